@@ -1,0 +1,53 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: demo test lint wheel-test bench gallery lock system tools
+
+demo: $(READY)
+	$(BIN)/vfx demo --overwrite
+	$(BIN)/vfx apply vfx-demo/clip.mp4 vfx-demo/hit.mp4 --overwrite -e "shockwave start=1.2 center=0.3,0.6"
+
+test: $(READY) tools
+	$(BIN)/pytest -q -n auto
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+wheel-test: $(READY)
+	sh .ci/installed.sh
+
+bench: $(READY) .venv-bench/.ready tools
+	@test -n "$(FOOTAGE)" || { echo "Name some real footage: make bench FOOTAGE=clip.mp4"; exit 2; }
+	$(BIN)/python bench/run.py "$(FOOTAGE)" $(ARGS)
+
+gallery: $(READY)
+	$(BIN)/python docs/build.py
+
+lock: $(READY)
+	$(BIN)/pip install -q uv
+	$(BIN)/uv pip compile -q pyproject.toml --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate -o requirements-dev.lock
+
+system:
+	@sh .ci/packages.sh libegl1 libegl-mesa0 libgl1-mesa-dri libgl1 libglib2.0-0 g++ libx11-dev
+
+# Independent readers for the tests and the benchmark. vfx itself needs none of them.
+tools:
+	@sh .ci/packages.sh ffmpeg
+
+$(READY): pyproject.toml requirements-dev.lock | system
+	@$(PYTHON) -c 'import ensurepip, os, sysconfig; os.stat(sysconfig.get_path("include") + "/Python.h")' \
+		2>/dev/null || sh .ci/packages.sh python3-venv python3-dev
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -r requirements-dev.lock
+	$(BIN)/pip install -q --no-deps -e .
+	touch $@
+
+.venv-bench/.ready: bench/requirements.txt
+	$(PYTHON) -m venv .venv-bench
+	.venv-bench/bin/pip install -q -r bench/requirements.txt
+	touch $@

@@ -1,0 +1,1 @@
+"""The built-in normal maps. make.py draws them."""

@@ -1,0 +1,1 @@
+"""GLSL: one file an effect, and the engine's own in engine/."""

@@ -1,0 +1,43 @@
+// What every effect may use. Colours have straight alpha; positions are in shown heights, y down.
+
+const float TAU = 6.283185307179586;
+
+struct Warp {
+    vec2 offset;   // the pixel at p shows the source at p + offset
+    float spread;  // red goes this share farther, and blue this share less far
+    float light;   // the colour is multiplied by 1 + light
+};
+
+Warp moved(vec2 offset) { return Warp(offset, 0.0, 0.0); }
+
+float smooth01(float x) {
+    x = clamp(x, 0.0, 1.0);
+    return x * x * (3.0 - 2.0 * x);
+}
+
+uniform vec2 pixel;  // a pixel's height, and how many make a unit
+
+// How much of a pixel a shape covers, when the pixel's centre is `inside` past its edge.
+float cover(float inside) {
+    return NEAREST ? step(0.0, inside) : clamp(0.5 + inside * pixel.y, 0.0, 1.0);
+}
+
+// The thinnest line that is drawn without gaps.
+float thinnest() { return NEAREST ? pixel.x : 0.0; }
+
+vec4 tinted(vec4 color, vec3 tint, float amount) {
+    return vec4(mix(color.rgb, tint, amount), color.a);
+}
+
+vec4 over(vec4 front, vec4 back) {
+    if (!SEE_THROUGH) return vec4(mix(back.rgb, front.rgb, front.a), 1.0);
+    float alpha = mix(back.a, 1.0, front.a);
+    return vec4(mix(back.rgb, front.rgb, alpha > 0.0 ? front.a / alpha : 0.0), alpha);
+}
+
+// A cross-fade in which a transparent colour counts for nothing.
+vec4 blend(vec4 from, vec4 to, float amount) {
+    if (!SEE_THROUGH) return vec4(mix(from.rgb, to.rgb, amount), 1.0);
+    float alpha = mix(from.a, to.a, amount);
+    return vec4(mix(from.rgb, to.rgb, alpha > 0.0 ? to.a * amount / alpha : 0.0), alpha);
+}

@@ -1,0 +1,84 @@
+// Sampling the frame. Colours here are native: R, G, B or Y, Cb, Cr, with black at 0.
+// A pass draws only some channels, and the compiler drops the reads that feed the others.
+
+uniform sampler2D plane0, plane1, plane2, plane3;
+uniform vec4 to_full, to_chroma;  // scale and shift from a position to texture coordinates
+
+vec2 stored(vec2 p) { return SWAP ? p.yx : p; }
+vec2 uv_of(vec4 plane, vec2 p) { return stored(p) * plane.xy + plane.zw; }
+
+vec4 read(bool chroma, vec2 uv) {
+    vec4 texel = textureLod(plane0, uv, 0.0);
+    if (YUV) texel = vec4(texel.r, 0.0, 0.0, textureLod(plane3, uv, 0.0).r);
+    if (chroma) texel.yz = vec2(textureLod(plane1, uv, 0.0).r, textureLod(plane2, uv, 0.0).r);
+    return texel;
+}
+
+float opacity(vec2 uv) {
+    bool outside = CLEAR_EDGE && (min(uv.x, uv.y) < 0.0 || max(uv.x, uv.y) >= 1.0);
+    return outside ? 0.0 : ALPHA ? read(false, uv).a * TEXEL_SCALE.a : 1.0;
+}
+
+// The hardware's filter knows nothing of alpha, and is not exact past eight bits.
+vec4 filtered(bool chroma, vec2 p) {
+    vec4 plane = chroma ? to_chroma : to_full;
+    vec2 uv = uv_of(plane, p);
+    if (!BY_HAND || NEAREST) return vec4(read(chroma, uv).rgb, opacity(uv));
+
+    vec2 size = vec2(chroma ? textureSize(plane1, 0) : textureSize(plane0, 0));
+    vec2 at = floor((uv * size - 0.5) * 512.0 + 0.5) / 512.0;
+    vec2 corner = floor(at);
+    vec4 sum = vec4(0.0);
+    float weights = 0.0;
+    for (int i = 0; i < 4; i++) {
+        vec2 side = vec2(i & 1, i >> 1);
+        vec2 shares = mix(1.0 - (at - corner), at - corner, side);
+        vec2 tap = (corner + side + 0.5) / size;
+        vec2 full = chroma ? (tap + 0.01 / size - plane.zw) / plane.xy * to_full.xy + to_full.zw : tap;
+        float alpha = opacity(full);
+        // The small extra weight keeps the colour of fully transparent pixels.
+        float weight = shares.x * shares.y * (alpha + 1e-7);
+        sum += vec4(read(chroma, tap).rgb * weight, shares.x * shares.y * alpha);
+        weights += weight;
+    }
+    return vec4(sum.rgb / weights, SEE_THROUGH ? sum.a : 1.0);
+}
+
+vec4 native_at(vec2 p) {
+    vec4 color = filtered(false, p);
+    if (YUV) color.yz = filtered(true, p).yz;
+    return vec4(color.rgb * TEXEL_SCALE.rgb + BIAS.rgb, color.a);
+}
+
+vec4 to_rgb(vec4 color) { return vec4(TO_RGB * color.rgb, color.a); }
+vec4 from_rgb(vec4 color) { return vec4(FROM_RGB * color.rgb, color.a); }
+vec4 rgb_at(vec2 p) { return to_rgb(native_at(p)); }
+
+// The sum of a pass's warps at one pixel.
+struct Shift {
+    vec2 offset;
+    vec2 spread;
+    float light;
+};
+
+Shift added(Shift sum, Warp w, float amount) {
+    vec2 offset = w.offset * amount;
+    return Shift(sum.offset + offset, sum.spread + offset * w.spread, sum.light + w.light * amount);
+}
+
+vec4 shifted(vec2 p, Shift s, vec4 here) {
+    vec4 color = native_at(p + s.offset);
+    if (SPREADS) {
+        vec4 red = native_at(p + s.offset + s.spread);
+        vec4 blue = native_at(p + s.offset - s.spread);
+        vec3 green = color.rgb * color.a;
+        vec3 split = vec3(
+            (TO_RGB * (red.rgb * red.a - green)).r, 0.0, (TO_RGB * (blue.rgb * blue.a - green)).b
+        );
+        float alpha = max(color.a, max(red.a, blue.a));
+        if (alpha > 0.0) color = vec4((green + FROM_RGB * split) / alpha, alpha);
+    }
+    if (!EXACT_CENTERS && vec4(s.offset, s.spread) == vec4(0.0)) color = here;
+    if (BRIGHTENS) color.rgb *= max(1.0 + s.light, 0.0);
+    return color;
+}

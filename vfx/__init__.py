@@ -1,0 +1,47 @@
+"""Game-style shader effects on video and pictures."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from vfx.effects import *  # noqa: F403
+    from vfx.effects.base import Effect as Effect
+    from vfx.errors import Cancelled as Cancelled
+    from vfx.errors import MediaError as MediaError
+    from vfx.errors import RenderError as RenderError
+    from vfx.errors import TimelineError as TimelineError
+    from vfx.errors import UsageError as UsageError
+    from vfx.errors import VfxError as VfxError
+    from vfx.job.apply import apply as apply
+    from vfx.job.apply import generate as generate
+    from vfx.job.normalmap import normalmap as normalmap
+    from vfx.job.renderer import Renderer as Renderer
+    from vfx.job.report import Progress as Progress
+    from vfx.job.report import Report as Report
+    from vfx.timeline import Timeline as Timeline
+    from vfx.values.curves import keys as keys
+    from vfx.values.curves import ramp as ramp
+else:
+    # Each name is imported when first used, so that `vfx --help` loads nothing heavy.
+    _HOMES = {
+        "effects.base": ["Effect"],
+        "errors": "Cancelled MediaError RenderError TimelineError UsageError VfxError".split(),  # noqa: SIM905
+        "job.apply": ["apply", "generate"],
+        "job.normalmap": ["normalmap"],
+        "job.renderer": ["Renderer"],
+        "job.report": ["Progress", "Report"],
+        "timeline": ["Timeline"],
+        "values.curves": ["keys", "ramp"],
+    }
+
+    def __dir__() -> list[str]:
+        own = (name for names in _HOMES.values() for name in names)
+        return [*own, *import_module("vfx.effects").__all__]
+
+    def __getattr__(name: str) -> object:
+        if name == "__all__":
+            return __dir__()
+        home = next((home for home, names in _HOMES.items() if name in names), None)
+        if home or (name[0].isupper() and name in __dir__()):
+            return getattr(import_module(f"vfx.{home or 'effects'}"), name)
+        raise AttributeError(f"module 'vfx' has no attribute {name!r}")

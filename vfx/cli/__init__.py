@@ -1,0 +1,59 @@
+"""The command line. Each command parses its arguments, calls the API and prints."""
+
+import os
+import signal
+import sys
+from typing import NoReturn
+
+import typer
+
+from vfx.cli import apply, check, demo, doctor, effects, generate, normalmap
+from vfx.errors import Cancelled, VfxError
+
+app = typer.Typer(
+    name="vfx",
+    help="Game-style shader effects on video and pictures.",
+    epilog='Example: vfx apply in.mp4 out.mp4 -e "shockwave start=1.2 center=0.3,0.6"',
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for _command in (apply, generate, effects, check, normalmap, demo, doctor):
+    app.command(epilog=f"\b\nExample:\n  {_command.EXAMPLE}")(
+        getattr(_command, _command.__name__.rpartition(".")[2])
+    )
+
+
+class _Stopped(BaseException):
+    """Unlike KeyboardInterrupt, typer lets this through."""
+
+
+def _stop(*_: object) -> NoReturn:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)  # a second one must not break the clean-up
+    raise _Stopped
+
+
+def main() -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _stop)
+    # These libraries would print beside vfx's own message, or start threads that it never uses.
+    for name, value in (
+        ("OPENCV_LOG_LEVEL", "SILENT"),
+        ("OPENBLAS_NUM_THREADS", "1"),
+    ):
+        os.environ.setdefault(name, value)
+    try:
+        app()
+    except _Stopped:
+        _fail("Interrupted. The unfinished output was discarded.", Cancelled.status)
+    except MemoryError:
+        _fail("There is not enough memory for this job. Try a smaller --size.", 1)
+    except VfxError as error:
+        _fail(str(error), error.status)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    typer.echo(f"{typer.style('Error:', fg='red', bold=True)} {message}", err=True)
+    sys.exit(status)

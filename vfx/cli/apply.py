@@ -1,0 +1,30 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument
+
+import vfx
+from vfx.cli import options as shared
+from vfx.cli.printing import run_job
+
+EXAMPLE = 'vfx apply in.mp4 out.mp4 -e "shockwave start=1.2 center=0.3,0.6"'
+
+
+@shared.with_options(shared.JOB_OPTIONS)
+def apply(
+    input: Annotated[
+        Path, Argument(help="A video, a picture, or pictures such as frames/%04d.png.")
+    ],
+    output: Annotated[Path, Argument(help="Its extension picks the format.")],
+    effect: shared.EffectLines = None,
+    timeline: shared.TimelineFile = None,
+    progress: shared.ShowProgress = shared.ProgressStyle.bar,
+    **options: Any,
+) -> None:
+    """Put effects on a video or a picture."""
+    run_job(
+        progress,
+        lambda show: vfx.apply(
+            input, output, shared.timeline_of(timeline, effect), on_progress=show, **options
+        ),
+    )

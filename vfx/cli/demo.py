@@ -1,0 +1,20 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vfx.cli import options as shared
+from vfx.cli.printing import run_job
+
+EXAMPLE = "vfx demo"
+
+
+def demo(
+    folder: Annotated[Path, typer.Argument(help="Where to put it.")] = Path("vfx-demo"),
+    overwrite: shared.Overwrite = False,
+    progress: shared.ShowProgress = shared.ProgressStyle.bar,
+) -> None:
+    """Draw a scene, and show every effect on it."""
+    from vfx.demo import showcase
+
+    run_job(progress, lambda show: showcase(folder, overwrite, show))

@@ -1,0 +1,27 @@
+from typing import Annotated
+
+import typer
+
+from vfx.cli.printing import table
+
+EXAMPLE = "vfx effects shockwave"
+_HEADINGS = ("parameter", "takes", "default", "meaning")
+
+
+def effects(name: Annotated[str | None, typer.Argument(help="An effect.")] = None) -> None:
+    """List the effects, or the parameters of one."""
+    from vfx.effects import BUILT_IN
+    from vfx.effects.base import Effect
+    from vfx.timeline.reading import effect_named
+
+    if name is None:
+        table(("", ""), ((name, kind.__doc__ or "") for name, kind in BUILT_IN.items()))
+        typer.echo("\n`vfx effects NAME` lists an effect's parameters.")
+        return
+    kind = effect_named(name)
+    typer.echo(f"{kind.name}: {kind.__doc__}\n")
+    own = kind.own_params()
+    table(_HEADINGS, (param.row() for param in own.values()))
+    typer.echo("\nLike every effect, it also has:\n")
+    table(_HEADINGS, (param.row() for name, param in Effect.params.items() if name not in own))
+    typer.echo("\nA length is a fraction of the picture's height, or pixels as in 24px.")

@@ -1,0 +1,27 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument
+
+import vfx
+from vfx.cli import options as shared
+from vfx.cli.printing import run_job
+
+EXAMPLE = "vfx generate lamp.gif --size 256x512 --duration 8 -e lava"
+
+
+@shared.with_options(name for name in shared.JOB_OPTIONS if name not in ("fit", "salvage"))
+def generate(
+    output: Annotated[Path, Argument(help="Its extension picks the format.")],
+    effect: shared.EffectLines = None,
+    timeline: shared.TimelineFile = None,
+    progress: shared.ShowProgress = shared.ProgressStyle.bar,
+    **options: Any,
+) -> None:
+    """Draw effects on a blank picture of --size."""
+    run_job(
+        progress,
+        lambda show: vfx.generate(
+            output, shared.timeline_of(timeline, effect), on_progress=show, **options
+        ),
+    )

@@ -1,0 +1,107 @@
+"""The options that several commands share."""
+
+import inspect
+from collections.abc import Callable, Iterable
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+
+from typer import Option
+
+if TYPE_CHECKING:
+    from vfx.timeline import Timeline
+
+
+class ProgressStyle(StrEnum):
+    bar = "bar"
+    json = "json"
+    none = "none"
+
+
+EffectLines = Annotated[
+    list[str] | None,
+    Option(
+        "--effect",
+        "-e",
+        metavar="EFFECT",
+        help='As in "shockwave start=1". Repeat it to stack them.',
+    ),
+]
+TimelineFile = Annotated[
+    Path | None,
+    Option("--timeline", metavar="FILE", help="Effects from a TOML or JSON file. They come first."),
+]
+Overwrite = Annotated[bool, Option("--overwrite", "-y", help="Replace an existing output.")]
+ShowProgress = Annotated[ProgressStyle, Option(help="json gives one line for each event.")]
+
+
+def _text(flag: str, metavar: str, help: str) -> Any:
+    return Annotated[str | None, Option(flag, metavar=metavar, help=help)], None
+
+
+def _switch(flag: str, help: str) -> Any:
+    return Annotated[bool, Option(flag, help=help)], False
+
+
+# They reach the API as typed, which checks them.
+JOB_OPTIONS = {
+    "quality": _text("--quality", "LEVEL", "draft, good (the default), edit or lossless."),
+    "codec": _text("--codec", "NAME", "An FFmpeg encoder, such as libx265."),
+    "crf": _text("--crf", "N", "The encoder's quality: lower is better."),
+    "preset": _text("--preset", "NAME", "The encoder's speed, such as slow."),
+    "pix_fmt": _text("--pix-fmt", "NAME", "An FFmpeg pixel format, such as yuv444p."),
+    "encoder_option": (
+        Annotated[list[str] | None, Option(metavar="K=V", help="Any other option of the encoder.")],
+        None,
+    ),
+    "from_": _text("--from", "T", "Write from this time. Effects keep the source's clock."),
+    "to": _text("--to", "T", "Write up to this time."),
+    "duration": _text("--duration", "T", "Animate a still for this long."),
+    "fps": _text("--fps", "N", "A constant frame rate; else a video keeps its own timing."),
+    "time": _text("--time", "T", "The moment to write to a still output."),
+    "start_timecode": _text("--start-timecode", "TC", "The first frame's, in place of the file's."),
+    "ping_pong": _switch("--ping-pong", "Play forward, then backward."),
+    "size": _text("--size", "WxH", "Scale before the effects. 480x keeps the shape."),
+    "fit": _text("--fit", "HOW", "contain (the default), cover or stretch."),
+    "upscale": _text("--upscale", "N", "Repeat each pixel N times after the effects."),
+    "pad": _text("--pad", "PX", "A margin to draw in: one width, or TOP,RIGHT,BOTTOM,LEFT."),
+    "cells": _text("--cells", "COLSxROWS", "Treat each cell of a sprite sheet as a picture."),
+    "background": _text(
+        "--background", "COLOR", "Fills margins, and transparency that the output cannot hold."
+    ),
+    "layer": _switch("--layer", "Write only what the effects change, on transparency."),
+    "overwrite": (Overwrite, False),
+    "salvage": _switch("--salvage", "Keep what can be read of a damaged input."),
+    "strict": _switch("--strict", "Make every warning a failure."),
+    "device": _text("--device", "N", "Which GPU to use, from 0."),
+    "require_gpu": _switch("--require-gpu", "Fail if there is no GPU."),
+}
+_Command = TypeVar("_Command", bound=Callable[..., None])
+
+
+def with_options(names: Iterable[str]) -> Callable[[_Command], _Command]:
+    """Give a command these job options, as its `**options`."""
+
+    def decorate(command: _Command) -> _Command:
+        *own, _ = inspect.signature(command).parameters.values()
+        shared = [
+            inspect.Parameter(
+                name, inspect.Parameter.KEYWORD_ONLY, annotation=kind, default=default
+            )
+            for name in names
+            for kind, default in [JOB_OPTIONS[name]]
+        ]
+        command.__annotations__ = {each.name: each.annotation for each in (*own, *shared)}
+        command.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
+        return command
+
+    return decorate
+
+
+def timeline_of(path: Path | None, lines: list[str] | None) -> "Timeline":
+    from vfx.timeline import Timeline
+    from vfx.timeline.reading import read_inline
+
+    timeline = Timeline.load(path) if path else Timeline()
+    timeline += [read_inline(line, f"-e {number}") for number, line in enumerate(lines or (), 1)]
+    return timeline

@@ -1,0 +1,91 @@
+"""Progress, summaries and tables."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+import typer
+
+from vfx.cli.options import ProgressStyle
+from vfx.errors import VfxError
+from vfx.job.report import Progress, Report
+
+if TYPE_CHECKING:
+    from vfx.job.run import OnProgress
+
+
+def event(name: str, **fields: object) -> None:
+    typer.echo(json.dumps({"event": name, **fields}, default=str), err=True)
+
+
+@contextmanager
+def _bar() -> Iterator["OnProgress"]:
+    from rich import progress as rich
+    from rich.console import Console
+
+    columns = (
+        rich.BarColumn(),
+        rich.MofNCompleteColumn(),
+        rich.TextColumn("frames, {task.fields[fps]:.0f} a second,"),
+        rich.TimeRemainingColumn(compact=True),
+        rich.TextColumn("left"),
+    )
+    with rich.Progress(
+        *columns, console=Console(stderr=True), transient=True, refresh_per_second=5
+    ) as bar:
+        task = bar.add_task("", total=None, fps=0)
+        yield lambda now: bar.update(task, completed=now.frames, total=now.total, fps=now.fps)
+
+
+def run_job(style: ProgressStyle, job: "Callable[[OnProgress | None], Report]") -> None:
+    """Run it with its progress showing, and print how it went."""
+    if style is ProgressStyle.json:
+
+        def on_progress(now: Progress) -> None:
+            event("progress", **asdict(now), fps=round(now.fps, 2))
+
+        try:
+            report = job(on_progress)
+        except VfxError as error:
+            event("error", message=str(error), status=error.status)
+            raise typer.Exit(error.status) from error
+        event("done", **asdict(report), fps=round(report.fps, 2))
+        return
+    if style is ProgressStyle.bar and sys.stderr.isatty():
+        with _bar() as advance:
+            report = job(advance)
+    else:
+        report = job(None)
+    remarks(report.notes, report.warnings)
+    typer.echo(
+        f"{report.output}: {report.frames_changed} of {report.frames_read} "
+        f"frame{'s' * (report.frames_read != 1)} changed, in {report.seconds:.1f} s "
+        f"({report.fps:.0f} a second), on {report.renderer}",
+        err=True,
+    )
+
+
+def remarks(notes: Iterable[str], warnings: Iterable[str]) -> None:
+    for label, color, lines in (
+        ("Note:", None, list(notes)),
+        ("Warning:", "yellow", list(warnings)),
+    ):
+        for line in lines[:20] + [f"and {len(lines) - 20} more."] * (len(lines) > 20):
+            typer.echo(f"{typer.style(label, fg=color)} {line}", err=True)
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    from rich.console import Console
+    from rich.table import Table
+
+    grid = Table(box=None, pad_edge=False, show_header=any(headings))
+    for heading in headings:
+        grid.add_column(heading, overflow="fold")
+    for row in rows:
+        grid.add_row(*row)
+    Console(
+        markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 160
+    ).print(grid)

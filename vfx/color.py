@@ -1,0 +1,166 @@
+"""What a frame's numbers mean, and how an sRGB colour is said in them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Triple = tuple[float, float, float]
+
+# Code points of ITU-T H.273, which FFmpeg shares.
+RGB, BT709, UNTAGGED, BT601, BT2020 = 0, 1, 2, 6, 9
+PQ, HLG = 16, 18
+REFERENCE_WHITE_NITS = 203.0
+
+_LUMA_WEIGHTS = {
+    1: (0.2126, 0.0722),
+    4: (0.30, 0.11),
+    5: (0.299, 0.114),
+    6: (0.299, 0.114),
+    7: (0.212, 0.087),
+    9: (0.2627, 0.0593),
+    10: (0.2627, 0.0593),
+}
+MATRICES = frozenset(_LUMA_WEIGHTS)
+_SRGB_PRIMARIES = ((0.64, 0.33), (0.30, 0.60), (0.15, 0.06))
+_WIDE_PRIMARIES = {
+    9: ((0.708, 0.292), (0.170, 0.797), (0.131, 0.046)),
+    12: ((0.680, 0.320), (0.265, 0.690), (0.150, 0.060)),
+}
+_M1, _M2, _C1, _C2, _C3 = 2610 / 16384, 2523 / 32, 107 / 128, 2413 / 128, 2392 / 128
+_HLG_A, _HLG_B, _HLG_C = 0.17883277, 0.28466892, 0.55991073
+_HLG_WHITE = 0.26496256  # the scene light whose signal is 75%
+
+
+def to_linear(signal: Array, transfer: int = UNTAGGED) -> Array:
+    """Light, with 1 at reference white. Every standard-range curve counts as sRGB's."""
+    size = np.abs(signal)
+    if transfer == PQ:
+        root = size ** (1 / _M2)
+        light = (np.maximum(root - _C1, 0) / (_C2 - _C3 * root)) ** (1 / _M1)
+        light = light * (10_000 / REFERENCE_WHITE_NITS)
+    elif transfer == HLG:
+        upper = (np.exp((size - _HLG_C) / _HLG_A) + _HLG_B) / 12
+        light = np.where(size <= 0.5, size**2 / 3, upper) / _HLG_WHITE
+    else:
+        light = np.where(size <= 0.04045, size / 12.92, ((size + 0.055) / 1.055) ** 2.4)
+    return np.asarray(np.copysign(light, signal))
+
+
+def to_signal(light: Array, transfer: int = UNTAGGED) -> Array:
+    """The inverse of `to_linear`."""
+    size = np.abs(light)
+    if transfer == PQ:
+        power = (size * (REFERENCE_WHITE_NITS / 10_000)) ** _M1
+        signal = ((_C1 + _C2 * power) / (1 + _C3 * power)) ** _M2
+    elif transfer == HLG:
+        scene = size * _HLG_WHITE
+        upper = _HLG_A * np.log(np.maximum(12 * scene - _HLG_B, 1e-9)) + _HLG_C
+        signal = np.where(scene <= 1 / 12, np.sqrt(3 * scene), upper)
+    else:
+        signal = np.where(size <= 0.0031308, size * 12.92, 1.055 * size ** (1 / 2.4) - 0.055)
+    return np.asarray(np.copysign(signal, light))
+
+
+@lru_cache
+def gamut(primaries: int) -> Array:
+    """The matrix from linear sRGB to linear light in these primaries."""
+
+    def to_xyz(corners: tuple[tuple[float, float], ...]) -> Array:
+        *columns, white = ((x / y, 1, (1 - x - y) / y) for x, y in (*corners, (0.3127, 0.3290)))
+        matrix = np.array(columns).T
+        return np.asarray(matrix * np.linalg.solve(matrix, white))
+
+    corners = _WIDE_PRIMARIES.get(primaries, _SRGB_PRIMARIES)
+    return np.linalg.solve(to_xyz(corners), to_xyz(_SRGB_PRIMARIES))
+
+
+@dataclass(frozen=True)
+class ColorSpace:
+    """How samples encode colour.
+
+    "Native" values are the samples rescaled so that black is 0 in every channel and reference
+    white has a first channel of 1: R, G, B, or Y, Cb, Cr. They are a linear map of
+    gamma-encoded RGB, so mixing them gives the same colour as mixing RGB.
+    """
+
+    matrix: int = RGB
+    full_range: bool = True
+    depth: int = 8  # 32 means floating point
+    transfer: int = UNTAGGED
+    primaries: int = UNTAGGED
+    subsampling: tuple[int, int] = (1, 1)
+    chroma_site: tuple[float, float] = (0.5, 0.5)  # of the first sample, in luma pixels
+    from_srgb: Callable[[Triple], Triple] | None = None  # an ICC profile's own conversion
+
+    @property
+    def yuv(self) -> bool:
+        return self.matrix != RGB
+
+    @property
+    def hdr(self) -> bool:
+        return self.transfer in (PQ, HLG)
+
+    @property
+    def wide(self) -> bool:
+        return self.primaries in _WIDE_PRIMARIES
+
+    @property
+    def peak(self) -> float:
+        """The largest sample, which is also opaque alpha."""
+        return 1.0 if self.depth == 32 else float((1 << self.depth) - 1)
+
+    @cached_property
+    def white(self) -> float:
+        """The signal of reference white."""
+        return float(to_signal(np.ones(1), self.transfer)[0]) if self.hdr else 1.0
+
+    @cached_property
+    def zeros(self) -> Triple:
+        """The sample that stands for native 0, for each channel."""
+        step = 2.0 ** (self.depth - 8)
+        black = 0.0 if self.full_range else 16 * step
+        return (black, 128 * step, 128 * step) if self.yuv else (black, black, black)
+
+    @cached_property
+    def spans(self) -> Triple:
+        """The samples from native 0 to native 1, for each channel."""
+        step = 2.0 ** (self.depth - 8)
+        luma, chroma = (self.peak, self.peak) if self.full_range else (219 * step, 224 * step)
+        return luma * self.white, chroma * self.white, chroma * self.white
+
+    @cached_property
+    def from_rgb(self) -> Array:
+        """The matrix from gamma-encoded RGB to native values."""
+        if not self.yuv:
+            return np.eye(3)
+        red, blue = _LUMA_WEIGHTS[self.matrix]
+        luma = np.array([red, 1 - red - blue, blue])
+        return np.array(
+            [luma, ((0, 0, 1) - luma) / (2 - 2 * blue), ((1, 0, 0) - luma) / (2 - 2 * red)]
+        )
+
+    @cached_property
+    def to_rgb(self) -> Array:
+        # Rounded so that its zeros are exact, and the shader compiler drops their terms.
+        return np.linalg.inv(self.from_rgb).round(12)
+
+    def rgb(self, srgb: Triple) -> Array:
+        """An sRGB colour as this space's gamma-encoded RGB, with reference white at 1."""
+        if self.from_srgb:
+            return np.array(self.from_srgb(srgb))
+        if not (self.hdr or self.wide):
+            return np.array(srgb)
+        light = gamut(self.primaries) @ to_linear(np.array(srgb))
+        return to_signal(light, self.transfer) / self.white
+
+    def native(self, srgb: Triple) -> Array:
+        return np.asarray(self.from_rgb @ self.rgb(srgb))
+
+    def samples(self, srgb: Triple) -> Array:
+        """An sRGB colour as unrounded samples."""
+        return np.asarray(self.native(srgb) * self.spans + self.zeros)

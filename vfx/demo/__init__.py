@@ -1,0 +1,54 @@
+"""A showcase made from nothing, and the pictures that examples/ works on."""
+
+from pathlib import Path
+
+from vfx import files
+from vfx.demo import props, scenery
+from vfx.job.apply import apply
+from vfx.job.report import Report
+from vfx.job.run import OnProgress
+from vfx.job.stills import write_picture
+from vfx.timeline import Timeline
+
+_CLIPS = {
+    "clip.mp4": ("scene.png", ["zoom amount=0..0.12@in-out-sine duration=100% center=0.6,0.5"]),
+    "green.mp4": ("green.png", ["shake strength=0.03 frequency=0.7 duration=100%"]),
+}
+
+
+def draw_inputs(folder: Path, overwrite: bool) -> None:
+    scene = scenery.scene()
+    pictures = {
+        "scene.png": scene,
+        "pixels.png": scenery.as_pixel_art(scene),
+        "game.png": props.with_hud(scene),
+        "hero.png": props.hero(0),
+        "sheet.png": props.sheet(),
+        "logo.png": props.logo(),
+        "green.png": props.on_green_screen(),
+        "lamp.png": props.lamp(),
+        "height.png": props.tiles(),
+    }
+    with files.writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+    for name in (*pictures, *_CLIPS, "showcase.toml", "showcase.mp4"):
+        files.check_output(folder / name, (), overwrite)
+    for name, pixels in pictures.items():
+        write_picture(folder / name, pixels, overwrite, indexed=name in ("sheet.png", "hero.png"))
+    for name, (still, effects) in _CLIPS.items():
+        apply(folder / still, folder / name, effects, duration=3, size="640x", overwrite=overwrite)
+
+
+def showcase(folder: Path, overwrite: bool, on_progress: OnProgress | None = None) -> Report:
+    draw_inputs(folder, overwrite)
+    with files.replacing(folder / "showcase.toml") as partial:
+        partial.write_bytes(Path(__file__).with_name("showcase.toml").read_bytes())
+    timeline = Timeline.load(folder / "showcase.toml")
+    return apply(
+        folder / "scene.png",
+        folder / "showcase.mp4",
+        timeline,
+        duration=12,
+        overwrite=overwrite,
+        on_progress=on_progress,
+    )

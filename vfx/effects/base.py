@@ -1,0 +1,207 @@
+"""What all effects share, and the two kinds of effect: warps and paints."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self, dataclass_transform
+
+from vfx import limits
+from vfx.effects.moment import EVERYWHERE, Area, Moment
+from vfx.effects.params import Param, param
+from vfx.errors import TimelineError, brief, located, nearest
+from vfx.files import shipped
+from vfx.values import text
+from vfx.values.kinds import Integer, Length, Mask, Number, Starts, Switch, Time
+
+if TYPE_CHECKING:
+    from vfx.color import Array
+    from vfx.effects.canvas import Canvas
+    from vfx.frame import Frame
+
+Samples = Callable[[], Sequence["Frame"]]
+
+
+@cache
+def shader_text(name: str) -> str:
+    return shipped("shaders", f"{name}.glsl").read_text(encoding="utf-8")
+
+
+class Origin(NamedTuple):
+    """Where an effect was written."""
+
+    label: str = ""
+    folder: Path = Path()  # that its paths are relative to
+    table: int | None = None  # its place in its file
+
+
+@dataclass_transform(kw_only_default=True, frozen_default=True)
+class _Declared:
+    """An unchangeable set of checked parameters, which remembers how they were spelled."""
+
+    params: ClassVar[Mapping[str, Param]] = {}
+    name: ClassVar[str]
+    given: Mapping[str, Any]
+    checked: Mapping[str, Any]
+    origin: Origin
+
+    def __init_subclass__(cls) -> None:
+        cls.name = cls.__name__.lower()
+        cls.params = {
+            name: getattr(cls, name)
+            for owner in cls.__mro__
+            for name, value in vars(owner).items()
+            if isinstance(value, Param)
+        }
+
+    def __init__(self, **given: Any) -> None:
+        with located(self.name):
+            self._fill(given, Origin())
+
+    def _fill(self, written: Mapping[str, Any], origin: Origin) -> None:
+        given: dict[str, Any] = {}
+        checked = {name: declared.read_default for name, declared in self.params.items()}
+        for spelling, raw in written.items():
+            name = self.known(spelling)
+            if name in given:
+                raise TimelineError(f"{name} is given twice. Keep one.")
+            if raw is not None:
+                with located(name):
+                    given[name], checked[name] = raw, self.params[name].read(raw)
+        if {"duration", "end"} <= given.keys():
+            raise TimelineError("duration and end say the same thing. Keep one.")
+        if "count" in given and "every" not in given:
+            raise TimelineError("count needs every, the time between repeats.")
+        vars(self).update(given=MappingProxyType(given), checked=checked, origin=origin)
+
+    def known(self, spelling: str) -> str:
+        """The declared name of the parameter that a user wrote as `spelling`."""
+        name = text.canonical(spelling)
+        if name not in self.params:
+            raise TimelineError(
+                f"it has no parameter {brief(spelling)}. {nearest(name, self.params)}"
+            )
+        return name
+
+    @classmethod
+    def written(cls, given: Mapping[str, Any], origin: Origin) -> Self:
+        effect = cls.__new__(cls)
+        with located(f"{origin.label} ({cls.name})" if origin.label else cls.name):
+            effect._fill(given, origin)
+        return effect
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with some parameters changed. None puts one back to its default."""
+        renamed = {self.known(name): value for name, value in changes.items()}
+        return self.written({**self.given, **renamed}, self.origin)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"An effect cannot be changed. Use effect.replace({name}=...).")
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and repr(other) == repr(self)
+
+    def __hash__(self) -> int:
+        return hash(repr(self))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.written, (dict(self.given), self.origin)
+
+    def __repr__(self) -> str:
+        given = ", ".join(
+            f"{name}={self.given[name]!r}" for name in self.params if name in self.given
+        )
+        return f"{type(self).__name__}({given})"
+
+
+class Effect(_Declared):
+    """The parameters that every effect has, and the questions that the engine asks of one."""
+
+    start: Starts = param(0, "When it begins. A list gives one instance for each time.")
+    duration: Time | None = param(None, "How long it lasts; else to the next start or the end.")
+    end: Time | None = param(None, "When it stops, in place of duration.")
+    every: Time | None = param(None, "Repeat at this interval.")
+    count: Integer | None = param(
+        None, "How many times in all; else to the end.", low=1, high=limits.INSTANCES
+    )
+    mix: Number = param(1, "How much of the effect shows.", low=0, high=1)
+    fade_in: Time | None = param(None, "How long mix takes to rise from 0.")
+    fade_out: Time | None = param(None, "How long mix takes to fall to 0.")
+    mask: Mask | None = param(None, "Where the effect shows.")
+    mask_invert: Switch = param(False, "Show it outside the mask instead.")
+    mask_feather: Length = param(0, "The width of the mask's soft edge.", low=0)
+    protect: Mask | None = param(None, "Pixels that neither change nor get pulled elsewhere.")
+    edge: Literal["mirror", "clamp", "wrap", "transparent"] = param(
+        "mirror", "What lies outside the picture."
+    )
+    filter: Literal["linear", "nearest"] = param("linear", "nearest keeps pixel art crisp.")
+
+    # Its `settle` looks at the picture.
+    studies: ClassVar[bool] = False
+
+    @classmethod
+    def own_params(cls) -> dict[str, Param]:
+        """Its parameters, less those that it has just as every effect does."""
+        return {name: p for name, p in cls.params.items() if p is not Effect.params.get(name)}
+
+    @property
+    def glsl(self) -> str:
+        return shader_text(self.name)
+
+    @property
+    def clears(self) -> bool:
+        """Whether it can make opaque pixels transparent."""
+        return bool(self.checked["edge"] == "transparent")
+
+    def settle(self, samples: Samples, say: Callable[[str], None]) -> Mapping[str, Any]:
+        """Values, for parameters or just for `now`, chosen once from a few of a file's frames."""
+        return {}
+
+    def derive(self, now: Moment) -> None:
+        """Add to `now` whatever else the shader reads."""
+
+    def area(self, now: Moment) -> Area | None:
+        """Where it can change the picture; None for nowhere."""
+        return EVERYWHERE
+
+    def grain(self, now: Moment) -> tuple[float, float]:
+        """The distances across and down over which its `warp` or `field` is as good as linear."""
+        return 0.0, 0.0
+
+
+class Moving(Effect):
+    """An effect that moves by itself."""
+
+    seed: Integer = param(0, "Another number gives another pattern.", low=0, high=2**32)
+    loop: Time | None = param(
+        None, "The motion repeats exactly after this time. For a still, --duration."
+    )
+
+
+class Warp(Effect):
+    """Moves pixels. Its shader defines `Warp warp(NAME e, vec2 p)`."""
+
+    def spreads(self, now: Moment) -> bool:
+        """Whether red and blue move by different amounts."""
+        return False
+
+    def brightens(self, now: Moment) -> bool:
+        return False
+
+
+class Paint(Effect):
+    """Recolours pixels. Its shader defines `vec4 paint(NAME e, vec2 p, vec4 under)`."""
+
+    # It reads other pixels than its own, so it must see the finished picture beneath it.
+    gathers: ClassVar[bool] = False
+    # It only mixes colours and treats their channels alike, so each plane can be drawn alone.
+    channelwise: ClassVar[bool] = False
+    # It draws gradients, which need dither.
+    shades: ClassVar[bool] = False
+
+    def prepare(self, now: Moment, canvas: "Canvas") -> "Mapping[str, Array]":
+        """Coverage for each pixel, which the shader reads as `e.NAME`.
+
+        Where all of it is 0 the effect is not drawn, unless it `clears`. Needs `gathers`.
+        """
+        return {}

@@ -1,0 +1,97 @@
+"""How an effect declares a parameter. Checks, uniforms, help and docs all come from here."""
+
+import math
+import os
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+from vfx.errors import TimelineError, brief, nearest
+from vfx.values import text
+from vfx.values.curves import UNBOUNDED, Bounds, describe, read_animated
+from vfx.values.kinds import Kind, Picture, choice
+from vfx.values.units import Unit
+
+
+@dataclass(eq=False)
+class Param:
+    default: Any
+    help: str
+    bounds: Bounds = UNBOUNDED
+    off: float | None = None
+    words: tuple[str, ...] = ()
+    name: str = ""
+    kind: Kind | Unit = field(default_factory=Unit)
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+        if annotation := owner.__annotations__.get(name):
+            self.kind = _kind_of(annotation)
+
+    def __get__(self, effect: Any, owner: type) -> Any:
+        return self if effect is None else effect.given.get(self.name, self.default)
+
+    def read(self, raw: Any) -> Any:
+        """Check a value as the user wrote it."""
+        if isinstance(raw, str) and text.canonical(raw) in self.words:
+            return text.canonical(raw)
+        if isinstance(self.kind, Unit):
+            return read_animated(raw, self.kind, self.bounds)
+        value = self.kind.read(raw)
+        if self.bounds != UNBOUNDED and not self.bounds[0] <= value <= self.bounds[1]:
+            raise TimelineError(f"{brief(raw)} is out of range. Use {describe(self.bounds)}.")
+        return value
+
+    @property
+    def names_files(self) -> bool:
+        """Whether its value is a picture; its words then name built-in ones."""
+        return self.kind is _kind_of(Picture)
+
+    def check_name(self, path: Path) -> None:
+        """A missing file with no extension was probably meant for a word or a shape."""
+        if not path.suffix and not os.path.exists(path):
+            known = self.words or ("rect(left,top,width,height)", "ellipse(left,top,width,height)")
+            if self.words or not self.names_files:
+                raise TimelineError(f"{brief(path.name)} is not known. {nearest(path.name, known)}")
+
+    @cached_property
+    def read_default(self) -> Any:
+        return None if self.default is None else self.read(self.default)
+
+    def row(self) -> tuple[str, str, str, str]:
+        """Its line in a table: name, unit and range, default, help."""
+        unit = ", ".join(filter(None, (self.kind.name, *self.words, describe(self.bounds))))
+        default = "" if self.default is None else str(self.default)
+        return (
+            self.name,
+            unit,
+            default.lower() if isinstance(self.default, bool) else default,
+            self.help,
+        )
+
+
+def param(
+    default: Any,
+    help: str,
+    *,
+    low: float = -math.inf,
+    high: float = math.inf,
+    off: float | None = None,
+    words: tuple[str, ...] = (),
+) -> Any:
+    """Declare a parameter; its annotation gives its kind.
+
+    A default of None leaves the choice to the effect. At the value `off`, the shader is built
+    with a constant in its place, so the feature costs nothing. `words` are taken beside values.
+    """
+    return Param(default, help, (low, high), off, words)
+
+
+def _kind_of(annotation: Any) -> Kind | Unit:
+    if get_origin(annotation) is Literal:
+        return choice(get_args(annotation))
+    if get_origin(annotation) is Annotated:
+        kind: Kind | Unit = get_args(annotation)[1]
+        return kind
+    return _kind_of(get_args(annotation)[0])  # X | None

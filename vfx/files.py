@@ -1,0 +1,88 @@
+"""Reading text, and writing files so that a failure never costs the user one."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+
+from vfx import limits
+from vfx.errors import MediaError, TimelineError, UsageError
+
+PathLike = str | os.PathLike[str]
+
+
+@cache
+def shipped(folder: str, name: str) -> Path:
+    """A file of shaders/ or normalmaps/, installed or in a checkout."""
+    return Path(*import_module(f"vfx.{folder}").__path__, name)
+
+
+def require_file(path: Path) -> None:
+    if os.path.isdir(path):
+        raise UsageError(f"{path} is a folder. Name a file, or pictures such as {path}/%04d.png.")
+    if not os.path.isfile(path):
+        raise UsageError(f"{path} does not exist, or is not a plain file. Check the path.")
+
+
+def read_text(path: Path) -> str:
+    require_file(path)
+    try:
+        if path.stat().st_size > limits.TIMELINE_BYTES:
+            raise TimelineError(
+                f"{path} is larger than the limit of {limits.TIMELINE_BYTES // 10**6} MB."
+            )
+        return path.read_bytes().decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise TimelineError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+    except OSError as error:
+        raise TimelineError(f"{path} cannot be read: {error.strerror}.") from error
+
+
+def check_output(path: Path, inputs: Iterable[Path], overwrite: bool) -> None:
+    if os.path.isdir(path):
+        raise UsageError(f"{path} is a folder. Give the output a file name.")
+    if not os.path.isdir(path.parent):
+        raise UsageError(f"The folder {path.parent} does not exist. Create it, or check the path.")
+    if not os.path.exists(path):
+        return
+    if any(os.path.exists(source) and path.samefile(source) for source in inputs):
+        raise UsageError(f"{path} is an input of this job. Write to another file.")
+    if not path.is_file():
+        raise UsageError(f"{path} is not a plain file. Write to another name.")
+    if not overwrite:
+        raise UsageError(f"{path} exists. Choose another name, or add --overwrite.")
+
+
+def hidden_name(folder: Path) -> Path:
+    return folder / f".vfx-{os.urandom(6).hex()}.part"
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Report the system's refusals as failures to write `path`."""
+    try:
+        yield
+    except OSError as error:
+        raise MediaError(f"{path} could not be written: {error.strerror or error}.") from error
+
+
+@contextmanager
+def replacing(path: Path, overwrite: bool = True) -> Iterator[Path]:
+    """A file to write, which takes the name `path` only if the block ends well."""
+    final = Path(os.path.realpath(path))
+    partial = hidden_name(final.parent)
+    try:
+        with writing(path):
+            partial.touch(exist_ok=False)
+            yield partial
+            with partial.open("rb+") as file:
+                os.fsync(file.fileno())
+            check_output(path, (), overwrite)  # something may have taken the name meanwhile
+            if final.exists():
+                partial.chmod(final.stat().st_mode)
+            partial.replace(final)
+    finally:
+        with suppress(OSError):
+            partial.unlink()

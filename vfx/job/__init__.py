@@ -1,0 +1,1 @@
+"""Binding a timeline to a source, and running source → render → sink."""

@@ -1,0 +1,53 @@
+"""The pictures and videos that effects use as maps, masks and mattes."""
+
+from collections import OrderedDict
+from collections.abc import Hashable
+from fractions import Fraction
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from vfx.frame import Frame
+
+if TYPE_CHECKING:
+    from vfx.media.source import Reel, Source
+
+_OPEN_VIDEOS = 16
+
+
+class Assets:
+    """Gives a file's picture at a time, as upright RGBA with its numbers unchanged."""
+
+    def __init__(self) -> None:
+        self._sources: dict[Path, Source] = {}
+        self._reels: OrderedDict[Hashable, Reel] = OrderedDict()
+        self._stills: dict[Path, Frame] = {}
+
+    def open(self, path: Path) -> "Source":
+        from vfx.media import open_source
+
+        if path not in self._sources:
+            self._sources[path] = open_source(path, as_data=True)
+        return self._sources[path]
+
+    def __call__(self, path: Path, t: float, instance: Hashable) -> Frame:
+        if path in self._stills:
+            return self._stills[path]
+        from vfx.media.convert import Converter
+        from vfx.media.source import Reel
+
+        source = self.open(path)
+        if source.still:
+            self._stills[path] = Converter().as_data(source.first)
+            return self._stills[path]
+        key = path, instance
+        if key not in self._reels:
+            self._reels[key] = Reel(source, Converter().as_data)
+            if len(self._reels) > _OPEN_VIDEOS:
+                self._reels.popitem(last=False)[1].close()
+        self._reels.move_to_end(key)
+        # Containers round times to the millisecond, which must not hold a frame back.
+        return self._reels[key].at(Fraction(t) + Fraction(1, 1000))
+
+    def close(self) -> None:
+        while self._reels:
+            self._reels.popitem()[1].close()

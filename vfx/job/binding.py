@@ -1,0 +1,51 @@
+"""Joining a timeline to its source."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from vfx import limits
+from vfx.errors import Remarks, UsageError
+from vfx.frame import Frame
+from vfx.job.layout import Layout
+from vfx.job.options import Settings
+from vfx.job.plan import Facts, Plan
+from vfx.job.timing import clock_of, moment
+from vfx.media.output import Output
+from vfx.media.source import Source
+from vfx.timeline import Timeline
+
+
+def blank_source(settings: Settings) -> Source:
+    if not settings.size or not all(settings.size):
+        raise UsageError("With no input, give both sides of the picture, as in --size 256x512.")
+    limits.check_size(*settings.size, "--size")
+    color = np.rint(np.array([*(settings.background or (0, 0, 0)), 1]) * 255).astype(np.uint8)
+    return Source(None, replace(Frame.of(np.tile(color, (*settings.size[::-1], 1))), alpha=False))
+
+
+def bind(
+    source: Source,
+    timeline: Timeline,
+    settings: Settings,
+    remarks: Remarks,
+    output: Output | None = None,
+) -> tuple[Layout, Plan]:
+    """Join a timeline to its source. Every mistake in it shows up here."""
+    format = output.format if output else None
+    clears = any(effect.clears for effect in timeline)
+    margins = any(settings.pad) or (settings.fit == "contain" and all(settings.size or (0,)))
+    holds_alpha = bool(format and format.alpha)
+    # Margins on an opaque source are black in a video, where alpha would change its codec.
+    alpha = (clears and (holds_alpha or settings.background is not None)) or (
+        margins and holds_alpha and settings.background is None and not (format and format.muxer)
+    )
+    nearest = any(effect.checked["filter"] == "nearest" for effect in timeline)
+    layout = Layout(source, settings, nearest, alpha)
+    clock = clock_of(source, settings, video=not format or bool(format.muxer))
+    horizon = moment("--time", settings.time, clock, False) if settings.time else Fraction(0)
+    loop = clock.duration if source.still else None
+    return layout, Plan(
+        timeline, Facts(clock, layout.stage, source.samples, loop, horizon), remarks
+    )

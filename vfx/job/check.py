@@ -1,0 +1,99 @@
+"""Checking a timeline without rendering it."""
+
+import math
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from pathlib import Path
+from typing import NamedTuple, Unpack
+
+from vfx.effects.base import Effect
+from vfx.errors import Remarks, brief
+from vfx.job.assets import Assets
+from vfx.job.binding import bind, blank_source
+from vfx.job.options import Options, Settings
+from vfx.job.plan import Lane
+from vfx.media import open_source
+from vfx.timeline import Timeline
+from vfx.values.curves import Span
+from vfx.values.times import Clock
+
+_TIMING = ("start", "duration", "end", "every", "count")
+# With no input, values are tried on a stand-in.
+_SIZE, _RATE, _LENGTH = (320, 180), Fraction(30), Fraction(60)
+
+
+class Event(NamedTuple):
+    start: str
+    end: str
+    frames: str
+    effect: str
+    values: str
+
+
+@dataclass(frozen=True)
+class Checked:
+    events: list[Event]
+    notes: list[str]
+    warnings: list[str]
+
+
+def check(timeline: Timeline, input: Path | None, **options: Unpack[Options]) -> Checked:
+    settings = Settings.read(options)
+    remarks = Remarks(settings.strict)
+    if input:
+        source = open_source(input, remarks, rate=settings.fps)
+    else:
+        source = blank_source(replace(settings, size=settings.size or _SIZE))
+        if not settings.duration:
+            source.still, source.clock = False, Clock(settings.fps or _RATE, _LENGTH)
+            source.samples = lambda: [source.first]  # type: ignore[method-assign]
+    _, plan = bind(source, timeline, settings, remarks)
+    clock, assets = plan.facts.clock, Assets()
+    for lane in plan.lanes:
+        for _, path in lane.files():
+            assets.open(path)
+        if input and clock.duration and not any(_frames(span) for span in lane.spans):
+            last = clock.frame_time(clock.frame_at(clock.duration) - 1)
+            remarks.warn(
+                f"{lane.label} would change no frame: {plan.why_idle(lane, Fraction(0), last)}"
+            )
+    if not input:
+        remarks.notes.clear()  # they are about the stand-in
+        if not settings.duration and any(_needs_source(lane.effect) for lane in plan.lanes):
+            rate = float(clock.need_rate())
+            remarks.note(
+                f"Times are shown for {_LENGTH} s at {rate:g} frames a second. Add --input for the real ones."
+            )
+    placed = [(span, lane) for lane in plan.lanes for span in lane.spans]
+    placed.sort(key=lambda pair: float(pair[0].start))
+    given = {lane: effect for lane, effect in zip(plan.lanes, timeline, strict=True)}
+    events = [_event(span, lane, given[lane], bool(input)) for span, lane in placed]
+    return Checked(events, remarks.notes, remarks.warnings)
+
+
+def _needs_source(effect: Effect) -> bool:
+    checked = effect.checked
+    specs = (*checked["start"], checked["duration"], checked["end"], checked["every"])
+    endless = checked["every"] and not checked["count"]
+    return bool(endless) or any(spec and (spec.unit != "s" or spec.from_end) for spec in specs)
+
+
+def _frames(span: Span) -> range:
+    clock = span.clock
+    end = clock.duration or span.start
+    times = (span.start, end if span.length is None else span.start + span.length)
+    return range(*(math.ceil(clock.frame_at(min(max(time, Fraction(0)), end))) for time in times))
+
+
+def _event(span: Span, lane: Lane, effect: Effect, framed: bool) -> Event:
+    end = None if span.length is None else span.start + span.length
+    frames = _frames(span) if framed and span.clock.duration else None
+    return Event(
+        f"{float(span.start):.3f}",
+        "end" if end is None or end == span.clock.duration else f"{float(end):.3f}",
+        "" if frames is None else f"{frames[0]}-{frames[-1]}" if frames else "none",
+        effect.name,
+        " ".join(
+            f"{name}={brief(raw)}" for name, raw in effect.given.items() if name not in _TIMING
+        ),
+    )

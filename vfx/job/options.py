@@ -1,0 +1,154 @@
+"""A job's options: their names and types for callers, and their checked form."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from fractions import Fraction
+from typing import Any, Literal, TypedDict
+
+from vfx import limits
+from vfx.errors import UsageError, brief, located, nearest
+from vfx.values import text
+from vfx.values.kinds import choice, read_integer, read_switch
+from vfx.values.times import Timecode, TimeSpec, exact, read_time
+from vfx.values.units import read_color
+
+_Time = float | Fraction | str | None
+
+
+class Options(TypedDict, total=False):
+    """The command line's options, with underscores. `--from` is `from_`."""
+
+    quality: Literal["draft", "good", "edit", "lossless"]
+    codec: str | None
+    crf: float | None
+    preset: str | None
+    pix_fmt: str | None
+    encoder_option: Mapping[str, object] | Sequence[str] | None
+    from_: _Time
+    to: _Time
+    duration: _Time
+    fps: _Time
+    time: _Time
+    start_timecode: str | None
+    ping_pong: bool
+    size: str | tuple[int, int] | None
+    fit: Literal["contain", "cover", "stretch"]
+    upscale: int
+    pad: int | str | Sequence[int] | None
+    cells: str | tuple[int, int] | None
+    background: str | Sequence[float] | None
+    layer: bool
+    overwrite: bool
+    salvage: bool
+    strict: bool
+    device: int | None
+    require_gpu: bool
+
+
+def _whole(raw: Any, low: int = 0, high: int = limits.SIDE) -> int:
+    value = read_integer(text.tidy(raw).removesuffix("px") if isinstance(raw, str) else raw)
+    if not low <= value <= high:
+        raise UsageError(f"{brief(raw)} is out of range. Use {low:,} to {high:,}.")
+    return value
+
+
+def _sides(raw: Any) -> tuple[int, int]:
+    """`WxH`; a side left out is 0."""
+    parts = (
+        re.split(r"[x\N{MULTIPLICATION SIGN}]", text.tidy(raw))
+        if isinstance(raw, str)
+        else text.items(raw)
+    )
+    if len(parts) != 2 or not any(parts):
+        raise UsageError(f"{brief(raw)} is not two numbers with an x between, as in 640x360.")
+    across, down = (0 if part in ("", None) else _whole(part, 1) for part in parts)
+    return across, down
+
+
+def _cells(raw: Any) -> tuple[int, int]:
+    columns, rows = (max(side, 1) for side in _sides(raw))
+    limits.check_count(columns * rows, limits.CELLS, "cells")
+    return columns, rows
+
+
+def _margins(raw: Any) -> tuple[int, ...]:
+    parts = text.items(raw)
+    if len(parts) not in (1, 4):
+        raise UsageError(f"{brief(raw)} is neither one margin nor TOP,RIGHT,BOTTOM,LEFT.")
+    return tuple(_whole(part) for part in parts * (4 // len(parts)))
+
+
+def read_rate(raw: Any) -> Fraction:
+    above, _, below = raw.partition("/") if isinstance(raw, str) else (raw, "", "")
+    rate = exact(above, "a frame rate such as 25, 29.97 or 30000/1001") / _whole(
+        below or 1, 1, 10**6
+    )
+    if not Fraction(1, 1000) <= rate <= limits.FRAME_RATE:
+        raise UsageError(f"{brief(raw)} is out of range. Use up to {limits.FRAME_RATE} a second.")
+    # 29.97 and its kin are short for the television rates.
+    television = (Fraction(1000 * whole, 1001) for whole in (24, 30, 48, 60, 120))
+    return next((true for true in television if abs(true - rate) < 0.005), rate)
+
+
+def _pairs(raw: Any) -> dict[str, str]:
+    if isinstance(raw, Mapping):
+        return {str(name): str(value) for name, value in raw.items()}
+    pairs = [
+        str(item).partition("=") for item in ([raw] if isinstance(raw, str) else text.items(raw))
+    ]
+    for name, equals, _ in pairs:
+        if not equals:
+            raise UsageError(f"{brief(name)} has no value. Write it as NAME=VALUE.")
+    return {name.strip(): value.strip() for name, _, value in pairs}
+
+
+def _timecode(raw: Any) -> Timecode:
+    if timecode := Timecode.read(str(raw)):
+        return timecode
+    raise text.not_a(raw, "a timecode such as 01:00:00:00")
+
+
+def _option(read: Callable[[Any], Any], default: Any = None) -> Any:
+    return field(default=default, metadata={"read": read})
+
+
+@dataclass(frozen=True)
+class Settings:
+    quality: str = _option(choice(("draft", "good", "edit", "lossless")).read, "good")
+    codec: str | None = _option(str)
+    crf: float | None = _option(text.number)
+    preset: str | None = _option(str)
+    pix_fmt: str | None = _option(str)
+    encoder_option: Mapping[str, str] | None = _option(_pairs)
+    from_: TimeSpec | None = _option(read_time)
+    to: TimeSpec | None = _option(read_time)
+    duration: TimeSpec | None = _option(read_time)
+    fps: Fraction | None = _option(read_rate)
+    time: TimeSpec | None = _option(read_time)
+    start_timecode: Timecode | None = _option(_timecode)
+    ping_pong: bool = _option(read_switch, False)
+    size: tuple[int, int] | None = _option(_sides)
+    fit: str = _option(choice(("contain", "cover", "stretch")).read, "contain")
+    upscale: int = _option(lambda raw: _whole(raw, 1, 256), 1)
+    pad: tuple[int, int, int, int] = _option(_margins, (0, 0, 0, 0))
+    cells: tuple[int, int] = _option(_cells, (1, 1))
+    background: tuple[float, float, float] | None = _option(lambda raw: read_color(raw)[:3])
+    layer: bool = _option(read_switch, False)
+    overwrite: bool = _option(read_switch, False)
+    salvage: bool = _option(read_switch, False)
+    strict: bool = _option(read_switch, False)
+    device: int | None = _option(_whole)
+    require_gpu: bool = _option(read_switch, False)
+
+    @classmethod
+    def read(cls, options: Mapping[str, Any]) -> "Settings":
+        readers = {option.name: option.metadata["read"] for option in fields(cls)}
+        values = {}
+        for name, raw in options.items():
+            if name not in readers:
+                raise UsageError(f"There is no option {brief(name)}. {nearest(name, readers)}")
+            if raw is not None:
+                with located(f"--{name.strip('_').replace('_', '-')}", UsageError):
+                    values[name] = readers[name](raw)
+        return cls(**values)

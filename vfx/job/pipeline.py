@@ -1,0 +1,56 @@
+"""Overlapping reading, drawing and writing, with only a few frames between them."""
+
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+_T = TypeVar("_T")
+
+
+@contextmanager
+def _worker(name: str) -> Iterator[ThreadPoolExecutor]:
+    executor = ThreadPoolExecutor(1, name)
+    try:
+        yield executor
+    finally:
+        executor.shutdown(cancel_futures=True)
+
+
+def read_ahead(items: Generator[_T, None, None], depth: int) -> Generator[_T, None, None]:
+    """The items, made on another thread. None of them may be None."""
+    try:
+        with _worker("vfx-read") as reader:
+            coming = deque(reader.submit(next, items, None) for _ in range(depth))
+            while (item := coming.popleft().result()) is not None:
+                coming.append(reader.submit(next, items, None))
+                yield item
+    finally:
+        items.close()
+
+
+def write_behind(
+    items: Iterable[_T], write: Callable[[_T], None], depth: int, done: Callable[[], None]
+) -> None:
+    """Write the items on another thread, and call `done` on this one as each is finished."""
+    with _worker("vfx-write") as writer:
+        pending: deque[Future[Any]] = deque()
+        failed = False
+
+        def guarded(item: _T) -> None:
+            nonlocal failed
+            if not failed:
+                failed = True
+                write(item)
+                failed = False
+
+        def drain(keep: int) -> None:
+            while len(pending) > keep:
+                pending.popleft().result()
+                done()
+
+        for item in items:
+            pending.append(writer.submit(guarded, item))
+            drain(depth)
+        drain(0)

@@ -1,0 +1,217 @@
+"""Running one job, from its checks to its last frame."""
+
+import time
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import replace
+from threading import Event
+
+import numpy as np
+
+from vfx.errors import Cancelled, MediaError, Remarks, UsageError
+from vfx.frame import Frame
+from vfx.job.assets import Assets
+from vfx.job.binding import bind
+from vfx.job.layout import changes_alone
+from vfx.job.options import Settings
+from vfx.job.pipeline import read_ahead, write_behind
+from vfx.job.report import Progress, Report
+from vfx.job.timing import Timing, moment, there_and_back
+from vfx.media.output import Output
+from vfx.media.sink import Request
+from vfx.media.source import Frames, Source
+from vfx.render.painter import Painter
+from vfx.timeline import Timeline
+
+OnProgress = Callable[[Progress], object]
+Cancel = Event | Callable[[], bool]
+_QUEUED_BYTES = 24_000_000
+
+
+class Job:
+    """Everything about one run, checked before its first frame is drawn."""
+
+    def __init__(
+        self,
+        source: Source,
+        output: Output,
+        timeline: Timeline,
+        settings: Settings,
+        remarks: Remarks,
+    ) -> None:
+        self.source, self.output, self.settings, self.remarks = source, output, settings, remarks
+        self.moving = self._is_moving()
+        self._check_options()
+        self.layout, self.plan = bind(source, timeline, settings, remarks, output)
+        self.timing = self._timing()
+        maps = {path for lane in self.plan.lanes for _, path in lane.files()}
+        output.check([*source.files, *maps, *([timeline.path] if timeline.path else [])])
+        self.assets = Assets()
+        for path in maps:
+            self.assets.open(path)
+        self.request = self._request()
+        self.read = self.changed = 0
+        self.drawn: set[object] = set()
+
+    def _is_moving(self) -> bool:
+        format, settings = self.output.format, self.settings
+        if format.muxer or self.output.sequence:
+            return True
+        animates = format.animates or (format.name == "PNG" == self.source.codec)
+        return animates and not settings.time and bool(settings.duration or not self.source.still)
+
+    def _check_options(self) -> None:
+        settings, format = self.settings, self.output.format
+        if self.moving and settings.time:
+            raise UsageError(
+                "--time picks the moment for a still output. To cut, use --from and --to."
+            )
+        if not self.moving and (settings.from_ or settings.to or settings.ping_pong):
+            raise UsageError(
+                "The output is one picture. Pick its moment with --time, or animate it with --duration."
+            )
+        encoder = (
+            settings.codec,
+            settings.crf,
+            settings.preset,
+            settings.pix_fmt,
+            settings.encoder_option or None,
+        )
+        if not format.muxer and (settings.quality == "edit" or any(x is not None for x in encoder)):
+            raise UsageError(
+                f"Encoder options and --quality edit are for video files, not {format.name}."
+            )
+        if settings.quality == "lossless" and not (format.exact or settings.codec):
+            raise UsageError(
+                f"--quality lossless is refused for {format.name}, which would not be bit-exact. "
+                "Name the output .mkv for video, or .png for a picture."
+            )
+        if settings.layer and not format.alpha:
+            raise UsageError(
+                f"--layer needs transparency, which {format.name} lacks. Write a .mov, .mkv or .png."
+            )
+
+    def _timing(self) -> Timing:
+        source, settings, clock = self.source, self.settings, self.plan.facts.clock
+        if not self.moving:
+            chosen = self.plan.still_time()
+            if settings.time:
+                chosen = moment("--time", settings.time, clock, not source.still)
+            if not source.still:
+                self.remarks.note(
+                    f"The output is one picture: the frame at {float(chosen):g} s (--time)."
+                )
+            return Timing.single(source, clock, chosen)
+        rate = clock.rate if source.still else settings.fps
+        if not rate and self.output.format.muxer == "avi" and not clock.steady:
+            rate = clock.rate
+            self.remarks.warn("AVI has one frame rate, so some frames were repeated or dropped.")
+        return Timing.moving(source, clock, settings, rate)
+
+    def _request(self) -> Request:
+        settings, timing = self.settings, self.timing
+        with_tracks = bool(self.output.format.muxer) and not (settings.ping_pong or settings.layer)
+        if self.source.has_sound and not with_tracks and self.moving:
+            say = (
+                self.remarks.note
+                if settings.layer or not self.output.format.muxer
+                else self.remarks.warn
+            )
+            say("The sound is left out.")
+        rate = timing.rate or timing.clock.need_rate()
+        return Request(
+            self.output.format,
+            self.source,
+            self.remarks,
+            rate=rate,
+            tick=1 / rate
+            if timing.rate or self.output.format.muxer == "avi"
+            else timing.clock.tick,
+            start=timing.start,
+            end=timing.end,
+            pixel_aspect=self.layout.pixel_aspect,
+            timecode=settings.start_timecode,
+            with_tracks=with_tracks,
+            background=settings.background or (0, 0, 0),
+            quality=settings.quality,
+            codec=settings.codec,
+            crf=settings.crf,
+            preset=settings.preset,
+            pix_fmt=settings.pix_fmt,
+            encoder_option=settings.encoder_option or {},
+        )
+
+    def _prepared(self, frame: Frame) -> list[Frame]:
+        cells = self.layout.first if frame is self.source.first else self.layout.cells(frame)
+        settings = self.settings
+        if (
+            self.source.still
+            and self.output.format.muxer
+            and len(cells) == 1
+            and not self.layout.crisp
+            and not settings.layer
+        ):
+            from vfx.media.video_out import in_video_planes
+
+            return [in_video_planes(cells[0], self.request)]
+        return cells
+
+    def _frames(self, painter: Painter, depth: int) -> Frames:
+        with closing(read_ahead(self.timing.frames(self._prepared), depth)) as frames:
+            for cells, at, duration in frames:
+                lives = self.plan.live(at, self.assets)
+                drawn = [painter.draw(cell, lives) for cell in cells]
+                self.read += 1
+                self.changed += drawn != cells
+                for live in lives:
+                    if live.drawn:
+                        self.drawn.add(live.source)
+                    for note in live.now.notes:
+                        self.remarks.warn(f"{live.source.label}: {note}")
+                if self.settings.layer:
+                    drawn = list(map(changes_alone, cells, drawn))
+                yield replace(
+                    self.layout.joined(drawn), time=at - self.timing.start, duration=duration
+                )
+
+    def run(self, began: float, on_progress: OnProgress | None, cancel: Cancel | None) -> Report:
+        stopped = cancel.is_set if isinstance(cancel, Event) else cancel or (lambda: False)
+        count = self.timing.count
+        total, written = count + max(count - 2, 0) * self.settings.ping_pong, 0
+        depth = int(np.clip(_QUEUED_BYTES // sum(p.nbytes for p in self.source.first.planes), 1, 4))
+
+        def advance(frames: int = 1) -> None:
+            nonlocal written
+            written += frames
+            if on_progress:
+                on_progress(Progress(written, max(total, written), time.perf_counter() - began))
+            if stopped():
+                raise Cancelled("The job was cancelled.")
+
+        with (
+            Painter(self.settings.device, self.settings.require_gpu) as painter,
+            closing(self.assets),
+            self.output.open(self.request, self.moving) as sink,
+            closing(self._frames(painter, depth)) as forward,
+            closing(
+                there_and_back(forward, sink.path.parent) if self.settings.ping_pong else forward
+            ) as frames,
+        ):
+            advance(0)
+            write_behind(frames, sink.write, depth, advance)
+            if not written:
+                raise MediaError(f"{self.source.path} has no frame that can be read there.")
+            for lane in self.plan.lanes:
+                if lane not in self.drawn:
+                    why = self.plan.why_idle(lane, self.timing.start, self.timing.last)
+                    self.remarks.warn(f"{lane.label} changed no frame: {why}")
+        seconds, remarks = time.perf_counter() - began, self.remarks
+        return Report(
+            self.output.path,
+            self.read,
+            self.changed,
+            seconds,
+            painter.name,
+            tuple(remarks.notes),
+            tuple(remarks.warnings),
+        )

@@ -1,0 +1,52 @@
+"""Files to frames, and frames to files. Each reader and writer is imported only when needed."""
+
+from fractions import Fraction
+from pathlib import Path
+
+from vfx.errors import MediaError, Remarks
+from vfx.files import require_file
+from vfx.media.formats import FORMATS, is_sequence
+from vfx.media.source import NotThisKind, Source
+
+
+def open_source(
+    path: Path,
+    remarks: Remarks | None = None,
+    *,
+    salvage: bool = False,
+    as_data: bool = False,
+    rate: Fraction | None = None,
+) -> Source:
+    """A video, a picture, an animation or a numbered sequence, whatever its extension claims.
+
+    `as_data` is for maps, whose numbers are not colours. `rate` is a sequence's, which has none.
+    """
+    remarks = remarks or Remarks()
+
+    def picture() -> Source:
+        from vfx.media.pictures_in import open_picture
+
+        return open_picture(path, remarks, salvage, as_data)
+
+    def video() -> Source:
+        from vfx.media.video_in import VideoSource
+
+        return VideoSource(path, remarks, salvage)
+
+    if is_sequence(path) and not path.exists():
+        from vfx.media.sequence import SequenceSource
+
+        return SequenceSource(path, remarks, salvage, as_data, rate)
+    require_file(path)
+    if not path.stat().st_size:
+        raise MediaError(f"{path} is empty. Copy or export it again.")
+    claimed = FORMATS.get(path.suffix.lower())
+    for reader in (picture, video) if claimed and not claimed.muxer else (video, picture):
+        try:
+            return reader()
+        except NotThisKind:
+            continue
+    raise MediaError(
+        f"{path} is not a video or a picture that vfx can read, or it is cut off or damaged. "
+        "Playlists are not followed."
+    )

@@ -1,0 +1,116 @@
+"""What each kind of file can hold."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from vfx.errors import UsageError, nearest
+
+_NUMBERED = re.compile(r"%(0\d)d|%d(?![^\W_])")
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str  # for a picture, Pillow's
+    muxer: str = ""  # FFmpeg's, for a video
+    alpha: bool = True
+    animates: bool = False
+    depth: int = 8  # the most that a picture holds
+    profile: bool = False  # a picture keeps its ICC profile and EXIF
+    exact: bool = True  # it has a bit-exact form
+    rotates: bool = False  # a tag turns it, in every player
+    audio: tuple[str, ...] = ()  # codecs that are copied; the first is what others become
+    subtitles: tuple[str, ...] = ()
+
+
+_DOLBY = ("mp3", "ac3", "eac3")
+_PCM = tuple(f"pcm_{kind}" for kind in ("s16le", "s24le", "s32le", "f32le", "u8", "alaw", "mulaw"))
+_BIG_PCM = ("pcm_s16be", "pcm_s24be", "pcm_s32be", "pcm_f32be", "pcm_f64le")
+_MP4 = Format(
+    "MP4",
+    "mp4",
+    alpha=False,
+    exact=False,
+    rotates=True,
+    audio=("aac", *_DOLBY, "alac", "flac", "opus", "dts", "mp2"),
+    subtitles=("mov_text", "dvd_subtitle"),
+)
+_JPEG = Format("JPEG", alpha=False, profile=True, exact=False, rotates=True)
+_TIFF = Format("TIFF", depth=16, profile=True)
+_HEIC = Format("HEIF", depth=12, profile=True, exact=False)
+FORMATS = {
+    ".mp4": _MP4,
+    ".m4v": _MP4,
+    ".mov": Format(
+        "MOV",
+        "mov",
+        exact=False,
+        rotates=True,
+        audio=("aac", *_DOLBY, "alac", "mp2", "amr_nb", "adpcm_ima_qt", *_PCM, *_BIG_PCM),
+        subtitles=("mov_text",),
+    ),
+    ".mkv": Format(
+        "MKV",
+        "matroska",
+        audio=(
+            *("flac", "aac", *_DOLBY, "alac", "opus", "vorbis", "dts", "mp2", "truehd", "mlp"),
+            *("wavpack", "tta", "wmav2", "wmapro", *_PCM, "pcm_s16be", "pcm_s24be", "pcm_s32be"),
+        ),
+        subtitles=("subrip", "ass", "webvtt", "hdmv_pgs_subtitle", "dvd_subtitle", "dvb_subtitle"),
+    ),
+    ".webm": Format("WebM", "webm", exact=False, audio=("opus", "vorbis"), subtitles=("webvtt",)),
+    ".avi": Format("AVI", "avi", audio=(*_PCM, *_DOLBY, "aac", "mp2")),
+    ".ts": Format(
+        "MPEG-TS",
+        "mpegts",
+        alpha=False,
+        exact=False,
+        audio=("aac", *_DOLBY, "mp2", "opus", "dts", "aac_latm"),
+        subtitles=("dvb_subtitle",),
+    ),
+    ".gif": Format("GIF", animates=True, exact=False),
+    ".apng": Format("PNG", animates=True, depth=16, profile=True),
+    ".webp": Format("WEBP", animates=True, profile=True),
+    ".png": Format("PNG", depth=16, profile=True),
+    ".jpg": _JPEG,
+    ".jpeg": _JPEG,
+    ".tif": _TIFF,
+    ".tiff": _TIFF,
+    ".avif": Format("AVIF", depth=12, profile=True, exact=False),
+    ".heic": _HEIC,
+    ".heif": _HEIC,
+    ".bmp": Format("BMP", alpha=False),
+    ".tga": Format("TGA"),
+    ".exr": Format("EXR", depth=32),
+}
+
+
+def format_of(path: Path) -> Format:
+    suffix = path.suffix.lower()
+    if suffix not in FORMATS:
+        what = f"vfx does not write {suffix} files" if suffix else "its extension picks the format"
+        raise UsageError(f"{path}: {what}. {nearest(suffix, FORMATS)}")
+    return FORMATS[suffix]
+
+
+def is_sequence(path: Path) -> bool:
+    """Whether it is a picture's name with a place for a number, as in %04d.png."""
+    known = FORMATS.get(path.suffix.lower())
+    return bool(known and not known.muxer and len(_NUMBERED.findall(path.name)) == 1)
+
+
+def numbered(pattern: Path, number: int) -> Path:
+    return pattern.with_name(_NUMBERED.sub(lambda found: found[0] % number, pattern.name))
+
+
+def members(pattern: Path) -> dict[int, Path]:
+    """The files that exist of a sequence, by number and in order."""
+    before, _, after = _NUMBERED.split(pattern.name)
+    shape = re.compile(rf"{re.escape(before)}(\d+){re.escape(after)}")
+    files = pattern.parent.iterdir() if pattern.parent.is_dir() else ()
+    found = {
+        int(match[1]): path
+        for path in files
+        if (match := shape.fullmatch(path.name)) and path == numbered(pattern, int(match[1]))
+    }
+    return dict(sorted(found.items()))

@@ -1,0 +1,110 @@
+"""An output's path: what it will be, whether it may be written, and writing it whole."""
+
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from vfx import files
+from vfx.frame import Frame
+from vfx.media.formats import Format, format_of, is_sequence, members, numbered
+from vfx.media.sink import Request, Sink
+
+
+@dataclass(frozen=True)
+class Output:
+    path: Path
+    format: Format
+    overwrite: bool
+
+    @classmethod
+    def at(cls, path: Path, overwrite: bool) -> "Output":
+        if not is_sequence(path):
+            files.check_output(path, (), overwrite=True)
+        return cls(path, format_of(path), overwrite)
+
+    @property
+    def sequence(self) -> bool:
+        return is_sequence(self.path)
+
+    def check(self, inputs: Iterable[Path]) -> None:
+        sources = list(inputs)
+        if not self.sequence:
+            files.check_output(self.path, sources, self.overwrite)
+            return
+        known = {(stat.st_dev, stat.st_ino): path for path in sources for stat in [path.stat()]}
+        for path in members(self.path).values():
+            twin = known.get((path.stat().st_dev, path.stat().st_ino)) if path.exists() else None
+            files.check_output(path, [twin] if twin else [], self.overwrite)
+
+    @contextmanager
+    def open(self, request: Request, moving: bool) -> Iterator[Sink]:
+        """A sink whose work takes the output's name only if the block ends well."""
+        kind = _Numbered if self.sequence else _sink_for(self.format, moving)
+        staging = (
+            self._staged_folder(request)
+            if self.sequence
+            else files.replacing(self.path, self.overwrite)
+        )
+        with staging as partial, closing(kind(partial, request)) as sink:
+            yield sink
+            sink.finish()
+
+    @contextmanager
+    def _staged_folder(self, request: Request) -> Iterator[Path]:
+        folder = self.path.parent
+        existed = folder.exists()
+        partial = files.hidden_name(folder if existed else folder.parent)
+        try:
+            with files.writing(self.path):
+                partial.mkdir(parents=True)
+                yield partial / self.path.name
+                written = {path.name for path in partial.iterdir()}
+                stale = [path for path in members(self.path).values() if path.name not in written]
+                if stale:
+                    request.remarks.warn(
+                        f"{len(stale)} older pictures, from {stale[0]}, are still there."
+                    )
+                if not existed:
+                    partial.rename(folder)
+                for name in written if existed else ():
+                    (partial / name).replace(folder / name)
+        finally:
+            shutil.rmtree(partial, ignore_errors=True)
+
+
+def _sink_for(format: Format, moving: bool) -> type[Sink]:
+    if format.muxer:
+        from vfx.media.video_out import VideoSink
+
+        return VideoSink
+    if format.name == "GIF":
+        from vfx.media.gif import GifSink
+
+        return GifSink
+    if moving:
+        from vfx.media.animations_out import ApngSink, WebpSink
+
+        return ApngSink if format.name == "PNG" else WebpSink
+    from vfx.media.pictures_out import PictureSink
+
+    return PictureSink
+
+
+class _Numbered(Sink):
+    """Numbers count from 1, as FFmpeg's do, or carry on the input sequence's own."""
+
+    def __init__(self, path: Path, request: Request) -> None:
+        super().__init__(path, request)
+        first = getattr(request.source, "first_number", None)
+        self._number = 1 if first is None else first + round(request.start * request.rate)
+
+    def write(self, frame: Frame) -> None:
+        sink = _sink_for(self.request.format, False)(
+            numbered(self.path, self._number), self.request
+        )
+        with closing(sink):
+            sink.write(frame)
+            sink.finish()
+        self._number += 1

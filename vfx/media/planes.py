@@ -1,0 +1,123 @@
+"""Between PyAV's frames and vfx's, without touching a sample."""
+
+import re
+from collections.abc import Sequence
+
+import av
+import av.filter
+import numpy as np
+
+from vfx.color import Array, ColorSpace
+from vfx.frame import Frame
+
+_CHROMAS = {
+    "444": (1, 1),
+    "422": (2, 1),
+    "420": (2, 2),
+    "411": (4, 1),
+    "410": (4, 4),
+    "440": (1, 2),
+}
+SITES = {"left": (0, 0.5), "center": (0.5, 0.5), "topleft": (0, 0), "top": (0.5, 0)}
+Chain = Sequence[tuple[str, str]]
+
+
+def pixel_format(color: ColorSpace, alpha: bool) -> str:
+    """FFmpeg's name for the layout of such a frame."""
+    if not color.yuv:
+        return "rgba64le" if color.depth > 8 else "rgba" if alpha else "rgb0"
+    chroma = next(name for name, shrink in _CHROMAS.items() if shrink == color.subsampling)
+    return f"yuv{'a' * alpha}{chroma}p{f'{color.depth}le' * (color.depth > 8)}"
+
+
+def layout_of(format: av.VideoFormat) -> tuple[bool, int, tuple[int, int], bool]:
+    """The nearest layout that vfx draws in: YUV or not, depth, subsampling, alpha."""
+    depth = max(component.bits for component in format.components)
+    alpha = format.has_palette or any(component.is_alpha for component in format.components)
+    if format.is_rgb or format.has_palette or format.name.startswith(("xyz", "ya", "mono")):
+        return False, 16 if depth > 8 else 8, (1, 1), alpha
+    shrink = 64 // format.chroma_width(64), 64 // format.chroma_height(64)
+    shrink = (2, 2) if len(format.components) == 1 else shrink
+    if re.match(r"yuv[ja]?4\d\dp", format.name):
+        return True, depth, shrink, alpha
+    return True, next(bits for bits in (8, 10, 16, depth) if bits >= min(depth, 16)), shrink, alpha
+
+
+def site_at(name: str, shrink: tuple[int, int]) -> tuple[float, float]:
+    x, y = (0.5 + share * (count - 1) for share, count in zip(SITES[name], shrink, strict=True))
+    return x, y
+
+
+def site_name(color: ColorSpace) -> str:
+    def distance(name: str) -> float:
+        return float(np.abs(np.subtract(site_at(name, color.subsampling), color.chroma_site)).sum())
+
+    return min(SITES, key=distance)
+
+
+def views(frame: av.VideoFrame, color: ColorSpace) -> tuple[Array, ...]:
+    """Its planes as arrays over its own memory."""
+    dtype = np.dtype(np.uint16 if color.depth > 8 else np.uint8)
+    arrays = []
+    for plane in frame.planes:
+        rows = np.frombuffer(plane, dtype).reshape(plane.height, -1)
+        if plane.line_size < 0:
+            rows = rows[::-1]
+        packed = rows[:, : plane.width * 4].reshape(plane.height, -1, 4) if not color.yuv else None
+        arrays.append(rows[:, : plane.width] if packed is None else packed)
+    return tuple(arrays)
+
+
+class Filter:
+    """A chain of FFmpeg filters that gives a frame for each frame."""
+
+    def __init__(self, chain: Chain) -> None:
+        self._chain = chain
+        self._graph: av.filter.Graph | None = None
+        self._takes: tuple[object, ...] = ()
+
+    def __call__(self, frame: av.VideoFrame) -> av.VideoFrame:
+        takes = frame.width, frame.height, frame.format.name, frame.colorspace, frame.color_range
+        if self._graph is None or takes != self._takes:
+            self._graph, self._takes = av.filter.Graph(), takes
+            graph = self._graph
+            graph.threads = 1
+            entry = "video_size={}x{}:pix_fmt={}:colorspace={}:range={}:time_base=1/1".format(
+                *takes
+            )
+            steps = (("buffer", entry), *self._chain, ("buffersink", ""))
+            graph.link_nodes(*(graph.add(name, options or None) for name, options in steps))
+            graph.configure()
+        self._graph.push(frame)
+        result = self._graph.pull()
+        assert isinstance(result, av.VideoFrame)
+        return result
+
+
+class Packer:
+    """Makes PyAV frames, keeping the captions and other side data of decoded ones."""
+
+    def __init__(self) -> None:
+        self._share = Filter([("null", "")])
+
+    def __call__(self, frame: Frame) -> av.VideoFrame:
+        name, decoded = pixel_format(frame.color, frame.alpha), frame.decoded
+        if decoded and (decoded.width, decoded.height, decoded.format.name.replace("j", "")) == (
+            *frame.size,
+            name,
+        ):
+            packed = self._share(decoded)
+            own = views(decoded, frame.color)
+            if all(
+                a.__array_interface__ == b.__array_interface__
+                for a, b in zip(own, frame.planes, strict=True)
+            ):
+                return packed
+            packed.make_writable()  # copies, since the decoder may still predict from it
+        else:
+            packed = av.VideoFrame(*frame.size, name)
+        for target, plane in zip(views(packed, frame.color), frame.planes, strict=True):
+            target[...] = plane
+        if name == "rgba64le" and not frame.alpha:
+            views(packed, frame.color)[0][..., 3] = 65535
+        return packed

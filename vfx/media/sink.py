@@ -1,0 +1,70 @@
+"""What every output has in common."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from pathlib import Path
+
+from vfx.color import Triple
+from vfx.errors import Remarks
+from vfx.frame import Frame
+from vfx.media.formats import Format
+from vfx.media.source import Source
+from vfx.reshape import flattened, scaled, transparent, upright
+from vfx.values.times import Timecode
+
+
+@dataclass(frozen=True)
+class Request:
+    """How an output is to be written."""
+
+    format: Format
+    source: Source
+    remarks: Remarks
+    rate: Fraction
+    tick: Fraction  # every frame's time is a multiple of this
+    start: Fraction = Fraction(0)  # on the source's clock; frames' own times count from it
+    end: Fraction | None = None
+    pixel_aspect: Fraction = Fraction(1)
+    timecode: Timecode | None = None  # of the source's first frame, in place of its own
+    with_tracks: bool = True
+    background: Triple = (0, 0, 0)
+    quality: str = "good"
+    codec: str | None = None
+    crf: float | None = None
+    preset: str | None = None
+    pix_fmt: str | None = None
+    encoder_option: Mapping[str, str] = field(default_factory=dict)
+
+    def opaque(self, frame: Frame) -> Frame:
+        if transparent(frame):
+            shade = "#" + bytes(round(255 * part) for part in self.background).hex()
+            self.remarks.warn(
+                f"This output has no transparency, so the picture lies over {shade} (--background)."
+            )
+        return flattened(frame, self.background) if frame.alpha else frame
+
+    def squared(self, frame: Frame) -> Frame:
+        """With square pixels, for a format that has no tag for their shape."""
+        width, height = frame.size
+        return scaled(frame, (max(round(width * self.pixel_aspect), 1), height))
+
+    def shown(self, frame: Frame) -> Frame:
+        """With square pixels and upright, for a format that has no tag for either."""
+        return upright(self.squared(frame))
+
+
+class Sink:
+    """Takes frames in order, from one thread at a time."""
+
+    def __init__(self, path: Path, request: Request) -> None:
+        self.path, self.request = path, request
+
+    def write(self, frame: Frame) -> None:
+        raise NotImplementedError
+
+    def finish(self) -> None:
+        """Complete the file."""
+
+    def close(self) -> None:
+        """Let go of everything, finished or not."""

@@ -1,0 +1,119 @@
+"""What every input has in common."""
+
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+from vfx.color import Array
+from vfx.errors import MediaError, Remarks
+from vfx.frame import Frame
+from vfx.values.times import Clock
+
+Frames = Generator[Frame, None, None]
+
+
+class NotThisKind(Exception):
+    """The file is not for this reader, so another should try it."""
+
+
+@dataclass(frozen=True)
+class Extras:
+    """What a picture's file holds beside its pixels, to be written out again."""
+
+    format: str = ""
+    mode: str = ""  # Pillow's
+    depth: int = 8
+    icc: bytes | None = None
+    exif: bytes | None = None
+    palette: "Array | None" = None  # RGBA rows
+    original: Any = None  # the picture in its own mode, if RGB loses something of it
+    options: dict[str, Any] = field(default_factory=dict)  # Pillow's, for the same format
+    shared: dict[str, Any] = field(default_factory=dict)  # and for any that takes them
+
+
+class Source:
+    """A still picture, and the base of the sources that move."""
+
+    still = True
+    codec = ""
+    has_sound = False
+    plays = 0  # how often an animation plays; 0 is for ever
+    pixel_aspect = Fraction(1)
+
+    def __init__(self, path: Path | None, first: Frame, extras: Extras | None = None) -> None:
+        self.path = path
+        self.first = first
+        self.extras = extras or Extras()
+        self.clock = Clock()
+
+    @property
+    def files(self) -> Sequence[Path]:
+        return [self.path] if self.path else []
+
+    @property
+    def shown_size(self) -> tuple[float, float]:
+        """In square pixels, the right way up."""
+        width, height = self.first.size
+        stored = float(width * self.pixel_aspect), float(height)
+        return stored[::-1] if self.first.geometry.orientation.swap else stored
+
+    def frames(self, start: Fraction = Fraction(0)) -> Frames:
+        """Every frame in order, beginning no later than the one that shows at `start`."""
+        yield self.first
+
+    def samples(self) -> list[Frame]:
+        """A few frames from across the whole source."""
+        if self.still or not self.clock.duration:
+            return [self.first]
+        with closing(Reel(self)) as reel:
+            return [reel.at(self.clock.duration * Fraction(part, 3)) for part in range(3)]
+
+
+def damaged(path: Path, how: str, salvage: bool, remarks: Remarks) -> None:
+    """Fail or, when salvaging, say so and go on."""
+    if not salvage:
+        raise MediaError(f"{path} is cut off or damaged: {how}. --salvage keeps what can be read.")
+    remarks.warn(f"{path} is cut off or damaged, so only what could be read was kept.")
+
+
+class Reel:
+    """The frame that shows at any time, read onward where it can and by seeking where it must."""
+
+    _FAR = 3  # seconds ahead from which a seek is the quicker way
+
+    def __init__(self, source: Source, prepare: Callable[[Frame], Frame] = lambda f: f) -> None:
+        self._source, self._prepare = source, prepare
+        self._frames: Frames | None = None
+        self._shown: Frame | None = None
+        self._next: Frame | None = None
+        self._prepared: tuple[Frame, Frame] | None = None
+
+    def at(self, time: Fraction) -> Frame:
+        time = max(time, Fraction(0))
+        behind = self._shown is not None and time < self._shown.time
+        if self._frames is None or behind or (self._next and time > self._next.time + self._FAR):
+            self.close()
+            self._frames = self._source.frames(time)
+            self._shown, self._next = (
+                next(self._frames, self._source.first),
+                next(self._frames, None),
+            )
+        while self._next is not None and self._next.time <= time:
+            self._shown, self._next = self._next, next(self._frames, None)
+        assert self._shown
+        if not self._prepared or self._prepared[0] is not self._shown:
+            self._prepared = self._shown, self._prepare(self._shown)
+        return self._prepared[1]
+
+    def close(self) -> None:
+        if self._frames:
+            self._frames.close()
+        self._frames = None
+
+
+def timed(frame: Frame, clock: Clock, index: int) -> Frame:
+    start, end = clock.frame_time(Fraction(index)), clock.frame_time(Fraction(index + 1))
+    return replace(frame, time=start, duration=end - start)

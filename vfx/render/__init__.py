@@ -1,0 +1,1 @@
+"""A frame and its live effects in, a frame out."""

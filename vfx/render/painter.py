@@ -1,0 +1,121 @@
+"""The renderer's front door."""
+
+import weakref
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
+from typing import Any, Self, TypeVar
+
+from vfx.color import Array
+from vfx.effects.base import Paint, Warp
+from vfx.effects.moment import Live
+from vfx.errors import RenderError
+from vfx.frame import Frame
+from vfx.render import gl, remap
+from vfx.render.passes import Step, plan_passes
+from vfx.render.sheet import Sheet
+from vfx.reshape import resized
+
+_T = TypeVar("_T")
+_KEPT_MASKS = 12
+
+
+class Painter:
+    """Draws live effects on frames, with a GPU if there is one."""
+
+    def __init__(self, device: int | None = None, require_gpu: bool = False) -> None:
+        self._gl = gl.borrow(device)
+        self.software = self._gl.software
+        self.name = self._gl.name + (", the CPU" if self.software else ", a GPU")
+        self._remapper = remap.Remapper()
+        self._masks: OrderedDict[Hashable, Any] = OrderedDict()
+        self._close = weakref.finalize(self, gl.give_back, self._gl)
+        self._close.atexit = False
+        if require_gpu and self.software:
+            self.close()
+            raise RenderError(
+                f"There is no GPU, only {self._gl.name}. Install its driver, or drop --require-gpu."
+            )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._close()
+
+    def draw(self, frame: Frame, lives: Sequence[Live]) -> Frame:
+        """The frame with the effects on it; the very same frame if they touch nothing."""
+        if not self._close.alive:
+            raise RenderError("This renderer is closed. Make a new one.")
+        if not lives:
+            return frame
+        with self._gl.current():
+            for steps in plan_passes(lives):
+                frame = frame.by_field(partial(self._shielded, steps))
+        return frame
+
+    def _shielded(self, steps: Sequence[Step], frame: Frame) -> Frame:
+        region = steps[0].lives[0].protect
+        if region is None:
+            return self._pass(steps, frame)
+        from vfx.render import masks
+
+        shield = self._kept(
+            ("shield", region, frame.grids),
+            lambda: masks.Shield(masks.coverage(region, frame, crisp=True), frame),
+        )
+        return shield.around(frame, partial(self._pass, steps))
+
+    def _pass(self, planned: Sequence[Step], frame: Frame) -> Frame:
+        steps = [step for step in (self._ready(step, frame) for step in planned) if step.lives]
+        return self._draw(steps, frame)
+
+    def _ready(self, step: Step, frame: Frame) -> Step:
+        """The step with its layers and areas, and without the instances that touch nothing."""
+        first, layers = step.lives[0], {}
+        if isinstance(first.effect, Paint) and type(first.effect).prepare is not Paint.prepare:
+            from vfx.effects.canvas import Canvas
+
+            prepared = first.effect.prepare(first.now, Canvas(frame))
+            layers = {name: resized(layer, frame.size) for name, layer in prepared.items()}
+        if region := first.mask:
+            from vfx.render import masks
+
+            crisp = first.effect.checked["filter"] == "nearest"
+            make = partial(masks.coverage, region, frame, crisp)
+            layers["mask"] = self._kept((region, frame.grids[0], crisp), make)
+        placed = [(live, area) for live in step.lives if (area := live.effect.area(live.now))]
+        return Step([live for live, _ in placed], [area for _, area in placed], layers)
+
+    def _draw(self, steps: Sequence[Step], frame: Frame) -> Frame:
+        if not steps:
+            return frame
+        groups = [[0, 3][: 1 + frame.alpha], [1, 2]] if frame.color.yuv else [[0]]
+        sheets = [Sheet(self._gl, frame, steps, group) for group in groups]
+        if not any(sheet.wanted.any() for sheet in sheets):
+            return frame
+        warps = [step for step in steps if isinstance(step.lives[0].effect, Warp)]
+        if not remap.suits(sheets[0]):
+            pending = [sheet.draw() for sheet in sheets]
+            drawn = [collect() for collect in pending]
+        elif len(warps) < len(steps):
+            return self._draw(steps[len(warps) :], self._draw(warps, frame))
+        else:
+            drawn = [self._remapper.draw(sheet) for sheet in sheets]
+        planes: list[Array] = list(frame.planes)
+        for group, results in zip(groups, drawn, strict=True):
+            for index, plane in zip(group, results, strict=True):
+                planes[index] = plane
+        return frame.with_planes(planes)
+
+    def _kept(self, key: Hashable, make: Callable[[], _T]) -> _T:
+        if key not in self._masks:
+            self._masks[key] = make()
+            if len(self._masks) > _KEPT_MASKS:
+                self._masks.popitem(last=False)
+        self._masks.move_to_end(key)
+        kept: _T = self._masks[key]
+        return kept

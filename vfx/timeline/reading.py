@@ -1,0 +1,125 @@
+"""Effects from text."""
+
+import json
+import re
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from vfx import limits
+from vfx.effects import BUILT_IN
+from vfx.effects.base import Effect, Origin
+from vfx.errors import TimelineError, brief, located, nearest
+from vfx.values import text
+
+FORMAT = 1
+
+
+def is_json(path: Path) -> bool:
+    return path.suffix.lower() == ".json"
+
+
+def _unique(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    table = {}
+    for name, value in pairs:
+        if name in table:
+            raise TimelineError(f"{brief(name)} is given twice. Keep one.")
+        table[name] = value
+    return table
+
+
+def effect_named(name: object) -> type[Effect]:
+    plain = text.canonical(name)
+    if plain not in BUILT_IN:
+        raise TimelineError(f"{brief(name)} is not an effect. {nearest(plain, BUILT_IN)}")
+    return BUILT_IN[plain]
+
+
+def read_inline(line: str, label: str) -> Effect:
+    """An effect as `-e` gives it: its name, then `name=value` pairs."""
+    with located(label):
+        limits.check_count(len(line), limits.TIMELINE_BYTES, "characters")
+        name, pairs = text.assignments(text.unquote(line))
+        first, *stray = name.split(maxsplit=1) or [""]
+        if not first:
+            raise TimelineError('name the effect first, as in "shockwave start=1".')
+        if stray and text.canonical(first) in BUILT_IN:
+            raise TimelineError(f"{brief(stray[0])} has no value. Write each as name=value.")
+        kind, given = effect_named(name), _unique(pairs)
+    return kind.written(given, Origin(label))
+
+
+def read_document(source: str, path: Path) -> list[Effect]:
+    with located(str(path)):
+        tables = _tables(_parse(source, path))
+    effects = []
+    for index, table in enumerate(tables):
+        label = f"{path}, effect {index + 1}"
+        with located(label):
+            if not isinstance(table, Mapping):
+                raise text.not_a(table, "a table of parameters")
+            types = [name for name in table if text.canonical(name) == "type"]
+            if len(types) != 1:
+                raise TimelineError('it needs one type, such as type = "shockwave".')
+            kind = effect_named(table[types[0]])
+        given = {name: value for name, value in table.items() if name != types[0]}
+        effects.append(kind.written(given, Origin(label, path.parent.absolute(), index)))
+    return effects
+
+
+def _parse(source: str, path: Path) -> Any:
+    too_deep = f"it nests deeper than the limit of {limits.NESTING} levels."
+    # These two are found by eye, because parsing them would itself take seconds.
+    if re.search(rf"(?m)^[ \t\[]*(?:[\w\-\"' \t]+\.){{{limits.NESTING}}}", source):
+        raise TimelineError(too_deep)
+    limits.check_count(source.count("[[effect]]"), limits.EFFECTS, "effects")
+    try:
+        return (
+            json.loads(source, object_pairs_hook=_unique)
+            if is_json(path)
+            else tomllib.loads(source)
+        )
+    except RecursionError:
+        raise TimelineError(too_deep) from None
+    except ValueError as error:
+        found = re.search(r"line (\d+)", str(error))
+        lines = source.splitlines()
+        line = "".join(lines[int(found[1]) - 1 : int(found[1])] if found else lines[-1:]).strip()
+        language = "JSON" if is_json(path) else "TOML"
+        raise TimelineError(
+            f"it is not valid {language}: {error}.\n  {brief(line)}\n{_advice(line)}".strip()
+        ) from None
+
+
+def _advice(line: str) -> str:
+    if re.search(r"[=:]\s*-?\d+,\d+\s*,?$", line):
+        return f"{text.DECIMAL_COMMA} A point or a list goes in brackets: [0.3, 0.6]."
+    if re.search("[“”‘’]", line):  # noqa: RUF001
+        return 'Use straight quotes: ".'
+    if "\0" in line:
+        return "Save the file again as UTF-8."
+    if "\\" in line:
+        return "Write paths with / in place of \\."
+    if re.search(r"=\s*[^\s\"'\[{]", line):
+        return 'Anything but a plain number goes in quotes, as in start = "45f".'
+    return ""
+
+
+def _tables(document: Any) -> list[Any]:
+    if not isinstance(document, Mapping):
+        raise TimelineError('a timeline is an object with a list of effects: {"effect": [...]}.')
+    top = _unique((text.canonical(name), value) for name, value in document.items())
+    if top.get("format", FORMAT) not in (FORMAT, str(FORMAT)):
+        raise TimelineError(
+            f"it is in format {brief(top['format'])}, and this vfx reads format {FORMAT}. "
+            "Upgrade vfx."
+        )
+    for name in top.keys() - {"format", "effect"}:
+        raise TimelineError(
+            f"{brief(name)} is not known here. Put each effect under a line that says [[effect]]."
+        )
+    tables = top.get("effect", [])
+    tables = tables if isinstance(tables, list) else [tables]
+    limits.check_count(len(tables), limits.EFFECTS, "effects")
+    return tables

@@ -1,0 +1,59 @@
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Self
+
+from vfx import files, limits
+from vfx.effects.base import Effect
+from vfx.errors import TimelineError, UsageError, brief, located
+from vfx.timeline.reading import is_json, read_document, read_inline
+
+Effects = Effect | str | Iterable[Effect | str]
+
+
+class Timeline(list[Effect]):
+    """Effects in the order that they apply. A string is read as `-e` reads it."""
+
+    path: Path | None = None
+    _text: str | None = None
+    _loaded: tuple[Effect, ...] = ()
+
+    def __init__(self, effects: Effects = ()) -> None:
+        super().__init__()
+        if isinstance(effects, Timeline):
+            vars(self).update(vars(effects))
+        lone = isinstance(effects, str) or not isinstance(effects, Iterable)
+        for number, effect in enumerate([effects] if lone else effects, 1):  # type: ignore[arg-type]
+            with located("the timeline"):
+                limits.check_count(number, limits.EFFECTS, "effects")
+            if not isinstance(effect, str | Effect):
+                raise TimelineError(
+                    f"{brief(effect)} is not an effect. Pass ones such as vfx.Shockwave(start=1)."
+                )
+            self.append(
+                read_inline(effect, f"effect {number}") if isinstance(effect, str) else effect
+            )
+
+    @classmethod
+    def load(cls, path: files.PathLike) -> Self:
+        """Read a TOML file, or a JSON one if its name ends in .json."""
+        source = files.read_text(Path(path))
+        timeline = cls(read_document(source, Path(path)))
+        timeline.path, timeline._text, timeline._loaded = Path(path), source, tuple(timeline)
+        return timeline
+
+    def save(self, path: files.PathLike | None = None) -> None:
+        """Write to `path`, or back to its own file, keeping comments and spellings."""
+        from vfx.timeline.writing import write_document
+
+        target = self.path if path is None else Path(path)
+        if target is None:
+            raise UsageError("This timeline has no file yet. Give save() a path.")
+        if target.suffix.lower() not in (".toml", ".json") and target != self.path:
+            raise UsageError(f"{target} must end in .toml or .json.")
+        files.check_output(target, (), overwrite=True)
+        same_language = self.path is not None and is_json(self.path) == is_json(target)
+        written = write_document(self, target, self._text if same_language else None, self._loaded)
+        with files.replacing(target) as partial:
+            partial.write_bytes(written.encode())
+        if self.path is None:
+            self.path = target

@@ -1,0 +1,1 @@
+"""Times, units and curves: one grammar for `-e`, files and Python."""

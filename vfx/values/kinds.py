@@ -1,0 +1,119 @@
+"""The kinds of parameter: what each accepts in Python, and how it is read."""
+
+import os
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Annotated, Any, NamedTuple
+
+from vfx.errors import TimelineError, brief, nearest
+from vfx.values import text, units
+from vfx.values.curves import Animated, Keys, read_animated
+from vfx.values.times import TimeSpec, read_time
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A value that does not change over time."""
+
+    name: str
+    read: Callable[[Any], Any]
+
+
+class File(NamedTuple):
+    """A picture or a video, as the user named it."""
+
+    name: str
+
+
+class Shape(NamedTuple):
+    round: bool
+    box: tuple[Animated, ...]  # left, top, width, height
+
+
+def choice(words: Sequence[str]) -> Kind:
+    def read(raw: Any) -> str:
+        word = text.canonical(raw)
+        if word not in words:
+            raise TimelineError(f"{brief(raw)} is not known. {nearest(word, words)}")
+        return word
+
+    return Kind(", ".join(words), read)
+
+
+def read_switch(raw: Any) -> bool:
+    word = text.canonical(raw)
+    if word not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
+        raise text.not_a(raw, "true or false")
+    return word in ("true", "yes", "on", "1")
+
+
+def read_integer(raw: Any) -> int:
+    value = text.number(raw, "a whole number")
+    if not value.is_integer():
+        raise text.not_a(raw, "a whole number")
+    return int(value)
+
+
+def _read_starts(raw: Any) -> tuple[TimeSpec, ...]:
+    text.refuse_decimal_comma(raw)
+    starts = tuple(read_time(item) for item in text.items(raw))
+    if not starts:
+        raise TimelineError("the list is empty. Give at least one time.")
+    return starts
+
+
+def _read_file(raw: Any) -> File:
+    if not isinstance(raw, str | os.PathLike) or not os.fspath(raw) or "\0" in os.fspath(raw):
+        raise text.not_a(raw, "the name of a picture or a video")
+    return File(os.fspath(raw))
+
+
+def _read_mask(raw: Any) -> tuple[Shape | File, ...]:
+    parts = text.items(raw)
+    # A comma is part of a file's name unless every piece could be a mask by itself.
+    if isinstance(raw, str) and not all(re.search(r"\)$|\.\w+$", part) for part in parts):
+        parts = [raw]
+    if not 0 < len(parts) <= 100:
+        raise TimelineError("a mask has from 1 to 100 parts.")
+    return tuple(_read_shape(part) or _read_file(part) for part in parts)
+
+
+def _read_shape(raw: Any) -> Shape | None:
+    match = re.fullmatch(r"(\w+)\s*\((.*)\)", raw.strip()) if isinstance(raw, str) else None
+    if not match:
+        return None
+    name = choice(("rect", "ellipse")).read(match[1])
+    parts = text.split(match[2])
+    if len(parts) != 4:
+        raise text.not_a(raw, f"{name}(left,top,width,height)")
+    axes = (units.Across(), units.Length()) * 2
+    lows = (-1e6, -1e6, 0, 0)
+    box = (
+        read_animated(part, axis, (low, 1e6))
+        for part, axis, low in zip(parts, axes, lows, strict=True)
+    )
+    return Shape(name == "ellipse", tuple(box))
+
+
+_Time = float | Fraction | str
+_One = float | str
+_Number = _One | Keys | Callable[[float], _One]
+_Many = Sequence[_One] | str | Keys | Callable[[float], _One | Sequence[_One]]
+_Path = str | os.PathLike[str]
+
+Time = Annotated[_Time, Kind("time", read_time)]
+Starts = Annotated[_Time | Sequence[_Time], Kind("time or list", _read_starts)]
+Switch = Annotated[bool, Kind("true, false", read_switch)]
+Integer = Annotated[int, Kind("whole number", read_integer)]
+Picture = Annotated[_Path, Kind("picture or video", _read_file)]
+Mask = Annotated[_Path | Sequence[_Path], Kind("mask", _read_mask)]
+Number = Annotated[_Number, units.Unit()]
+Angle = Annotated[_Number, units.Angle()]
+Pixels = Annotated[_Number, units.Pixels()]
+Length = Annotated[_Number, units.Length()]
+Pair = Annotated[float | _Many, units.Pair()]
+Lengths = Annotated[float | _Many, units.Lengths()]
+Point = Annotated[_Many, units.Point()]
+Color = Annotated[_Many, units.Color()]
