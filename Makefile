@@ -22,6 +22,7 @@ wheel-test: $(READY)
 
 bench: $(READY) .venv-bench/.ready tools
 	@test -n "$(FOOTAGE)" || { echo "Name some real footage: make bench FOOTAGE=clip.mp4"; exit 2; }
+	$(BIN)/python -m compileall -q vfx
 	$(BIN)/python bench/run.py "$(FOOTAGE)" $(ARGS)
 
 gallery: $(READY)

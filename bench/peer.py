@@ -63,7 +63,7 @@ def wave(shape, boxed, aberration=0.0):
 
 def default_wave(t):
     t %= 1
-    return 0.95 * (1 - (1 - t) ** 2), 0.06 * (1 - t), 0.07, 0.08
+    return 0.95 * (1 - (1 - t) ** 2), 0.035 * (1 + math.cos(math.pi * t)), 0.07, 0.09
 
 
 def dense_wave(t):
@@ -177,14 +177,14 @@ EFFECTS = {
     "water": water,
     "distort": distort,
     "lava": lava,
+    "generate": lava,  # with no frame decoded
     "shake": lambda: shake,
     "zoom": lambda: zoom,
     "flash": lambda: flash,
     "outline": lambda: outline,
 }
 effect = EFFECTS[name]()
-# Lava hides the footage, so the peer is spared decoding it.
-drawn = clip.transform(lambda get, t: effect(None if name == "lava" else get(t), t))
+drawn = clip.transform(lambda get, t: effect(None if name == "generate" else get(t), float(t)))
 drawn.write_videofile(
     output,
     codec="libx264",

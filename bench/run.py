@@ -19,7 +19,7 @@ VFX = str(Path(sys.executable).with_name("vfx"))
 PEER = [str(HERE.parent / ".venv-bench" / "bin" / "python"), str(HERE / "peer.py")]
 FFMPEG = ["ffmpeg", "-v", "error", "-nostdin", "-y"]
 X264 = ["libx264", "veryfast", "18"]
-X265 = ["libx265", "superfast", "18"]
+X265 = ["libx265", "ultrafast", "18"]
 DENSE = "shockwave every=1 duration=1 size=0..1 force=0.03 thickness=0.1 feather=0.05 aberration=0"
 LENS = "distort map=lens size=0.5"
 SPOTS = [f"{0.05 + 0.1 * x:.2f},{0.05 + 0.1 * y:.2f}" for x in range(10) for y in range(10)]
@@ -33,6 +33,7 @@ class Row:
     peers: list[str] = field(default_factory=list)
     source: str = "1080p.mp4"
     encoder: list[str] = field(default_factory=lambda: X264)
+    generated: bool = False
 
 
 ROWS = {
@@ -42,6 +43,7 @@ ROWS = {
     "water": Row(["water"], ["water"]),
     "distort": Row(["distort"], ["distort"]),
     "lava": Row(["lava"], ["lava"]),
+    "generate": Row(["lava"], ["generate"], generated=True),
     "outline": Row(["outline"], ["outline"]),
     "shake": Row(["shake every=0.45"], ["shake"]),
     "zoom": Row(["zoom every=0.4"], ["zoom"]),
@@ -88,12 +90,17 @@ def vfx(source, output, effects, *options):
 
 def job(row, output="out.mp4"):
     codec, preset, crf = row.encoder
-    return vfx(row.source, output, row.effects, "--codec", codec, "--preset", preset, "--crf", crf)
+    command = vfx(
+        row.source, output, row.effects, "--codec", codec, "--preset", preset, "--crf", crf
+    )
+    blank = ["--size", "1920x1080", "--duration", "10", "--fps", "29.97"]
+    return [VFX, "generate", *command[3:], *blank] if row.generated else command
 
 
 def prepare(name, footage):
     """Make an input from the footage, once for each run."""
     looped = ["-stream_loop", "-1", "-i", str(footage), "-map", "0:v:0", "-map", "0:a:0?"]
+    looped += ["-write_tmcd", "0"]  # MoviePy cannot read a file with a timecode track
     oval = "color=black:1920x1080,format=gray,geq='255*lt(hypot((X-960)/1.3,Y-540),380)',loop=-1:1"
     recipes = {
         "1080p.mp4": [
@@ -111,7 +118,7 @@ def prepare(name, footage):
         "4k.mp4": [
             *looped,
             "-t",
-            "3",
+            "2",
             "-vf",
             "scale=3840:2160",
             "-pix_fmt",

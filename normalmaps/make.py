@@ -71,7 +71,7 @@ def ring() -> Normals:
 def crack() -> Normals:
     """Shards between spokes and rough rings, each tilted its own way, with bevelled edges."""
     size, dice = 768, np.random.default_rng(11)
-    x, y, r = _disc(size)
+    r = _disc(size)[2]
     spokes = 19
     angles = (np.arange(spokes) + dice.uniform(-0.38, 0.38, spokes)) * 2 * np.pi / spokes
     radii = np.array([0.012, 0.035, 0.07, 0.12, 0.19, 0.29, 0.42, 0.6, 1.1])

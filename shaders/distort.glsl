@@ -6,5 +6,6 @@ Warp warp(Distort e, vec2 p, sampler2D map) {
     if (e.flip_y) push.y = -push.y;
     if (e.rim) push *= smooth01((0.5 - length(within)) * 5.0);
     else if (e.sprite && max(abs(within.x), abs(within.y)) > 0.5) push = vec2(0.0);
-    return Warp(e.strength * (turn * push), e.aberration, 0.0);
+    push = turn * push;
+    return Warp(e.strength * push, e.aberration, e.light * (push.x + push.y));
 }

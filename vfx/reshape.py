@@ -64,7 +64,7 @@ def _plane_sizes(frame: Frame, size: Size) -> list[Size]:
     return [(-(-size[0] // across), -(-size[1] // down)) for across, down in frame.shrinks]
 
 
-def scaled(frame: Frame, size: Size, nearest: bool = False) -> Frame:
+def scaled(frame: Frame, size: Size, nearest: bool = False, sharp: bool = True) -> Frame:
     """The same picture in `size` stored pixels."""
     if size == frame.size:
         return frame
@@ -85,7 +85,7 @@ def scaled(frame: Frame, size: Size, nearest: bool = False) -> Frame:
         elif frame.alpha and index < 3:
             planes.append(_scaled_by_alpha(frame, plane, wanted))
         else:
-            result = resized(plane, wanted, sharp=not frame.alpha)
+            result = resized(plane, wanted, sharp and not frame.alpha)
             planes.append(
                 result.clip(0, int(frame.color.peak)) if 8 < frame.color.depth < 16 else result
             )

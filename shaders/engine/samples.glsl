@@ -8,22 +8,29 @@ vec2 position(float i) {
     return stored(at * grid.xy + grid.zw);
 }
 
-float unpack(uvec4 words, int index) {
-    uint word = words[index * BITS / 32];
-    if (BITS == 32) return uintBitsToFloat(word);
-    return float(int(word >> uint(index * BITS % 32)) & ((1 << (BITS % 32)) - 1));
+uvec4 own_words(usampler2D words) { return texelFetch(words, ivec2(gl_FragCoord.xy), 0); }
+
+float unpack(uvec4 words, int index, int bits) {
+    uint word = words[index * bits / 32 % 4];
+    if (bits == 32) return uintBitsToFloat(word);
+    return float(int(word >> uint(index * bits % 32)) & ((1 << (bits % 32)) - 1));
+}
+
+// A sample of a mask or another layer, from 0 to 1.
+float share(uvec4 words, int index, int bits) {
+    return unpack(words, index, bits) * (bits == 32 ? 1.0 : bits == 16 ? 1.0 / 65535.0 : 1.0 / 255.0);
 }
 
 void pack(inout uvec4 words, int index, float value) {
     uint code = BITS == 32 ? floatBitsToUint(value) : uint(clamp(int(value), 0, PEAK));
-    words[index * BITS / 32] |= code << uint(index * BITS % 32);
+    words[index * BITS / 32 % 4] |= code << uint(index * BITS % 32);
 }
 
 // The frame's own colour at sample i, exactly in the channels being drawn.
 vec4 own_color(int i, uvec4 first, uvec4 second) {
     vec4 color = native_at(position(float(i)));
-    vec4 codes = vec4(unpack(first, i), unpack(first, i), unpack(second, i), unpack(second, i));
-    if (!YUV) for (int c = 0; c < 4; c++) codes[c] = unpack(first, (4 * i + c) % (128 / BITS));
+    vec4 codes = vec2(unpack(first, i, BITS), unpack(second, i, BITS)).xxyy;
+    if (!YUV) for (int c = 0; c < 4; c++) codes[c] = unpack(first, 4 * i + c, BITS);
     vec4 exact = codes * (1.0 / SPAN) + BIAS;
     if (!YUV) color.rgb = exact.rgb;
     else if (CHROMA) color.yz = exact.yz;
@@ -36,7 +43,7 @@ vec4 own_color(int i, uvec4 first, uvec4 second) {
 float rounding(int i) {
     if (BITS == 32) return 0.0;
     if (!DITHER) return 0.5;
-    ivec2 at = ivec2(int(gl_FragCoord.x) * RUN + i, gl_FragCoord.y);
+    ivec2 at = ivec2(RUN < 4 ? int(gl_FragCoord.x) * RUN + i : i % 4, gl_FragCoord.y);
     int mixed = at.x ^ at.y;
     int rank = (mixed & 1) * 8 + (at.y & 1) * 4 + (mixed & 2) + (at.y & 2) / 2;
     return 0.125 + float(rank) * 0.05;
@@ -49,21 +56,8 @@ void store(int i, vec4 color, inout uvec4 first, inout uvec4 second) {
         pack(first, i, CHROMA ? codes.y : codes.x);
         pack(second, i, CHROMA ? codes.z : codes.w);
     } else {
-        for (int c = 0; c < 4; c++) pack(first, (4 * i + c) % (128 / BITS), codes[c]);
+        for (int c = 0; c < 4; c++) pack(first, 4 * i + c, codes[c]);
     }
-}
-
-// A value for each pixel, such as a mask. Four to a texel where a fragment covers four pixels.
-vec4 coverage(sampler2D layer) {
-    ivec2 at = ivec2(gl_FragCoord.xy);
-    if (!CHROMA && RUN == 4) return texelFetch(layer, at, 0);
-    vec4 values = vec4(0.0);
-    for (int i = 0; i < RUN; i++) {
-        values[i] = CHROMA
-            ? textureLod(layer, uv_of(to_full, position(float(i))), 0.0).r
-            : texelFetch(layer, ivec2(at.x * RUN + i, at.y), 0).r;
-    }
-    return values;
 }
 
 // The lists of instances are one long array, folded into rows.

@@ -20,6 +20,7 @@ def draw_inputs(folder: Path, overwrite: bool) -> None:
     scene = scenery.scene()
     pictures = {
         "scene.png": scene,
+        "photo.png": scene[:490],
         "pixels.png": scenery.as_pixel_art(scene),
         "game.png": props.with_hud(scene),
         "hero.png": props.hero(0),

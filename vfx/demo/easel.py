@@ -12,7 +12,7 @@ _FINE = 16  # OpenCV takes coordinates in sixteenths of a pixel
 
 
 def rgb(color: str) -> Array:
-    return np.float32(read_color(color)[:3])  # type: ignore[return-value]
+    return np.array(read_color(color)[:3], np.float32)
 
 
 class Easel:
@@ -51,7 +51,7 @@ class Easel:
         for shape in shapes:
             points = np.rint((np.array(shape) * self.height - 0.5) * _FINE).astype(np.int32)
             cv2.fillPoly(cover, [points], 255, cv2.LINE_AA, shift=4)
-        return cover / np.float32(255)
+        return np.asarray(cover / np.float32(255))
 
     def box(self, left: float, top: float, right: float, bottom: float) -> Array:
         return self.polygons([[(left, top), (right, top), (right, bottom), (left, bottom)]])
@@ -59,4 +59,4 @@ class Easel:
     def pixels(self) -> Array:
         straight = np.dstack([self.colors / np.maximum(self.alpha, 1e-6), self.alpha])
         pixels = np.rint(straight.clip(0, 1) * 255).astype(np.uint8)
-        return pixels[..., :3] if pixels[..., 3].min() == 255 else pixels
+        return np.asarray(pixels[..., :3] if pixels[..., 3].min() == 255 else pixels)

@@ -81,7 +81,7 @@ def lamp() -> Array:
     easel = Easel(240, 480)
 
     def section(*widths: tuple[float, float]) -> Array:
-        half = np.interp(easel.y, *zip(*widths, strict=True))
+        half = np.interp(easel.y, [y for y, _ in widths], [half for _, half in widths])
         ends = easel.inside(np.minimum(easel.y - widths[0][0], widths[-1][0] - easel.y))
         return np.asarray(easel.inside(half - np.abs(easel.x - 0.25)) * ends)
 

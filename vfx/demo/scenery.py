@@ -159,4 +159,4 @@ def as_pixel_art(pixels: Array) -> Array:
     start = (ranks * 20 // len(points)).astype(np.int32)[:, None]
     stop = (cv2.TERM_CRITERIA_MAX_ITER, 20, 0)
     _, labels, colors = cv2.kmeans(points, 20, start, stop, 1, cv2.KMEANS_USE_INITIAL_LABELS)
-    return np.asarray(colors.astype(np.uint8)[labels[:, 0]].reshape(small.shape))
+    return np.asarray(colors.astype(np.uint8)[labels[:, 0].astype(int)].reshape(small.shape))

@@ -165,7 +165,7 @@ class Effect(_Declared):
         return EVERYWHERE
 
     def grain(self, now: Moment) -> tuple[float, float]:
-        """The distances across and down over which its `warp` or `field` is as good as linear."""
+        """The distances across and down over which its `warp` or `field` may be interpolated."""
         return 0.0, 0.0
 
 
@@ -198,6 +198,10 @@ class Paint(Effect):
     channelwise: ClassVar[bool] = False
     # It draws gradients, which need dither.
     shades: ClassVar[bool] = False
+
+    def backdrop(self, now: Moment) -> float:
+        """If it hides the whole picture, the size of the finest detail that it draws; else 0."""
+        return 0
 
     def prepare(self, now: Moment, canvas: "Canvas") -> "Mapping[str, Array]":
         """Coverage for each pixel, which the shader reads as `e.NAME`.

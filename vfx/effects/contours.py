@@ -11,7 +11,9 @@ from vfx.effects.moment import Moment
 from vfx.reshape import resized
 
 _METRICS = {"round": cv2.DIST_L2, "square": cv2.DIST_C, "diamond": cv2.DIST_L1}
-_EDGE_HEIGHT = 540  # edges are found at about this scale, so that any footage gives like lines
+_EDGE_HEIGHT = (
+    540  # edges are found at no more than this height, so that any footage gives like lines
+)
 
 
 def lines(subject: Array, now: Moment) -> dict[str, Array]:
@@ -97,16 +99,19 @@ def _distance(subject: Array, level: float, shape: str) -> Array:
 def edges(canvas: Canvas, threshold: float) -> Array:
     """Ink where brightness or colour changes fast: about three pixels wide, with soft sides."""
     width, height = canvas.size
-    shrink = max(round(min(width, height) / _EDGE_HEIGHT), 1)
+    shrink = math.ceil(min(width, height) / _EDGE_HEIGHT)
     size = width // shrink, height // shrink
-    steepness = np.zeros(size[::-1], np.uint8)
-    for channel, weight in zip(canvas.ycc(size), (0.5, 0.8, 0.8), strict=True):
-        across, down = cv2.spatialGradient(cv2.GaussianBlur(channel, (3, 3), 0))
-        a, b = (cv2.convertScaleAbs(slope, alpha=weight) for slope in (across, down))
-        slope = cv2.addWeighted(cv2.max(a, b), 1, cv2.min(a, b), 0.4, 0)
-        cv2.max(steepness, slope, dst=steepness)
+    cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+    luma, blue, red = canvas.ycc(size)
+    luma, blue, red = (
+        cv2.morphologyEx(cv2.GaussianBlur(channel, (3, 3), 0), cv2.MORPH_GRADIENT, cross)
+        for channel in (cv2.medianBlur(luma, 5), cv2.medianBlur(blue, 3), cv2.medianBlur(red, 3))
+    )
+    color = cv2.max(blue, red)
+    steepness = cv2.max(luma, cv2.add(color, color))
     # Only the crest of a slope is inked, which keeps lines thin and busy texture clear.
-    crest = cv2.addWeighted(steepness, 1, cv2.blur(steepness, (7, 7)), -0.85, 0)
-    level = 2 + 22 * threshold
-    ramp = np.clip((np.arange(256) - level) / (0.8 * level) + 0.5, 0, 1)
-    return cv2.LUT(resized(crest, canvas.size), np.rint(ramp * 255).astype(np.uint8))
+    crest = cv2.morphologyEx(steepness, cv2.MORPH_TOPHAT, np.ones((3, 3), np.uint8))
+    crest = cv2.add(crest, cv2.morphologyEx(steepness, cv2.MORPH_TOPHAT, np.ones((5, 5), np.uint8)))
+    level = 4 + 34 * threshold
+    ramp = np.clip((np.arange(256) - level) / level + 0.5, 0, 1)
+    return resized(cv2.LUT(crest, np.rint(ramp * 255).astype(np.uint8)), canvas.size)

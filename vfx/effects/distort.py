@@ -20,8 +20,8 @@ PRESETS = {
     "pinch": Preset(0.22, round=True),
     "ripple": Preset(0.02, round=True),
     "ring": Preset(0.08, round=True),
-    "crack": Preset(0.03, round=True),
-    "rain": Preset(0.11, tiles=True, scroll=(0, 0.12)),
+    "crack": Preset(0.055, round=True),
+    "rain": Preset(0.2, tiles=True, scroll=(0, 0.12)),
     "water": Preset(0.035, tiles=True, scroll=(0.06, 0.04)),
     "glass": Preset(0.035, tiles=True),
     "heat": Preset(0.014, tiles=True, scroll=(0, -0.35)),
@@ -43,6 +43,7 @@ class Distort(Warp, Moving):
     scroll: Pair | None = param(None, "Maps a second, right and down. Rain, water and heat move.")
     flip_y: Switch = param(False, "For DirectX maps, whose green points down.")
     aberration: Number = param(0, "How far red and blue split.", low=-2, high=2, off=0)
+    light: Number = param(0, "Lights its slopes from the top left.", low=-4, high=4, off=0)
 
     @property
     def preset(self) -> Preset:
@@ -71,23 +72,23 @@ class Distort(Warp, Moving):
         now.rim = now.sprite and preset.tiles
         spills = now.turned and not (now.sprite or preset.round)
         repeat = preset.tiles or spills or max(now.tile) > 1 or any(now.slid)
-        now.map = Texture(vectors, repeat)
+        now.textures["map"] = Texture(vectors, repeat)
 
     def area(self, now: Moment) -> Area | None:
-        if not (any(now.strength) and all(now.extent)):
+        if not ((any(now.strength) or now.light) and all(now.extent)):
             return None
         if not now.sprite:
             return EVERYWHERE
         (x, y), (width, height) = now.center, now.extent
-        if now.rim or (self.preset.round and not now.map.repeat):
+        if now.rim or (self.preset.round and not now.textures["map"].repeat):
             return Area(x, y, width / 2, height / 2, round=True)
         cos, sin = map(abs, now.turn)
         return Area(x, y, (cos * width + sin * height) / 2, (sin * width + cos * height) / 2)
 
     def grain(self, now: Moment) -> tuple[float, float]:
-        if now.sprite:
+        if now.sprite or now.steady:  # a map that holds still is worked out once, exactly
             return 0, 0
-        texels = zip(now.extent, now.tile, now.map.data.shape[1::-1], strict=True)
+        texels = zip(now.extent, now.tile, now.map.size, strict=True)
         texel = min(side / repeats / count for side, repeats, count in texels)
         # Cutting the map's sharpest corner must shift no pixel by more than a quarter.
         bend = now.roughness * max(map(abs, now.strength)) / now.stage.pixel
@@ -96,3 +97,6 @@ class Distort(Warp, Moving):
 
     def spreads(self, now: Moment) -> bool:
         return bool(now.aberration)
+
+    def brightens(self, now: Moment) -> bool:
+        return bool(now.light)

@@ -11,7 +11,7 @@ from vfx.frame import Box, Frame, per_frame
 from vfx.values.units import Rgba
 
 # Shadows on a screen change its brightness far more than its colour.
-_WEIGHTS = np.float32([0.35, 1, 1])
+_WEIGHTS = (0.35, 1, 1)
 
 
 class Screen(NamedTuple):

@@ -64,11 +64,15 @@ class Lava(Paint, Moving):
         now.blob, now.radius = blobs, 1.5 * size / now.threshold
         now.corner, now.per_extent = (left, top), (1 / width, 1 / height)
 
+    def backdrop(self, now: Moment) -> float:
+        colors = now.color_top, now.color_bottom, now.background_center, now.background_edge
+        return min(now.radius / 16, 1 / 540) if all(color.a == 1 for color in colors) else 0
+
     def grain(self, now: Moment) -> tuple[float, float]:
-        return now.radius / 8, now.radius / 8
+        return now.radius / 5, now.radius / 5
 
 
 def _filling(now: Moment, width: float, height: float) -> float:
     """The size at which the field, from a typical distance, stays a little under 1."""
     typical = 0.5 * math.sqrt(width * height) + 0.05 * abs(width - height)
-    return float(0.72 * typical / (now.blobs + 0.35 * math.sqrt(now.blobs)))
+    return float(0.6 * typical / (now.blobs + 0.35 * math.sqrt(now.blobs)))

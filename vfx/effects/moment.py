@@ -27,6 +27,7 @@ class Area(NamedTuple):
 
 
 EVERYWHERE = Area(0, 0, 1e6, 1e6)
+SLACK = 0.06  # pixels by which a warp that is interpolated may miss its formula
 
 
 class Texture(NamedTuple):
@@ -51,12 +52,14 @@ class Moment:
     The shader reads them as `e.NAME`, along with any that the effect adds.
     """
 
-    __slots__ = ("__dict__", "_curves", "_index", "notes", "stage", "t")
+    __slots__ = ("__dict__", "_curves", "_index", "notes", "stage", "steady", "t", "textures")
 
     def __init__(self, t: float, stage: Stage, curves: Mapping[str, Curve], index: int) -> None:
         self.t = t  # seconds since the instance began
         self.stage = stage
         self.notes: list[str] = []  # for the user, if something about this frame is amiss
+        self.textures: dict[str, Texture] = {}  # the shader's extra arguments, in order
+        self.steady = True  # the next frame will have the same values
         self._curves = curves
         self._index = index
 
@@ -76,6 +79,7 @@ class Moment:
             curve = self._curves[rate]
             return sum(w * curve.integral(t, axis) for axis, w in enumerate(weights) if w)
 
+        self.steady = self.steady and not travelled(self.t + 1)
         if not self.loop:
             return travelled(self.t) % 1
         whole = travelled(self.loop)

@@ -19,7 +19,7 @@ def _signed(samples: Array) -> Array:
 @per_frame
 def vectors_of(picture: Frame) -> tuple[Array, float]:
     """A map's offsets for a strength of 1, and the sharpest bend from one texel to the next."""
-    vectors = _signed(picture.planes[0][..., :2]) * np.float32([-1, 1])
+    vectors = _signed(picture.planes[0][..., :2]) * np.array([-1, 1], np.float32)
     if picture.alpha:
         vectors *= picture.planes[0][..., 3:] / np.float32(picture.color.peak)
     bends = (np.abs(np.diff(vectors, 2, axis)).max(initial=0) for axis in (0, 1))

@@ -53,4 +53,4 @@ class Water(Paint, Moving):
 
     def grain(self, now: Moment) -> tuple[float, float]:
         crest = now.wave_length / (4 if now.wave_shape == "trochoid" else 1)
-        return min(now.scale[0], crest) / 40, now.scale[1] / 100
+        return min(now.scale[0], crest) / 28, now.scale[1] / 100

@@ -66,7 +66,7 @@ def check(timeline: Timeline, input: Path | None, **options: Unpack[Options]) ->
             )
     placed = [(span, lane) for lane in plan.lanes for span in lane.spans]
     placed.sort(key=lambda pair: float(pair[0].start))
-    given = {lane: effect for lane, effect in zip(plan.lanes, timeline, strict=True)}
+    given = dict(zip(plan.lanes, timeline, strict=True))
     events = [_event(span, lane, given[lane], bool(input)) for span, lane in placed]
     return Checked(events, remarks.notes, remarks.warnings)
 

@@ -55,7 +55,8 @@ def examine() -> list[Finding]:
     def version(module: str) -> Callable[[], str]:
         return lambda: str(import_module(module).__version__)
 
-    about = f"{metadata.version('vfx')}, on Python {platform.python_version()}, {platform.system()} {platform.machine()}"
+    system = f"{platform.system()} {platform.machine()}"
+    about = f"{metadata.version('vfx')}, on Python {platform.python_version()}, {system}"
     return [
         Finding("vfx", True, about),
         *(

@@ -113,6 +113,7 @@ class _Instance:
                 values[name] = value.unit.finish(self.curves[name].value(t))
             except UsageError as error:
                 raise TimelineError(f"{self.lane.label}: {name}: {error}") from error.__cause__
+        now.steady = not (self.changing or t < self.fade_in or self.fade_out)
         mix = now.mix * (min(t / self.fade_in, 1) if self.fade_in else 1)
         if self.fade_out and self.span.length:
             mix *= min((float(self.span.length) - t) / self.fade_out, 1)

@@ -47,7 +47,7 @@ def _starts(effect: Effect, clock: Clock, horizon: Fraction) -> Iterator[Fractio
     expected = (
         repeats * len(firsts)
         if repeats
-        else sum(max(last - first, 0) for first in firsts) / interval
+        else sum(max(last - first, Fraction(0)) for first in firsts) / interval
     )
     limits.check_count(int(expected), limits.INSTANCES, "instances")
     for first in firsts:

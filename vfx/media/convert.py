@@ -131,8 +131,8 @@ def _at_depth(frame: Frame, depth: int) -> Array:
     if depth == frame.color.depth:
         return frame.planes[0]
     peak = ColorSpace(depth=depth).peak
-    scaled = frame.planes[0] * np.float32(peak / frame.color.peak)
-    return scaled if depth == 32 else np.rint(scaled).clip(0, peak).astype(f"u{depth // 8}")
+    scaled: Array = frame.planes[0] * np.float32(peak / frame.color.peak)
+    return scaled if depth == 32 else np.asarray(np.rint(scaled).clip(0, peak), f"u{depth // 8}")
 
 
 @lru_cache(maxsize=4)

@@ -113,6 +113,8 @@ def encode(pixels: Array, format: str, depth: int, options: dict[str, Any]) -> b
         settings = [cv2.IMWRITE_AVIF_DEPTH, depth, cv2.IMWRITE_AVIF_QUALITY, options["quality"]]
         arrays = [np.frombuffer(blob, np.uint8) for blob in blobs.values()]
         return cv2.imencodeWithMetadata(".avif", codes, list(blobs), arrays, settings)[1].tobytes()
+    if format == "BMP":  # Pillow writes its alpha in a form that readers ignore
+        return cv2.imencode(".bmp", bgr)[1].tobytes()
     return with_png_chunks(cv2.imencode(".png", bgr)[1].tobytes(), options)
 
 
@@ -155,11 +157,15 @@ def is_exr(path: Path) -> bool:
     return head_of(path).startswith(b"v/1\x01")
 
 
-def read_exr(path: Path, as_data: bool) -> tuple[Array, bool, int]:
-    """Straight, gamma-encoded RGBA floats; whether it has alpha; and 16 for halves or 32."""
+def read_exr(path: Path, as_data: bool) -> tuple[Array, str, int]:
+    """Straight, gamma-encoded RGBA floats; a mode; and 16 for halves or 32.
+
+    An alpha that is 0 throughout hides nothing in an EXR, and gives the mode RGB0.
+    """
     import av
 
     from vfx.media.demux import opened
+    from vfx.media.planes import rows_of
 
     with opened(path, pictures=True) as container:
         stream = container.streams.video[0]
@@ -171,10 +177,7 @@ def read_exr(path: Path, as_data: bool) -> tuple[Array, bool, int]:
                 f"{path} is cut off or damaged, or a kind of EXR that vfx cannot read."
             ) from error
         depth = frame.format.components[0].bits
-        planes = [
-            np.frombuffer(p, f"f{depth // 8}").reshape(p.height, -1)[:, : p.width]
-            for p in frame.planes
-        ]
+        planes = [rows_of(p, f"f{depth // 8}")[:, : p.width] for p in frame.planes]
     order = [2, 0, 1] if len(planes) > 2 else [0, 0, 0]
     alpha = len(planes) in (2, 4)
     pixels = np.dstack(
@@ -185,12 +188,16 @@ def read_exr(path: Path, as_data: bool) -> tuple[Array, bool, int]:
         pixels[..., :3] = to_signal(
             pixels[..., :3] / np.where(pixels[..., 3:] > 0, pixels[..., 3:], 1)
         )
-    return pixels, alpha, depth
+    return pixels, "RGB" + alpha * ("A" if pixels[..., 3].any() else "0"), depth
 
 
-def encode_exr(light: Array, alpha: bool, depth: int) -> bytes:
+def encode_exr(light: Array, mode: str, depth: int) -> bytes:
     import av
 
+    from vfx.media.planes import rows_of
+
+    alpha = mode != "RGB"
+    light[..., 3] *= mode != "RGB0"
     if alpha:  # EXR's alpha is premultiplied
         light[..., :3] *= np.where(light[..., 3:] > 0, light[..., 3:], 1)
     frame = av.VideoFrame(light.shape[1], len(light), "gbrapf32le" if alpha else "gbrpf32le")
@@ -201,7 +208,7 @@ def encode_exr(light: Array, alpha: bool, depth: int) -> bytes:
             if depth == 32
             else light[..., channel].clip(-65504, 65504).astype(np.float16)
         )
-        np.frombuffer(plane, np.float32).reshape(plane.height, -1)[:, : plane.width] = values
+        rows_of(plane, np.float32)[:, : plane.width] = values
     encoder = av.CodecContext.create("exr", "w")
     assert isinstance(encoder, av.VideoCodecContext)
     encoder.width, encoder.height, encoder.pix_fmt = frame.width, frame.height, frame.format.name

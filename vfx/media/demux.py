@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
@@ -18,12 +18,19 @@ from vfx.media.source import NotThisKind
 
 # Lists of other files, and text that FFmpeg would draw as if on a terminal.
 _REFUSED = {"concat", "hls", "dash", "imf", "sdp", "vobsub", "tty", "bin", "xbin", "idf", "adf"}
+_TAIL = 600
 _PICTURES = {"image2", "gif", "apng"}
 
 
 @contextmanager
-def opened(path: Path, pictures: bool = False) -> Iterator[InputContainer]:
-    """FFmpeg gets an open file and no protocols, so it can reach nothing else."""
+def opened(path: Path, pictures: bool = False, muxer: str = "") -> Iterator[InputContainer]:
+    """FFmpeg gets an open file and no protocols, so it can reach nothing else.
+
+    `muxer` is what an earlier opening found. Where its header says all, no frame is decoded.
+    """
+    options = {"max_pixels": str(limits.PIXELS)}
+    if muxer.startswith(("mov", "matroska")):
+        options["skip_frame"] = "all"
     try:
         file = path.open("rb")
     except OSError as error:
@@ -34,7 +41,7 @@ def opened(path: Path, pictures: bool = False) -> Iterator[InputContainer]:
                 file,
                 "r",
                 container_options={"protocol_whitelist": "none"},
-                options={"max_pixels": str(limits.PIXELS)},
+                options=options,
                 metadata_errors="replace",
             )
         except (av.FFmpegError, OSError) as error:
@@ -90,6 +97,7 @@ class Index:
 def scan(container: InputContainer, video: Stream) -> Index:
     index, shown, reach, seen = Index(), [], Fraction(0), 0
     last: dict[int, av.Packet[Any]] = {}
+    tail: list[av.Packet[Any]] = []  # from the last keyframe on
     name = container.format.name
     try:
         for packet in packets(container, list(container.streams)):
@@ -106,6 +114,10 @@ def scan(container: InputContainer, video: Stream) -> Index:
             stamp = packet.dts if name == "avi" or packet.pts is None else packet.pts
             if packet.is_keyframe and stamp is not None:
                 index.keyframes.append(stamp)
+            if packet.is_keyframe or len(tail) == _TAIL:
+                tail.clear()
+            if packet.is_keyframe or tail:
+                tail.append(packet)
             index.count += not packet.is_discard
             if stamp is not None and not packet.is_discard:
                 shown.append(stamp)
@@ -118,7 +130,22 @@ def scan(container: InputContainer, video: Stream) -> Index:
     for packet in last.values():
         reach = max(reach, ((packet.pts or 0) + (packet.duration or 0)) * packet.time_base)
     index.damage = index.damage or _shortfall(container, video, index, seen, reach)
+    if not index.damage and not container.duration and not _decodes(video, tail):
+        index.damage = "its last frame is incomplete"
     return index
+
+
+def _decodes(video: Stream, tail: list["av.Packet[Any]"]) -> bool:
+    """A raw stream has no header to hold it to, and a threaded decoder hides a last error."""
+    decoder: Any = video.codec_context
+    decoder.thread_type, decoder.options = "SLICE", {"err_detect": "explode"}
+    try:
+        for packet in tail[:-1]:
+            with suppress(av.FFmpegError):  # an open group's first frames lack their references
+                decoder.decode(packet)
+        return not any(frame.is_corrupt for packet in tail[-1:] for frame in decoder.decode(packet))
+    except av.FFmpegError:
+        return False
 
 
 def _shortfall(

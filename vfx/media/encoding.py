@@ -22,8 +22,8 @@ _420, _422, _444 = (2, 2), (2, 1), (1, 1)
 _VP9 = {"b": "0", "row-mt": "1"}
 # For draft, and for the other qualities. docs/performance.md has the measurements behind `good`.
 _SETTINGS: dict[str, tuple[Mapping[str, str], Mapping[str, str]]] = {
-    "libx264": ({"preset": "ultrafast", "crf": "26"}, {"preset": "veryfast", "crf": "18"}),
-    "libx265": ({"preset": "ultrafast", "crf": "28"}, {"preset": "superfast", "crf": "18"}),
+    "libx264": ({"preset": "ultrafast", "crf": "26"}, {"preset": "ultrafast", "crf": "18"}),
+    "libx265": ({"preset": "ultrafast", "crf": "28"}, {"preset": "ultrafast", "crf": "18"}),
     "libvpx-vp9": (
         _VP9 | {"deadline": "realtime", "cpu-used": "8", "crf": "38"},
         _VP9 | {"deadline": "realtime", "cpu-used": "6", "crf": "18"},
@@ -31,21 +31,14 @@ _SETTINGS: dict[str, tuple[Mapping[str, str], Mapping[str, str]]] = {
     "libsvtav1": ({"preset": "12", "crf": "40"}, {"preset": "10", "crf": "20"}),
     "ffv1": ({"level": "3"}, {"level": "3"}),
 }
-_PRORES = {
-    "Proxy": "proxy",
-    "LT": "lt",
-    "Standard": "standard",
-    "HQ": "hq",
-    "4444": "4444",
-    "XQ": "4444xq",
-}
+_PRORES = ("Proxy", "LT", "Standard", "HQ", "4444", "XQ")  # in the order of their numbers
 _ENCODERS = {
     "h264": "libx264",
     "hevc": "libx265",
     "h265": "libx265",
     "vp9": "libvpx-vp9",
     "av1": "libsvtav1",
-    "prores": "prores_ks",
+    "prores": "prores_aw",
 }
 
 
@@ -70,7 +63,7 @@ def choose(format: Format, frame: Frame, request: Request) -> Encoding:
         request.source.still and not frame.alpha and quality in ("draft", "good")
     ):
         shrink = _420
-    depth = min(source.depth, 10 if format.muxer == "mp4" or not source.yuv and not rgb else 16)
+    depth = min(source.depth, 10 if format.muxer == "mp4" or (not source.yuv and not rgb) else 16)
     depth = max(depth, 10) if source.hdr else depth
     odd = any(side % across for side, across in zip(frame.size, shrink, strict=True))
     strict_size = codec.name.startswith(("libx26", "h264", "hevc", "libsvt"))
@@ -78,12 +71,14 @@ def choose(format: Format, frame: Frame, request: Request) -> Encoding:
         shrink = _444  # which keeps the size, where 4:2:0 would need one more row
 
     options = dict(_SETTINGS.get(codec.name, ({}, {}))[quality != "draft"])
-    if codec.name == "prores_ks":
-        profile = _PRORES.get(getattr(request.source, "profile", "") or "", "hq")
+    if codec.name.startswith("prores"):
+        profile = request.source.profile if request.source.codec == "prores" else "HQ"
         deep = frame.alpha or (shrink == _444 and not request.source.still)
-        options["profile"] = "4444" if deep and not profile.startswith("4444") else profile
-        options["vendor"] = "apl0"
-        shrink = _444 if options["profile"].startswith("4444") else _422
+        if request.pix_fmt:
+            deep, profile = "444" in request.pix_fmt, "HQ"
+        number = max(_PRORES.index(profile) if profile in _PRORES else 3, 4 * deep)
+        options |= {"profile": str(number), "vendor": "apl0"}
+        shrink = _444 if number >= 4 else _422
     name = request.pix_fmt or _nearest_format(
         codec, rgb, depth, shrink, frame.alpha and format.alpha
     )
@@ -117,7 +112,7 @@ def _default_codec(format: Format, frame: Frame, request: Request) -> str:
         return "libsvtav1" if (color.depth > 8 or color.hdr) and not frame.alpha else "libvpx-vp9"
     prores = request.source.codec == "prores" and muxer in ("mov", "matroska")
     if prores or request.quality == "edit" or (frame.alpha and muxer == "mov"):
-        return "prores_ks"
+        return "prores_aw"
     if frame.alpha and format.alpha:
         plain = muxer == "matroska" and (color.depth, color.subsampling) == (8, _420)
         return "libvpx-vp9" if plain else "ffv1"
@@ -135,7 +130,7 @@ def _encoder(name: str) -> av.Codec:
         pass
     raise UsageError(
         f"--codec: this build of PyAV has no video encoder {brief(name)}. "
-        f"{nearest(name, [*_SETTINGS, 'prores_ks'])} `vfx doctor` lists what works here."
+        f"{nearest(name, [*_SETTINGS, 'prores_aw'])} `vfx doctor` lists what works here."
     )
 
 
@@ -202,7 +197,7 @@ def working_encoders(hardware: bool) -> list[str]:
     devices = ("_nvenc", "_videotoolbox", "_qsv", "_amf")
     names = sorted(name for name in av.codecs_available if name.endswith(devices))
     working = []
-    for name in names if hardware else (*_SETTINGS, "prores_ks"):
+    for name in names if hardware else (*_SETTINGS, "prores_aw"):
         with suppress(av.FFmpegError, ValueError):
             context = av.CodecContext.create(name, "w")
             assert isinstance(context, av.VideoCodecContext)

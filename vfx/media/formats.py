@@ -79,7 +79,7 @@ FORMATS = {
     ".avif": Format("AVIF", depth=12, profile=True, exact=False),
     ".heic": _HEIC,
     ".heif": _HEIC,
-    ".bmp": Format("BMP", alpha=False),
+    ".bmp": Format("BMP"),
     ".tga": Format("TGA"),
     ".exr": Format("EXR", depth=32),
 }

@@ -71,12 +71,9 @@ def _opened(path: Path) -> Iterator[Image.Image]:
 
 def open_picture(path: Path, remarks: Remarks, salvage: bool, as_data: bool) -> Source:
     if deep.is_exr(path):
-        pixels, alpha, depth = deep.read_exr(path, as_data)
-        return Source(
-            path,
-            replace(Frame.of(pixels), alpha=alpha),
-            Extras("EXR", "RGBA" if alpha else "RGB", depth),
-        )
+        pixels, mode, depth = deep.read_exr(path, as_data)
+        alpha = mode == "RGBA" and bool(pixels[..., 3].min() < 1)
+        return Source(path, replace(Frame.of(pixels), alpha=alpha), Extras("EXR", mode, depth))
     with _opened(path) as image, warnings.catch_warnings(action="ignore"):
         if image.format in ("GIF", "PNG", "WEBP", "AVIF") and getattr(image, "is_animated", False):
             return Animation(path, image, remarks, salvage)
@@ -183,7 +180,7 @@ def _png_chunks(image: Image.Image) -> Any:
 
     chunks, info = PngInfo(), image.info
     for name, value in info.items():
-        if isinstance(value, str) and not name.startswith("Raw profile"):
+        if isinstance(name, str) and isinstance(value, str) and not name.startswith("Raw profile"):
             chunks.add_text(name, value)
     for name, chunk in (("gamma", b"gAMA"), ("chromaticity", b"cHRM")):
         if name in info:

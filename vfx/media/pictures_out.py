@@ -17,7 +17,7 @@ from vfx.media.pictures_in import ORIENTATIONS
 from vfx.media.sink import Request, Sink
 from vfx.reshape import transparent
 
-_QUALITY = {"JPEG": 95, "WEBP": 95, "AVIF": 90, "HEIF": 85}
+_QUALITY = {"JPEG": 95, "WEBP": 95, "AVIF": 90, "HEIF": 70}
 _DRAFT = 70
 
 
@@ -69,9 +69,8 @@ def encode_picture(frame: Frame, request: Request, converter: Converter) -> byte
     format, extras = request.format.name, request.source.extras
     if format == "EXR":
         frame = request.shown(frame)
-        return deep.encode_exr(
-            converter.as_linear(frame), frame.alpha, 32 if extras.depth == 32 else 16
-        )
+        mode = "RGBA" if frame.alpha else extras.mode if extras.format == "EXR" else "RGB"
+        return deep.encode_exr(converter.as_linear(frame), mode, 32 if extras.depth == 32 else 16)
     frame = as_picture(frame, request, converter)
     pixels = frame.planes[0]
     alpha = frame.alpha or (request.format.alpha and extras.mode.endswith("A"))
@@ -85,7 +84,7 @@ def encode_picture(frame: Frame, request: Request, converter: Converter) -> byte
     options = metadata(frame, request, b"CMYK" if cmyk else b"GRAY" if grey else b"RGB ")
     _set_quality(options, request)
     try:
-        if pixels.dtype == np.uint16:
+        if pixels.dtype == np.uint16 or (alpha and format == "BMP"):
             channels = pixels[..., : 4 if alpha else 1 if grey else 3]
             depth = min(max(extras.depth, 10), request.format.depth)
             return deep.encode(channels, format, depth, options)
@@ -110,11 +109,15 @@ def _set_quality(options: dict[str, Any], request: Request) -> None:
     if format == "JPEG":
         options.setdefault("subsampling", 0)
     elif format == "WEBP":
-        options |= {"lossless": is_lossless(request), "exact": True}
+        # For a lossless one, quality is effort: the default's takes five times as long.
+        exact = {"lossless": True, "exact": True, "method": 1, "quality": 25}
+        options |= exact if is_lossless(request) else {"lossless": False}
     elif format == "TIFF":
         options["compression"] = "raw" if "exif" in options else "tiff_adobe_deflate"
     elif format == "PNG":
         options["compress_level"] = 1 if draft else 3
+    elif format == "HEIF":
+        options["enc_params"] = {"preset": "superfast"}
     elif format == "AVIF":
         options["speed"] = 8
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import av
 import av.filter
@@ -55,14 +56,18 @@ def site_name(color: ColorSpace) -> str:
     return min(SITES, key=distance)
 
 
+def rows_of(plane: Any, dtype: Any) -> Array:
+    """A PyAV plane's memory as rows of samples, with any padding at their ends."""
+    rows = np.frombuffer(plane, dtype).reshape(plane.height, -1)
+    return rows[::-1] if plane.line_size < 0 else rows
+
+
 def views(frame: av.VideoFrame, color: ColorSpace) -> tuple[Array, ...]:
     """Its planes as arrays over its own memory."""
     dtype = np.dtype(np.uint16 if color.depth > 8 else np.uint8)
     arrays = []
     for plane in frame.planes:
-        rows = np.frombuffer(plane, dtype).reshape(plane.height, -1)
-        if plane.line_size < 0:
-            rows = rows[::-1]
+        rows = rows_of(plane, dtype)
         packed = rows[:, : plane.width * 4].reshape(plane.height, -1, 4) if not color.yuv else None
         arrays.append(rows[:, : plane.width] if packed is None else packed)
     return tuple(arrays)
@@ -95,29 +100,30 @@ class Filter:
 
 
 class Packer:
-    """Makes PyAV frames, keeping the captions and other side data of decoded ones."""
+    """Makes PyAV frames. With `captions`, a changed frame keeps its decoded one's side data."""
 
-    def __init__(self) -> None:
+    def __init__(self, captions: bool = False) -> None:
+        self._captions = captions
         self._share = Filter([("null", "")])
 
     def __call__(self, frame: Frame) -> av.VideoFrame:
         name, decoded = pixel_format(frame.color, frame.alpha), frame.decoded
-        if decoded and (decoded.width, decoded.height, decoded.format.name.replace("j", "")) == (
-            *frame.size,
-            name,
-        ):
+        layout = decoded and (decoded.width, decoded.height, decoded.format.name.replace("j", ""))
+        alike = layout == (*frame.size, name)
+        if alike and all(map(_same_memory, views(decoded, frame.color), frame.planes)):
+            return self._share(decoded)
+        if alike and self._captions:
             packed = self._share(decoded)
-            own = views(decoded, frame.color)
-            if all(
-                a.__array_interface__ == b.__array_interface__
-                for a, b in zip(own, frame.planes, strict=True)
-            ):
-                return packed
             packed.make_writable()  # copies, since the decoder may still predict from it
         else:
             packed = av.VideoFrame(*frame.size, name)
-        for target, plane in zip(views(packed, frame.color), frame.planes, strict=True):
+        targets = views(packed, frame.color)
+        for target, plane in zip(targets, frame.planes, strict=True):
             target[...] = plane
         if name == "rgba64le" and not frame.alpha:
-            views(packed, frame.color)[0][..., 3] = 65535
+            targets[0][..., 3] = 65535
         return packed
+
+
+def _same_memory(a: Array, b: Array) -> bool:
+    return a.__array_interface__ == b.__array_interface__

@@ -39,6 +39,7 @@ class Source:
 
     still = True
     codec = ""
+    profile: str | None = None
     has_sound = False
     plays = 0  # how often an animation plays; 0 is for ever
     pixel_aspect = Fraction(1)

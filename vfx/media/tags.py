@@ -58,6 +58,7 @@ def side_data(frame: av.VideoFrame) -> dict[Type, bytes]:
     # Only these kinds are let through, because PyAV crashes on some that it does not know.
     kinds = (
         Type.DISPLAYMATRIX,
+        Type.A53_CC,
         Type.MASTERING_DISPLAY_METADATA,
         Type.CONTENT_LIGHT_LEVEL,
         Type.DYNAMIC_HDR_PLUS,

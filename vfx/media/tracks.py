@@ -60,7 +60,7 @@ class Tracks:
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
-            self._input = stack.enter_context(opened(self._source.path))
+            self._input = stack.enter_context(opened(self._source.path, muxer=self._source.muxer))
             own = self._input.streams[self._source.stream_index]
             self._label(self._video, own)
             if self._request.with_tracks:

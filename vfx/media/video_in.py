@@ -13,6 +13,7 @@ from typing import Any
 
 import av
 from av.container import InputContainer
+from av.sidedata.sidedata import Type
 from av.stream import Disposition
 from av.video.stream import VideoStream
 
@@ -48,7 +49,14 @@ class VideoSource(Source):
             self.has_sound = bool(container.streams.audio)
             self.field_order = stream.codec_context.field_order
             self.container_start = Fraction(container.start_time or 0, av.time_base)
-            labels = (x.metadata.items() for x in (stream, container, *container.streams))
+            labels = (
+                x.items()
+                for x in (
+                    stream.metadata,
+                    container.metadata,
+                    *(s.metadata for s in container.streams),
+                )
+            )
             timecodes = (v for items in labels for k, v in items if k.lower() == "timecode")
             timecode = Timecode.read(next(timecodes, ""))
             rates = stream.guessed_rate, stream.average_rate
@@ -63,6 +71,7 @@ class VideoSource(Source):
         limits.check_size(decoded.width, decoded.height, str(path))
         data = tags.side_data(decoded)
         self.mastering, self.dynamic_hdr = tags.mastering_of(data), tags.dynamic_hdr_of(data)
+        self.captions = Type.A53_CC in data or self.muxer == "mpegts"
         self.tagged = decoded.colorspace in MATRICES, bool(decoded.color_range)
         orientation = tags.orientation_of(data)
         aspect = float(decoded.width * self.pixel_aspect / decoded.height)
@@ -137,7 +146,7 @@ class VideoSource(Source):
         yield from self._decoded(None)
 
     def _decoded(self, seek: int | None, threaded: bool = True) -> "Decoded":
-        with opened(self.path) as container:
+        with opened(self.path, muxer=self.muxer) as container:
             stream = container.streams[self.stream_index]
             assert isinstance(stream, VideoStream)
             decoder = _decoder(stream, threaded)

@@ -43,7 +43,10 @@ class VideoSink(Sink):
         super().__init__(path, request)
         self._video = request.source if isinstance(request.source, VideoSource) else None
         self._stack = ExitStack()
-        self._converter, self._pack = Converter(), Packer()
+        self._converter, self._pack = (
+            Converter(),
+            Packer(bool(self._video and self._video.captions)),
+        )
         self._encoding: Encoding | None = None
         self._durations: dict[int, int] = {}
         self._last = -(2**62)
@@ -209,7 +212,7 @@ class VideoSink(Sink):
             bottom = self._video is not None and self._video.field_order in _BOTTOM_FIRST
             self._mark = Filter([("setfield", "bff" if bottom else "tff")])
             context.field_order = 3 if bottom else 2
-            if encoding.codec in ("libx264", "prores_ks", "mpeg2video"):
+            if encoding.codec in ("libx264", "prores_aw", "prores_ks", "mpeg2video"):
                 options["flags"] = "+ildct+ilme" + options.get("flags", "")
         if name := _PARAMS.get(encoding.codec, ""):
             quiet = "log-level=none" if encoding.codec == "libx265" else ""

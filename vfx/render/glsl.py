@@ -2,33 +2,13 @@
 
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from vfx.color import ColorSpace
 from vfx.effects.base import shader_text
+from vfx.render.features import Features
 from vfx.render.passes import Member, StepShape
 from vfx.render.tiles import LIST_WIDTH
-
-
-class Features(NamedTuple):
-    """The engine's switches. Each is a constant in the shader, under its name in capitals."""
-
-    run: int
-    tile: int
-    bits: int
-    yuv: bool
-    chroma: bool
-    alpha: bool
-    see_through: bool
-    swap: bool
-    nearest: bool
-    clear_edge: bool
-    by_hand: bool
-    exact_centers: bool
-    spreads: bool
-    brightens: bool
-    dither: bool
-    offsets_only: bool = False  # write where each sample comes from, not its colour
+from vfx.values.units import Rgba
 
 
 def _literal(value: float | bool | str) -> str:
@@ -61,7 +41,7 @@ def _constants(features: Features, color: ColorSpace) -> list[str]:
 
 def _type(member: Member) -> str:
     single = {bool: "bool", str: "int"}.get(member.kind, "float")
-    name = single if member.width == 1 else f"vec{member.width}"
+    name = "vec4" if member.kind is Rgba else single if member.width == 1 else f"vec{member.width}"
     return f"{name}[{member.length}]" if member.length else name
 
 
@@ -75,7 +55,8 @@ def _load(shape: StepShape) -> tuple[str, int]:
         items = []
         for _ in range(member.length or 1):
             parts = (f"ROW({at // 4})[{at % 4}]" for at in range(used, used + member.width))
-            items.append(f"{_type(member._replace(length=0))}({', '.join(parts)})")
+            alpha = ", 1.0" * (member.kind is Rgba and member.width == 3)
+            items.append(f"{_type(member._replace(length=0))}({', '.join(parts)}{alpha})")
             used += member.width
         values.append(f"{_type(member)}({', '.join(items)})" if member.length else items[0])
     return f"Params({', '.join(values)})", -(-used // 4)
@@ -94,7 +75,8 @@ def _declare(shape: StepShape, tag: str) -> list[str]:
         data = f"uniform vec4 {tag}_rows[{max(rows, 1)}];"
     return [
         data,
-        *(f"uniform sampler2D {tag}_{name};" for name in (*shape.textures, *shape.layers)),
+        *(f"uniform sampler2D {tag}_{name};" for name in shape.textures),
+        *(f"uniform usampler2D {tag}_{name};" for name, _ in shape.layers),
         f"struct {tag}_{shape.name} {{ {members} }};",
         *(f"#define {name} {new}" for name, new in sorted(renamed.items())),
         shape.glsl,
@@ -102,13 +84,14 @@ def _declare(shape: StepShape, tag: str) -> list[str]:
     ]
 
 
-def _call(shape: StepShape, tag: str) -> list[str]:
+def _call(shape: StepShape, tag: str, run: int) -> list[str]:
     """The block of main() that applies a step to the fragment's samples."""
     load = _load(shape)[0].replace("Params", f"{tag}_{shape.name}", 1)
     row = f"texelFetch({tag}_rows, ivec2(k, instance), 0)" if shape.many else f"{tag}_rows[k]"
     textures = "".join(f", {tag}_{name}" for name in shape.textures)
-    layers = "".join(f"e.{name} = {name}_[i]; " for name in shape.layers if name != "mask")
-    amount = "e.amount_ * mask_[i]" if "mask" in shape.layers else "e.amount_"
+    shares = {name: f"share({name}_, i, {bits})" for name, bits in shape.layers}
+    amount = f"e.amount_ * {shares.pop('mask', 1.0)}"
+    layers = "".join(f"e.{name} = {share}; " for name, share in shares.items())
     body = [f"{tag}_{shape.name} e = {load};"]
     if shape.warps:
         body += [f"EACH(shift[i] = added(shift[i], {tag}_warp(e, p[i]{textures}), {amount}))"]
@@ -116,12 +99,12 @@ def _call(shape: StepShape, tag: str) -> list[str]:
         field = ""
         if "vec4 field(" in shape.glsl:
             field = f", {tag}_field(e, p[i]{textures})"
-            if shape.interpolates:
-                field = ", middle + slope * (float(i) - 0.5 * float(RUN - 1))"
-                body += [
-                    f"vec4 middle = {tag}_field(e, position(0.5 * float(RUN - 1)){textures});",
-                    "vec4 slope = dFdx(middle) / float(RUN);",
-                ]
+            if (stride := shape.stride) > 1:
+                node, share = f"i / {stride}", f"(float(i % {stride}) + 0.5) / {stride}.0"
+                field = f", mix(nodes[{node}], nodes[{node} + 1], {share})"
+                places = (f"position({at - 0.5})" for at in range(0, run + 1, stride))
+                nodes = ", ".join(f"{tag}_field(e, {place}{textures})" for place in places)
+                body += [f"vec4 nodes[] = vec4[]({nodes});"]
         there, back = ("", "") if shape.channelwise else ("to_rgb", "from_rgb")
         painted = f"{back}({tag}_paint(e, p[i], {there}(color[i]){field}{textures}))"
         body += [f"EACH({layers}color[i] = blend(color[i], {painted}, {amount}))"]
@@ -133,7 +116,7 @@ def _call(shape: StepShape, tag: str) -> list[str]:
             *body,
             "} while (++entry < range.y);",
         ]
-    coverage = [f"vec4 {name}_ = coverage({tag}_{name});" for name in shape.layers]
+    coverage = [f"uvec4 {name}_ = own_words({tag}_{name});" for name, _ in shape.layers]
     return [f"#define ROW(k) {row}", "{", *coverage, *body, "}", "#undef ROW"]
 
 
@@ -148,18 +131,26 @@ def fragment_shader(features: Features, color: ColorSpace, steps: dict[str, Step
             if isinstance(m.constant, str)
         }
     )
-    warps = [line for tag, step in steps.items() if step.warps for line in _call(step, tag)]
-    paints = [line for tag, step in steps.items() if not step.warps for line in _call(step, tag)]
+    warps = [
+        line for tag, step in steps.items() if step.warps for line in _call(step, tag, features.run)
+    ]
+    paints = [
+        line
+        for tag, step in steps.items()
+        if not step.warps
+        for line in _call(step, tag, features.run)
+    ]
     if features.offsets_only:
-        outputs = "out vec4 offsets;"
+        outputs = "layout(location = 0) out vec4 offsets; layout(location = 1) out float light;"
         finish = [
-            "offsets = vec4(stored(shift[0].offset), stored(shift[1].offset)) * per_sample.xyxy;"
+            "offsets = vec4(stored(shift[0].offset), stored(shift[0].spread));",
+            "light = shift[0].light;",
         ]
     else:
         outputs = "layout(location = 0) out uvec4 first; layout(location = 1) out uvec4 second;"
         finish = [
-            "uvec4 words0 = texelFetch(own0, ivec2(gl_FragCoord.xy), 0);",
-            "uvec4 words1 = texelFetch(own1, ivec2(gl_FragCoord.xy), 0);",
+            "uvec4 words0 = own_words(own0);",
+            "uvec4 words1 = own_words(own1);",
             "vec4 color[RUN];",
             "EACH(color[i] = own_color(i, words0, words1))",
             "EACH(color[i] = shifted(p[i], shift[i], color[i]))" if warps else "",
@@ -174,7 +165,7 @@ def fragment_shader(features: Features, color: ColorSpace, steps: dict[str, Step
             *(f"const int {word} = {number};" for number, word in enumerate(words)),
             *(shader_text(f"engine/{part}") for part in ("common", "source", "samples")),
             *(line for tag, step in steps.items() for line in _declare(step, tag)),
-            "uniform usampler2D own0, own1; uniform vec2 per_sample;",
+            "uniform usampler2D own0, own1;",
             outputs,
             "void main() {",
             "vec2 p[RUN]; Shift shift[RUN];",

@@ -118,7 +118,7 @@ def _patch(protected: Array, shrink: tuple[int, int]) -> _Patch:
             inside.view(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
         )
         free = np.flatnonzero(~inside)
-        nearest = np.divmod(free[labels[where] - 1], inside.shape[1])
+        nearest = np.divmod(free[labels[where].astype(int) - 1], inside.shape[1])
         # A mirror image of the surroundings looks like more of them; the nearest pixel smears.
         mirrored = (
             np.clip(2 * nearest[0] - rows, 0, inside.shape[0] - 1),

@@ -6,6 +6,8 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import Any, Self, TypeVar
 
+import numpy as np
+
 from vfx.color import Array
 from vfx.effects.base import Paint, Warp
 from vfx.effects.moment import Live
@@ -14,7 +16,7 @@ from vfx.frame import Frame
 from vfx.render import gl, remap
 from vfx.render.passes import Step, plan_passes
 from vfx.render.sheet import Sheet
-from vfx.reshape import resized
+from vfx.reshape import resized, scaled
 
 _T = TypeVar("_T")
 _KEPT_MASKS = 12
@@ -27,7 +29,7 @@ class Painter:
         self._gl = gl.borrow(device)
         self.software = self._gl.software
         self.name = self._gl.name + (", the CPU" if self.software else ", a GPU")
-        self._remapper = remap.Remapper()
+        self._remapper = remap.Remapper(self._gl)
         self._masks: OrderedDict[Hashable, Any] = OrderedDict()
         self._close = weakref.finalize(self, gl.give_back, self._gl)
         self._close.atexit = False
@@ -93,23 +95,40 @@ class Painter:
     def _draw(self, steps: Sequence[Step], frame: Frame) -> Frame:
         if not steps:
             return frame
-        groups = [[0, 3][: 1 + frame.alpha], [1, 2]] if frame.color.yuv else [[0]]
-        sheets = [Sheet(self._gl, frame, steps, group) for group in groups]
-        if not any(sheet.wanted.any() for sheet in sheets):
-            return frame
         warps = [step for step in steps if isinstance(step.lives[0].effect, Warp)]
-        if not remap.suits(sheets[0]):
-            pending = [sheet.draw() for sheet in sheets]
-            drawn = [collect() for collect in pending]
-        elif len(warps) < len(steps):
-            return self._draw(steps[len(warps) :], self._draw(warps, frame))
-        else:
-            drawn = [self._remapper.draw(sheet) for sheet in sheets]
-        planes: list[Array] = list(frame.planes)
-        for group, results in zip(groups, drawn, strict=True):
-            for index, plane in zip(group, results, strict=True):
-                planes[index] = plane
-        return frame.with_planes(planes)
+        if warps and (apart := remap.spacing(self._gl, frame, warps)):
+            return self._draw(steps[len(warps) :], self._remapper.draw(frame, warps, apart))
+        if smaller := self._reduced(steps[0], frame):
+            return self._draw(
+                steps[1:], scaled(self._tiles(steps[:1], smaller), frame.size, sharp=False)
+            )
+        return self._tiles(steps, frame)
+
+    def _reduced(self, step: Step, frame: Frame) -> Frame | None:
+        """A smaller blank frame, if the step hides this one behind a picture with no fine detail."""
+        live, (width, height) = step.lives[0], frame.size
+        if not isinstance(live.effect, Paint) or step.layers or live.mix < 1 or frame.alpha:
+            return None
+        shrink = int(live.effect.backdrop(live.now) / max(map(abs, frame.grids[0].step)) + 0.01)
+        if shrink < 2 or not self.software or live.effect.checked["filter"] == "nearest":
+            return None
+        width, height = -(-width // (4 * shrink)) * 4, -(-height // (4 * shrink)) * 4
+        sizes = zip(frame.planes, frame.shrinks, strict=True)
+        return frame.with_planes(
+            np.zeros((height // y, width // x, *p.shape[2:]), p.dtype) for p, (x, y) in sizes
+        )
+
+    def _tiles(self, steps: Sequence[Step], frame: Frame) -> Frame:
+        groups = [[0, 3][: 1 + frame.alpha], [1, 2]] if frame.color.yuv else [[0]]
+        pending = [(group, Sheet(self._gl, frame, steps, group).draw()) for group in groups]
+        drawn: dict[int, Array] = {}
+        for group, collect in pending:
+            drawn.update(zip(group, collect(), strict=True) if collect else ())
+        return (
+            frame.with_planes(drawn.get(i, p) for i, p in enumerate(frame.planes))
+            if drawn
+            else frame
+        )
 
     def _kept(self, key: Hashable, make: Callable[[], _T]) -> _T:
         if key not in self._masks:

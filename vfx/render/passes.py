@@ -1,14 +1,17 @@
 """Sorting live effects into as few passes as their order allows."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from vfx.color import Array, ColorSpace
+import numpy as np
+
+from vfx.color import Array
 from vfx.effects.base import Paint, Warp
 from vfx.effects.moment import Area, Live, Texture
+from vfx.frame import Frame
 from vfx.values.units import Rgba
 
 # OpenGL promises 16 textures to a shader, and the frame takes up to 6.
@@ -20,7 +23,7 @@ class Member(NamedTuple):
     """One `e.NAME` of a shader."""
 
     name: str
-    width: int  # floats in it; 0 for a switch or a word
+    width: int  # floats in it
     length: int = 0  # if it is an array
     constant: float | bool | str | None = None
     kind: type = float
@@ -36,8 +39,8 @@ class StepShape(NamedTuple):
     many: bool
     members: tuple[Member, ...]
     textures: tuple[str, ...]
-    layers: tuple[str, ...]
-    interpolates: bool
+    layers: tuple[tuple[str, int], ...]  # with the bits in each one's samples
+    stride: int  # the samples between evaluations of its `field`
 
 
 @lru_cache(maxsize=256)
@@ -55,7 +58,7 @@ class Step:
 
     @property
     def textures(self) -> dict[str, Texture]:
-        return _textures(self.lives[0])
+        return self.lives[0].now.textures
 
     @property
     def cost(self) -> int:
@@ -69,13 +72,15 @@ class Step:
         across, down = map(min, zip(*(x.effect.grain(x.now) for x in self.lives), strict=True))
         return (down, across) if swap else (across, down)
 
-    def pack(self, color: ColorSpace, interpolates: bool) -> tuple[StepShape, list[list[float]]]:
-        """Its shape, and for each instance the numbers that are not part of that shape."""
-        effect = self.lives[0].effect
+    def pack(self, frame: Frame, run: int) -> tuple[StepShape, Array]:
+        """Its shape, and for each instance a row of the numbers that are not part of that."""
+        effect, color, grid = self.lives[0].effect, frame.color, frame.grids[0]
         channelwise = isinstance(effect, Paint) and effect.channelwise
-        members, rows = [], [list[float]() for _ in self.lives]
+        members, columns = [], [np.empty((len(self.lives), 0))]
         for name in (*_names_read(effect.glsl), "amount_"):
-            values = [x.mix if name == "amount_" else getattr(x.now, name) for x in self.lives]
+            values: list[Any] = [
+                x.mix if name == "amount_" else getattr(x.now, name) for x in self.lives
+            ]
             first = 0.0 if name in self.layers else values[0]
             declared = effect.params.get(name)
             off = 1 if name == "amount_" else declared.off if declared else 0
@@ -83,14 +88,18 @@ class Step:
             if fixed and values.count(values[0]) == len(values):
                 members.append(Member(name, 1, constant=first, kind=type(first)))
                 continue
-            for row, value in zip(rows, values, strict=True):
-                if isinstance(value, Rgba):
-                    rgb = color.native(value[:3]) if channelwise else color.rgb(value[:3])
-                    value = (*rgb, value.a)
-                row.extend(_flat(value))
+            if isinstance(first, Rgba):
+                convert = color.native if channelwise else color.rgb
+                opaque = all(value.a == 1 for value in values)  # so that nothing under it is read
+                values = [(*convert(value[:3]), value.a)[: 4 - opaque] for value in values]
+            columns.append(np.array(values, float).reshape(len(values), -1))
             length = len(first) if isinstance(first, list) else 0
-            width = len(list(_flat(first))) // max(length, 1)
-            members.append(Member(name, width, length, kind=type(first)))
+            members.append(
+                Member(name, columns[-1].shape[1] // max(length, 1), length, kind=type(first))
+            )
+        rows = np.concatenate(columns, axis=1, dtype=np.float32)
+        spare = np.zeros((len(rows), -rows.shape[1] % 4), np.float32)
+        grain = self.grain(grid.swap)[0] / abs(grid.step[0]) if isinstance(effect, Paint) else 0
         shape = StepShape(
             type(effect).__name__,
             effect.glsl,
@@ -99,22 +108,10 @@ class Step:
             len(rows) > 1,
             tuple(members),
             tuple(self.textures),
-            tuple(self.layers),
-            interpolates,
+            tuple((name, max(8 * x.itemsize, 32 // run)) for name, x in self.layers.items()),
+            next(stride for stride in (8, 4, 2, 1) if stride <= max(min(grain, run), 1)),
         )
-        return shape, [row + [0.0] * (-len(row) % 4) for row in rows]
-
-
-def _flat(value: Any) -> Iterator[float]:
-    if isinstance(value, tuple | list):
-        for part in value:
-            yield from _flat(part)
-    else:
-        yield value
-
-
-def _textures(live: Live) -> dict[str, Texture]:
-    return {name: value for name, value in vars(live.now).items() if isinstance(value, Texture)}
+        return shape, np.concatenate([rows, spare], axis=1)
 
 
 def _gathers(live: Live) -> bool:
@@ -123,13 +120,17 @@ def _gathers(live: Live) -> bool:
 
 def _likeness(live: Live) -> tuple[Any, ...]:
     """Equal for warps that one loop in the shader can draw."""
-    words = (value for value in vars(live.now).values() if isinstance(value, str))
-    textures = ((id(texture.data), texture.repeat) for texture in _textures(live).values())
+    words = (value for value in vars(live.now).values() if type(value) is str)
+    textures = ((id(data), repeat) for data, repeat in live.now.textures.values())
     return (live.effect.glsl, live.mask, *words, *textures)
 
 
 def _sampling(live: Live) -> tuple[str, str]:
     return live.effect.checked["edge"], live.effect.checked["filter"]
+
+
+def _fits(step: Step, steps: Sequence[Step]) -> bool:
+    return len(steps) < _STEPS and sum(each.cost for each in (*steps, step)) <= _TEXTURES
 
 
 def plan_passes(lives: Sequence[Live]) -> list[list[Step]]:
@@ -142,17 +143,17 @@ def plan_passes(lives: Sequence[Live]) -> list[list[Step]]:
         step, last = Step([live]), passes[-1] if passes else []
         first = last[0].lives[0] if last else live
         shares = bool(last) and live.protect == first.protect
-        roomy = len(last) < _STEPS and sum(other.cost for other in [*last, step]) <= _TEXTURES
         if isinstance(live.effect, Warp):
             shares = shares and bool(warps) and _sampling(live) == _sampling(first)
             likeness = _likeness(live)
             if shares and likeness in warps:
                 warps[likeness].lives.append(live)
                 continue
-            warps = (warps if shares and roomy else {}) | {likeness: step}
+            shares = shares and _fits(step, last)
+            warps = (warps if shares else {}) | {likeness: step}
         else:
-            shares, warps = shares and not _gathers(live), {}
-        if shares and roomy:
+            shares, warps = shares and not _gathers(live) and _fits(step, last), {}
+        if shares:
             last.append(step)
         else:
             passes.append([step])

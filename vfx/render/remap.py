@@ -1,99 +1,185 @@
-"""Warps that cover most of the picture, where there is no GPU.
+"""Resampling warps with OpenCV, where there is no GPU: it takes a third of llvmpipe's time."""
 
-The shader still gives the offsets, but OpenCV does the resampling, in under half llvmpipe's time.
-"""
-
-import math
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from vfx.color import Array
+from vfx.frame import Frame
+from vfx.render.features import LARGE, features_of
+from vfx.render.gl import Gl
+from vfx.render.nodes import TILE, Maps, maps_of
+from vfx.render.passes import Step
 from vfx.render.sheet import Sheet
+from vfx.render.tiles import Tiling
+from vfx.reshape import as_samples
 
-_SMALLEST = 200_000  # pixels; below this, importing OpenCV costs more than it saves
-_COARSEST = 16
+_LARGEST_KEPT = 9_000_000  # pixels; above this, an offset for each takes too much memory
 
 
-def suits(sheet: Sheet) -> bool:
-    """Whether this pass's warps are broad and plain enough."""
-    features, (width, height) = sheet.features, sheet.frame.size
-    warps = sum(1 << bit for bit, shape in enumerate(sheet.shapes.values()) if shape.warps)
-    plain = not (features.see_through or features.spreads or features.brightens or features.nearest)
-    broad = width * height >= _SMALLEST and np.count_nonzero(sheet.wanted & warps) > 0.7 * len(
-        sheet.wanted
+def spacing(gl: Gl, frame: Frame, warps: Sequence[Step]) -> int:
+    """The pixels between nodes for these warps; 0 if the shader should resample them itself."""
+    pixels, grid = frame.size[0] * frame.size[1], frame.grids[0]
+    if not gl.software or pixels < LARGE:
+        return 0
+    features = features_of(frame, warps)
+    if features.see_through or features.nearest:
+        return 0
+    # The misses of overlapping instances add up.
+    grain = min(
+        0 if step.layers else reach / abs(size) / max(len(step.lives) / 4, 1) ** 0.25
+        for step in warps
+        for reach, size in zip(step.grain(grid.swap), grid.step, strict=True)
     )
-    return sheet.gl.software and plain and broad
+    if grain >= 2:
+        return TILE if grain == np.inf else 4 if grain >= 4 else 2
+    return int(_steady(warps) and pixels <= _LARGEST_KEPT)
+
+
+def _steady(warps: Sequence[Step]) -> bool:
+    return all(live.now.steady for step in warps for live in step.lives)
 
 
 class Remapper:
-    """Keeps each grid's last offsets, because a map that holds still needs them only once."""
+    """Keeps the maps of warps that hold still."""
 
-    def __init__(self) -> None:
-        self._last: dict[Any, tuple[Any, list[Array], tuple[Array, int]]] = {}
+    def __init__(self, gl: Gl) -> None:
+        self._gl = gl
+        self._key: Any = None
+        self._held: list[Array] = []
+        self._maps: list[Maps] = []
 
-    def draw(self, sheet: Sheet) -> list[Array]:
-        import cv2
-
-        pictures = [
-            a
-            for s in sheet.steps
-            for a in (*s.layers.values(), *(t.data for t in s.textures.values()))
-        ]
-        repeats = [texture.repeat for step in sheet.steps for texture in step.textures.values()]
+    def draw(self, frame: Frame, warps: Sequence[Step], apart: int) -> Frame:
+        sheet = Sheet(self._gl, frame, warps, [0], offsets_only=True)
+        if apart == TILE and not (sheet.features.spreads or sheet.features.brightens):
+            return _transformed(sheet)
+        if not _steady(warps) or frame.size[0] * frame.size[1] > _LARGEST_KEPT:
+            return _resampled(sheet, maps_of(sheet, apart))
+        textures = [texture for step in warps for texture in step.textures.values()]
+        held = [*(t.data for t in textures), *(a for s in warps for a in s.layers.values())]
         rows = [rows.tobytes() for rows in sheet.rows.values()]
-        grid = sheet.tiling.grid
-        key = (grid, sheet.shapes, rows, repeats, [id(picture) for picture in pictures])
-        if sheet.planes[0] not in self._last or self._last[sheet.planes[0]][0] != key:
-            # Holding the pictures keeps their ids from being given to others.
-            self._last[sheet.planes[0]] = key, pictures, self._offsets(sheet)
-        offsets, rim = self._last[sheet.planes[0]][2]
-        borders = {
-            "mirror": cv2.BORDER_REFLECT,
-            "clamp": cv2.BORDER_REPLICATE,
-            "wrap": cv2.BORDER_WRAP,
-        }
-        border = borders[sheet.steps[0].lives[0].effect.checked["edge"]]
-        method = cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP
-        planes = (sheet.frame.planes[index] for index in sheet.planes)
-        inside = np.s_[rim : rim + grid.height, rim : rim + grid.width]
-        return [
-            cv2.remap(p, offsets, np.empty(0), method, borderMode=border)[inside] for p in planes
+        key = frame.grids, sheet.shapes, rows, [t.repeat for t in textures], list(map(id, held))
+        if key != self._key:
+            self._maps = list(maps_of(sheet, apart))
+            self._key, self._held = key, held  # held, so that their ids are not given to others
+        elif self._maps:
+            for step in warps:
+                for live in step.lives:
+                    live.drawn = True
+        return _resampled(sheet, self._maps)
+
+
+def _border(sheet: Sheet) -> int:
+    import cv2
+
+    modes = {"mirror": cv2.BORDER_REFLECT, "clamp": cv2.BORDER_REPLICATE, "wrap": cv2.BORDER_WRAP}
+    return modes[sheet.edge]
+
+
+def _transformed(sheet: Sheet) -> Frame:
+    """Warps that are linear all over the picture need no map, only their offsets at three points."""
+    import cv2
+
+    frame, full = sheet.frame, sheet.frame.grids[0]
+    reach = np.multiply(full.step, frame.size) / 2
+    probes = full._replace(width=2, height=2, step=(reach[0], reach[1]))
+    sheet.touched(Tiling(probes, 1, 1))
+    (first, across), (down, _) = sheet.offsets(probes).astype(float)
+    slope = np.c_[across - first, down - first] / reach
+    planes = []
+    for plane, grid in zip(frame.planes, frame.grids, strict=True):
+        step = np.array(grid.step)
+        corner = first + slope @ (grid.origin + step / 2 - full.origin - reach / 2)
+        matrix = np.c_[np.eye(2) + slope * step / step[:, None], corner / step]
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        planes.append(
+            cv2.warpAffine(plane, matrix, grid[:2], flags=flags, borderMode=_border(sheet))
+        )
+    return frame.with_planes(planes)
+
+
+def _resampled(sheet: Sheet, batches: Iterable[Maps]) -> Frame:
+    import cv2
+
+    frame, features, border = sheet.frame, sheet.features, _border(sheet)
+    sizes = [(TILE // across, TILE // down) for across, down in frame.shrinks]
+
+    def tap(maps: Maps, index: int, side: int) -> Array:
+        """A plane's tiles, from where red (1), green (0) or blue (-1) comes."""
+        fields = maps.fields[min(index, 1)]
+        x, y = (
+            (np.add if side > 0 else np.subtract)(fields[:2], fields[2:4]) if side else fields[:2]
+        )
+        taken = cv2.remap(frame.planes[index], x, y, cv2.INTER_LINEAR, borderMode=border)
+        return taken.reshape(len(x), *sizes[index][::-1], -1)
+
+    results: list[Array] = []
+    for maps in batches:
+        results = results or [
+            _whole_tiles(plane, size) for plane, size in zip(frame.planes, sizes, strict=True)
         ]
+        stacks = [tap(maps, index, 0) for index in range(len(sizes))]
+        if features.spreads:
+            stacks = _split(frame, stacks, partial(tap, maps))
+        for index, (stack, result) in enumerate(zip(stacks, results, strict=True)):
+            if features.brightens:
+                gain = np.maximum(1 + maps.fields[min(index, 1)][4], 0).reshape(*stack.shape[:3], 1)
+                zero = np.float32(frame.color.zeros[index])
+                stack = (stack - zero) * gain + zero
+            if stack.dtype != result.dtype:
+                stack = as_samples(stack, frame)
+            line = f"V{stack[0, 0].nbytes}"  # one item for a tile's whole line copies far faster
+            lines = result.reshape(-1, stack.shape[1], result[0].size).view(line)
+            lines[maps.rows, :, maps.columns] = stack.reshape(*stack.shape[:2], -1).view(line)[
+                ..., 0
+            ]
+    cropped = zip(results, frame.planes, strict=False)
+    return (
+        frame.with_planes(new[: len(old), : old.shape[1]] for new, old in cropped)
+        if results
+        else frame
+    )
 
-    def _offsets(self, sheet: Sheet) -> tuple[Array, int]:
-        """Each sample's offset, from as coarse a grid as the warps allow, and the spare rim.
 
-        The rim is resampled and cut off after, because remap misreads a cropped view of a map.
-        """
-        import cv2
+def _whole_tiles(plane: Array, size: tuple[int, int]) -> Array:
+    height, width = (
+        -(-side // tile) * tile for side, tile in zip(plane.shape, size[::-1], strict=False)
+    )
+    result = np.empty((height, width, *plane.shape[2:]), plane.dtype)
+    result[: len(plane), : plane.shape[1]] = plane
+    return result
 
-        grid = fine = sheet.tiling.grid
-        grain = min(
-            0 if step.layers else reach / abs(spacing)
-            for step in sheet.steps
-            for reach, spacing in zip(step.grain(grid.swap), grid.step, strict=True)
+
+def _split(frame: Frame, green: list[Array], tap: Callable[[int, int], Array]) -> list[Array]:
+    """Take red and blue from their own places. Each is luma plus a share of one chroma plane."""
+    color = frame.color
+    if not color.yuv:
+        green[0][..., 0], green[0][..., 2] = tap(0, 1)[..., 0], tap(0, -1)[..., 2]
+        return green
+    import cv2
+
+    def resized(stack: Array, like: Array, method: int) -> Array:
+        size = like.shape[2], len(like) * like.shape[1]
+        return cv2.resize(stack.reshape(-1, stack.shape[2]), size, interpolation=method).reshape(
+            like.shape
         )
-        coarse = 2 ** int(math.log2(min(max(grain, 1), _COARSEST)))
-        if coarse > 1:  # with a node to spare all round, so that the rim is interpolated too
-            across, down = fine.step[0] * coarse, fine.step[1] * coarse
-            grid = fine._replace(
-                width=-(-fine.width // coarse) + 2,
-                height=-(-fine.height // coarse) + 2,
-                origin=(fine.origin[0] - across, fine.origin[1] - down),
-                step=(across, down),
-            )
-        sheet.features = sheet.features._replace(run=2, offsets_only=True)
-        sheet.lay_out(grid)
-        target = sheet.gl.target(
-            [sheet.gl.blank(f"offsets{sheet.planes[0]}", sheet.extent, 4, np.float32)]
-        )
-        target.clear()
-        sheet.run(target, {})
-        sheet.gl.finish()
-        offsets = np.empty((sheet.extent[1], sheet.extent[0] * 2, 2), np.float32)
-        target.read_into(offsets, components=4, dtype="f4")
-        nodes = offsets[: grid.height, : grid.width]
-        if coarse == 1:
-            return np.ascontiguousarray(nodes), 0
-        return cv2.resize(nodes - coarse, None, fx=coarse, fy=coarse), coarse
+
+    # Along an axis where chroma sits on a luma sample, that sample alone counts.
+    sites = zip(color.subsampling, color.chroma_site, strict=True)
+    across, down = (count if site == 0.5 else 1 for count, site in sites)
+    before = [stack.astype(np.float32) for stack in green]
+    (luma, blue, red), from_chroma = (stack.copy() for stack in before), np.zeros_like(before[1])
+    for channel, chroma, side in ((0, 2, 1), (2, 1, -1)):
+        gains = (color.from_rgb[:, channel] * color.spans / color.spans[0]).astype(np.float32)
+        share = np.float32(color.to_rgb[channel, chroma] * color.spans[0] / color.spans[1])
+        by_luma = tap(0, side) - before[0]
+        by_chroma = (tap(chroma, side) - before[chroma]) * share
+        change = resized(by_luma[:, ::down, ::across], by_chroma, cv2.INTER_AREA) + by_chroma
+        luma += gains[0] * by_luma
+        from_chroma += gains[0] * by_chroma
+        blue += gains[1] * change
+        red += gains[2] * change
+    luma += resized(from_chroma, luma, cv2.INTER_NEAREST_EXACT)
+    return [luma, blue, red]

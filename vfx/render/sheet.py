@@ -1,48 +1,22 @@
 """Drawing one pass on the planes that share a grid: luma and alpha, or both chromas, or RGBA."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import moderngl
 import numpy as np
 
 from vfx.color import Array
-from vfx.effects.base import Paint, Warp
 from vfx.frame import Frame, Grid
+from vfx.render.features import features_of
 from vfx.render.gl import Gl
-from vfx.render.glsl import Features, fragment_shader
+from vfx.render.glsl import fragment_shader
 from vfx.render.passes import Step, StepShape
 from vfx.render.tiles import Tiling
+from vfx.reshape import resized
 
-# Past this side, float32 positions no longer land on a sample's centre exactly enough.
-_EXACT_SIDE = 4096
-
-
-def _features(frame: Frame, steps: Sequence[Step], chroma: bool) -> Features:
-    plane, settings = frame.planes[0], steps[0].lives[0].effect.checked
-    effects = [step.lives[0].effect for step in steps]
-    warps = [(x.effect, x.now) for s in steps for x in s.lives if isinstance(x.effect, Warp)]
-    bits, nearest = 8 * plane.itemsize, settings["filter"] == "nearest"
-    clear_edge = settings["edge"] == "transparent"
-    by_hand = frame.alpha or clear_edge or frame.color.depth > 12
-    return Features(
-        run=4 if frame.color.yuv else 32 // bits,
-        tile=4 if chroma and frame.color.subsampling[1] > 1 else 8,
-        bits=bits,
-        yuv=frame.color.yuv,
-        chroma=chroma,
-        alpha=frame.alpha,
-        see_through=frame.alpha or any(effect.clears for effect in effects),
-        swap=frame.geometry.orientation.swap,
-        nearest=nearest,
-        clear_edge=clear_edge,
-        by_hand=by_hand,
-        exact_centers=bits == 8 and not by_hand and max(frame.size) <= _EXACT_SIDE,
-        spreads=any(effect.spreads(now) for effect, now in warps),
-        brightens=any(effect.brightens(now) for effect, now in warps),
-        dither=not nearest and any(isinstance(e, Paint) and e.shades for e in effects),
-    )
+Binding = tuple[moderngl.Texture, bool, str]  # with whether it is filtered, and its edge
 
 
 def _to_uv(grid: Grid) -> tuple[float, ...]:
@@ -59,133 +33,150 @@ def _widened(plane: Array, run: int) -> Array:
     return wide
 
 
+def _words(plane: Array, run: int) -> Array:
+    """Its samples as the integers that one fragment reads or writes."""
+    whole = _widened(plane, run) if plane.shape[1] % run else np.ascontiguousarray(plane)
+    return whole.view(np.uint32).reshape(len(whole), whole.shape[1] // run, -1)
+
+
 class Sheet:
     """One pass, laid out in tiles over some of a frame's planes."""
 
-    def __init__(self, gl: Gl, frame: Frame, steps: Sequence[Step], planes: Sequence[int]) -> None:
-        self.gl, self.frame, self.steps, self.planes = gl, frame, steps, planes
-        self.features = _features(frame, steps, chroma=planes[0] == 1)
+    def __init__(
+        self,
+        gl: Gl,
+        frame: Frame,
+        steps: Sequence[Step],
+        planes: Sequence[int],
+        offsets_only: bool = False,
+    ) -> None:
+        self.gl, self.frame, self.planes = gl, frame, planes
+        self.steps = {f"s{number}": step for number, step in enumerate(steps)}
+        self.features = features = features_of(frame, steps, planes[0] == 1, offsets_only)
+        self.edge = steps[0].lives[0].effect.checked["edge"]
         self.shapes: dict[str, StepShape] = {}
         self.rows: dict[str, Array] = {}
-        along_row = self.features.run * abs(frame.grids[0].step[0])
-        for number, step in enumerate(steps):
-            smooth = self.features.run > 1 and step.grain(self.features.swap)[0] >= along_row
-            self.shapes[f"s{number}"], rows = step.pack(frame.color, smooth)
-            self.rows[f"s{number}"] = np.array(rows, np.float32)
-        self.lay_out(frame.grids[planes[0]])
+        self._lists: dict[str, Array] = {}
+        self._own: dict[str, Callable[[], moderngl.Texture]] = {}
+        for tag, step in self.steps.items():
+            self.shapes[tag], self.rows[tag] = step.pack(frame, features.run)
 
-    def lay_out(self, grid: Grid) -> None:
-        """Find each tile's steps, as bits, and the instances of each step that has many."""
-        self.tiling = tiling = Tiling(grid, self.features.run, self.features.tile)
-        rows, columns = tiling.shape
-        self.wanted = np.zeros(rows * columns, np.uint8)
-        self.lists: dict[str, Array] = {}
-        for number, (tag, step) in enumerate(zip(self.shapes, self.steps, strict=True)):
+    def touched(self, tiling: Tiling, culled: bool = True) -> Array:
+        """Each tile's steps, as bits. `culled` leaves out what a step's layers hide."""
+        wanted = np.zeros(tiling.shape[0] * tiling.shape[1], np.uint8)
+        for number, (tag, step) in enumerate(self.steps.items()):
             tiles, instances = tiling.touched(step.areas)
-            if not self.features.offsets_only:
-                keep = self._uncovered(step)[tiles]
+            if step.layers and culled:
+                keep = self._uncovered(step, tiling)[tiles]
                 tiles, instances = tiles[keep], instances[keep]
-            self.wanted[tiles] |= 1 << number
-            for index in np.flatnonzero(np.bincount(instances)):
+            wanted[tiles] |= 1 << number
+            for index in np.flatnonzero(np.bincount(instances)).tolist() if culled else ():
                 step.lives[index].drawn = True
             if self.shapes[tag].many:
-                self.lists[tag] = tiling.lists(tiles, instances)
+                self._lists[tag] = tiling.lists(tiles, instances)
+        return wanted
 
-    def _uncovered(self, step: Step) -> Array:
+    def _uncovered(self, step: Step, tiling: Tiling) -> Array:
         """The tiles in which the step's mask, and one of its other layers, is above 0."""
-        covered = partial(self.tiling.covered, shrink=self.frame.shrinks[self.planes[0]])
-        keep = np.ones(len(self.wanted), bool)
+        covered = partial(tiling.covered, shrink=self.frame.shrinks[self.planes[0]])
+        keep = np.ones(tiling.shape[0] * tiling.shape[1], bool)
         own = [layer for name, layer in step.layers.items() if name != "mask"]
         if own and not step.lives[0].effect.clears:
-            keep = np.any([covered(layer) for layer in own], axis=0)
+            keep = np.logical_or.reduce([covered(layer) for layer in own])
         return keep & covered(step.layers["mask"]) if "mask" in step.layers else keep
 
-    def draw(self) -> Callable[[], list[Array]]:
-        """Start drawing. The result collects the new planes."""
-        sources = [self.frame.planes[index] for index in self.planes]
-        busy = np.flatnonzero(self.wanted.reshape(self.tiling.shape).any(axis=1))
+    def draw(self) -> Callable[[], list[Array]] | None:
+        """Start drawing, unless there is nothing to draw. The result collects the new planes."""
+        side, run = self.features.tile, self.features.run
+        tiling = Tiling(self.frame.grids[self.planes[0]], run, side)
+        wanted = self.touched(tiling)
+        busy = np.flatnonzero(wanted.reshape(tiling.shape).any(axis=1))
         if not len(busy):
-            return lambda: sources
-        side, run = self.tiling.side, self.tiling.run
-        band = slice(busy[0] * side, (busy[-1] + 1) * side)
-        results = [_widened(plane, run) for plane in sources]
-        fragments = results[0].shape[1] // run
-        words = [
-            rows[band].view(np.uint32).reshape(len(rows[band]), fragments, -1) for rows in results
-        ]
-        viewport = (0, int(band.start), fragments, len(words[0]))
-        channels = words[0].shape[2]
+            return None
+        results = [_widened(self.frame.planes[index], run) for index in self.planes]
+        words = [_words(plane[busy[0] * side : (busy[-1] + 1) * side], run) for plane in results]
+        rows, fragments, channels = words[0].shape
+        viewport = (0, int(busy[0]) * side, fragments, rows)
 
         def filled(role: str, index: int) -> moderngl.Texture:
-            texture = self.gl.blank(f"{role}{self.planes[index]}", self.extent, channels, np.uint32)
+            role += str(self.planes[index])
+            texture = self.gl.blank(role, tiling.extent, channels, np.uint32)
             texture.write(words[index], viewport)
             return texture
 
         target = self.gl.target([filled("drawn", index) for index in range(len(words))])
-        self.run(target, {f"own{i}": partial(filled, "own", i) for i in range(len(words))})
+        self._own = {
+            f"own{index}": cache(partial(filled, "own", index)) for index in range(len(words))
+        }
+        self._run(target, tiling, wanted)
+        self._own = {}
+        if self.gl.software:  # or the next upload would wait for this draw, holding the GIL
+            self.gl.finish()
 
         def collect() -> list[Array]:
             self.gl.finish()
-            for index, rows in enumerate(words):
-                target.read_into(rows, viewport, channels, index, dtype="u4")
-            return [plane[:, : sources[0].shape[1]] for plane in results]
+            for index, part in enumerate(words):
+                target.read_into(part, viewport, channels, index, dtype="u4")
+            return [plane[:, : tiling.grid.width] for plane in results]
 
         return collect
 
-    @property
-    def extent(self) -> tuple[int, int]:
-        """The target's size in fragments: whole tiles, since a point is clipped by its centre."""
-        rows, columns = self.tiling.shape
-        return columns * self.tiling.side, rows * self.tiling.side
+    def offsets(self, grid: Grid) -> Array:
+        """At each point of a grid: x and y along the frame's rows, then any spread and light."""
+        features = self.features
+        tiling = Tiling(grid, features.run, features.tile)
+        counts = [4, 1] if features.brightens else [4] if features.spreads else [2]
+        textures = [
+            self.gl.blank(f"offsets{index}", tiling.extent, count, np.float32)
+            for index, count in enumerate(counts)
+        ]
+        target = self.gl.target(textures)
+        target.clear()
+        self._run(target, tiling, self.touched(tiling, culled=False))
+        self.gl.finish()
+        parts = [np.empty((grid.height, grid.width, count), np.float32) for count in counts]
+        for index, part in enumerate(parts):
+            target.read_into(part, (0, 0, *grid[:2]), part.shape[2], index, dtype="f4")
+        return np.concatenate(parts, axis=2) if len(parts) > 1 else parts[0]
 
-    def run(
-        self, target: moderngl.Framebuffer, own: dict[str, Callable[[], moderngl.Texture]]
-    ) -> None:
+    def _run(self, target: moderngl.Framebuffer, tiling: Tiling, wanted: Array) -> None:
         """Draw each tile with a program that holds only its own steps.
 
         llvmpipe runs both sides of every branch, so skipping a step inside one program would
         save nothing.
         """
         target.use()
-        (width, height), side = self.extent, self.tiling.side
-        made: dict[str, moderngl.Texture] = {}
-        for wanted in np.flatnonzero(np.bincount(self.wanted)[1:]) + 1:
-            steps = {t: s for bit, (t, s) in enumerate(self.shapes.items()) if wanted >> bit & 1}
-            key = self.features, self.frame.color
+        (width, height), key = tiling.extent, (self.features, self.frame.color)
+        for bits in np.flatnonzero(np.bincount(wanted)[1:]) + 1:
+            steps = {t: s for bit, (t, s) in enumerate(self.shapes.items()) if bits >> bit & 1}
             shader = self.gl.program((key, *steps.items()), partial(fragment_shader, *key, steps))
-            self._feed(shader.program, own, made)
-            tiles = np.flatnonzero(self.wanted == wanted)
-            if len(tiles) == len(self.wanted):
+            self._feed(shader.program, tiling)
+            tiles = np.flatnonzero(wanted == bits)
+            if len(tiles) == len(wanted):
                 mode, corners = (
                     moderngl.TRIANGLES,
                     np.array([[0, 0], [2 * width, 0], [0, 2 * height]]),
                 )
             else:
-                rows, columns = np.divmod(tiles, self.tiling.shape[1])
-                mode, corners = moderngl.POINTS, (np.stack([columns, rows], 1) + 0.5) * side
+                rows, columns = np.divmod(tiles, tiling.shape[1])
+                mode, corners = moderngl.POINTS, (np.stack([columns, rows], 1) + 0.5) * tiling.side
             self.gl.corners.orphan(corners.size * 4)
             self.gl.corners.write(corners.astype(np.float32))
             shader.render(mode, len(corners))
 
-    def _feed(
-        self,
-        program: moderngl.Program,
-        own: dict[str, Callable[[], moderngl.Texture]],
-        made: dict[str, moderngl.Texture],
-    ) -> None:
+    def _feed(self, program: moderngl.Program, tiling: Tiling) -> None:
         """Set the uniforms that survived compiling, so that nothing unused is uploaded."""
-        grid, grids = self.tiling.grid, self.frame.grids
-        pixel, sampled = self.steps[0].lives[0].now.stage.pixel, grids[self.planes[0]]
+        grids = self.frame.grids
+        pixel = min(map(abs, grids[0].step))
         values: dict[str, Any] = {
-            "target": (*self.extent, self.tiling.side),
-            "grid": (*grid.step, *grid.origin),
-            "per_sample": (1 / sampled.step[0], 1 / sampled.step[1]),
+            "target": (*tiling.extent, tiling.side),
+            "grid": (*tiling.grid.step, *tiling.grid.origin),
             "to_full": _to_uv(grids[0]),
             "to_chroma": _to_uv(grids[min(1, len(grids) - 1)]),
             "pixel": (pixel, 1 / pixel),
-            "tiles_across": self.tiling.shape[1],
+            "tiles_across": tiling.shape[1],
         }
-        units, samplers = 0, []
+        bindings: list[Binding] = []
         for name in program:
             uniform = program[name]
             if not isinstance(uniform, moderngl.Uniform):
@@ -196,34 +187,33 @@ class Sheet:
             elif part == "rows" and not self.shapes[tag].many:
                 uniform.write(self.rows[tag][0, : 4 * uniform.array_length])
             else:
-                if name in own and name not in made:
-                    made[name] = own[name]()
-                samplers.append(
-                    (made[name], False, "clamp") if name in own else self._texture(name)
-                )
-                uniform.value, units = units, units + 1
-        for unit, (texture, smooth, edge) in enumerate(samplers):
+                uniform.value = len(bindings)
+                bindings.append(self._step_texture(tag, part) if part else self._plane(name))
+        for unit, (texture, smooth, edge) in enumerate(bindings):
             self.gl.bind(texture, unit, smooth, edge)
 
-    def _texture(self, name: str) -> tuple[moderngl.Texture, bool, str]:
-        """What a sampler reads, whether it is filtered, and its edge."""
-        upload, features = self.gl.upload, self.features
-        tag, _, part = name.partition("_")
-        if not part:
-            index = int(name[-1]) if name.startswith("plane") else 0
-            plane = self.frame.planes[index if index < len(self.frame.planes) else 0]
-            edge = self.steps[0].lives[0].effect.checked["edge"]
-            return upload(name, plane), not (features.by_hand or features.nearest), edge
-        step, role = self.steps[int(tag[1:])], f"{name}{self.planes[0]}"
+    def _plane(self, name: str) -> Binding:
+        if name in self._own:
+            return self._own[name](), False, "clamp"
+        # A driver may keep a sampler whose reads have no effect, for a plane that is not there.
+        if name.startswith("own") or int(name[-1]) >= len(self.frame.planes):
+            dtype = np.uint32 if name.startswith("own") else np.uint8
+            return self.gl.blank(name + "spare", (1, 1), 1, dtype), False, "clamp"
+        smooth = not (self.features.by_hand or self.features.nearest)
+        return self.gl.upload(name, self.frame.planes[int(name[-1])]), smooth, self.edge
+
+    def _step_texture(self, tag: str, part: str) -> Binding:
+        step, upload, role = self.steps[tag], self.gl.upload, f"{tag}{part}{self.planes[0]}"
         if part == "rows":
             return upload(role, self.rows[tag].reshape(len(step.lives), -1, 4)), False, "clamp"
         if part == "lists":
-            return upload(role, self.lists[tag]), False, "clamp"
+            return upload(role, self._lists[tag]), False, "clamp"
         if part in step.textures:
             data, repeat = step.textures[part]
-            return upload(name, data), True, "wrap" if repeat else "clamp"
-        layer = step.layers[part]
-        if features.run == 4 and not features.chroma:
-            whole = _widened(layer, 4) if layer.shape[1] % 4 else layer
-            layer = whole.reshape(len(layer), -1, 4)
-        return upload(role, layer), True, "clamp"
+            return upload(tag + part, data), True, "wrap" if repeat else "clamp"
+        layer = resized(step.layers[part], self.frame.grids[self.planes[0]][:2])
+        bits = dict(self.shapes[tag].layers)[part]
+        if bits > 8 * layer.itemsize:  # too few samples to fill an integer
+            shares = layer / np.float32(np.iinfo(layer.dtype).max)
+            layer = shares if bits == 32 else np.rint(shares * 65535).astype(np.uint16)
+        return upload(role, _words(layer, self.features.run)), False, "clamp"

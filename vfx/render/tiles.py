@@ -22,6 +22,11 @@ class Tiling(NamedTuple):
         """Rows and columns of tiles."""
         return -(-self.grid.height // self.side), -(-self.grid.width // (self.side * self.run))
 
+    @property
+    def extent(self) -> tuple[int, int]:
+        """A target's size in fragments: whole tiles, since a point is clipped by its centre."""
+        return self.shape[1] * self.side, self.shape[0] * self.side
+
     def touched(self, areas: Sequence[Area]) -> tuple[Array, Array]:
         """Every pair of a tile and an area that meet, as two arrays of indexes."""
         rows, columns = self.shape

@@ -4,12 +4,12 @@ import math
 import re
 from collections.abc import Iterator
 from numbers import Real
-from typing import Any
+from typing import Any, cast
 
 from vfx import limits
 from vfx.errors import TimelineError, brief
 
-NUMBER = r"[-+]?(?:\d{1,20}(?:\.\d{0,30})?|\.\d{1,30})(?:e[-+]?\d{1,2})?"
+NUMBER = r"[-+]?(?:\d{1,20}(?:\.\d{0,30})?|\.\d{1,30})(?:e\+?\d{1,2}|e-\d{1,3})?"
 DECIMAL_COMMA = "Write decimals with a point, as in 0.05: a comma separates values."
 _QUOTED = r"""(?<![^\s=,\[({])(?:"[^"]*"|'[^']*'|“[^”]*”)"""
 _NAME = r"(?<![^\s,;])([^\W\d][\w-]{0,99})\s{0,99}=(?!=)"
@@ -70,7 +70,7 @@ def items(raw: Any) -> list[Any]:
         if len(parts) > 1 and not parts[-1]:
             parts.pop()
         return [unquote(part) for part in parts]
-    if isinstance(raw, list | tuple | range) or getattr(raw, "ndim", 0):
+    if isinstance(raw, list | tuple | range) or bool(getattr(raw, "ndim", False)):
         limits.check_count(len(raw), limits.INSTANCES, "values in one list")
         return list(raw)
     return [raw]
@@ -85,7 +85,7 @@ def refuse_decimal_comma(raw: object) -> None:
 def number(raw: object, expected: str = "a number") -> float:
     if isinstance(raw, str) and re.fullmatch(NUMBER, tidy(raw)):
         return float(tidy(raw))
-    if isinstance(raw, Real) and not isinstance(raw, bool) and abs(raw) < 1e300:
+    if isinstance(raw, Real) and not isinstance(raw, bool) and abs(cast(float, raw)) < 1e300:
         return float(raw)
     if isinstance(raw, float) and not math.isfinite(raw):
         raise TimelineError(f"{raw} is not a finite number.")

@@ -30,7 +30,7 @@ class Timecode(NamedTuple):
         hours, minutes, seconds, frames = map(int, match.groups())
         return cls(hours, minutes, seconds, frames, ";" in label)
 
-    def index(self, rate: Fraction) -> int:
+    def number(self, rate: Fraction) -> int:
         """The number of frames since 00:00:00:00."""
         base, skipped = self._counting(rate)
         minutes = 60 * self.hours + self.minutes
@@ -42,7 +42,7 @@ class Timecode(NamedTuple):
 
     def plus(self, frames: int, rate: Fraction) -> "Timecode":
         base, skipped = self._counting(rate)
-        index = self.index(rate) + frames
+        index = self.number(rate) + frames
         tens, rest = divmod(index, 600 * base - 9 * skipped)
         index += skipped * (9 * tens + max(rest - skipped, 0) // (60 * base - skipped))
         seconds, frame = divmod(index, base)
@@ -165,7 +165,7 @@ class Clock:
             rate, first = self.need_rate(), self.timecode
             label = spec.timecode._replace(drop=True) if first and first.drop else spec.timecode
             return self.frame_time(
-                Fraction(label.index(rate) - (first.index(rate) if first else 0))
+                Fraction(label.number(rate) - (first.number(rate) if first else 0))
             )
         return self.after(Fraction(0), spec)
 
@@ -178,6 +178,6 @@ class Clock:
             whole = self.need_duration("a percentage") if length is None else length
             return start + whole * spec.amount / 100
         if spec.unit == "f":
-            frames = spec.timecode.index(self.need_rate()) if spec.timecode else spec.amount
+            frames = spec.timecode.number(self.need_rate()) if spec.timecode else spec.amount
             return self.frame_time(self.frame_at(start) + frames)
         return start + spec.amount

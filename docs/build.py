@@ -1,0 +1,110 @@
+"""Writes docs/effects/ and its pictures from examples/ and the declarations: make gallery"""
+
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import vfx
+from vfx.demo import draw_inputs
+from vfx.effects import BUILT_IN
+
+DOCS = Path(__file__).resolve().parent
+EXAMPLES = sorted((DOCS.parent / "examples").glob("*.toml"))
+
+
+def header(example):
+    """Its description and its commands, from its opening comment."""
+    lines = [line[2:] for line in example.read_text().split("\n\n")[0].splitlines()]
+    return " ".join(x for x in lines if x[0] != "$"), [x[2:] for x in lines if x[0] == "$"]
+
+
+def run_example(example, folder):
+    """Run its commands among the demo's files, and give each one's output."""
+    shutil.copy(example, folder)
+    outputs = []
+    for command in header(example)[1]:
+        words = shlex.split(command)
+        subprocess.run([sys.executable, "-m", *words, "-y"], cwd=folder, check=True)
+        outputs += [folder / words[2 if words[1] == "generate" else 3]] * (words[1] != "normalmap")
+    return outputs
+
+
+def table(params):
+    rows = [
+        (f"`{name}`", takes, f"`{default}`" if default else "", about)
+        for name, takes, default, about in (p.row() for p in params)
+    ]
+    lines = [("parameter", "takes", "default", "meaning"), ("---",) * 4, *rows]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def page(kind):
+    notes = (DOCS / "effects" / f"{kind.name}.md").read_text().partition("\n## Notes\n")[2]
+    parts = [
+        f"# {kind.name}",
+        "<!-- make gallery writes all that comes before the notes. -->",
+        f"{kind.__doc__} It also has the [common parameters](common.md).",
+        table(kind.own_params().values()),
+        "## Examples",
+        "Run them in the folder that `vfx demo` makes, with the timeline copied into it.",
+    ]
+    for example in EXAMPLES:
+        if kind.name in [effect.name for effect in vfx.Timeline.load(example)]:
+            about, commands = header(example)
+            link = f"[{example.name}](../../examples/{example.name})"
+            shell = "```console\n" + "".join(f"$ {command}\n" for command in commands) + "```"
+            parts += [f"{link}: {about}", f"![](../pictures/{example.stem}.webp)", shell]
+    return "\n\n".join(parts) + "\n\n## Notes\n" + notes
+
+
+def common_page():
+    notes = (DOCS / "effects" / "common.md").read_text().partition("\n## Notes\n")[2]
+    made = "<!-- make gallery writes all that comes before the notes. -->"
+    return f"# What every effect has\n\n{made}\n\n{table(vfx.Effect.params.values())}\n\n## Notes\n{notes}"
+
+
+def pages():
+    return {"common": common_page()} | {name: page(kind) for name, kind in BUILT_IN.items()}
+
+
+def thumbnail(source, name, **options):
+    moving = {"fps": 12} if source.suffix != ".png" else {}
+    vfx.apply(
+        source,
+        DOCS / "pictures" / f"{name}.webp",
+        overwrite=True,
+        **({"quality": "draft"} | moving | options),
+    )
+
+
+def pictures():
+    (DOCS / "pictures").mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        draw_inputs(folder, overwrite=False)
+        for example in EXAMPLES:
+            result = run_example(example, folder)[0]
+            crisp = example.stem in ("pixel-lake", "sprite")
+            size = {"lava": None, "lamp": "x240", "sticker": "x200"}.get(example.stem, "360x")
+            thumbnail(result, example.stem, **({"quality": "good"} if crisp else {"size": size}))
+        hit = "shockwave start=0.4 center=0.44,0.42 aberration=0.25 light=0.25"
+        vfx.apply(
+            folder / "scene.png",
+            folder / "title.mkv",
+            ["water level=0.68", hit],
+            duration=3,
+            fps=20,
+            size="720x",
+            quality="lossless",
+        )
+        thumbnail(folder / "title.mkv", "title", fps=20)
+
+
+if __name__ == "__main__":
+    if "--pages" not in sys.argv:
+        pictures()
+    for name, text in pages().items():
+        (DOCS / "effects" / f"{name}.md").write_text(text)

@@ -1,0 +1,173 @@
+import json
+import os
+import pty
+import resource
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from kit import RING, VFX, clip, files, load, run, save, texture
+
+import vfx
+from vfx.cli import app
+from vfx.cli.options import JOB_OPTIONS
+from vfx.effects import BUILT_IN
+from vfx.job.options import Options, Settings
+
+
+def test_the_command_gives_the_apis_pixels_with_the_timeline_first():
+    Path("a.toml").write_text('[[effect]]\ntype = "water"\n')
+    done = run(
+        "apply",
+        save("in.png", texture()),
+        "cli.png",
+        "-e",
+        "flash",
+        "--timeline",
+        "a.toml",
+        "--pad",
+        3,
+    )
+    vfx.apply("in.png", "api.png", [vfx.Water(), vfx.Flash()], pad=3)
+    assert (done.returncode, done.stdout) == (0, "")
+    assert done.stderr.startswith("cli.png: 1 of 1 frame changed")
+    assert np.array_equal(load("cli.png"), load("api.png"))
+
+
+def test_the_command_and_the_api_have_the_same_options():
+    assert JOB_OPTIONS.keys() == Options.__annotations__.keys() == vars(Settings()).keys()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "says"),
+    [
+        (
+            ["in.png", "out.png", "-e", "shockwave forse=1"],
+            2,
+            "-e 1 (shockwave): it has no parameter forse",
+        ),
+        (["no.png", "out.png"], 2, "no.png does not exist"),
+        (["in.png", "old.png"], 2, "--overwrite"),
+        (["in.png", "out.mp4"], 2, "--duration"),
+        (["in.png", "out.png", "--device", "99"], 2, "no device 99"),
+        (["old.png", "out.png"], 1, "empty"),
+    ],
+)
+def test_a_failure_is_one_line_and_a_status(arguments, status, says):
+    save("in.png", texture())
+    Path("old.png").touch()
+    done = run("apply", *arguments)
+    assert (done.returncode, done.stderr.count("\n")) == (status, 1)
+    assert says in done.stderr
+    assert files() == ["in.png", "old.png"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="hides EGL")
+def test_missing_opengl_is_named_with_its_fix():
+    hidden = os.environ | {"GLCONTEXT_LINUX_LIBEGL": "libMissing.so"}
+    done = run("apply", clip("in.mp4"), "out.mp4", "-e", "shockwave", env=hidden)
+    assert (done.returncode, files()) == (1, ["in.mp4"])
+    assert "apt-get install libegl1" in done.stderr
+    doctor = run("doctor", env=hidden)
+    assert doctor.returncode == 1
+    assert "apt-get install libegl1" in doctor.stdout
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_stopped_job_leaves_the_older_output(number):
+    save("in.png", texture(640, 360))
+    Path("out.mp4").write_text("older")
+    command = [
+        VFX,
+        "apply",
+        "in.png",
+        "out.mp4",
+        "-y",
+        "-e",
+        "water",
+        "--duration",
+        "600",
+        "--progress",
+        "json",
+    ]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as job:
+        while json.loads(job.stderr.readline())["frames"] < 30:
+            pass
+        job.send_signal(number)
+        said = job.communicate(timeout=30)[1]
+    assert Path("out.mp4").read_text() == "older"
+    if number != signal.SIGKILL:
+        assert (job.returncode, files()) == (130, ["in.png", "out.mp4"])
+        assert "Interrupted" in said
+
+
+@pytest.mark.parametrize("output", ["out.mp4", "out.gif", "out.png", "out.webp", "out/%d.png"])
+def test_a_full_disk_is_one_message(output):
+    clip("in.mp4", size="320x240", seconds=2)
+    done = run(
+        "apply",
+        "in.mp4",
+        output,
+        "-e",
+        RING,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000)),
+    )
+    assert (done.returncode, done.stderr.count("\n"), files()) == (1, 1, ["in.mp4"])
+    assert "could not be written" in done.stderr
+
+
+def test_json_progress_ends_with_the_report():
+    done = run("apply", clip("in.mp4"), "out.mp4", "-e", RING, "--progress", "json")
+    *progress, last = map(json.loads, done.stderr.splitlines())
+    assert [line["frames"] for line in progress] == list(range(11))
+    assert (last["event"], last["frames_changed"]) == ("done", 10)
+
+
+def test_a_terminal_gets_a_bar_with_speed_and_time_left():
+    ours, theirs = pty.openpty()
+    subprocess.run(
+        [VFX, "apply", clip("in.mp4"), "out.mp4", "-e", RING],
+        stderr=theirs,
+        check=True,
+        env=os.environ | {"TERM": "xterm"},
+    )
+    said = os.read(ours, 100_000).decode()
+    os.close(ours), os.close(theirs)
+    assert all(part in said for part in ("10/10", "a second", "left"))
+
+
+def test_check_lists_what_happens_when():
+    Path("a.toml").write_text(
+        '[[effect]]\ntype = "shockwave"\nstart = ["5f", 9]\n[[effect]]\ntype = "flash"\nstart = 7'
+    )
+    done = run("check", "a.toml", "--input", clip("in.mp4", seconds=2))
+    assert done.stdout.splitlines()[1].split() == ["0.500", "1.500", "5-14", "shockwave"]
+    assert "effect 2 (flash) would change no frame" in done.stderr
+    assert "Add --input" in run("check", "a.toml").stderr
+    assert run("check", "-e", "flash duration=0").returncode == 2
+
+
+def test_effects_lists_each_effect_and_each_parameter():
+    assert all(name in run("effects").stdout for name in BUILT_IN)
+    listed = {
+        line.split()[0] for line in run("effects", "water").stdout.splitlines() if line.strip()
+    }
+    assert listed >= vfx.Water.params.keys()
+
+
+@pytest.mark.parametrize(
+    "command", [command.callback.__name__ for command in app.registered_commands]
+)
+def test_help_has_an_example_and_loads_nothing_heavy(command):
+    done = run(command, "--help", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    assert f"Example:\n    vfx {command}" in done.stdout
+    assert not {line.split()[-1] for line in done.stderr.splitlines()} & {
+        "numpy",
+        "av",
+        "cv2",
+        "moderngl",
+        "PIL",
+    }

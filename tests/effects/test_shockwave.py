@@ -1,0 +1,101 @@
+import numpy as np
+import pytest
+import reference as ref
+from hypothesis import given
+from hypothesis import strategies as st
+from kit import planes_clip, raw, render, split_420, texture
+
+import vfx
+
+SHARE = st.floats(0, 1)
+
+
+@given(
+    st.integers(1, 130),
+    st.integers(1, 90),
+    SHARE,
+    SHARE,
+    SHARE,
+    st.sampled_from([3, 4]),
+    st.sampled_from([0, 0.5]),
+)
+def test_pixels_outside_the_ring_are_untouched(width, height, x, y, size, channels, aberration):
+    pixels = np.random.default_rng(0).integers(0, 256, (height, width, channels), np.uint8)
+    wave = vfx.Shockwave(
+        center=(x, y), size=size, force=0.1, thickness=0.1, feather=0.05, aberration=aberration
+    )
+    across, down = ref.centers(width, height)
+    d = np.hypot(across - x * width / height, down - y)
+    outside = (d > size + 1e-5) | (d < size - 0.15 - 1e-5)
+    got = render(wave, pixels)
+    assert np.array_equal(got[outside], pixels[outside])
+    if not aberration and channels == 3:  # and none inside it is skipped
+        offset = ref.wave((x * width / height, y), size, 0.1, 0.1, 0.05)
+        expected = ref.warped(ref.of_array(pixels), offset)(across, down)[..., :3] * 255
+        assert np.abs(got - expected).max() < 2
+
+
+def test_the_default_wave_neither_pops_nor_fringes():
+    grey = texture(160, 90, 1).repeat(3, axis=2)
+    with vfx.Renderer(vfx.Shockwave()) as renderer:
+        frames = [renderer.render(grey, t) for t in (0, 0.01, 0.3, 0.99, 1)]
+    change = [np.abs(frame - grey.astype(float)).mean() for frame in frames]
+    assert change[0] == change[4] == 0
+    assert max(change[1], change[3]) < change[2] / 20
+    assert not np.ptp(frames[2], axis=2).any()
+
+
+def changed(line, width=200, height=200):
+    pixels = texture(width, height, blur=0)
+    return (render(line, pixels) != pixels).any(axis=2)
+
+
+def test_squash_flattens_the_ring():
+    rows, columns = np.nonzero(changed("shockwave size=0.4 force=0.03 squash=0.5"))
+    assert np.ptp(rows) / np.ptp(columns) == pytest.approx(0.5, abs=0.02)
+
+
+def test_rings_trail_behind_the_first():
+    line = "shockwave size=0.48 force=0.01 thickness=0.05 feather=0.05 rings={}"
+    assert [np.argmax(changed(line.format(n))[100, 100:]) for n in (1, 3)] == pytest.approx(
+        [76, 36], abs=1.5
+    )
+
+
+def test_light_brightens_by_the_ring():
+    got = render(
+        "shockwave size=0.4 force=0 thickness=0.1 feather=0.1 light=0.5",
+        np.full((80, 120, 3), 100, np.uint8),
+    )
+    x, y = ref.centers(120, 80)
+    assert (
+        np.abs(
+            got[..., 0] - 100 * (1 + 0.5 * ref.ring(np.hypot(x - 0.75, y - 0.5), 0.4, 0.1, 0.1))
+        ).max()
+        < 0.6
+    )
+
+
+@pytest.mark.parametrize("aberration", [0, 0.4])
+@pytest.mark.parametrize("feather", [0.1, 0.04, 0.005])
+def test_a_large_noisy_frame_is_accurate_in_the_ring_and_exact_outside(feather, aberration):
+    """Large frames take another path without a GPU, which interpolates where it can."""
+    size, wave = (1282, 722), (0.55, 0.03, 0.1, feather)
+    planes = [
+        texture(*size, 1, blur=0)[..., 0],
+        *np.moveaxis(texture(641, 361, 2, 1) // 2 + 64, 2, 0),
+    ]
+    effect = vfx.Shockwave(
+        **dict(zip(("size", "force", "thickness", "feather"), wave, strict=True)),
+        aberration=aberration,
+    )
+    vfx.apply(planes_clip("in.mkv", planes), "out.mkv", effect, quality="lossless")
+    center = size[0] / size[1] / 2, 0.5
+    picture = ref.warped(ref.of_planes(planes), ref.wave(center, *wave), aberration=aberration)
+    x, y = ref.centers(*size)
+    sites = [(x, y), *[(x[::2, ::2], y[::2, ::2] + 0.5 / size[1])] * 2]
+    results = split_420(raw("out.mkv"), *size), ref.to_planes(picture, *size), planes, sites
+    for (got,), wanted, before, (across, down) in zip(*results, strict=True):
+        d = np.hypot(across - center[0], down - center[1])
+        assert ref.psnr(got, wanted) > 46
+        assert np.array_equal(*(p[(d > 0.55) | (d < 0.45 - feather)] for p in (got, before)))

@@ -1,0 +1,114 @@
+"""Pictures and clips made for tests, and FFmpeg's programs as independent readers."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image
+
+import vfx
+
+VFX = str(Path(sys.executable).with_name("vfx"))
+ROOT = Path(__file__).parents[1]
+BT709 = "-colorspace bt709 -color_primaries bt709 -color_trc bt709 -color_range tv"
+RING = "shockwave size=0.2 force=0.05 thickness=0.06 feather=0.04 center=0.25,0.25 duration=100%"
+
+
+def texture(width=96, height=64, channels=3, blur=1.5, seed=0):
+    """Noise with detail everywhere, so that any shift shows."""
+    noise = np.random.default_rng(seed).normal(size=(height, width, channels))
+    noise = cv2.GaussianBlur(noise, (0, 0), blur).reshape(noise.shape) if blur else noise
+    return np.rint(128 + 45 * noise / noise.std()).clip(0, 255).astype(np.uint8)
+
+
+def render(effects, pixels, time=0, **settings):
+    with vfx.Renderer(effects, **settings) as renderer:
+        return renderer.render(pixels, time)
+
+
+def save(name, pixels, **options):
+    Image.fromarray(pixels).save(name, **options)
+    return name
+
+
+def load(name, mode=None):
+    with Image.open(name) as image:
+        return np.array(image.convert(mode) if mode else image)
+
+
+def ffmpeg(arguments, data=None):
+    command = ["ffmpeg", "-v", "error", "-y", *arguments.split()]
+    return subprocess.run(command, input=data, check=True, stdout=subprocess.PIPE).stdout
+
+
+def clip(name, options="", size="96x64", rate=10, seconds=1, sound="", inputs=""):
+    """A moving test card. `sound` is its audio codec, if it is to have any."""
+    tone = f"-f lavfi -i aevalsrc=sin(3000*t)*gt(t\\,0.5):d={seconds}:s=48000" if sound else ""
+    codec = f"-c:a {sound}" if sound else ""
+    card = f"testsrc2=s=160x120:r={rate}:d={seconds},noise=alls=30,scale={size},setsar=1"
+    ffmpeg(f"-f lavfi -i {card} {tone} {inputs} -pix_fmt yuv420p {codec} {options} {name}")
+    return name
+
+
+def planes_clip(name, planes, options=""):
+    """One lossless BT.709 frame with exactly these 4:2:0 planes."""
+    height, width = planes[0].shape
+    data = b"".join(plane.tobytes() for plane in planes)
+    ffmpeg(
+        f"-f rawvideo -pix_fmt yuv420p -s {width}x{height} -i - -c:v ffv1 {BT709} {options} {name}",
+        data,
+    )
+    return name
+
+
+def probe(name, what="-show_streams -show_format -show_chapters"):
+    command = ["ffprobe", "-v", "error", "-of", "json", *what.split(), f"file:{name}"]
+    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+
+
+def stream(name, kind="video"):
+    return next(each for each in probe(name)["streams"] if each["codec_type"] == kind)
+
+
+def times(name):
+    found = probe(name, "-select_streams V:0 -show_entries frame=best_effort_timestamp_time")
+    return np.array([float(frame["best_effort_timestamp_time"]) for frame in found["frames"]])
+
+
+def raw(name, options="", before=""):
+    """Every frame's bytes, in the stream's own format unless `options` say otherwise."""
+    return ffmpeg(f"{before} -i {name} -map 0:V:0 -fps_mode passthrough {options} -f rawvideo -")
+
+
+def shown(name, format="rgb24", before=""):
+    """Every frame as a player shows it: turned, and with square pixels."""
+    scale = "scale=round(iw*max(sar\\,1)):round(ih/min(sar\\,1)):flags=accurate_rnd+full_chroma_int"
+    first = ffmpeg(f"-i {name} -frames:v 1 -vf {scale} -pix_fmt gray -c:v pgm -f image2pipe -")
+    width, height = map(int, first.split()[1:3])
+    data = raw(name, f"-vf {scale} -pix_fmt {format}", before)
+    return np.frombuffer(data, np.uint8).reshape(-1, height, width, 4 if format == "rgba" else 3)
+
+
+def split_420(data, width, height):
+    luma = width * height
+    frames = np.frombuffer(data, np.uint8).reshape(-1, luma * 3 // 2)
+    chroma = frames[:, luma:].reshape(-1, 2, height // 2, width // 2)
+    return frames[:, :luma].reshape(-1, height, width), chroma[:, 0], chroma[:, 1]
+
+
+def tone_starts(name):
+    """When the test clip's tone begins, in seconds after the first frame."""
+    on_the_clock = "aresample=48000:async=1:min_hard_comp=0.002:first_pts=0"
+    data = ffmpeg(f"-copyts -i {name} -map 0:a:0 -af {on_the_clock} -ac 1 -f f32le -")
+    return np.argmax(np.abs(np.frombuffer(data, np.float32)) > 0.2) / 48000 - times(name)[0]
+
+
+def run(*arguments, **options):
+    return subprocess.run([VFX, *map(str, arguments)], capture_output=True, text=True, **options)
+
+
+def files():
+    return sorted(path.name for path in Path().iterdir())
