@@ -36,9 +36,9 @@ lock: $(READY)
 system:
 	@sh .ci/packages.sh libegl1 libegl-mesa0 libgl1-mesa-dri libgl1 libglib2.0-0 g++ libx11-dev
 
-# Independent readers for the tests and the benchmark. vfx itself needs none of them.
+# Independent readers, and a screen, for the tests and the benchmark. vfx itself needs none of them.
 tools:
-	@sh .ci/packages.sh ffmpeg
+	@sh .ci/packages.sh ffmpeg xvfb xauth xdotool libsm6 libice6
 
 $(READY): pyproject.toml requirements-dev.lock | system
 	@$(PYTHON) -c 'import ensurepip, os, sysconfig; os.stat(sysconfig.get_path("include") + "/Python.h")' \

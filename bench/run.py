@@ -160,6 +160,14 @@ def video_rows(names, footage, rounds):
         row = ROWS[name]
         prepare(row.source, footage)
         limit = [*FFMPEG, "-noautorotate", "-i", "out.mp4", *encoding(row.encoder), "limit.mp4"]
+        if row.encoder != X264:
+            limit = [
+                sys.executable,
+                str(HERE / "transcode.py"),
+                "out.mp4",
+                "limit.mp4",
+                *row.encoder,
+            ]
         peers = [[*PEER, peer, row.source, "peer.mp4"] for peer in row.peers]
         ours, least, *others = found[name] = side_by_side([job(row), limit, *peers], rounds)
         cells = [
@@ -205,7 +213,17 @@ def memory(footage, _):
         )
 
 
-EXTRAS = {"starting": starting, "memory": memory}
+def preview(footage, _):
+    prepare("1080p.mp4", footage)
+    measure([*FFMPEG, "-i", "1080p.mp4", *encoding(X264), "-g", "60", "short-groups.mp4"])
+    for name, groups in (("short-groups.mp4", "60"), ("1080p.mp4", "up to 250")):
+        measure([*FFMPEG, "-stream_loop", "59", "-i", name, "-c", "copy", "ten-minutes.mp4"])
+        print(f"preview of ten minutes, with {groups} frames between keyframes:", flush=True)
+        script = f"{sys.executable} {HERE / 'preview.py'} ten-minutes.mp4 $(date +%s.%N)"
+        subprocess.run(["xvfb-run", "-a", "sh", "-c", script], cwd=WORK, check=True)
+
+
+EXTRAS = {"starting": starting, "memory": memory, "preview": preview}
 
 
 def main():

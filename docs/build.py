@@ -7,9 +7,12 @@ import sys
 import tempfile
 from pathlib import Path
 
+import cv2
+
 import vfx
 from vfx.demo import draw_inputs
 from vfx.effects import BUILT_IN
+from vfx.preview.app import Preview
 
 DOCS = Path(__file__).resolve().parent
 EXAMPLES = sorted((DOCS.parent / "examples").glob("*.toml"))
@@ -80,6 +83,18 @@ def thumbnail(source, name, **options):
     )
 
 
+def screenshot(folder):
+    preview = Preview(folder / "scene.png", folder / "showcase.toml", [], {"duration": 12})
+    with preview.desk() as desk:
+        preview.editor.select(3)
+        preview.editor.seek(26)
+        cv2.imwrite(
+            str(DOCS / "pictures" / "preview.webp"),
+            desk.draw(preview.size),
+            [cv2.IMWRITE_WEBP_QUALITY, 92],
+        )
+
+
 def pictures():
     (DOCS / "pictures").mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as name:
@@ -90,6 +105,7 @@ def pictures():
             crisp = example.stem in ("pixel-lake", "sprite")
             size = {"lava": None, "lamp": "x240", "sticker": "x200"}.get(example.stem, "360x")
             thumbnail(result, example.stem, **({"quality": "good"} if crisp else {"size": size}))
+        screenshot(folder)
         hit = "shockwave start=0.4 center=0.44,0.42 aberration=0.25 light=0.25"
         vfx.apply(
             folder / "scene.png",

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from importlib import import_module
+from itertools import chain, count
 from pathlib import Path
 
 from vfx import limits
@@ -53,6 +54,12 @@ def check_output(path: Path, inputs: Iterable[Path], overwrite: bool) -> None:
         raise UsageError(f"{path} is not a plain file. Write to another name.")
     if not overwrite:
         raise UsageError(f"{path} exists. Choose another name, or add --overwrite.")
+
+
+def free_name(path: Path) -> Path:
+    """`path`, or the same with a number if that is taken."""
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
+    return next(each for each in chain([path], numbered) if not os.path.lexists(each))
 
 
 def hidden_name(folder: Path) -> Path:

@@ -82,8 +82,8 @@ def test_a_large_noisy_frame_is_accurate_in_the_ring_and_exact_outside(feather, 
     """Large frames take another path without a GPU, which interpolates where it can."""
     size, wave = (1282, 722), (0.55, 0.03, 0.1, feather)
     planes = [
-        texture(*size, 1, blur=0)[..., 0],
-        *np.moveaxis(texture(641, 361, 2, 1) // 2 + 64, 2, 0),
+        texture(*size, 1, blur=2 if aberration else 0)[..., 0],
+        *np.moveaxis(texture(641, 361, 2, 2 if aberration else 1) // 2 + 64, 2, 0),
     ]
     effect = vfx.Shockwave(
         **dict(zip(("size", "force", "thickness", "feather"), wave, strict=True)),

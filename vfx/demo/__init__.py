@@ -36,14 +36,14 @@ def draw_inputs(folder: Path, overwrite: bool) -> None:
         files.check_output(folder / name, (), overwrite)
     for name, pixels in pictures.items():
         write_picture(folder / name, pixels, overwrite, indexed=name in ("sheet.png", "hero.png"))
+    with files.replacing(folder / "showcase.toml") as partial:
+        partial.write_bytes(Path(__file__).with_name("showcase.toml").read_bytes())
     for name, (still, effects) in _CLIPS.items():
         apply(folder / still, folder / name, effects, duration=3, size="640x", overwrite=overwrite)
 
 
 def showcase(folder: Path, overwrite: bool, on_progress: OnProgress | None = None) -> Report:
     draw_inputs(folder, overwrite)
-    with files.replacing(folder / "showcase.toml") as partial:
-        partial.write_bytes(Path(__file__).with_name("showcase.toml").read_bytes())
     timeline = Timeline.load(folder / "showcase.toml")
     return apply(
         folder / "scene.png",

@@ -80,8 +80,8 @@ def _near(subject: Array, level: float, reach: float, shape: str, smooth: bool) 
     scale = 3 if subject.size <= 600_000 else 0.5 if reach >= 2 else 1
     size = part.shape[1], part.shape[0]
     fine = max(round(size[0] * scale), 1), max(round(size[1] * scale), 1)
-    distance = cv2.blur(_distance(resized(part, fine), level, shape), (3, 3))
-    distance = resized(distance, size)
+    distance = _distance(resized(part, fine), level, shape, exact=reach * scale > 8)
+    distance = resized(cv2.blur(distance, (3, 3)), size)
     edge = reach + 0.5 + 0.5 / scale
     covered[window] = to_bytes(distance, -255 / scale, 255 * edge)
     return covered
@@ -91,8 +91,11 @@ def _above(values: Array, level: float) -> Array:
     return np.asarray((values > level).view(np.uint8) * np.uint8(255))
 
 
-def _distance(subject: Array, level: float, shape: str) -> Array:
-    precision = cv2.DIST_MASK_PRECISE if shape == "round" else cv2.DIST_MASK_3
+def _distance(subject: Array, level: float, shape: str, exact: bool = True) -> Array:
+    """Not `exact` is four times as fast, and off by up to 2%."""
+    precision = (
+        cv2.DIST_MASK_3 if shape != "round" else cv2.DIST_MASK_PRECISE if exact else cv2.DIST_MASK_5
+    )
     return cv2.distanceTransform((subject <= level).view(np.uint8), _METRICS[shape], precision)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from vfx.color import Array
 from vfx.effects.canvas import Canvas, bounds_of, to_bytes
 from vfx.frame import Box, Frame, per_frame
+from vfx.reshape import resized
 from vfx.values.units import Rgba
 
 # Shadows on a screen change its brightness far more than its colour.
@@ -50,9 +51,10 @@ def find_screen(frame: Frame, key: Rgba) -> Screen:
 def subject_of(canvas: Canvas, screen: Screen) -> Array:
     """255 where the picture is not the screen, passing 128 at the screen's tolerance."""
     reach = max(screen.tolerance * 255, 1.5)
-    distance = _distance(canvas.ycc(canvas.size), screen.ycc)
+    (width, height), shrink = canvas.size, min(canvas.frame.color.subsampling)  # colour is no finer
+    distance = _distance(canvas.ycc((-(-width // shrink), -(-height // shrink))), screen.ycc)
     gain = 255 / (0.5 * reach)
-    return to_bytes(distance, gain, 128 - gain * reach)
+    return resized(to_bytes(distance, gain, 128 - gain * reach), canvas.size)
 
 
 @per_frame

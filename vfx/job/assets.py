@@ -48,6 +48,13 @@ class Assets:
         # Containers round times to the millisecond, which must not hold a frame back.
         return self._reels[key].at(Fraction(t) + Fraction(1, 1000))
 
+    def reload(self, path: Path) -> None:
+        """Read a changed file again. If that fails, the old picture stays."""
+        fresh = Assets().open(path)
+        self.close()
+        self._sources[path] = fresh
+        self._stills.pop(path, None)
+
     def close(self) -> None:
         while self._reels:
             self._reels.popitem()[1].close()

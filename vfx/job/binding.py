@@ -33,6 +33,8 @@ def bind(
     output: Output | None = None,
 ) -> tuple[Layout, Plan]:
     """Join a timeline to its source. Every mistake in it shows up here."""
+    if timeline.path and not timeline:
+        remarks.warn(f"{timeline.path} has no effects in it.")
     format = output.format if output else None
     clears = any(effect.clears for effect in timeline)
     margins = any(settings.pad) or (settings.fit == "contain" and all(settings.size or (0,)))
@@ -47,5 +49,5 @@ def bind(
     horizon = moment("--time", settings.time, clock, False) if settings.time else Fraction(0)
     loop = clock.duration if source.still else None
     return layout, Plan(
-        timeline, Facts(clock, layout.stage, source.samples, loop, horizon), remarks
+        timeline, Facts(clock, layout.stage, lambda: source.samples, loop, horizon), remarks
     )

@@ -15,6 +15,7 @@ from vfx.job.plan import Lane
 from vfx.media import open_source
 from vfx.timeline import Timeline
 from vfx.values.curves import Span
+from vfx.values.text import items
 from vfx.values.times import Clock
 
 _TIMING = ("start", "duration", "end", "every", "count")
@@ -46,7 +47,6 @@ def check(timeline: Timeline, input: Path | None, **options: Unpack[Options]) ->
         source = blank_source(replace(settings, size=settings.size or _SIZE))
         if not settings.duration:
             source.still, source.clock = False, Clock(settings.fps or _RATE, _LENGTH)
-            source.samples = lambda: [source.first]  # type: ignore[method-assign]
     _, plan = bind(source, timeline, settings, remarks)
     clock, assets = plan.facts.clock, Assets()
     for lane in plan.lanes:
@@ -94,6 +94,8 @@ def _event(span: Span, lane: Lane, effect: Effect, framed: bool) -> Event:
         "" if frames is None else f"{frames[0]}-{frames[-1]}" if frames else "none",
         effect.name,
         " ".join(
-            f"{name}={brief(raw)}" for name, raw in effect.given.items() if name not in _TIMING
+            f"{name}={brief(','.join(map(str, items(effect.given[name]))))}"
+            for name in effect.params
+            if name in effect.given and name not in _TIMING
         ),
     )

@@ -1,9 +1,9 @@
 """A timeline bound to one source: from here on, every time and length is a plain number."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -103,35 +103,41 @@ class _Instance:
                 raise TimelineError("it cannot be negative.")
         return length
 
-    def at(self, time: float, pictures: Pictures) -> Live | None:
-        t = time - float(self.span.start)
-        now = Moment(t, self.stage, self.curves, self.index)
+    def moment(self, time: float, pictures: Pictures) -> Moment:
+        """Its parameters at a time, before the effect has derived anything from them."""
+        now = Moment(time - float(self.span.start), self.stage, self.curves, self.index)
         values = vars(now)
         values.update(self.fixed)
         for name, value in self.changing:
             try:
-                values[name] = value.unit.finish(self.curves[name].value(t))
+                values[name] = value.unit.finish(self.curves[name].value(now.t))
             except UsageError as error:
                 raise TimelineError(f"{self.lane.label}: {name}: {error}") from error.__cause__
-        now.steady = not (self.changing or t < self.fade_in or self.fade_out)
+        for name in self.pictures:
+            values[name] = pictures(self.lane.path(values[name]), now.t, self._key)
+        now.steady = not (self.changing or now.t < self.fade_in or self.fade_out)
+        return now
+
+    @property
+    def _key(self) -> Hashable:
+        return self.lane.label, self.index
+
+    def at(self, time: float, pictures: Pictures) -> Live | None:
+        now = self.moment(time, pictures)
+        t = now.t
         mix = now.mix * (min(t / self.fade_in, 1) if self.fade_in else 1)
         if self.fade_out and self.span.length:
             mix *= min((float(self.span.length) - t) / self.fade_out, 1)
         if mix <= 0:
             return None
 
-        def picture(value: File | str) -> Frame:
-            return pictures(self.lane.path(value), t, (self.lane, self.index))
-
         def region(name: str, invert: bool = False, feather: float = 0) -> Region | None:
             if name not in self.shapes:
                 return None
             shapes = tuple((is_round, _box(box, t)) for is_round, box in self.shapes[name])
-            frames = tuple(picture(part) for part in values[name] if isinstance(part, File))
-            return Region(shapes, frames, invert, feather)
+            files = (self.lane.path(part) for part in self.fixed[name] if isinstance(part, File))
+            return Region(shapes, tuple(pictures(f, t, self._key) for f in files), invert, feather)
 
-        for name in self.pictures:
-            values[name] = picture(values[name])
         self.lane.effect.derive(now)
         mask = region("mask", now.mask_invert, now.mask_feather)
         return Live(self.lane.effect, now, mix, mask, region("protect"), source=self.lane)
@@ -150,11 +156,10 @@ class Plan:
         self.lanes: list[Lane] = []
         self._places: list[tuple[Lane, int]] = []
         self._instances: dict[int, _Instance] = {}
-        samples = cache(facts.samples)
         for number, effect in enumerate(effects, 1):
             label = f"{effect.origin.label or f'effect {number}'} ({effect.name})"
             with located(label):
-                self._add(effect, label, samples, remarks)
+                self._add(effect, label, remarks)
         spans = [lane.spans[index] for lane, index in self._places]
         self._starts = np.array([float(span.start) for span in spans])
         ends = (np.inf if s.length is None else float(s.start + s.length) for s in spans)
@@ -164,10 +169,13 @@ class Plan:
         with located("the timeline"):
             limits.check_count(busiest, limits.LIVE_INSTANCES, "instances live at once")
 
-    def _add(self, effect: Effect, label: str, samples: Samples, remarks: Remarks) -> None:
+    def _add(self, effect: Effect, label: str, remarks: Remarks) -> None:
         facts = self.facts
-        spans = spans_of(effect, facts.clock, facts.horizon, limits.INSTANCES - len(self._places))
-        settled = dict(effect.settle(samples, lambda text: remarks.note(f"{label}: {text}")))
+        with located("start"):
+            cues = [(facts.clock.at(spec), effect) for spec in effect.checked["start"]]
+        room = limits.INSTANCES - len(self._places)
+        spans = [span for span, _ in spans_of(cues, facts.clock, facts.horizon, room)]
+        settled = dict(effect.settle(facts.samples, lambda text: remarks.note(f"{label}: {text}")))
         chosen = {name: settled.pop(name) for name in effect.params if name in settled}
         lane = Lane(effect.replace(**chosen) if chosen else effect, label, spans, settled)
         for name, path in lane.files():
@@ -200,6 +208,14 @@ class Plan:
             for place in np.flatnonzero((self._starts <= moment) & (moment < self._ends)).tolist()
         }
         return [live for instance in instances.values() if (live := instance.at(moment, pictures))]
+
+    def inspect(self, lane: Lane, time: Fraction, pictures: Pictures) -> tuple[Span, Moment]:
+        """The instance of an effect that is nearest a time, and its parameters at that time."""
+        index = max(bisect_right(lane.spans, time, key=lambda span: span.start) - 1, 0)
+        span = lane.spans[index]
+        last = time if span.length is None else span.start + span.length
+        moment = float(min(max(time, span.start), last))
+        return span, _Instance(lane, index, self.facts).moment(moment, pictures)
 
     def still_time(self) -> Fraction:
         """The middle of the first effect that has an end of its own, else 0."""

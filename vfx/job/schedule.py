@@ -1,8 +1,8 @@
 """When each instance of an effect starts and ends."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import count
 
 from vfx import limits
 from vfx.effects.base import Effect
@@ -10,52 +10,68 @@ from vfx.errors import TimelineError, located
 from vfx.values.curves import Animated, Span
 from vfx.values.times import Clock, TimeSpec
 
+# A start, and the effect as that instance has it: a cue list's row may set values of its own.
+Cue = tuple[Fraction, Effect]
 
-def spans_of(effect: Effect, clock: Clock, horizon: Fraction, room: int) -> list[Span]:
-    """Its instances in order, at most `room` of them.
+
+def spans_of(
+    cues: Sequence[Cue], clock: Clock, horizon: Fraction, room: int
+) -> list[tuple[Span, Effect]]:
+    """An effect's instances in order, at most `room` of them.
 
     Where the source's duration is not known, `every` repeats as far as `horizon`.
     """
-    starts = []
-    for start in _starts(effect, clock, horizon):
-        starts.append(start)
-        limits.check_count(limits.INSTANCES - room + len(starts), limits.INSTANCES, "instances")
-    starts.sort(key=float)
-    spans, following = [], None
-    for index in reversed(range(len(starts))):
-        start = starts[index]
-        if index + 1 < len(starts) and starts[index + 1] != start:
-            following = starts[index + 1]
-        end = _end(effect, clock, start, following)
-        spans.append(Span(clock, start, None if end is None else max(end - start, Fraction(0))))
-    if "end" in effect.given and not spans[-1].length:
+    starts: list[Cue] = []
+    for first, effect in cues:
+        count = _count(first, effect, clock, horizon)
+        limits.check_count(
+            limits.INSTANCES - room + len(starts) + count, limits.INSTANCES, "instances"
+        )
+        starts += (
+            (start, effect) for start in _repeats(first, effect.checked["every"], count, clock)
+        )
+    starts.sort(key=lambda cue: float(cue[0]))
+    spans, later, following = [], None, clock.duration
+    fixed: dict[int, Fraction | None] = {}  # the lengths that do not depend on the start
+    for start, effect in reversed(starts):
+        following, later = following if later in (None, start) else later, start
+        length = fixed.get(id(effect))
+        if length is None:
+            length = _length(effect, clock, start, following)
+            spec = effect.checked["duration"]
+            if spec and spec.unit == "s" and not (spec.from_end or effect.checked["end"]):
+                fixed[id(effect)] = length
+        spans.append((Span(clock, start, length), effect))
+    if spans and "end" in spans[-1][1].given and not spans[-1][0].length:
         raise TimelineError("end is not after start. For a length of time, use duration.")
     return spans[::-1]
 
 
-def _starts(effect: Effect, clock: Clock, horizon: Fraction) -> Iterator[Fraction]:
-    every, repeats = effect.checked["every"], effect.checked["count"]
-    with located("start"):
-        firsts = [clock.at(spec) for spec in effect.checked["start"]]
+def _count(first: Fraction, effect: Effect, clock: Clock, horizon: Fraction) -> int:
+    every = effect.checked["every"]
     if every is None:
-        yield from firsts
-        return
-    interval = positive("every", every, clock, firsts[0])
+        return 1
+    interval = positive("every", every, clock, first)
     last = clock.duration if clock.duration is not None else horizon + 2 * interval
     if effect.checked["end"]:
         last = min(last, clock.at(effect.checked["end"]))
-    expected = (
-        repeats * len(firsts)
-        if repeats
-        else sum(max(last - first, Fraction(0)) for first in firsts) / interval
-    )
-    limits.check_count(int(expected), limits.INSTANCES, "instances")
-    for first in firsts:
-        for number in range(repeats) if repeats else count():
-            start = clock.after(first, every.times(number))
-            if number and not repeats and start >= last:
-                break
-            yield start
+    room = last - first
+    if every.unit == "f" and not every.timecode:
+        room, interval = clock.frame_at(last) - clock.frame_at(first), every.amount
+    return int(effect.checked["count"] or max(math.ceil(room / interval), 1))
+
+
+def _repeats(
+    first: Fraction, every: TimeSpec | None, count: int, clock: Clock
+) -> Iterator[Fraction]:
+    yield first
+    if every is not None:
+        interval, framed = (
+            clock.after(first, every) - first,
+            every.unit == "f" and not every.timecode,
+        )
+        for number in range(1, count):
+            yield clock.after(first, every.times(number)) if framed else first + number * interval
 
 
 def positive(name: str, spec: TimeSpec, clock: Clock, start: Fraction) -> Fraction:
@@ -67,15 +83,15 @@ def positive(name: str, spec: TimeSpec, clock: Clock, start: Fraction) -> Fracti
         return max(length, Fraction(1, 10**6))
 
 
-def _end(
+def _length(
     effect: Effect, clock: Clock, start: Fraction, following: Fraction | None
 ) -> Fraction | None:
     duration, end = effect.checked["duration"], effect.checked["end"]
     if end:
         with located("end"):
-            return clock.at(end)
-    if duration is None:
-        return clock.duration if following is None else following
+            following = clock.at(end)
+    if end or duration is None:
+        return None if following is None else max(following - start, Fraction(0))
     length = positive("duration", duration, clock, start)
     if "duration" not in effect.given:
         open_ended = Span(clock, start, None)
@@ -84,4 +100,4 @@ def _end(
             if isinstance(value, Animated) and value.keys and not value.keys[-1].time.relative:
                 with located(name):
                     length = max(length, open_ended.offset(value.keys[-1].time))
-    return start + length
+    return length

@@ -142,7 +142,7 @@ def _light_table(transfer: int) -> Array:
 
 @lru_cache(maxsize=1)
 def _signal_table() -> Array:
-    return np.rint(to_signal(np.linspace(0, 1, 65536)) * 65535).astype(np.uint16)
+    return np.asarray(np.rint(to_signal(np.linspace(0, 1, 65536)) * 65535), np.uint16)
 
 
 def _tone_map(light: Array) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -65,6 +66,7 @@ class Source:
         """Every frame in order, beginning no later than the one that shows at `start`."""
         yield self.first
 
+    @cached_property
     def samples(self) -> list[Frame]:
         """A few frames from across the whole source."""
         if self.still or not self.clock.duration:

@@ -64,7 +64,7 @@ class VideoSource(Source):
         if self.index.damage:
             damaged(path, self.index.damage, salvage, remarks)
         self.path, self._start = path, 0
-        with closing(self._decoded(None, threaded=False)) as frames:
+        with closing(self._decoded(None, None, threaded=False)) as frames:
             decoded = next(frames, None)
         if decoded is None:
             raise MediaError(f"{path} is cut off or damaged: not one frame of it can be read.")
@@ -133,7 +133,7 @@ class VideoSource(Source):
         for back in (0, 1, 3) if self.index.stamped else ():
             if before - back <= 0:
                 break
-            with closing(self._decoded(keyframes[before - back])) as frames:
+            with closing(self._decoded(keyframes[before - back], stamp)) as frames:
                 first = next(frames, None)
                 if (
                     first
@@ -143,9 +143,10 @@ class VideoSource(Source):
                     yield first
                     yield from frames
                     return
-        yield from self._decoded(None)
+        yield from self._decoded(None, stamp)
 
-    def _decoded(self, seek: int | None, threaded: bool = True) -> "Decoded":
+    def _decoded(self, seek: int | None, wanted: int | None, threaded: bool = True) -> "Decoded":
+        """From the keyframe at `seek`. Before `wanted`, only the frames that others lean on."""
         with opened(self.path, muxer=self.muxer) as container:
             stream = container.streams[self.stream_index]
             assert isinstance(stream, VideoStream)
@@ -155,6 +156,8 @@ class VideoSource(Source):
                 if seek is not None:
                     container.seek(seek, stream=stream)
                 for packet in _then_flush(packets(container, [stream])):
+                    if wanted is not None and self.index.stamped and packet is not None:
+                        decoder.skip_frame = "NONREF" if (packet.pts or 0) < wanted else "DEFAULT"
                     try:
                         frames = decoder.decode(packet)
                     except av.FFmpegError:

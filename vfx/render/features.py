@@ -47,13 +47,10 @@ def features_of(
     # from using them all; a warp's narrow area would be covered more loosely.
     layers = [8 * layer.itemsize for step in steps for layer in step.layers.values()]
     run = 128 // max([bits * (1 if frame.color.yuv else 4), *layers])
+    crowded = len(warps) > 8  # then each fragment must first look its instances up
     if warps or width * height < LARGE:
-        run = min(run, 4)
-    small_tiles = (
-        run > 4
-        or (chroma and frame.color.subsampling[1] > 1)
-        or any(len(s.lives) > 8 for s in steps)
-    )
+        run = min(run, 8 if crowded else 4)
+    small_tiles = run > 4 or (chroma and frame.color.subsampling[1] > 1)
     return Features(
         run=1 if offsets_only else run,
         tile=4 if small_tiles and not offsets_only else 8,

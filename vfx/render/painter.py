@@ -10,7 +10,7 @@ import numpy as np
 
 from vfx.color import Array
 from vfx.effects.base import Paint, Warp
-from vfx.effects.moment import Live
+from vfx.effects.moment import Area, Live
 from vfx.errors import RenderError
 from vfx.frame import Frame
 from vfx.render import gl, remap
@@ -96,8 +96,11 @@ class Painter:
         if not steps:
             return frame
         warps = [step for step in steps if isinstance(step.lives[0].effect, Warp)]
-        if warps and (apart := remap.spacing(self._gl, frame, warps)):
-            return self._draw(steps[len(warps) :], self._remapper.draw(frame, warps, apart))
+        share = remap.share_of(self._gl, frame, warps)
+        if share.steps:
+            moved = self._remapper.draw(frame, share.steps, share.apart)
+            moved = self._tiles(warps, frame, moved, share.rough) if share.rough else moved
+            return self._draw(steps[len(warps) :], moved)
         if smaller := self._reduced(steps[0], frame):
             return self._draw(
                 steps[1:], scaled(self._tiles(steps[:1], smaller), frame.size, sharp=False)
@@ -118,16 +121,24 @@ class Painter:
             np.zeros((height // y, width // x, *p.shape[2:]), p.dtype) for p, (x, y) in sizes
         )
 
-    def _tiles(self, steps: Sequence[Step], frame: Frame) -> Frame:
+    def _tiles(
+        self,
+        steps: Sequence[Step],
+        frame: Frame,
+        onto: Frame | None = None,
+        within: Sequence[Area] = (),
+    ) -> Frame:
+        """The shader's drawing of `frame`: on it, or else on `onto` and only `within` some areas."""
+        onto = onto or frame
         groups = [[0, 3][: 1 + frame.alpha], [1, 2]] if frame.color.yuv else [[0]]
-        pending = [(group, Sheet(self._gl, frame, steps, group).draw()) for group in groups]
+        pending = [
+            (group, Sheet(self._gl, frame, steps, group).draw(onto, within)) for group in groups
+        ]
         drawn: dict[int, Array] = {}
         for group, collect in pending:
             drawn.update(zip(group, collect(), strict=True) if collect else ())
         return (
-            frame.with_planes(drawn.get(i, p) for i, p in enumerate(frame.planes))
-            if drawn
-            else frame
+            onto.with_planes(drawn.get(i, p) for i, p in enumerate(onto.planes)) if drawn else onto
         )
 
     def _kept(self, key: Hashable, make: Callable[[], _T]) -> _T:

@@ -1,12 +1,14 @@
 """Resampling warps with OpenCV, where there is no GPU: it takes a third of llvmpipe's time."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from vfx.color import Array
+from vfx.effects.moment import EVERYWHERE, Area
 from vfx.frame import Frame
 from vfx.render.features import LARGE, features_of
 from vfx.render.gl import Gl
@@ -19,23 +21,45 @@ from vfx.reshape import as_samples
 _LARGEST_KEPT = 9_000_000  # pixels; above this, an offset for each takes too much memory
 
 
-def spacing(gl: Gl, frame: Frame, warps: Sequence[Step]) -> int:
-    """The pixels between nodes for these warps; 0 if the shader should resample them itself."""
+class Share(NamedTuple):
+    """How a pass's warps are divided between OpenCV and the shader."""
+
+    steps: Sequence[Step] = ()  # for OpenCV
+    apart: int = 0  # the pixels between their nodes
+    rough: Sequence[Area] = ()  # where the shader must draw all the warps over that
+
+
+def share_of(gl: Gl, frame: Frame, warps: Sequence[Step]) -> Share:
     pixels, grid = frame.size[0] * frame.size[1], frame.grids[0]
-    if not gl.software or pixels < LARGE:
-        return 0
+    if not gl.software or pixels < LARGE or not warps:
+        return Share()
     features = features_of(frame, warps)
     if features.see_through or features.nearest:
-        return 0
-    # The misses of overlapping instances add up.
-    grain = min(
-        0 if step.layers else reach / abs(size) / max(len(step.lives) / 4, 1) ** 0.25
-        for step in warps
-        for reach, size in zip(step.grain(grid.swap), grid.step, strict=True)
-    )
-    if grain >= 2:
-        return TILE if grain == np.inf else 4 if grain >= 4 else 2
-    return int(_steady(warps) and pixels <= _LARGEST_KEPT)
+        return Share()
+    across, down = map(abs, grid.step[:: -1 if grid.swap else 1])
+    smooth, rough, finest = [], [], math.inf
+    for step in warps:
+        crowding = max(len(step.lives) / 4, 1) ** 0.25  # the misses of overlapping instances add up
+        kept = Step([])
+        for live, area in zip(step.lives, step.areas, strict=True):
+            wide, tall = (0, 0) if step.layers else live.effect.grain(live.now)
+            if (grain := min(wide / across, tall / down) / crowding) >= 2:
+                kept.lives.append(live)
+                kept.areas.append(area)
+                finest = min(finest, grain)
+            else:
+                rough.append(area)
+        smooth += [kept] * bool(kept.lives)
+    if (
+        rough
+        and _steady(warps)
+        and pixels <= _LARGEST_KEPT
+        and not (features.spreads and features.yuv)
+    ):
+        return Share(warps, 1)
+    if EVERYWHERE in rough:
+        return Share()
+    return Share(smooth, TILE if finest == math.inf else 4 if finest >= 4 else 2, rough)
 
 
 def _steady(warps: Sequence[Step]) -> bool:
@@ -122,7 +146,7 @@ def _resampled(sheet: Sheet, batches: Iterable[Maps]) -> Frame:
         ]
         stacks = [tap(maps, index, 0) for index in range(len(sizes))]
         if features.spreads:
-            stacks = _split(frame, stacks, partial(tap, maps))
+            stacks = _split(frame, stacks, partial(tap, maps), maps)
         for index, (stack, result) in enumerate(zip(stacks, results, strict=True)):
             if features.brightens:
                 gain = np.maximum(1 + maps.fields[min(index, 1)][4], 0).reshape(*stack.shape[:3], 1)
@@ -152,23 +176,23 @@ def _whole_tiles(plane: Array, size: tuple[int, int]) -> Array:
     return result
 
 
-def _split(frame: Frame, green: list[Array], tap: Callable[[int, int], Array]) -> list[Array]:
-    """Take red and blue from their own places. Each is luma plus a share of one chroma plane."""
+def _split(
+    frame: Frame, green: list[Array], tap: Callable[[int, int], Array], maps: Maps
+) -> list[Array]:
+    """Take red and blue from their own places. Each is luma plus a share of one chroma plane.
+
+    Each plane's change is found on its own grid and then resized, at half the exact way's cost.
+    """
     color = frame.color
     if not color.yuv:
         green[0][..., 0], green[0][..., 2] = tap(0, 1)[..., 0], tap(0, -1)[..., 2]
         return green
     import cv2
 
-    def resized(stack: Array, like: Array, method: int) -> Array:
-        size = like.shape[2], len(like) * like.shape[1]
-        return cv2.resize(stack.reshape(-1, stack.shape[2]), size, interpolation=method).reshape(
-            like.shape
-        )
-
     # Along an axis where chroma sits on a luma sample, that sample alone counts.
     sites = zip(color.subsampling, color.chroma_site, strict=True)
     across, down = (count if site == 0.5 else 1 for count, site in sites)
+    spread = [fields[2:4].any(axis=0) for fields in maps.fields]  # nothing else may change
     before = [stack.astype(np.float32) for stack in green]
     (luma, blue, red), from_chroma = (stack.copy() for stack in before), np.zeros_like(before[1])
     for channel, chroma, side in ((0, 2, 1), (2, 1, -1)):
@@ -176,10 +200,19 @@ def _split(frame: Frame, green: list[Array], tap: Callable[[int, int], Array]) -
         share = np.float32(color.to_rgb[channel, chroma] * color.spans[0] / color.spans[1])
         by_luma = tap(0, side) - before[0]
         by_chroma = (tap(chroma, side) - before[chroma]) * share
-        change = resized(by_luma[:, ::down, ::across], by_chroma, cv2.INTER_AREA) + by_chroma
+        near = np.ascontiguousarray(by_luma[:, ::down, ::across]).reshape(-1, TILE // across)
+        size = by_chroma.shape[2], len(by_chroma) * by_chroma.shape[1]
+        change = (
+            cv2.resize(near, size, interpolation=cv2.INTER_AREA).reshape(blue.shape) + by_chroma
+        )
+        change *= spread[1].reshape(blue.shape)
         luma += gains[0] * by_luma
         from_chroma += gains[0] * by_chroma
         blue += gains[1] * change
         red += gains[2] * change
-    luma += resized(from_chroma, luma, cv2.INTER_NEAREST_EXACT)
-    return [luma, blue, red]
+    wide = cv2.resize(
+        from_chroma.reshape(-1, blue.shape[2]),
+        (TILE, len(luma) * TILE),
+        interpolation=cv2.INTER_NEAREST,
+    )
+    return [luma + (wide.reshape(spread[0].shape) * spread[0]).reshape(luma.shape), blue, red]

@@ -8,6 +8,7 @@ import moderngl
 import numpy as np
 
 from vfx.color import Array
+from vfx.effects.moment import Area
 from vfx.frame import Frame, Grid
 from vfx.render.features import features_of
 from vfx.render.gl import Gl
@@ -85,28 +86,33 @@ class Sheet:
             keep = np.logical_or.reduce([covered(layer) for layer in own])
         return keep & covered(step.layers["mask"]) if "mask" in step.layers else keep
 
-    def draw(self) -> Callable[[], list[Array]] | None:
+    def draw(self, onto: Frame, within: Sequence[Area]) -> Callable[[], list[Array]] | None:
         """Start drawing, unless there is nothing to draw. The result collects the new planes."""
         side, run = self.features.tile, self.features.run
         tiling = Tiling(self.frame.grids[self.planes[0]], run, side)
         wanted = self.touched(tiling)
+        if within:
+            wanted *= np.bincount(tiling.touched(within)[0], minlength=len(wanted)) > 0
         busy = np.flatnonzero(wanted.reshape(tiling.shape).any(axis=1))
         if not len(busy):
             return None
-        results = [_widened(self.frame.planes[index], run) for index in self.planes]
-        words = [_words(plane[busy[0] * side : (busy[-1] + 1) * side], run) for plane in results]
+        band = slice(int(busy[0]) * side, (busy[-1] + 1) * side)
+        results = [_widened(onto.planes[index], run) for index in self.planes]
+        words = [_words(plane[band], run) for plane in results]
         rows, fragments, channels = words[0].shape
-        viewport = (0, int(busy[0]) * side, fragments, rows)
+        viewport = (0, band.start, fragments, rows)
 
-        def filled(role: str, index: int) -> moderngl.Texture:
-            role += str(self.planes[index])
+        def filled(role: str, plane: Array) -> moderngl.Texture:
             texture = self.gl.blank(role, tiling.extent, channels, np.uint32)
-            texture.write(words[index], viewport)
+            texture.write(_words(plane[band], run), viewport)
             return texture
 
-        target = self.gl.target([filled("drawn", index) for index in range(len(words))])
+        target = self.gl.target(
+            [filled(f"drawn{i}", p) for i, p in zip(self.planes, results, strict=True)]
+        )
         self._own = {
-            f"own{index}": cache(partial(filled, "own", index)) for index in range(len(words))
+            f"own{number}": cache(partial(filled, f"own{index}", self.frame.planes[index]))
+            for number, index in enumerate(self.planes)
         }
         self._run(target, tiling, wanted)
         self._own = {}

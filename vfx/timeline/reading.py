@@ -86,6 +86,8 @@ def _parse(source: str, path: Path) -> Any:
         found = re.search(r"line (\d+)", str(error))
         lines = source.splitlines()
         line = "".join(lines[int(found[1]) - 1 : int(found[1])] if found else lines[-1:]).strip()
+        if "\r" in source and "\n" not in source:
+            raise TimelineError("its lines end in CR alone. Save it with LF or CRLF.") from None
         language = "JSON" if is_json(path) else "TOML"
         raise TimelineError(
             f"it is not valid {language}: {error}.\n  {brief(line)}\n{_advice(line)}".strip()
@@ -97,6 +99,8 @@ def _advice(line: str) -> str:
         return f"{text.DECIMAL_COMMA} A point or a list goes in brackets: [0.3, 0.6]."
     if re.search("[“”‘’]", line):  # noqa: RUF001
         return 'Use straight quotes: ".'
+    if re.search("[\u00a0\u200b\u202f]", line):
+        return "It has a no-break or hidden space. Type the line again."
     if "\0" in line:
         return "Save the file again as UTF-8."
     if "\\" in line:

@@ -147,7 +147,7 @@ def read_animated(raw: Any, unit: Unit, bounds: Bounds = UNBOUNDED) -> Animated:
             raise TimelineError(f"{brief(written)} is out of range. Use {describe(bounds)}.")
         return parts
 
-    if tables := _tables(raw):
+    if tables := key_tables(raw):
         limits.check_count(len(tables), limits.KEYS, "keys in one value")
         found = [_read_key(table, number, amount) for number, table in enumerate(tables, 1)]
     elif isinstance(raw, str) and ".." in raw:
@@ -164,7 +164,7 @@ def describe(bounds: Bounds) -> str:
     return f"{low:g} or more" if high == math.inf else f"{low:g} to {high:g}"
 
 
-def _tables(raw: Any) -> list[Any]:
+def key_tables(raw: Any) -> list[Any]:
     """The keys of a keyed value; none for any other."""
     if isinstance(raw, str) and "{" in raw:
         tables = []

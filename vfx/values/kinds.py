@@ -19,6 +19,7 @@ class Kind:
 
     name: str
     read: Callable[[Any], Any]
+    words: tuple[str, ...] = ()  # all that it takes, if it is a choice
 
 
 class File(NamedTuple):
@@ -39,7 +40,7 @@ def choice(words: Sequence[str]) -> Kind:
             raise TimelineError(f"{brief(raw)} is not known. {nearest(word, words)}")
         return word
 
-    return Kind(", ".join(words), read)
+    return Kind(", ".join(words), read, tuple(words))
 
 
 def read_switch(raw: Any) -> bool:

@@ -1,0 +1,58 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from vfx.cli import options as shared
+from vfx.cli.printing import remarks
+
+EXAMPLE = "vfx preview in.mp4 --timeline scene.toml"
+
+
+@shared.with_options(
+    (
+        "duration",
+        "fps",
+        "start_timecode",
+        "size",
+        "fit",
+        "pad",
+        "cells",
+        "background",
+        "quality",
+        "overwrite",
+        "salvage",
+        "device",
+    )
+)
+def preview(
+    input: Annotated[
+        Path | None, typer.Argument(help="A video or a picture; else give --size.")
+    ] = None,
+    effect: shared.EffectLines = None,
+    timeline: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="To edit. It need not exist yet.")
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="What r renders to; else beside the input.")
+    ] = None,
+    on_top: Annotated[
+        bool, typer.Option("--on-top", help="A small bare window, above the others.")
+    ] = False,
+    sheet: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write a contact sheet, with no window.")
+    ] = None,
+    **options: Any,
+) -> None:
+    """Place and tune effects in a window."""
+    from vfx.preview.app import Preview
+
+    opened = Preview(input, timeline, shared.timeline_of(None, effect), options)
+    try:
+        if sheet:
+            opened.sheet(sheet)
+            typer.echo(f"{sheet}: a contact sheet", err=True)
+        else:
+            opened.show(output, on_top)
+    finally:
+        remarks(opened.remarks.notes, opened.remarks.warnings)

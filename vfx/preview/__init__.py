@@ -1,0 +1,1 @@
+"""The editor's state, and the OpenCV window that shows it."""

@@ -1,0 +1,155 @@
+"""Putting the preview together, and its main loop."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from threading import Event
+from typing import Any
+
+from vfx import files
+from vfx.effects.base import Effect
+from vfx.errors import Remarks, UsageError
+from vfx.job.apply import apply, generate
+from vfx.job.binding import blank_source
+from vfx.job.options import Settings
+from vfx.job.report import Progress, Report
+from vfx.media import open_source
+from vfx.media.formats import FORMATS, is_sequence
+from vfx.media.output import Output
+from vfx.preview.desk import Desk
+from vfx.preview.document import Document
+from vfx.preview.editor import Editor
+from vfx.preview.monitor import Monitor
+from vfx.preview.sheet import write_sheet
+from vfx.preview.shelf import Shelf
+from vfx.preview.tasks import Render, Watcher
+from vfx.preview.window import Window
+from vfx.render.painter import Painter
+from vfx.reshape import fitted, transparent
+from vfx.timeline import Timeline
+
+STILL_SECONDS = 8
+_WINDOW, _SMALL_WINDOW = (1262, 680), (360, 360)
+
+
+class Preview:
+    """An editor on one source. `options` are a job's."""
+
+    def __init__(
+        self,
+        input: Path | None,
+        timeline: Path | None,
+        effects: Sequence[Effect],
+        options: Mapping[str, Any],
+    ) -> None:
+        self.input, self.options, self.remarks = input, dict(options), Remarks()
+        settings = Settings.read(options)
+        source = (
+            open_source(input, self.remarks, salvage=settings.salvage, rate=settings.fps)
+            if input
+            else blank_source(settings)
+        )
+        if source.still and not settings.duration:
+            self.options["duration"] = STILL_SECONDS
+        settings = replace(Settings.read(self.options), size=settings.size if input else None)
+        self._stem = (
+            Path("scene")
+            if input is None
+            else input.absolute().parent
+            if is_sequence(input)
+            else input.with_suffix("")
+        )
+        path = timeline or files.free_name(Path(f"{self._stem}.toml"))
+        if not path.exists() and path.suffix.lower() not in (".toml", ".json"):
+            raise UsageError(f"{path} must end in .toml or .json.")
+        files.check_output(path, source.files, overwrite=True)
+        self.editor = Editor(source, Document(path, effects), settings)
+
+    @contextmanager
+    def _monitor(self) -> Iterator[Monitor]:
+        with Painter(self.editor.settings.device) as painter, closing(self.editor.assets):
+            yield Monitor(self.editor, painter)
+
+    def sheet(self, path: Path) -> None:
+        editor, overwrite = self.editor, self.editor.settings.overwrite
+        output = Output.at(path, overwrite)
+        if output.format.muxer or output.sequence:
+            raise UsageError(f"{path}: a contact sheet is one picture. Name it .png or .jpg.")
+        output.check([*editor.source.files, *editor.watched()])
+        with self._monitor() as monitor:
+            write_sheet(path, editor, monitor, overwrite, self.remarks)
+
+    def _render(self, output: Path | None) -> Render:
+        source, timeline = self.editor.source, Timeline(self.editor.effects)
+        own = FORMATS.get(self.input.suffix.lower()) if self.input and not source.still else None
+        suffix = ".webp" if transparent(source.first) else ".mp4"
+        if self.input and own and (own.muxer or own.animates) and not is_sequence(self.input):
+            suffix = self.input.suffix
+        path = output or Path(f"{self._stem}-vfx{suffix}")
+        path = path if output and self.editor.settings.overwrite else files.free_name(path)
+        options: dict[str, Any] = self.options | {
+            "overwrite": bool(output) and self.editor.settings.overwrite
+        }
+        target = FORMATS.get(path.suffix.lower())
+        if target and not (target.muxer or target.animates or is_sequence(path)):
+            options["time"] = self.editor.time
+
+        def job(on_progress: Callable[[Progress], None], cancel: Event) -> Report:
+            if self.input is None:
+                return generate(path, timeline, on_progress=on_progress, cancel=cancel, **options)
+            return apply(
+                self.input, path, timeline, on_progress=on_progress, cancel=cancel, **options
+            )
+
+        return Render(job)
+
+    @contextmanager
+    def desk(self, output: Path | None = None, bare: bool = False) -> Iterator[Desk]:
+        """However it ends, edits that the user has not chosen to drop are kept in a file."""
+        editor = self.editor
+        with self._monitor() as monitor, closing(Shelf(editor.source, editor.count)) as shelf:
+            desk = Desk(editor, monitor, shelf, lambda: self._render(output), bare)
+            self.size = fitted(monitor.shape, _SMALL_WINDOW) if bare else _WINDOW
+            try:
+                yield desk
+            finally:
+                if desk.render:
+                    desk.render.cancel()
+                if editor.document.unsaved and not desk.discards:
+                    self.remarks.warn(f"Your unsaved edits are in {editor.document.rescue()}.")
+
+    def show(self, output: Path | None = None, on_top: bool = False) -> None:
+        title = f"vfx - {self.input.name}" if self.input else "vfx"
+        with (
+            self.desk(output, on_top) as desk,
+            closing(Window(title, self.size, on_top)) as window,
+            closing(Watcher()) as watcher,
+        ):
+            for _ in turns(desk, window, watcher):
+                pass
+
+
+def turns(desk: Desk, window: Window, watcher: Watcher) -> Iterator[bool]:
+    """The main loop. Each turn says whether it showed a new picture."""
+    editor, size, version, watched = desk.editor, (0, 0), -1, frozenset[Path]()
+    while desk.open and not window.closed:
+        desk.tick()
+        drew = (desk.dirty or window.size != size) and not window.pending
+        if drew:
+            size = window.size
+            window.show(desk.draw(size))
+        events = window.events(0.002 if desk.playing else 0.02)
+        yield drew
+        for kind, x, y in events:
+            if kind in ("press", "move"):
+                (desk.press if kind == "press" else desk.move)(x, y)
+            elif kind == "release":
+                desk.release()
+            else:
+                desk.key(kind)
+        if version != editor.version or editor.error:
+            version, watched = editor.version, editor.watched()
+        if changed := watcher.changed(watched):
+            editor.files_changed(changed)
+            desk.dirty = True

@@ -1,0 +1,65 @@
+"""The picture at the playhead, drawn by the same renderer as a job's and made fit for a screen."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from vfx.color import Array
+from vfx.frame import Frame
+from vfx.media.convert import Converter
+from vfx.preview.editor import Editor
+from vfx.render.painter import Painter
+from vfx.reshape import Size, resized, scaled, upright
+
+
+class Monitor:
+    def __init__(self, editor: Editor, painter: Painter) -> None:
+        self._editor, self._painter, self._converter = editor, painter, Converter()
+
+    @property
+    def shape(self) -> tuple[float, float]:
+        """The whole picture's width and height, as shown."""
+        left, top, right, bottom = self._editor.stage.box
+        columns, rows = self._editor.settings.cells
+        return (right - left) * columns, (bottom - top) * rows
+
+    def picture(self, source: Frame, size: Size, effects: bool = True, shrink: int = 1) -> Array:
+        """BGR of `size`. `shrink` draws at that fraction of the source's resolution, for speed."""
+        editor = self._editor
+        cells = editor.layout.cells(source)
+        if shrink > 1:
+            cells = [scaled(cell, _shrunk(cell, shrink)) for cell in cells]
+        if effects:
+            lives = editor.plan.live(editor.time, editor.assets)
+            cells = [self._painter.draw(cell, lives) for cell in cells]
+        frame = editor.layout.joined(cells)
+        stored = size[::-1] if frame.geometry.orientation.swap else size
+        while frame.size[0] >= 2 * stored[0] and frame.size[1] >= 2 * stored[1] >= 8:
+            frame = scaled(frame, _shrunk(frame, 2))  # halving is by far the fastest way down
+        crisp = stored[0] >= 3 * frame.size[0]
+        return cv2.resize(
+            self._bgr(upright(frame)),
+            size,
+            interpolation=cv2.INTER_NEAREST_EXACT if crisp else cv2.INTER_LINEAR,
+        )
+
+    def _bgr(self, frame: Frame) -> Array:
+        color = frame.color
+        if color.yuv and color.depth == 8 and not (color.hdr or color.wide or frame.alpha):
+            matrix = color.to_rgb[::-1] * 255 / color.spans  # five times as fast as the exact way
+            planes = cv2.merge([resized(plane, frame.size) for plane in frame.planes])
+            return cv2.transform(planes, np.c_[matrix, -matrix @ color.zeros])
+        frame = self._converter.as_srgb(replace(frame, interlaced=False), 8)
+        colors = cv2.cvtColor(frame.planes[0], cv2.COLOR_RGBA2BGR)
+        if not frame.alpha:
+            return colors
+        rows, columns = np.ogrid[: len(colors), : colors.shape[1]]
+        square = max(len(colors) // 32, 1)
+        checks = np.where((rows // square + columns // square) % 2, 96, 72).astype(np.uint8)
+        share = frame.opacity / np.float32(255)
+        return cv2.blendLinear(colors, cv2.merge([checks] * 3), share, 1 - share)
+
+
+def _shrunk(frame: Frame, by: int) -> Size:
+    return max(frame.size[0] // by, 1), max(frame.size[1] // by, 1)
