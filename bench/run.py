@@ -223,7 +223,43 @@ def preview(footage, _):
         subprocess.run(["xvfb-run", "-a", "sh", "-c", script], cwd=WORK, check=True)
 
 
-EXTRAS = {"starting": starting, "memory": memory, "preview": preview}
+def following(footage, rounds):
+    """A frame's cost is the difference between a short job and a longer one, so loading drops out."""
+    prepare("1080p.mp4", footage)
+    commands = []
+    for count in (10, 10_000):  # the first ten are the same, and the rest come after the clip
+        rows = "".join(f"{second},0.5,0.5\n" for second in range(count))
+        (WORK / f"{count}.csv").write_text("time,x,y\n" + rows)
+        effects = [f"shockwave start={count}.csv"]
+        commands += [vfx("1080p.mp4", "out.mp4", effects, "--to", end) for end in ("1f", "300f")]
+    few_short, few, many_short, many = side_by_side(commands, rounds)
+    each = (f"{1000 * seconds / 299:.1f} ms" for seconds in (few - few_short, many - many_short))
+    print("a frame with 10 cues: {}; with 10,000: {}".format(*each))
+    print(f"loading the 10,000 adds {many_short - few_short:.2f} s")
+    measure(
+        [
+            *FFMPEG,
+            "-f",
+            "lavfi",
+            "-i",
+            "aevalsrc=sin(400*t)*exp(-12*mod(t\\,0.5)):d=180",
+            "song.flac",
+        ]
+    )
+    heard = ["shockwave start=beats", "zoom duration=100% amount=0.05*bass"]
+    plain = ["shockwave start=0", "zoom duration=100% amount=0.05"]
+    commands = [
+        vfx("1080p.mp4", "out.mp4", each, "--to", "3f", "--audio", "song.flac")
+        for each in (heard, plain)
+    ]
+    first = measure(commands[0])[0]
+    cached, without = side_by_side(commands, 2 * rounds + 1)
+    print(
+        f"three minutes of sound: analysing adds {first - without:.1f} s, and once cached {cached - without:.2f} s"
+    )
+
+
+EXTRAS = {"starting": starting, "following": following, "memory": memory, "preview": preview}
 
 
 def main():

@@ -18,9 +18,11 @@ if TYPE_CHECKING:
     from vfx.job.renderer import Renderer as Renderer
     from vfx.job.report import Progress as Progress
     from vfx.job.report import Report as Report
+    from vfx.job.track import track as track
     from vfx.timeline import Timeline as Timeline
     from vfx.values.curves import keys as keys
     from vfx.values.curves import ramp as ramp
+    from vfx.values.tracks import Track as Track
 else:
     # Each name is imported when first used, so that `vfx --help` loads nothing heavy.
     _HOMES = {
@@ -30,6 +32,8 @@ else:
         "job.normalmap": ["normalmap"],
         "job.renderer": ["Renderer"],
         "job.report": ["Progress", "Report"],
+        "job.track": ["track"],
+        "values.tracks": ["Track"],
         "timeline": ["Timeline"],
         "values.curves": ["keys", "ramp"],
     }

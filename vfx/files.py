@@ -1,5 +1,6 @@
 """Reading text, and writing files so that a failure never costs the user one."""
 
+import json
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -27,14 +28,15 @@ def require_file(path: Path) -> None:
         raise UsageError(f"{path} does not exist, or is not a plain file. Check the path.")
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, limit: int = limits.TIMELINE_BYTES, errors: str = "strict") -> str:
     require_file(path)
     try:
-        if path.stat().st_size > limits.TIMELINE_BYTES:
-            raise TimelineError(
-                f"{path} is larger than the limit of {limits.TIMELINE_BYTES // 10**6} MB."
-            )
-        return path.read_bytes().decode("utf-8-sig")
+        if path.stat().st_size > limit:
+            raise TimelineError(f"{path} is larger than the limit of {limit // 10**6} MB.")
+        data = path.read_bytes()
+        return data.decode(
+            json.detect_encoding(data), errors
+        )  # UTF-8 or 16, with or without a mark
     except UnicodeDecodeError:
         raise TimelineError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
     except OSError as error:

@@ -63,7 +63,7 @@ def test_a_renderer_asks_only_for_what_a_value_needs():
         (vfx.Flash(every=1e-6), "100,000 instances"),
         (vfx.Flash(mask="missing.png"), "missing.png does not exist"),
         (vfx.Distort(map="lense"), "Did you mean lens?"),
-        (vfx.Flash(mix=lambda t: float("nan")), "at t = 0"),
+        (vfx.Flash(mix=lambda t: float("nan")), "mix: at 0.000 s"),
         (vfx.Flash(mix=lambda t: 1 / t), "ZeroDivisionError"),
     ],
 )

@@ -14,7 +14,15 @@ from vfx.media import open_source
 from vfx.preview.app import Preview
 from vfx.preview.shelf import Shelf
 
-SCENE = '# Mine.\n[[effect]]\ntype = "shockwave"\nstart = "2f"  # the hit\nforce = 0.05\n\n[[effect]]\ntype = "water"\n'
+SCENE = """# Mine.
+[[effect]]
+type = "shockwave"
+start = "2f"  # the hit
+force = 0.05
+
+[[effect]]
+type = "water"
+"""
 
 
 @pytest.fixture

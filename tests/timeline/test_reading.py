@@ -21,6 +21,7 @@ def loaded(text, name="scene.toml"):
     [
         CLEAN,
         "\ufeff" + CLEAN,
+        CLEAN.encode("utf-16"),
         CLEAN.replace("\n", "\r\n"),
         "format = 1\n" + CLEAN.rstrip(),
         '[[Effect]]\nType = "ShockWave"\nCentre = [0.3,0.6]\nfade-in = 0.1',
@@ -98,7 +99,7 @@ def test_a_mistake_is_named_with_its_fix(line, says):
         (CLEAN.replace("effect", "effects"), "[[effect]]"),
         ("format = 2\n" + CLEAN, "Upgrade"),
         ("[[effect]]\nstart = 1", "needs one type"),
-        (CLEAN.encode("utf-16"), "UTF-8"),
+        ((CLEAN + "# é").encode("cp1252"), "UTF-8"),
     ],
 )
 def test_a_mistake_in_a_file_is_named_with_its_place(text, says):

@@ -11,7 +11,9 @@ EXAMPLE = "vfx check scene.toml --input in.mp4"
 _ROWS = 200
 
 
-@shared.with_options(("duration", "fps", "start_timecode", "size", "pad", "cells", "strict"))
+@shared.with_options(
+    ("audio", "duration", "fps", "start_timecode", "size", "pad", "cells", "strict")
+)
 def check(
     timeline: Annotated[Path | None, typer.Argument(help="A TOML or JSON timeline.")] = None,
     effect: shared.EffectLines = None,

@@ -61,6 +61,9 @@ JOB_OPTIONS = {
     "time": _text("--time", "T", "The moment to write to a still output."),
     "start_timecode": _text("--start-timecode", "TC", "The first frame's, in place of the file's."),
     "ping_pong": _switch("--ping-pong", "Play forward, then backward."),
+    "audio": _text(
+        "--audio", "FILE", "The sound to follow and to write. It sets a still's duration."
+    ),
     "size": _text("--size", "WxH", "Scale before the effects. 480x keeps the shape."),
     "fit": _text("--fit", "HOW", "contain (the default), cover or stretch."),
     "upscale": _text("--upscale", "N", "Repeat each pixel N times after the effects."),

@@ -11,6 +11,7 @@ EXAMPLE = "vfx preview in.mp4 --timeline scene.toml"
 
 @shared.with_options(
     (
+        "audio",
         "duration",
         "fps",
         "start_timecode",

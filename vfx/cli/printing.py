@@ -5,16 +5,12 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
-from typing import TYPE_CHECKING
 
 import typer
 
 from vfx.cli.options import ProgressStyle
 from vfx.errors import VfxError
-from vfx.job.report import Progress, Report
-
-if TYPE_CHECKING:
-    from vfx.job.run import OnProgress
+from vfx.job.report import OnProgress, Report
 
 
 def event(name: str, **fields: object) -> None:
@@ -22,7 +18,7 @@ def event(name: str, **fields: object) -> None:
 
 
 @contextmanager
-def _bar() -> Iterator["OnProgress"]:
+def _bar() -> Iterator[OnProgress]:
     from rich import progress as rich
     from rich.console import Console
 
@@ -40,25 +36,29 @@ def _bar() -> Iterator["OnProgress"]:
         yield lambda now: bar.update(task, completed=now.frames, total=now.total, fps=now.fps)
 
 
-def run_job(style: ProgressStyle, job: "Callable[[OnProgress | None], Report]") -> None:
-    """Run it with its progress showing, and print how it went."""
+@contextmanager
+def showing(style: ProgressStyle) -> Iterator[OnProgress | None]:
+    """What to call as a job goes on. As JSON, a failure is an event too."""
     if style is ProgressStyle.json:
-
-        def on_progress(now: Progress) -> None:
-            event("progress", **asdict(now), fps=round(now.fps, 2))
-
         try:
-            report = job(on_progress)
+            yield lambda now: event("progress", **asdict(now), fps=round(now.fps, 2))
         except VfxError as error:
             event("error", message=str(error), status=error.status)
             raise typer.Exit(error.status) from error
+    elif style is ProgressStyle.bar and sys.stderr.isatty():
+        with _bar() as advance:
+            yield advance
+    else:
+        yield None
+
+
+def run_job(style: ProgressStyle, job: Callable[[OnProgress | None], Report]) -> None:
+    """Run it with its progress showing, and print how it went."""
+    with showing(style) as advance:
+        report = job(advance)
+    if style is ProgressStyle.json:
         event("done", **asdict(report), fps=round(report.fps, 2))
         return
-    if style is ProgressStyle.bar and sys.stderr.isatty():
-        with _bar() as advance:
-            report = job(advance)
-    else:
-        report = job(None)
     remarks(report.notes, report.warnings)
     typer.echo(
         f"{report.output}: {report.frames_changed} of {report.frames_read} "

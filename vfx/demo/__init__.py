@@ -4,9 +4,9 @@ from pathlib import Path
 
 from vfx import files
 from vfx.demo import props, scenery
+from vfx.demo.drums import write_drums
 from vfx.job.apply import apply
-from vfx.job.report import Report
-from vfx.job.run import OnProgress
+from vfx.job.report import OnProgress, Report
 from vfx.job.stills import write_picture
 from vfx.timeline import Timeline
 
@@ -32,12 +32,13 @@ def draw_inputs(folder: Path, overwrite: bool) -> None:
     }
     with files.writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
-    for name in (*pictures, *_CLIPS, "showcase.toml", "showcase.mp4"):
+    for name in (*pictures, *_CLIPS, "drums.wav", "showcase.toml", "showcase.mp4"):
         files.check_output(folder / name, (), overwrite)
     for name, pixels in pictures.items():
         write_picture(folder / name, pixels, overwrite, indexed=name in ("sheet.png", "hero.png"))
     with files.replacing(folder / "showcase.toml") as partial:
         partial.write_bytes(Path(__file__).with_name("showcase.toml").read_bytes())
+    write_drums(folder / "drums.wav", overwrite)
     for name, (still, effects) in _CLIPS.items():
         apply(folder / still, folder / name, effects, duration=3, size="640x", overwrite=overwrite)
 

@@ -12,7 +12,8 @@ from vfx.effects.params import Param, param
 from vfx.errors import TimelineError, brief, located, nearest
 from vfx.files import shipped
 from vfx.values import text
-from vfx.values.kinds import Integer, Length, Mask, Number, Starts, Switch, Time
+from vfx.values.kinds import Integer, Length, Mask, Number, Share, Starts, Switch, Time, Tracked
+from vfx.values.tracks import File
 
 if TYPE_CHECKING:
     from vfx.color import Array
@@ -72,6 +73,10 @@ class _Declared:
             raise TimelineError("duration and end say the same thing. Keep one.")
         if "count" in given and "every" not in given:
             raise TimelineError("count needs every, the time between repeats.")
+        if given.keys() & {"band", "sensitivity", "min_gap"} and checked["start"] != "onsets":
+            raise TimelineError("band, sensitivity and min_gap are for start=onsets.")
+        if "track" in given and "center" in checked and "center" not in given:
+            checked["center"] = self.params["center"].read(given["track"])
         vars(self).update(given=MappingProxyType(given), checked=checked, origin=origin)
 
     def known(self, spelling: str) -> str:
@@ -95,6 +100,20 @@ class _Declared:
         renamed = {self.known(name): value for name, value in changes.items()}
         return self.written({**self.given, **renamed}, self.origin)
 
+    def varied(self, values: Mapping[str, Any], folder: Path) -> Self:
+        """Like `replace` for a cue list's row, whose files are in `folder`. It reads only `values`."""
+        given, checked = {**self.given, **values}, dict(self.checked)
+        for name, raw in values.items():
+            with located(name):
+                checked[name] = self.params[name].read(raw)
+            if isinstance(checked[name], File):
+                checked[name] = checked[name]._replace(
+                    name=str(folder.absolute() / checked[name].name)
+                )
+        effect = type(self).__new__(type(self))
+        vars(effect).update(given=given, checked=checked, origin=self.origin)
+        return effect
+
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"An effect cannot be changed. Use effect.replace({name}=...).")
 
@@ -117,7 +136,10 @@ class _Declared:
 class Effect(_Declared):
     """The parameters that every effect has, and the questions that the engine asks of one."""
 
-    start: Starts = param(0, "When it begins. A list gives one instance for each time.")
+    start: Starts = param(
+        0, "When it begins. Each time is one instance.", words=("beats", "onsets")
+    )
+    delay: Time = param(0, "Added to each start. It may be negative.")
     duration: Time | None = param(None, "How long it lasts; else to the next start or the end.")
     end: Time | None = param(None, "When it stops, in place of duration.")
     every: Time | None = param(None, "Repeat at this interval.")
@@ -135,6 +157,13 @@ class Effect(_Declared):
         "mirror", "What lies outside the picture."
     )
     filter: Literal["linear", "nearest"] = param("linear", "nearest keeps pixel art crisp.")
+
+    seed: Integer = param(0, "Another number gives another pattern.", low=0, high=2**32)
+    band: Literal["all", "bass", "mid", "treble"] = param("all", "Where to listen for onsets.")
+    sensitivity: Share = param(0.5, "Higher finds quieter onsets.", low=0, high=1)
+    min_gap: Time = param(0.08, "The least time between onsets.")
+    track: Tracked | None = param(None, "Gives track.x and the like, and the default center.")
+    follow: Switch = param(True, "Move with the track, and not stay where it was at the start.")
 
     # Its `settle` looks at the picture.
     studies: ClassVar[bool] = False
@@ -154,7 +183,7 @@ class Effect(_Declared):
         return bool(self.checked["edge"] == "transparent")
 
     def settle(self, samples: Samples, say: Callable[[str], None]) -> Mapping[str, Any]:
-        """Values, for parameters or just for `now`, chosen once from a few of a file's frames."""
+        """Values for every `now`, chosen once from a few of a file's frames."""
         return {}
 
     def derive(self, now: Moment) -> None:
@@ -172,7 +201,6 @@ class Effect(_Declared):
 class Moving(Effect):
     """An effect that moves by itself."""
 
-    seed: Integer = param(0, "Another number gives another pattern.", low=0, high=2**32)
     loop: Time | None = param(
         None, "The motion repeats exactly after this time. For a still, --duration."
     )

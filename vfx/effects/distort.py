@@ -1,8 +1,7 @@
 import math
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from vfx.effects.base import Moving, Samples, Warp
+from vfx.effects.base import Moving, Warp
 from vfx.effects.moment import EVERYWHERE, Area, Moment, Texture
 from vfx.effects.params import param
 from vfx.values.kinds import Angle, Length, Lengths, Number, Pair, Picture, Point, Switch
@@ -49,9 +48,6 @@ class Distort(Warp, Moving):
     def preset(self) -> Preset:
         return PRESETS.get(self.checked["map"], _OWN_MAP)
 
-    def settle(self, samples: Samples, say: Callable[[str], None]) -> Mapping[str, Any]:
-        return {"scroll": self.given.get("scroll", self.preset.scroll)}
-
     def derive(self, now: Moment) -> None:
         from vfx.effects.normals import vectors_of
 
@@ -68,6 +64,8 @@ class Distort(Warp, Moving):
         now.per_extent = tuple(1 / max(side, 1e-9) for side in now.extent)
         now.turned = bool(now.rotation % 360)
         now.turn = math.cos(math.radians(now.rotation)), math.sin(math.radians(now.rotation))
+        if now.scroll is None:
+            now.choose("scroll", preset.scroll)
         now.slid = now.cycles("scroll", 1, 0), now.cycles("scroll", 0, 1)
         now.rim = now.sprite and preset.tiles
         spills = now.turned and not (now.sprite or preset.round)

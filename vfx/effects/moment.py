@@ -68,6 +68,11 @@ class Moment:
         def __getattr__(self, name: str) -> Any: ...
         def __setattr__(self, name: str, value: Any) -> None: ...
 
+    def choose(self, rate: str, value: tuple[float, ...]) -> None:
+        """Give a constant to a rate that the user left to the effect."""
+        self._curves = {**self._curves, rate: Curve(lambda t: value, ())}
+        setattr(self, rate, value)
+
     def cycles(self, rate: str, *weights: float) -> float:
         """How far round a motion is, from 0 to 1.
 

@@ -3,7 +3,7 @@ import math
 from vfx.effects.base import Warp
 from vfx.effects.moment import SLACK, Area, Moment
 from vfx.effects.params import param
-from vfx.values.kinds import Length, Number, Point, Time
+from vfx.values.kinds import Length, Number, Point, Switch, Time
 
 _FORCE = 0.07
 
@@ -23,6 +23,7 @@ class Shockwave(Warp):
     rings: Number = param(1, "More than 1 adds weaker rings behind.", low=1, high=16, off=1)
     light: Number = param(0, "Brightens the front.", low=-1, high=10, off=0)
     duration: Time = param(1, "How long a wave lasts.")
+    follow: Switch = param(False, "Move with the track, and not stay where it was at the start.")
 
     def derive(self, now: Moment) -> None:
         now.sharpness = 1 / max(now.feather, 1e-7)

@@ -1,6 +1,6 @@
 """Joining a timeline to its source."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
@@ -8,12 +8,15 @@ import numpy as np
 from vfx import limits
 from vfx.errors import Remarks, UsageError
 from vfx.frame import Frame
+from vfx.job.instance import Facts
 from vfx.job.layout import Layout
 from vfx.job.options import Settings
-from vfx.job.plan import Facts, Plan
+from vfx.job.plan import Plan
+from vfx.job.signals import Signals
 from vfx.job.timing import clock_of, moment
 from vfx.media.output import Output
-from vfx.media.source import Source
+from vfx.media.sink import Soundtrack
+from vfx.media.source import Source, damaged
 from vfx.timeline import Timeline
 
 
@@ -25,10 +28,33 @@ def blank_source(settings: Settings) -> Source:
     return Source(None, replace(Frame.of(np.tile(color, (*settings.size[::-1], 1))), alpha=False))
 
 
+@dataclass(frozen=True)
+class Heard:
+    """A job's sound: the soundtrack given in place of the source's, and all that effects follow."""
+
+    soundtrack: Soundtrack | None
+    signals: Signals
+
+    @classmethod
+    def of(cls, source: Source | None, settings: Settings, remarks: Remarks) -> "Heard":
+        soundtrack, sound = None, None
+        if settings.audio:
+            from vfx.media.audio import extent
+
+            origin, length, damage = extent(settings.audio)
+            if damage:
+                damaged(settings.audio, damage, settings.salvage, remarks)
+            soundtrack, sound = Soundtrack(settings.audio, origin, length), (settings.audio, origin)
+        elif source and source.path and source.has_sound:
+            sound = source.path, source.origin
+        return cls(soundtrack, Signals(sound, own_timecode=bool(settings.start_timecode)))
+
+
 def bind(
     source: Source,
     timeline: Timeline,
     settings: Settings,
+    heard: Heard,
     remarks: Remarks,
     output: Output | None = None,
 ) -> tuple[Layout, Plan]:
@@ -45,9 +71,16 @@ def bind(
     )
     nearest = any(effect.checked["filter"] == "nearest" for effect in timeline)
     layout = Layout(source, settings, nearest, alpha)
-    clock = clock_of(source, settings, video=not format or bool(format.muxer))
+    clock = clock_of(
+        source,
+        settings,
+        not format or bool(format.muxer),
+        heard.soundtrack and heard.soundtrack.length,
+    )
     horizon = moment("--time", settings.time, clock, False) if settings.time else Fraction(0)
     loop = clock.duration if source.still else None
     return layout, Plan(
-        timeline, Facts(clock, layout.stage, lambda: source.samples, loop, horizon), remarks
+        timeline,
+        Facts(clock, layout.stage, lambda: source.samples, heard.signals, loop, horizon),
+        remarks,
     )

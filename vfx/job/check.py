@@ -6,12 +6,14 @@ from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple, Unpack
 
+import numpy as np
+
+from vfx.color import Array
 from vfx.effects.base import Effect
 from vfx.errors import Remarks, brief
 from vfx.job.assets import Assets
-from vfx.job.binding import bind, blank_source
+from vfx.job.binding import Heard, bind, blank_source
 from vfx.job.options import Options, Settings
-from vfx.job.plan import Lane
 from vfx.media import open_source
 from vfx.timeline import Timeline
 from vfx.values.curves import Span
@@ -38,6 +40,21 @@ class Checked:
     warnings: list[str]
 
 
+class _Unheard:
+    """Stands in for the sound of an input that was not named."""
+
+    def level(self, name: str, time: float) -> float:
+        return 0.5
+
+    def is_silent(self) -> bool:
+        return False
+
+    def beats(self, *_: object) -> Array:
+        return np.zeros(1)
+
+    onsets = beats
+
+
 def check(timeline: Timeline, input: Path | None, **options: Unpack[Options]) -> Checked:
     settings = Settings.read(options)
     remarks = Remarks(settings.strict)
@@ -45,34 +62,45 @@ def check(timeline: Timeline, input: Path | None, **options: Unpack[Options]) ->
         source = open_source(input, remarks, rate=settings.fps)
     else:
         source = blank_source(replace(settings, size=settings.size or _SIZE))
-        if not settings.duration:
+        if not (settings.duration or settings.audio):
             source.still, source.clock = False, Clock(settings.fps or _RATE, _LENGTH)
-    _, plan = bind(source, timeline, settings, remarks)
+    heard = Heard.of(source, settings, remarks)
+    if not (input or settings.audio):
+        heard.signals.sound = _Unheard()  # type: ignore[assignment]
+    _, plan = bind(source, timeline, settings, heard, remarks)
     clock, assets = plan.facts.clock, Assets()
     for lane in plan.lanes:
-        for _, path in lane.files():
+        for path in lane.pictures:
             assets.open(path)
-        if input and clock.duration and not any(_frames(span) for span in lane.spans):
+        if (
+            input
+            and lane.spans
+            and clock.duration
+            and not any(_frames(span) for span in lane.spans)
+        ):
             last = clock.frame_time(clock.frame_at(clock.duration) - 1)
             remarks.warn(
                 f"{lane.label} would change no frame: {plan.why_idle(lane, Fraction(0), last)}"
             )
     if not input:
-        remarks.notes.clear()  # they are about the stand-in
-        if not settings.duration and any(_needs_source(lane.effect) for lane in plan.lanes):
+        remarks.notes = [note for note in remarks.notes if "outlining" not in note]  # the stand-in
+        stand_in = not (settings.duration or settings.audio)
+        if stand_in and any(_needs_source(lane.effect) for lane in plan.lanes):
             rate = float(clock.need_rate())
             remarks.note(
                 f"Times are shown for {_LENGTH} s at {rate:g} frames a second. Add --input for the real ones."
             )
-    placed = [(span, lane) for lane in plan.lanes for span in lane.spans]
+    placed = [pair for lane in plan.lanes for pair in zip(lane.spans, lane.variants, strict=True)]
     placed.sort(key=lambda pair: float(pair[0].start))
-    given = dict(zip(plan.lanes, timeline, strict=True))
-    events = [_event(span, lane, given[lane], bool(input)) for span, lane in placed]
+    heard_at_all = bool(input or settings.audio)
+    events = [_event(span, effect, bool(input), heard_at_all) for span, effect in placed]
     return Checked(events, remarks.notes, remarks.warnings)
 
 
 def _needs_source(effect: Effect) -> bool:
     checked = effect.checked
+    if type(checked["start"]) is not tuple:
+        return True
     specs = (*checked["start"], checked["duration"], checked["end"], checked["every"])
     endless = checked["every"] and not checked["count"]
     return bool(endless) or any(spec and (spec.unit != "s" or spec.from_end) for spec in specs)
@@ -85,12 +113,17 @@ def _frames(span: Span) -> range:
     return range(*(math.ceil(clock.frame_at(min(max(time, Fraction(0)), end))) for time in times))
 
 
-def _event(span: Span, lane: Lane, effect: Effect, framed: bool) -> Event:
+def _event(span: Span, effect: Effect, framed: bool, heard: bool) -> Event:
+    unplaced = not heard and isinstance(effect.checked["start"], str)
     end = None if span.length is None else span.start + span.length
     frames = _frames(span) if framed and span.clock.duration else None
     return Event(
-        f"{float(span.start):.3f}",
-        "end" if end is None or end == span.clock.duration else f"{float(end):.3f}",
+        effect.checked["start"] if unplaced else f"{float(span.start):.3f}",
+        ""
+        if unplaced
+        else "end"
+        if end is None or end == span.clock.duration
+        else f"{float(end):.3f}",
         "" if frames is None else f"{frames[0]}-{frames[-1]}" if frames else "none",
         effect.name,
         " ".join(

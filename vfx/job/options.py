@@ -4,10 +4,12 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from fractions import Fraction
+from pathlib import Path
 from typing import Any, Literal, TypedDict
 
 from vfx import limits
 from vfx.errors import UsageError, brief, located, nearest
+from vfx.files import PathLike
 from vfx.values import text
 from vfx.values.kinds import choice, read_integer, read_switch
 from vfx.values.times import Timecode, TimeSpec, exact, read_time
@@ -32,6 +34,7 @@ class Options(TypedDict, total=False):
     time: _Time
     start_timecode: str | None
     ping_pong: bool
+    audio: PathLike | None
     size: str | tuple[int, int] | None
     fit: Literal["contain", "cover", "stretch"]
     upscale: int
@@ -128,6 +131,7 @@ class Settings:
     time: TimeSpec | None = _option(read_time)
     start_timecode: Timecode | None = _option(_timecode)
     ping_pong: bool = _option(read_switch, False)
+    audio: Path | None = _option(Path)
     size: tuple[int, int] | None = _option(_sides)
     fit: str = _option(choice(("contain", "cover", "stretch")).read, "contain")
     upscale: int = _option(lambda raw: _whole(raw, 1, 256), 1)

@@ -9,10 +9,13 @@ from numpy.typing import NDArray
 
 from vfx import limits
 from vfx.errors import Remarks, UsageError, located
+from vfx.files import PathLike
 from vfx.frame import Frame
 from vfx.job.assets import Assets
-from vfx.job.options import read_rate
-from vfx.job.plan import Facts, Plan
+from vfx.job.binding import Heard
+from vfx.job.instance import Facts
+from vfx.job.options import Settings, read_rate
+from vfx.job.plan import Plan
 from vfx.job.schedule import positive
 from vfx.render.painter import Painter
 from vfx.timeline import Effects, Timeline
@@ -27,6 +30,7 @@ class Renderer:
     """Draws effects on arrays. Frames may come in any order, and from any thread.
 
     `fps` and `duration` are needed only by values that depend on them, such as `45f` and `50%`.
+    `audio` is a file for those that follow the sound, and gives the default duration.
     """
 
     def __init__(
@@ -35,6 +39,7 @@ class Renderer:
         *,
         fps: _Time | None = None,
         duration: _Time | None = None,
+        audio: PathLike | None = None,
         device: int | None = None,
         require_gpu: bool = False,
     ) -> None:
@@ -42,7 +47,8 @@ class Renderer:
         with located("fps", UsageError):
             rate = None if fps is None else read_rate(fps)
         ask = "Give the Renderer duration=."
-        length = None
+        self._heard = Heard.of(None, Settings.read({"audio": audio}), Remarks())
+        length = self._heard.soundtrack.length if self._heard.soundtrack else None
         if duration is not None:
             length = positive(
                 "duration", read_time(duration), Clock(rate, ask_for_duration=ask), Fraction(0)
@@ -77,7 +83,11 @@ class Renderer:
         stage, plan = Stage.of(*frame.size), self._plan
         if not plan or self._studies or plan.facts.stage != stage or time > plan.facts.horizon:
             facts = Facts(
-                self._clock, stage, lambda: [frame], horizon=max(time * 5 / 4, Fraction(10))
+                self._clock,
+                stage,
+                lambda: [frame],
+                self._heard.signals,
+                horizon=max(time * 5 / 4, Fraction(10)),
             )
             self._plan = plan = Plan(self._effects, facts, Remarks())
         return plan

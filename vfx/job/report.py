@@ -1,7 +1,12 @@
 """What a job tells its caller, while it runs and when it ends."""
 
+import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Event
+
+from vfx.errors import Cancelled
 
 
 @dataclass(frozen=True)
@@ -13,6 +18,30 @@ class Progress:
     @property
     def fps(self) -> float:
         return self.frames / max(self.seconds, 1e-9)
+
+
+OnProgress = Callable[[Progress], object]
+Cancel = Event | Callable[[], bool]
+
+
+class Meter:
+    """Counts a job's frames for its caller, and stops the job when asked."""
+
+    def __init__(self, on_progress: OnProgress | None, cancel: Cancel | None) -> None:
+        self.frames = self.total = 0
+        self._began, self._on_progress = time.perf_counter(), on_progress
+        self._stopped = cancel.is_set if isinstance(cancel, Event) else cancel
+
+    @property
+    def seconds(self) -> float:
+        return time.perf_counter() - self._began
+
+    def advance(self, frames: int = 1) -> None:
+        self.frames += frames
+        if self._on_progress:
+            self._on_progress(Progress(self.frames, max(self.total, self.frames), self.seconds))
+        if self._stopped and self._stopped():
+            raise Cancelled("The job was cancelled.")
 
 
 @dataclass(frozen=True)

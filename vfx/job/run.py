@@ -1,21 +1,19 @@
 """Running one job, from its checks to its last frame."""
 
-import time
-from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
-from threading import Event
 
 import numpy as np
 
-from vfx.errors import Cancelled, MediaError, Remarks, UsageError
+from vfx.errors import MediaError, Remarks, UsageError
 from vfx.frame import Frame
 from vfx.job.assets import Assets
-from vfx.job.binding import bind
+from vfx.job.binding import Heard, bind
+from vfx.job.instance import files_of
 from vfx.job.layout import changes_alone
 from vfx.job.options import Settings
 from vfx.job.pipeline import read_ahead, write_behind
-from vfx.job.report import Progress, Report
+from vfx.job.report import Meter, Report
 from vfx.job.timing import Timing, moment, there_and_back
 from vfx.media.output import Output
 from vfx.media.sink import Request
@@ -23,8 +21,6 @@ from vfx.media.source import Frames, Source
 from vfx.render.painter import Painter
 from vfx.timeline import Timeline
 
-OnProgress = Callable[[Progress], object]
-Cancel = Event | Callable[[], bool]
 _QUEUED_BYTES = 24_000_000
 
 
@@ -42,10 +38,14 @@ class Job:
         self.source, self.output, self.settings, self.remarks = source, output, settings, remarks
         self.moving = self._is_moving()
         self._check_options()
-        self.layout, self.plan = bind(source, timeline, settings, remarks, output)
+        self.heard = Heard.of(source, settings, remarks)
+        self.layout, self.plan = bind(source, timeline, settings, self.heard, remarks, output)
         self.timing = self._timing()
-        maps = {path for lane in self.plan.lanes for _, path in lane.files()}
-        output.check([*source.files, *maps, *([timeline.path] if timeline.path else [])])
+        maps = {path for lane in self.plan.lanes for path in lane.pictures}
+        tables = (path for effect in timeline for _, path in files_of(effect, tables=True))
+        output.check(
+            [*source.files, *maps, *tables, *filter(None, (timeline.path, settings.audio))]
+        )
         self.assets = Assets()
         for path in maps:
             self.assets.open(path)
@@ -58,7 +58,11 @@ class Job:
         if format.muxer or self.output.sequence:
             return True
         animates = format.animates or (format.name == "PNG" == self.source.codec)
-        return animates and not settings.time and bool(settings.duration or not self.source.still)
+        return (
+            animates
+            and not settings.time
+            and bool(settings.duration or settings.audio or not self.source.still)
+        )
 
     def _check_options(self) -> None:
         settings, format = self.settings, self.output.format
@@ -111,7 +115,7 @@ class Job:
     def _request(self) -> Request:
         settings, timing = self.settings, self.timing
         with_tracks = bool(self.output.format.muxer) and not (settings.ping_pong or settings.layer)
-        if self.source.has_sound and not with_tracks and self.moving:
+        if (self.source.has_sound or settings.audio) and not with_tracks and self.moving:
             say = (
                 self.remarks.note
                 if settings.layer or not self.output.format.muxer
@@ -131,6 +135,8 @@ class Job:
             end=timing.end,
             pixel_aspect=self.layout.pixel_aspect,
             timecode=settings.start_timecode,
+            length=timing.clock.duration,
+            audio=self.heard.soundtrack,
             with_tracks=with_tracks,
             background=settings.background or (0, 0, 0),
             quality=settings.quality,
@@ -174,19 +180,10 @@ class Job:
                     self.layout.joined(drawn), time=at - self.timing.start, duration=duration
                 )
 
-    def run(self, began: float, on_progress: OnProgress | None, cancel: Cancel | None) -> Report:
-        stopped = cancel.is_set if isinstance(cancel, Event) else cancel or (lambda: False)
+    def run(self, meter: Meter) -> Report:
         count = self.timing.count
-        total, written = count + max(count - 2, 0) * self.settings.ping_pong, 0
+        meter.total = count + max(count - 2, 0) * self.settings.ping_pong
         depth = int(np.clip(_QUEUED_BYTES // sum(p.nbytes for p in self.source.first.planes), 1, 4))
-
-        def advance(frames: int = 1) -> None:
-            nonlocal written
-            written += frames
-            if on_progress:
-                on_progress(Progress(written, max(total, written), time.perf_counter() - began))
-            if stopped():
-                raise Cancelled("The job was cancelled.")
 
         with (
             Painter(self.settings.device, self.settings.require_gpu) as painter,
@@ -197,15 +194,15 @@ class Job:
                 there_and_back(forward, sink.path.parent) if self.settings.ping_pong else forward
             ) as frames,
         ):
-            advance(0)
-            write_behind(frames, sink.write, depth, advance)
-            if not written:
+            meter.advance(0)
+            write_behind(frames, sink.write, depth, meter.advance)
+            if not meter.frames:
                 raise MediaError(f"{self.source.path} has no frame that can be read there.")
             for lane in self.plan.lanes:
-                if lane not in self.drawn:
+                if lane.spans and lane not in self.drawn:
                     why = self.plan.why_idle(lane, self.timing.start, self.timing.last)
                     self.remarks.warn(f"{lane.label} changed no frame: {why}")
-        seconds, remarks = time.perf_counter() - began, self.remarks
+        seconds, remarks = meter.seconds, self.remarks
         return Report(
             self.output.path,
             self.read,

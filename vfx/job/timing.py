@@ -18,10 +18,13 @@ from vfx.values.times import Clock, TimeSpec
 STILL_RATES = {False: Fraction(25), True: Fraction(30)}
 
 
-def clock_of(source: Source, settings: Settings, video: bool = True) -> Clock:
-    """The clock that effects' times are read on. `video` is whether the output is one."""
+def clock_of(source: Source, settings: Settings, video: bool, sound: Fraction | None) -> Clock:
+    """The clock that effects' times are read on. `video` is whether the output is one.
+
+    A still lasts for `--duration`, or else for the length of its `sound`.
+    """
     if source.still:
-        clock = Clock(settings.fps or STILL_RATES[video])
+        clock = Clock(settings.fps or STILL_RATES[video], sound)
         if settings.duration:
             clock = replace(
                 clock, duration=positive("--duration", settings.duration, clock, Fraction(0))

@@ -130,7 +130,12 @@ def scan(container: InputContainer, video: Stream) -> Index:
     for packet in last.values():
         reach = max(reach, ((packet.pts or 0) + (packet.duration or 0)) * packet.time_base)
     index.damage = index.damage or _shortfall(container, video, index, seen, reach)
-    if not index.damage and not container.duration and not _decodes(video, tail):
+    if (
+        not index.damage
+        and not container.duration
+        and video.type == "video"
+        and not _decodes(video, tail)
+    ):
         index.damage = "its last frame is incomplete"
     return index
 

@@ -1,7 +1,9 @@
 """Between PyAV's frames and vfx's, without touching a sample."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from fractions import Fraction
 from typing import Any
 
 import av
@@ -97,6 +99,35 @@ class Filter:
         result = self._graph.pull()
         assert isinstance(result, av.VideoFrame)
         return result
+
+
+class AudioFilter:
+    """A chain of FFmpeg filters for sound. None marks its end."""
+
+    def __init__(self, chain: Chain, tick: Fraction | None) -> None:
+        self._chain, self._tick = chain, tick
+        self._graph = av.filter.Graph()
+
+    def __call__(self, frame: av.AudioFrame | None) -> Iterator[av.AudioFrame]:
+        graph = self._graph
+        if frame is not None and not graph.configured:
+            entry = graph.add_abuffer(
+                sample_rate=frame.rate,
+                format=frame.format,
+                layout=frame.layout,
+                time_base=self._tick,
+            )
+            steps = (
+                graph.add(name, options or None)
+                for name, options in (*self._chain, ("abuffersink", ""))
+            )
+            graph.link_nodes(entry, *steps).configure()
+        if not graph.configured:
+            return
+        with suppress(BlockingIOError, EOFError):
+            graph.push(frame)
+            while isinstance(result := graph.pull(), av.AudioFrame):
+                yield result
 
 
 class Packer:

@@ -1,7 +1,6 @@
 """Converting sound and subtitles that the output's container cannot hold as they are."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
@@ -10,6 +9,8 @@ import av.filter
 from av.audio.stream import AudioStream
 from av.container import OutputContainer
 from av.stream import Stream
+
+from vfx.media.planes import AudioFilter
 
 # Takes a packet of the input, or None at its end, and gives packets for the output.
 Recoder = Callable[["av.Packet[Any] | None"], Iterator["av.Packet[Any]"]]
@@ -45,32 +46,12 @@ def audio_recoder(
     )
     begins = ":first_pts=0" if output.format.name == "avi" else ""
     chain = [
-        ("atrim", trim or None),
+        ("atrim", trim),
         ("asetpts", f"PTS+round({float(move):.9f}/TB)"),
         ("aresample", f"{rate}:async=1:min_hard_comp={0.001 if begins else 0.05}{begins}"),
         ("aformat", f"channel_layouts={layout}"),
-        ("abuffersink", None),
     ]
-    graph = av.filter.Graph()
-
-    def filtered(frame: av.AudioFrame | None) -> Iterator[av.AudioFrame]:
-        if frame is not None and not graph.configured:
-            entry = graph.add_abuffer(
-                sample_rate=frame.rate,
-                format=frame.format,
-                layout=frame.layout,
-                time_base=old.time_base,
-            )
-            graph.link_nodes(
-                entry, *(graph.add(name, options) for name, options in chain)
-            ).configure()
-        with suppress(BlockingIOError, EOFError):
-            if graph.configured:
-                graph.push(frame)
-            while graph.configured:
-                result = graph.pull()
-                assert isinstance(result, av.AudioFrame)
-                yield result
+    filtered = AudioFilter(chain, old.time_base)
 
     def recode(packet: "av.Packet[Any] | None") -> Iterator["av.Packet[Any]"]:
         for frame in [*old.codec_context.decode(packet), *([None] if packet is None else [])]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
+from typing import NamedTuple
 
 from vfx.color import Triple
 from vfx.errors import Remarks
@@ -12,6 +13,12 @@ from vfx.media.formats import Format
 from vfx.media.source import Source
 from vfx.reshape import flattened, scaled, transparent, upright
 from vfx.values.times import Timecode
+
+
+class Soundtrack(NamedTuple):
+    path: Path
+    origin: Fraction  # when it begins, on its file's own clock
+    length: Fraction
 
 
 @dataclass(frozen=True)
@@ -25,8 +32,10 @@ class Request:
     tick: Fraction  # every frame's time is a multiple of this
     start: Fraction = Fraction(0)  # on the source's clock; frames' own times count from it
     end: Fraction | None = None
+    length: Fraction | None = None  # of the whole source
     pixel_aspect: Fraction = Fraction(1)
     timecode: Timecode | None = None  # of the source's first frame, in place of its own
+    audio: Soundtrack | None = None  # in place of the source's sound
     with_tracks: bool = True
     background: Triple = (0, 0, 0)
     quality: str = "good"

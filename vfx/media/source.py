@@ -42,6 +42,7 @@ class Source:
     codec = ""
     profile: str | None = None
     has_sound = False
+    origin = Fraction(0)  # the time of the first frame on the file's own clock
     plays = 0  # how often an animation plays; 0 is for ever
     pixel_aspect = Fraction(1)
 

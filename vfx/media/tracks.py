@@ -12,10 +12,13 @@ from av.container import OutputContainer
 from av.stream import Disposition, Stream
 
 from vfx.errors import VfxError
+from vfx.media.audio import main_sound
 from vfx.media.demux import edited_end, opened, packets
 from vfx.media.recode import Recoder, audio_recoder, subtitle_recoder
-from vfx.media.sink import Request
+from vfx.media.sink import Request, Soundtrack
+from vfx.media.source import Source
 from vfx.media.video_in import VideoSource
+from vfx.values.times import Clock
 
 # These describe the old file's encoding, and would be false of the new one.
 _STALE = re.compile(
@@ -35,11 +38,29 @@ def _fresh(metadata: dict[str, str]) -> dict[str, str]:
     return {name: value for name, value in metadata.items() if not _STALE.match(name)}
 
 
+def first_frame_at(source: Source, request: Request) -> Fraction:
+    """Where the first frame goes on the output's clock.
+
+    Only a cut, or a move to another kind of container, closes a gap before the first packet.
+    """
+    muxer, shift = request.format.muxer, Fraction(0)
+    if isinstance(source, VideoSource) and not (request.start or request.audio):
+        same = muxer in source.muxer.split(",")
+        shift = max(source.origin - (0 if same else max(source.container_start, shift)), shift)
+    if muxer == "mpegts":  # which cannot say the negative times that decoding starts at
+        shift = max(shift, Fraction(7, 5))
+    return round(shift / request.tick) * request.tick
+
+
 class Tracks:
-    """Carries a source's other tracks to the output, in step with its picture."""
+    """Carries a video's other tracks, or a soundtrack, to the output in step with its picture."""
 
     def __init__(
-        self, source: VideoSource, output: OutputContainer, video: Stream, request: Request
+        self,
+        source: VideoSource | Soundtrack,
+        output: OutputContainer,
+        video: Stream,
+        request: Request,
     ) -> None:
         self._source, self._output, self._video, self._request = source, output, video, request
         self._muxer = request.format.muxer
@@ -47,28 +68,24 @@ class Tracks:
         self._routes: dict[int, Recoder] = {}
         self._written: dict[int, Fraction] = {}
         self._waiting: av.Packet[Any] | None = None
-        # Where the first frame goes on the output's clock. Only a cut, or a move to another kind
-        # of container, closes a gap before the first packet.
-        same = self._muxer in source.muxer.split(",")
-        self.shift = source.origin - (0 if same else max(source.container_start, Fraction(0)))
-        if request.start or self.shift < request.tick / 2:
-            self.shift = Fraction(0)
-        if self._muxer == "mpegts":  # which cannot say the negative times that decoding starts at
-            self.shift = max(self.shift, Fraction(7, 5))
-        self.shift = round(self.shift / request.tick) * request.tick
-        self._move = self.shift - source.origin - request.start
+        self._move = first_frame_at(request.source, request) - source.origin - request.start
 
     def __enter__(self) -> Self:
+        source, request = self._source, self._request
         with ExitStack() as stack:
-            self._input = stack.enter_context(opened(self._source.path, muxer=self._source.muxer))
-            own = self._input.streams[self._source.stream_index]
-            self._label(self._video, own)
-            if self._request.with_tracks:
-                for stream in self._input.streams:
-                    if stream is not own:
+            if isinstance(source, Soundtrack):
+                self._input = stack.enter_context(opened(source.path))
+                self._route(main_sound(self._input))
+            else:
+                self._input = stack.enter_context(opened(source.path, muxer=source.muxer))
+                own = self._input.streams[source.stream_index]
+                self._label(self._video, own)
+                for stream in self._input.streams if request.with_tracks else ():
+                    if stream is not own and not (request.audio and stream.type == "audio"):
                         self._route(stream)
-                self._chapters()
-            self._tags()
+                if request.with_tracks:
+                    self._chapters()
+                self._tags(source.clock)
             self._packets = self._read()
             self._stack = stack.pop_all()
         return self
@@ -95,7 +112,7 @@ class Tracks:
             # AVI has no timestamps, so its sound must begin exactly with the file.
             adrift = (
                 self._muxer == "avi"
-                and self._source.muxer != "avi"
+                and self._input.format.name != "avi"
                 and (stream.start_time or self._move or codec == "aac")
             )
             if codec in format.audio and not (pcm or adrift):
@@ -169,6 +186,8 @@ class Tracks:
     def _window(self) -> tuple[Fraction | None, Fraction | None]:
         """The part to keep, on the input file's clock."""
         start, end, origin = self._request.start, self._request.end, self._source.origin
+        if isinstance(self._source, Soundtrack):  # which stops when the picture does
+            end = end or self._request.length
         return origin + start if start else None, None if end is None else origin + end
 
     def _moved(self, packet: "av.Packet[Any]") -> bool:
@@ -212,8 +231,8 @@ class Tracks:
         elif kept:
             self._output.set_chapters(kept)
 
-    def _tags(self) -> None:
-        tags, clock = _fresh(self._input.metadata), self._source.clock
+    def _tags(self, clock: Clock) -> None:
+        tags = _fresh(self._input.metadata)
         unusual = sorted(
             name
             for name in tags

@@ -79,11 +79,7 @@ class VideoSource(Source):
         self._interlaced = decoded.interlaced_frame and decoded.height >= 8
         super().__init__(path, _Unpacker(self._site)(decoded, self._geometry, self._interlaced))
         self.clock = replace(self._clock(decoded, *rates), timecode=timecode)
-
-    @property
-    def origin(self) -> Fraction:
-        """The time of the first frame on the file's own clock."""
-        return self._start * self.tick
+        self.origin = self._start * self.tick
 
     def _clock(
         self, first: av.VideoFrame, guessed: Fraction | None, average: Fraction | None

@@ -16,7 +16,7 @@ from vfx.media.convert import Converter, is_bright
 from vfx.media.encoding import Encoding, choose, reductions
 from vfx.media.planes import Filter, Packer, site_name
 from vfx.media.sink import Request, Sink
-from vfx.media.tracks import Tracks
+from vfx.media.tracks import Tracks, first_frame_at
 from vfx.media.video_in import VideoSource
 from vfx.reshape import evened, upright
 
@@ -49,7 +49,7 @@ class VideoSink(Sink):
         )
         self._encoding: Encoding | None = None
         self._durations: dict[int, int] = {}
-        self._last = -(2**62)
+        self._last, self._count = -(2**62), 0
 
     @contextmanager
     def _encoder_errors(self) -> Iterator[None]:
@@ -86,10 +86,13 @@ class VideoSink(Sink):
             self._encode(packed)
 
     def _encode(self, frame: av.VideoFrame | None) -> None:
+        self._count += frame is not None
         for packet in self._stream.encode(frame):
+            if frame is None and self._count <= 2:  # x265 leaves so short a clip's times unset
+                packet.dts = packet.pts
             packet.duration = self._durations.pop(packet.pts or 0, packet.duration)
-            if self._tracks:
-                self._tracks.copy_until((packet.dts or 0) * self.request.tick)
+            for tracks in self._tracks:
+                tracks.copy_until((packet.dts or 0) * self.request.tick)
             self._container.mux(packet)
 
     def _geometry(self, frame: Frame) -> Frame:
@@ -139,12 +142,13 @@ class VideoSink(Sink):
             or (first.geometry.orientation.swap and turned is not first),
         )
 
-        self._shift, self._tracks = Fraction(0), None
-        if self._video:
-            self._tracks = self._stack.enter_context(
-                Tracks(self._video, self._container, stream, request)
-            )
-            self._shift = self._tracks.shift
+        self._shift = first_frame_at(request.source, request)
+        carried = (self._video, request.audio if request.with_tracks else None)
+        self._tracks = [
+            self._stack.enter_context(Tracks(each, self._container, stream, request))
+            for each in carried
+            if each
+        ]
         self._container.start_encoding()
 
     def _check_losses(self, before: Frame, after: Frame, encoding: Encoding) -> None:
@@ -234,8 +238,8 @@ class VideoSink(Sink):
     def finish(self) -> None:
         with self._encoder_errors():
             self._encode(None)
-            if self._tracks:
-                self._tracks.copy_until(None)
+            for tracks in self._tracks:
+                tracks.copy_until(None)
             self._stack.close()
 
     def close(self) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from threading import Event
 from typing import Any
@@ -13,7 +14,8 @@ from vfx.errors import Remarks, UsageError
 from vfx.job.apply import apply, generate
 from vfx.job.binding import blank_source
 from vfx.job.options import Settings
-from vfx.job.report import Progress, Report
+from vfx.job.report import OnProgress
+from vfx.job.track import track
 from vfx.media import open_source
 from vfx.media.formats import FORMATS, is_sequence
 from vfx.media.output import Output
@@ -23,7 +25,7 @@ from vfx.preview.editor import Editor
 from vfx.preview.monitor import Monitor
 from vfx.preview.sheet import write_sheet
 from vfx.preview.shelf import Shelf
-from vfx.preview.tasks import Render, Watcher
+from vfx.preview.tasks import Task, Watcher
 from vfx.preview.window import Window
 from vfx.render.painter import Painter
 from vfx.reshape import fitted, transparent
@@ -50,7 +52,7 @@ class Preview:
             if input
             else blank_source(settings)
         )
-        if source.still and not settings.duration:
+        if source.still and not (settings.duration or settings.audio):
             self.options["duration"] = STILL_SECONDS
         settings = replace(Settings.read(self.options), size=settings.size if input else None)
         self._stem = (
@@ -80,7 +82,7 @@ class Preview:
         with self._monitor() as monitor:
             write_sheet(path, editor, monitor, overwrite, self.remarks)
 
-    def _render(self, output: Path | None) -> Render:
+    def _render(self, output: Path | None) -> Task:
         source, timeline = self.editor.source, Timeline(self.editor.effects)
         own = FORMATS.get(self.input.suffix.lower()) if self.input and not source.still else None
         suffix = ".webp" if transparent(source.first) else ".mp4"
@@ -95,27 +97,41 @@ class Preview:
         if target and not (target.muxer or target.animates or is_sequence(path)):
             options["time"] = self.editor.time
 
-        def job(on_progress: Callable[[Progress], None], cancel: Event) -> Report:
-            if self.input is None:
-                return generate(path, timeline, on_progress=on_progress, cancel=cancel, **options)
-            return apply(
-                self.input, path, timeline, on_progress=on_progress, cancel=cancel, **options
+        def job(on_progress: OnProgress, cancel: Event) -> Callable[[], str]:
+            run = partial(apply, self.input) if self.input else generate
+            report = run(path, timeline, on_progress=on_progress, cancel=cancel, **options)
+            return lambda: " ".join([f"Wrote {report.output}.", *report.warnings])
+
+        return Task("Rendering", job)
+
+    def _track(self, box: Sequence[float]) -> Task:
+        path, time = files.free_name(Path(f"{self._stem}-track.csv")), self.editor.time
+
+        def job(on_progress: OnProgress, cancel: Event) -> Callable[[], str]:
+            found = track(
+                self.input or "", path, box=box, time=time, on_progress=on_progress, cancel=cancel
             )
 
-        return Render(job)
+            def finish() -> str:
+                self.editor.follow(path)
+                return f"Tracked into {path.name}. The target was lost {len(found.lost())} times."
+
+            return finish
+
+        return Task("Tracking", job)
 
     @contextmanager
     def desk(self, output: Path | None = None, bare: bool = False) -> Iterator[Desk]:
         """However it ends, edits that the user has not chosen to drop are kept in a file."""
         editor = self.editor
         with self._monitor() as monitor, closing(Shelf(editor.source, editor.count)) as shelf:
-            desk = Desk(editor, monitor, shelf, lambda: self._render(output), bare)
+            desk = Desk(editor, monitor, shelf, lambda: self._render(output), self._track, bare)
             self.size = fitted(monitor.shape, _SMALL_WINDOW) if bare else _WINDOW
             try:
                 yield desk
             finally:
-                if desk.render:
-                    desk.render.cancel()
+                if desk.task:
+                    desk.task.cancel()
                 if editor.document.unsaved and not desk.discards:
                     self.remarks.warn(f"Your unsaved edits are in {editor.document.rescue()}.")
 

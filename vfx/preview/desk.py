@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import partial
 
@@ -15,7 +15,7 @@ from vfx.preview.editor import Editor
 from vfx.preview.ink import Rect
 from vfx.preview.monitor import Monitor
 from vfx.preview.shelf import Shelf
-from vfx.preview.tasks import Render
+from vfx.preview.tasks import Task
 from vfx.preview.widgets import Drag, Placement, Spot
 from vfx.reshape import Size, centered, fitted
 
@@ -28,6 +28,7 @@ KEYS = {
     "l": "loop the selected effect",
     "b, v": "before; before and after",
     "1 to 8": "what a click adds",
+    "drag a box": "track what is in it",
     "Tab": "select the next effect",
     "Up, Down": "select a parameter",
     "k": "key it at this frame",
@@ -46,12 +47,16 @@ class Desk:
         editor: Editor,
         monitor: Monitor,
         shelf: Shelf,
-        render: Callable[[], Render],
+        render: Callable[[], Task],
+        track: Callable[[Sequence[float]], Task],
         bare: bool = False,
     ) -> None:
         self.editor, self._monitor, self._shelf, self._start_render = editor, monitor, shelf, render
+        self._start_track = track
+        self._box: tuple[float, float, float, float] | None = None  # being dragged on the picture
+        self._place: Placement | None = None
         self.bare, self.open = bare, True
-        self.render: Render | None = None
+        self.task: Task | None = None
         self.discards = False  # the user has been asked, and has chosen to drop the edits
         self._late = 0  # frames in a row that took too long to draw
         self.before = self.helping = self.quitting = False
@@ -86,7 +91,7 @@ class Desk:
         self.quitting = self.helping = False
         editor.message = ""
         if name in ("q", "escape") and not (helping and name == "escape"):
-            busy = self.render is not None and self.render.running
+            busy = self.task is not None and self.task.running
             self.quitting = not quitting and not self.bare and (editor.document.unsaved or busy)
             self.discards = quitting and name == "q"
             self.open = self.quitting or (quitting and not self.discards)
@@ -150,10 +155,10 @@ class Desk:
             self.editor.delay(chosen, frames)
 
     def _toggle_render(self) -> None:
-        if self.render and self.render.running:
-            self.render.cancel()
+        if self.task and self.task.running:
+            self.task.cancel()
         else:
-            self._played, self.render = None, self._start_render()
+            self._played, self.task = None, self._start_render()
 
     def press(self, x: float, y: float) -> None:
         self.dirty, self.editor.message, frame = True, "", self.editor.frame
@@ -170,15 +175,32 @@ class Desk:
             self._drag(x, y)
 
     def release(self) -> None:
-        self._drag, self.dirty = None, True
+        """On the picture, a click adds an effect and a dragged box is tracked."""
+        box, place = self._box, self._place
+        self._drag, self._box, self.dirty = None, None, True
+        if not (box and place):
+            return
+        if max(abs(box[2] - box[0]), abs(box[3] - box[1])) < 8:
+            self.editor.add(*place.point(*box[:2]))
+        elif self.editor.source.still or self.task:
+            self.editor.message = "A box is tracked in a video, while nothing else is running."
+        else:
+            (left, right), (top, bottom) = map(
+                sorted, zip(place.point(*box[:2]), place.point(*box[2:]), strict=True)
+            )
+            self.task = self._start_track((left, top, right - left, bottom - top))
+
+    def _begin_box(self, x: float, y: float) -> Drag:
+        self._box, self._played = (x, y, x, y), None
+        return lambda to_x, to_y: setattr(self, "_box", (x, y, to_x, to_y))
 
     def tick(self) -> None:
         """Move the playhead to where the clock says, whatever frames that skips."""
         editor = self.editor
-        if self.render:
+        if self.task:
             self.dirty = True
-            if not self.render.running:
-                editor.message, self.render = self.render.outcome, None
+            if not self.task.running:
+                editor.message, self.task = self.task.finish(), None
         if self._played:
             frames, (began, start) = editor.play_range(), self._played
             now = start + Fraction(time.perf_counter() - began)
@@ -205,7 +227,12 @@ class Desk:
         side = _PANEL if width >= 640 else 0
         stage = Rect(0, _BAR, width - side, strip.y - _BAR - 2)
         place = Placement(self._draw_picture(image, stage), editor)
-        self._spots.append(Spot(place.rect, lambda x, y: editor.add(*place.point(x, y))))
+        self._spots.append(Spot(place.rect, self._begin_box))
+        self._place = place
+        if self._box:
+            ink.outline(
+                stage.of(image), [round(at) - _BAR * (n % 2) for n, at in enumerate(self._box)]
+            )
         chosen = editor.selection()
         if self.split is not None:
             self._spots.append(self._divider(image, place.rect))
@@ -298,14 +325,16 @@ class Desk:
         """Errors, questions, progress and messages, across the foot of the picture."""
         error = self.editor.error or self._shelf.error or self._failure
         notices = [(error, ink.ALARM), (self.editor.message, ink.TRACK)]
-        if self.render:
-            now = self.render.progress
-            notices.append((f"Rendering frame {now.frames} of {now.total}. r stops it.", ink.TRACK))
+        if self.task:
+            now = self.task.progress
+            notices.append(
+                (f"{self.task.doing} frame {now.frames} of {now.total}. r stops it.", ink.TRACK)
+            )
         if self.quitting:
             what = (
                 "There are unsaved edits. s saves and quits"
                 if self.editor.document.unsaved
-                else "A render is running"
+                else "A job is running"
             )
             notices.append((f"{what}; q quits anyway; any other key goes back.", ink.BAR))
         y = stage.y + stage.height
@@ -315,7 +344,7 @@ class Desk:
                 if y < stage.y:
                     return
                 ink.fill(image, Rect(stage.x, y, stage.width, 24), color)
-                if self.render and text.startswith("Rendering"):
+                if self.task and text.startswith(self.task.doing):
                     ink.fill(
                         image, Rect(stage.x, y, stage.width * now.frames // now.total, 24), ink.BAR
                     )

@@ -1,6 +1,7 @@
 """The editor's state and its commands. It knows nothing of windows or of drawing."""
 
 import math
+import os
 from collections.abc import Callable, Iterable
 from fractions import Fraction
 from pathlib import Path
@@ -10,9 +11,9 @@ from vfx.effects import BUILT_IN
 from vfx.effects.base import Effect
 from vfx.errors import Remarks, VfxError
 from vfx.job.assets import Assets
-from vfx.job.binding import bind
+from vfx.job.binding import Heard, bind
+from vfx.job.instance import files_of
 from vfx.job.options import Settings
-from vfx.job.plan import Lane
 from vfx.media.source import Source
 from vfx.preview import edits
 from vfx.preview.document import Document
@@ -32,7 +33,8 @@ class Editor:
     def __init__(self, source: Source, document: Document, settings: Settings) -> None:
         self.source, self.document, self.settings = source, document, settings
         self.assets = Assets()
-        self.layout, self.plan = bind(source, document.timeline, settings, Remarks())
+        self._heard = Heard.of(source, settings, Remarks())
+        self.layout, self.plan = bind(source, document.timeline, settings, self._heard, Remarks())
         self.effects = list(document.timeline)  # those that the plan was made from
         self.clock, self.stage = self.plan.facts.clock, self.plan.facts.stage
         self.count = max(math.ceil(self.clock.frame_at(self.clock.need_duration("The preview"))), 1)
@@ -67,7 +69,7 @@ class Editor:
 
     def selection(self, index: int | None = None) -> Selection | None:
         index = self.selected if index is None else index
-        if index is None or index >= len(self.effects):
+        if index is None or index >= len(self.effects) or not self.plan.lanes[index].spans:
             return None
         effect, lane = self.effects[index], self.plan.lanes[index]
         try:
@@ -102,6 +104,17 @@ class Editor:
         self.document.timeline.append(kind.written(given, self.document.new_origin()))
         self._rebind()
         self.select(len(self.effects) - 1)
+
+    def follow(self, track: Path) -> None:
+        """Put the selected effect on a track, or else add the tool's effect on it."""
+        if self.selected is None or "center" not in self.effects[self.selected].params:
+            self.tool = self.tool if "center" in BUILT_IN[self.tool].params else "shockwave"
+            self.add(0.5, 0.5)
+        else:
+            self.document.checkpoint()
+        effect = self.effects[self.selected or 0]
+        name = Path(os.path.relpath(track, effect.origin.folder)).as_posix()
+        self._put(lambda: effect.replace(center=name))
 
     def delete(self) -> None:
         if self.selected is not None and self._in_step():
@@ -163,8 +176,12 @@ class Editor:
 
     def watched(self) -> frozenset[Path]:
         """The files whose changes matter, those of effects that have an error too."""
-        lanes = (Lane(effect, "", (), {}) for effect in self.document.timeline)
-        paths = (self.document.path, *(path for lane in lanes for _, path in lane.files()))
+        named = (
+            files_of(effect, tables)
+            for effect in self.document.timeline
+            for tables in (False, True)
+        )
+        paths = (self.document.path, *(path for found in named for _, path in found))
         return frozenset(path.resolve() for path in paths)
 
     def files_changed(self, paths: Iterable[Path]) -> None:
@@ -175,7 +192,7 @@ class Editor:
                 if path == self.document.path.resolve():
                     self.message = self.document.reload() or self.message
                 for used in {
-                    p for lane in self.plan.lanes for _, p in lane.files() if p.resolve() == path
+                    p for lane in self.plan.lanes for p in lane.pictures if p.resolve() == path
                 }:
                     self.assets.reload(used)
             except VfxError as error:
@@ -204,9 +221,11 @@ class Editor:
         self._rebind()
 
     def _bind(self) -> None:
-        layout, plan = bind(self.source, self.document.timeline, self.settings, Remarks())
+        layout, plan = bind(
+            self.source, self.document.timeline, self.settings, self._heard, Remarks()
+        )
         for lane in plan.lanes:
-            for _, path in lane.files():
+            for path in lane.pictures:
                 self.assets.open(path)
         self.layout, self.plan, self.effects = layout, plan, list(self.document.timeline)
         self.version += 1

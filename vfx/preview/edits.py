@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 from vfx.effects.base import Effect
+from vfx.errors import TimelineError
 from vfx.values import text, units
 from vfx.values.curves import Animated, Span, key_tables
 from vfx.values.times import TimeSpec, read_time
@@ -38,6 +39,11 @@ def _stops(effect: Effect, name: str, stage: Stage) -> list[Vector]:
     return [written_units(value.unit, each, stage) for each in settled]
 
 
+def _require_plain(effect: Effect, name: str) -> None:
+    if effect.checked[name] is not None and not getattr(effect.checked[name], "keys", True):
+        raise TimelineError(f"{name} follows an expression or a track. Change it in the file.")
+
+
 def handle_value(effect: Effect, name: str, current: Vector, stage: Stage) -> Vector:
     """What a slider stands for: the value now or, where a ramp has run out, its peak."""
     stops = _stops(effect, name, stage)
@@ -55,6 +61,7 @@ def changed(
     assert isinstance(unit, units.Unit)
     if key_tables(getattr(effect, name)):
         return keyed(effect, name, new, span, time, stage)
+    _require_plain(effect, name)
     stops = _stops(effect, name, stage)
     if not stops or isinstance(unit, units.Color):
         return effect.replace(**{name: _spelled(unit, new)})
@@ -76,6 +83,7 @@ def keyed(
     """With a key at `time`, in place of any that is on that frame."""
     unit, raw = effect.params[name].kind, getattr(effect, name)
     assert isinstance(unit, units.Unit)
+    _require_plain(effect, name)
     tables = [{text.canonical(part): v for part, v in table.items()} for table in key_tables(raw)]
     stops = _stops(effect, name, stage)
     for number, stop in enumerate(stops):
@@ -105,6 +113,9 @@ def delayed(effect: Effect, frames: int, span: Span) -> Effect:
         frame = round(clock.frame_at(clock.at(spec))) + frames
         return f"{frame}f" if spec.unit == "f" else seconds(clock.frame_time(Fraction(frame)))
 
+    if type(effect.checked["start"]) is not tuple:  # beats, onsets or a cue list
+        delay = clock.after(Fraction(0), effect.checked["delay"]) + frames / clock.need_rate()
+        return effect.replace(delay=round(float(delay), 3))
     starts = [later(spec) for spec in effect.checked["start"]]
     end = effect.checked["end"]
     return effect.replace(start=starts if len(starts) > 1 else starts[0], end=end and later(end))

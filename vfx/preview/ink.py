@@ -73,6 +73,10 @@ def wrapped(text: str, width: int) -> list[str]:
     return lines
 
 
+def outline(image: Array, corners: list[int]) -> None:
+    cv2.rectangle(image, corners[:2], corners[2:], ACCENT, 2)
+
+
 def diamond(image: Array, x: int, y: int, color: Bgr) -> None:
     corners = np.array([(x - 4, y), (x, y - 4), (x + 4, y), (x, y + 4)])
     cv2.fillConvexPoly(image, corners, color, cv2.LINE_AA)

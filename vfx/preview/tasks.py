@@ -1,4 +1,4 @@
-"""What goes on beside the window: watching files, and rendering the result."""
+"""What goes on beside the window: watching files, rendering and tracking."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -6,7 +6,7 @@ from queue import SimpleQueue
 from threading import Event, Thread
 
 from vfx.errors import VfxError
-from vfx.job.report import Progress, Report
+from vfx.job.report import OnProgress, Progress
 
 
 class Watcher:
@@ -43,22 +43,21 @@ class Watcher:
             self._thread.join()
 
 
-class Render:
-    """One job on a thread of its own."""
+class Task:
+    """One job on a thread of its own. It returns what to do, and say, once it is done."""
 
-    def __init__(self, job: Callable[[Callable[[Progress], None], Event], Report]) -> None:
-        self.progress = Progress(0, 1, 0)
-        self.outcome = ""
+    def __init__(self, doing: str, job: Callable[[OnProgress, Event], Callable[[], str]]) -> None:
+        self.doing, self.progress = doing, Progress(0, 1, 0)
+        self.finish: Callable[[], str] = str
         self._cancel = Event()
-        self._thread = Thread(target=self._run, args=(job,), name="vfx-render")
+        self._thread = Thread(target=self._run, args=(job,), name="vfx-task")
         self._thread.start()
 
-    def _run(self, job: Callable[[Callable[[Progress], None], Event], Report]) -> None:
+    def _run(self, job: Callable[[OnProgress, Event], Callable[[], str]]) -> None:
         try:
-            report = job(lambda now: setattr(self, "progress", now), self._cancel)
-            self.outcome = " ".join([f"Wrote {report.output}.", *report.warnings])
+            self.finish = job(lambda now: setattr(self, "progress", now), self._cancel)
         except VfxError as error:
-            self.outcome = str(error)
+            self.finish = error.__str__
 
     @property
     def running(self) -> bool:

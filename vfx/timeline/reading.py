@@ -101,8 +101,6 @@ def _advice(line: str) -> str:
         return 'Use straight quotes: ".'
     if re.search("[\u00a0\u200b\u202f]", line):
         return "It has a no-break or hidden space. Type the line again."
-    if "\0" in line:
-        return "Save the file again as UTF-8."
     if "\\" in line:
         return "Write paths with / in place of \\."
     if re.search(r"=\s*[^\s\"'\[{]", line):

@@ -14,7 +14,8 @@ from vfx.effects.base import Effect
 from vfx.errors import TimelineError
 from vfx.timeline.reading import FORMAT, is_json
 from vfx.values import text
-from vfx.values.kinds import File
+from vfx.values.curves import Animated
+from vfx.values.tracks import File, Track
 
 
 def _plain(value: Any) -> Any:
@@ -32,15 +33,23 @@ def _plain(value: Any) -> Any:
 
 def _values(effect: Effect, folder: Path) -> dict[str, Any]:
     """Its parameters as they are to be saved in `folder`."""
-    values = {}
+    values: dict[str, Any] = {}
     for name, raw in effect.given.items():
         if callable(raw):
             raise TimelineError(
                 f"{effect.name}: {name} is a Python function, which cannot be saved. "
                 "Use vfx.ramp or vfx.keys."
             )
+        if isinstance(raw, Track):
+            if raw.path is None:
+                raise TimelineError(
+                    f"{effect.name}: {name} is a track with no file. Give vfx.track an output."
+                )
+            values[name] = _moved(os.path.relpath(raw.path), Path(), folder)
+            continue
         values[name] = _plain(raw)
         checked = effect.checked[name]
+        checked = checked.track if isinstance(checked, Animated) else checked
         parts = checked if type(checked) is tuple else (checked,)
         if effect.origin.folder.absolute() != folder and any(isinstance(p, File) for p in parts):
             spellings = text.items(values[name]) if len(parts) > 1 else [values[name]]

@@ -5,15 +5,18 @@ from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 from vfx import limits
-from vfx.errors import TimelineError, UsageError, brief, located, nearest
+from vfx.errors import TimelineError, VfxError, brief, located, nearest
 from vfx.values import text
 from vfx.values.eases import EASES, Ease, read_ease
+from vfx.values.expressions import Expression, looks_like_one
 from vfx.values.times import Clock, TimeSpec, read_time
-from vfx.values.units import Amount, Stage, Unit, Vector
+from vfx.values.tracks import File, Track, table_named
+from vfx.values.units import Amount, Color, Point, Stage, Unit, Vector
 
 Keys = list[dict[str, Any]]
 Bounds = tuple[float, float]
@@ -89,22 +92,39 @@ class Curve:
         return step / 2 * sum(self.value(node)[axis] for node in nodes)
 
 
+class Scope(NamedTuple):
+    """What an instance gives to a value that is worked out and not keyed."""
+
+    name: str  # of the parameter
+    lookup: Callable[[str, float], float]  # a name in an expression, at a time
+    track: Track | None = None
+    salt: str = ""
+
+
 @dataclass(frozen=True)
 class Animated:
-    """A checked value that still needs its source and its instance."""
+    """A checked value that still needs its source and its instance. It has one of four forms."""
 
     unit: Unit
     bounds: Bounds
     keys: tuple[Key, ...] = ()
     function: Callable[[float], Any] | None = None
+    expressions: tuple[Expression, ...] = ()  # one for each axis or channel
+    track: File | Track | None = None
 
     @property
     def constant(self) -> bool:
         return len(self.keys) == 1
 
-    def bind(self, stage: Stage, span: Span) -> Curve:
-        if self.function:
-            return Curve(lambda t: self._call(t, stage), None)
+    @property
+    def names(self) -> set[str]:
+        return {name for expression in self.expressions for name in expression.names}
+
+    def bind(self, stage: Stage, span: Span, scope: Scope | None = None) -> Curve:
+        if not self.keys:
+            scope = scope or Scope("it", lambda name, t: 0.0)
+            function = self.function or self._worked_out(stage, scope)
+            return Curve(partial(self._call, function, stage, float(span.start), scope.name), None)
         values = [self.unit.settle(key.value, stage) for key in self.keys]
         if self.constant:
             return Curve(lambda t: values[0], ())
@@ -122,14 +142,38 @@ class Animated:
 
         return Curve(value, times)
 
-    def _call(self, t: float, stage: Stage) -> Vector:
-        assert self.function
+    def _worked_out(self, stage: Stage, scope: Scope) -> Callable[[float], Any]:
+        expressions = self.expressions
+        if scope.track and self.track:
+            column = next(
+                (c for c in (scope.name, "value") if c in scope.track.columns), scope.name
+            )
+            columns = {Point: "xy", Color: "rgb"}.get(type(self.unit), (column,))
+            names = [f"track.{column}" for column in columns]
+            parts: list[Callable[[float], float]] = [partial(scope.lookup, name) for name in names]
+        else:
+            names = sorted(self.names - {"t", "px"})
+            salts = (f"{scope.salt} {axis}" for axis in range(len(expressions)))
+            pixels = self.unit.pixels(stage)
+            parts = [
+                e.bind(scope.lookup, px, salt)
+                for e, px, salt in zip(expressions, pixels, salts, strict=False)
+            ]
+        for name in names:
+            scope.lookup(name, 0)  # so that a missing sound or column shows before any rendering
+        return lambda t: [part(t) for part in parts] if len(parts) > 1 else parts[0](t)
+
+    def _call(
+        self, function: Callable[[float], Any], stage: Stage, start: float, name: str, t: float
+    ) -> Vector:
         try:
-            return self._clamp(self.unit.settle(self.unit.read(self.function(t)), stage))
-        except UsageError as error:
-            raise TimelineError(f"at t = {t:g}, {error}") from None
+            result = function(t)
+            if not self.function and isinstance(self.unit, Color):
+                result = [min(max(channel, 0), 1) for channel in result]
+            return self._clamp(self.unit.settle(self.unit.read(result), stage))
         except Exception as error:
-            raise TimelineError(f"at t = {t:g}, its function raised {error!r}.") from error
+            what = error if isinstance(error, VfxError) else f"its function raised {error!r}."
+            raise TimelineError(f"{name}: at {start + t:.3f} s (t = {t:.4g}), {what}") from error
 
     def _clamp(self, vector: Vector) -> Vector:
         low, high = self.bounds
@@ -139,6 +183,8 @@ class Animated:
 def read_animated(raw: Any, unit: Unit, bounds: Bounds = UNBOUNDED) -> Animated:
     if callable(raw):
         return Animated(unit, bounds, function=raw)
+    if track := raw if isinstance(raw, Track) else table_named(raw):
+        return Animated(unit, bounds, track=track)
 
     def amount(written: Any) -> Amount:
         parts = unit.read(written)
@@ -153,7 +199,18 @@ def read_animated(raw: Any, unit: Unit, bounds: Bounds = UNBOUNDED) -> Animated:
     elif isinstance(raw, str) and ".." in raw:
         found = _read_ramp(raw, amount)
     else:
-        found = [Key(TimeSpec(), amount(raw))]
+        try:
+            found = [Key(TimeSpec(), amount(raw))]
+        except TimelineError:
+            parts = text.items(raw)
+            named = isinstance(unit, Color) and len(parts) == 1
+            if named or not any(isinstance(part, str) and looks_like_one(part) for part in parts):
+                raise
+            if len(parts) not in unit.counts:
+                raise text.not_a(raw, unit.expected) from None
+            return Animated(
+                unit, bounds, expressions=tuple(Expression(str(part)) for part in parts)
+            )
     return Animated(unit, bounds, tuple(found))
 
 

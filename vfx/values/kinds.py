@@ -11,6 +11,7 @@ from vfx.errors import TimelineError, brief, nearest
 from vfx.values import text, units
 from vfx.values.curves import Animated, Keys, read_animated
 from vfx.values.times import TimeSpec, read_time
+from vfx.values.tracks import File, Track, table_named
 
 
 @dataclass(frozen=True)
@@ -20,12 +21,6 @@ class Kind:
     name: str
     read: Callable[[Any], Any]
     words: tuple[str, ...] = ()  # all that it takes, if it is a choice
-
-
-class File(NamedTuple):
-    """A picture or a video, as the user named it."""
-
-    name: str
 
 
 class Shape(NamedTuple):
@@ -57,12 +52,28 @@ def read_integer(raw: Any) -> int:
     return int(value)
 
 
-def _read_starts(raw: Any) -> tuple[TimeSpec, ...]:
+def _read_starts(raw: Any) -> tuple[TimeSpec, ...] | File:
+    if listed := table_named(raw):
+        return listed
+    if isinstance(raw, str) and raw.strip().isalpha() and text.tidy(raw) != "end":
+        raise TimelineError(
+            f"{brief(raw)} is not a time. {nearest(text.tidy(raw), ('beats', 'onsets'))}"
+        )
     text.refuse_decimal_comma(raw)
     starts = tuple(read_time(item) for item in text.items(raw))
     if not starts:
         raise TimelineError("the list is empty. Give at least one time.")
     return starts
+
+
+def _read_track(raw: Any) -> Track | File:
+    if track := raw if isinstance(raw, Track) else table_named(raw):
+        return track
+    raise text.not_a(raw, "a track, such as ball.csv")
+
+
+def read_share(raw: Any) -> float:
+    return text.number(raw, "a number from 0 to 1")
 
 
 def _read_file(raw: Any) -> File:
@@ -82,7 +93,7 @@ def _read_mask(raw: Any) -> tuple[Shape | File, ...]:
 
 
 def _read_shape(raw: Any) -> Shape | None:
-    match = re.fullmatch(r"(\w+)\s*\((.*)\)", raw.strip()) if isinstance(raw, str) else None
+    match = re.fullmatch(r"(?s)(\w+)\s*\((.*)\)", raw.strip()) if isinstance(raw, str) else None
     if not match:
         return None
     name = choice(("rect", "ellipse")).read(match[1])
@@ -98,14 +109,16 @@ def _read_shape(raw: Any) -> Shape | None:
     return Shape(name == "ellipse", tuple(box))
 
 
+_Path = str | os.PathLike[str]
 _Time = float | Fraction | str
 _One = float | str
-_Number = _One | Keys | Callable[[float], _One]
-_Many = Sequence[_One] | str | Keys | Callable[[float], _One | Sequence[_One]]
-_Path = str | os.PathLike[str]
+_Number = _One | _Path | Track | Keys | Callable[[float], _One]
+_Many = Sequence[_One] | _Path | Track | Keys | Callable[[float], _One | Sequence[_One]]
 
 Time = Annotated[_Time, Kind("time", read_time)]
-Starts = Annotated[_Time | Sequence[_Time], Kind("time or list", _read_starts)]
+Starts = Annotated[_Time | Sequence[_Time] | _Path, Kind("time, list, cue file", _read_starts)]
+Tracked = Annotated[_Path | Track, Kind("track file", _read_track)]
+Share = Annotated[float, Kind("fixed number", read_share)]
 Switch = Annotated[bool, Kind("true, false", read_switch)]
 Integer = Annotated[int, Kind("whole number", read_integer)]
 Picture = Annotated[_Path, Kind("picture or video", _read_file)]

@@ -50,6 +50,7 @@ class Unit:
     name = "number"
     expected = "a number"
     suffix = ""
+    counts: tuple[int, ...] = (1,)  # how many numbers a value may be written as
 
     def read(self, raw: Any) -> Amount:
         return (self._part(raw),)
@@ -57,6 +58,10 @@ class Unit:
     def settle(self, amount: Amount, stage: Stage) -> Vector:
         """The value in effect units, in a form that can be interpolated."""
         return tuple(part.number for part in amount)
+
+    def pixels(self, stage: Stage) -> Vector:
+        """What `1px` is in an expression, for each number of the value."""
+        return (1.0,) * 4
 
     def finish(self, vector: Vector) -> Any:
         """The value as an effect gets it."""
@@ -104,6 +109,9 @@ class Length(Unit):
     def settle(self, amount: Amount, stage: Stage) -> Vector:
         return tuple(value / stage.height if pixels else value for value, pixels in amount)
 
+    def pixels(self, stage: Stage) -> Vector:
+        return (1 / stage.height,) * 2
+
 
 class Across(Length):
     """A horizontal place or extent: a fraction of the picture's width."""
@@ -111,11 +119,15 @@ class Across(Length):
     def settle(self, amount: Amount, stage: Stage) -> Vector:
         return tuple(stage.aspect * (x / stage.width if pixels else x) for x, pixels in amount)
 
+    def pixels(self, stage: Stage) -> Vector:
+        return (1 / stage.width,)
+
 
 class Pair(Unit):
     """One number for both axes, or one for each."""
 
     name = "number or x,y"
+    counts = (1, 2)
     expected = "a number, or one for each axis"
 
     def read(self, raw: Any) -> Amount:
@@ -138,6 +150,7 @@ class Lengths(Pair, Length):
 
 class Point(Unit):
     name = "point"
+    counts = (2,)
     expected = "a point such as 0.3,0.6 or 640px,360px"
     suffix = "px"
 
@@ -157,9 +170,13 @@ class Point(Unit):
     def settle(self, amount: Amount, stage: Stage) -> Vector:
         return Across().settle(amount[:1], stage) + Length().settle(amount[1:], stage)
 
+    def pixels(self, stage: Stage) -> Vector:
+        return 1 / stage.width, 1 / stage.height
+
 
 class Color(Unit):
     name = "colour"
+    counts = (3, 4)
     expected = "a colour such as white, #f80 or #ff880080"
 
     def read(self, raw: Any) -> Amount:

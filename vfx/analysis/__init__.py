@@ -1,0 +1,1 @@
+"""Sound, motion and users' tables, as times and curves."""

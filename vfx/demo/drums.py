@@ -1,0 +1,20 @@
+"""Three seconds of drums for the demo."""
+
+import wave
+from pathlib import Path
+
+import numpy as np
+
+from vfx import files
+
+_RATE = 44_100
+
+
+def write_drums(path: Path, overwrite: bool) -> None:
+    t = np.arange(_RATE // 2) / _RATE
+    kick = np.sin(2 * np.pi * (48 * t + 3 * (1 - np.exp(-30 * t)))) * np.exp(-11 * t)
+    snare = np.diff(np.random.default_rng(0).normal(size=len(t)), prepend=0) * np.exp(-24 * t) / 4
+    sound = np.roll(np.tile(np.r_[kick, snare], 3), _RATE // 10)
+    with files.replacing(path, overwrite) as partial, wave.open(str(partial), "wb") as file:
+        file.setparams((1, 2, _RATE, 0, "NONE", ""))
+        file.writeframes((sound.clip(-1, 1) * 24_000).astype("<i2").tobytes())

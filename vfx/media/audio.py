@@ -1,0 +1,72 @@
+"""A file's sound as numbers."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import av.filter
+import numpy as np
+from av.audio.stream import AudioStream
+from av.container import InputContainer
+from av.stream import Disposition
+
+from vfx.color import Array
+from vfx.errors import MediaError
+from vfx.files import require_file
+from vfx.media.demux import opened, packets, scan
+from vfx.media.planes import AudioFilter
+from vfx.media.source import NotThisKind
+
+
+def main_sound(container: InputContainer) -> AudioStream:
+    streams = container.streams.audio
+    return next((s for s in streams if s.disposition & Disposition.default), streams[0])
+
+
+@contextmanager
+def _sound_of(path: Path) -> Iterator[tuple[InputContainer, AudioStream]]:
+    require_file(path)
+    try:
+        with opened(path) as container:
+            if not container.streams.audio or not main_sound(container).codec_context:
+                raise NotThisKind
+            yield container, main_sound(container)
+    except NotThisKind:
+        raise MediaError(
+            f"{path} has no sound that vfx can read, or is cut off or damaged."
+        ) from None
+
+
+def extent(path: Path) -> tuple[Fraction, Fraction, str]:
+    """When its sound begins on the file's own clock, how long it lasts, and any damage."""
+    with _sound_of(path) as (container, stream):
+        tick, first = stream.time_base or Fraction(1), max(stream.start_time or 0, 0)
+        index = scan(container, stream)
+    if index.end <= first:
+        raise MediaError(f"{path} has no sound that vfx can read, or is cut off or damaged.")
+    return first * tick, (index.end - first) * tick, index.damage
+
+
+def samples(path: Path, origin: Fraction, rate: int) -> Iterator[Array]:
+    """Mono, in pieces, from `origin` on the file's clock. Any gap is filled with silence."""
+    with _sound_of(path) as (container, stream):
+        steady = AudioFilter(
+            [
+                ("asetpts", f"PTS-round({float(origin):.9f}/TB)"),
+                ("aresample", f"{rate}:async=1:min_hard_comp=0.01:first_pts=0"),
+                ("aformat", "sample_fmts=fltp"),
+            ],
+            stream.time_base,
+        )
+        for packet in packets(container, [stream]):
+            with suppress(av.InvalidDataError):  # a gap, which the filter fills
+                for frame in stream.codec_context.decode(packet):
+                    yield from (_mono(piece.to_ndarray()) for piece in steady(frame))
+        yield from (_mono(piece.to_ndarray()) for piece in steady(None))
+
+
+def _mono(channels: Array) -> Array:
+    """Every channel counts, since a standard downmix would drop the subwoofer's."""
+    return np.asarray(np.nan_to_num(channels).mean(axis=0))
