@@ -63,7 +63,7 @@ def wave(shape, boxed, aberration=0.0):
 
 def default_wave(t):
     t %= 1
-    return 0.95 * (1 - (1 - t) ** 2), 0.035 * (1 + math.cos(math.pi * t)), 0.07, 0.09
+    return 0.95 * (1 - (1 - t) ** 2), 0.0275 * (1 + math.cos(math.pi * t)), 0.08, 0.11
 
 
 def dense_wave(t):

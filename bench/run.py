@@ -255,7 +255,7 @@ def following(footage, rounds):
     first = measure(commands[0])[0]
     cached, without = side_by_side(commands, 2 * rounds + 1)
     print(
-        f"three minutes of sound: analysing adds {first - without:.1f} s, and once cached {cached - without:.2f} s"
+        f"three minutes of sound: analysing adds {first - without:.1f} s, cached {cached - without:.2f} s"
     )
 
 

@@ -34,7 +34,7 @@ def mil():
 
 
 def lucas_kanade():
-    at, before = (left, top) + half, grey(frames[0])
+    at, before = np.add((left, top), half), grey(frames[0])
     grid = np.mgrid[-3:4, -3:4].reshape(2, -1).T / 5 * half
     for frame in map(grey, frames):
         points = np.float32(at + grid)
@@ -53,13 +53,11 @@ def template():
 
 began = time.perf_counter()
 ours = vfx.track(clip, box=box)
-print(
-    f"vfx: {len(frames) / (time.perf_counter() - began):.0f} frames a second with decoding, lost in {ours.lost()}"
-)
+speed = len(frames) / (time.perf_counter() - began)
+print(f"vfx: {speed:.0f} frames a second with decoding, lost in {ours.lost()}")
 truth = np.c_[ours.columns["x"], ours.columns["y"]] * size
 for method in (mil, lucas_kanade, template):
     began = time.perf_counter()
     held = np.linalg.norm(np.array(list(method())) - truth, axis=1) < half.max()
-    print(
-        f"{method.__name__}: {len(frames) / (time.perf_counter() - began):.0f} frames a second, holds {held.mean():.0%}"
-    )
+    speed = len(frames) / (time.perf_counter() - began)
+    print(f"{method.__name__}: {speed:.0f} frames a second, holds {held.mean():.0%}")

@@ -70,9 +70,18 @@ def test_plain_lists_and_audacity_labels(text):
     assert events(text, name="hits.txt")[0] == [(0.5, ""), (1.25, "")]
 
 
-PREMIERE = "Marker Name\tDescription\tIn\tOut\tDuration\tMarker Type\nHit\t\t{0}\t{0}\t00:00:00:00\tComment\t\n"
-RESOLVE = '#,Reel,Source In,Source Out,Record In,Record Out,Duration,Color,Notes\n1,,00:00:00:00,,{0},{0},1,Blue,"a, b"\n'
-EDL = "TITLE: Cut 1\nFCM: DROP FRAME\n\n001  001      V     C        {0} {0} {0} {0}  \n |C:ResolveColorBlue |M:Hit |D:1\n"
+PREMIERE = (
+    "Marker Name\tDescription\tIn\tOut\tDuration\tMarker Type\n"
+    "Hit\t\t{0}\t{0}\t00:00:00:00\tComment\t\n"
+)
+RESOLVE = (
+    "#,Reel,Source In,Source Out,Record In,Record Out,Duration,Color,Notes\n"
+    '1,,00:00:00:00,,{0},{0},1,Blue,"a, b"\n'
+)
+EDL = (
+    "TITLE: Cut 1\nFCM: DROP FRAME\n\n"
+    "001  001      V     C        {0} {0} {0} {0}  \n |C:ResolveColorBlue |M:Hit |D:1\n"
+)
 
 
 @pytest.mark.parametrize(

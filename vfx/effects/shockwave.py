@@ -5,7 +5,7 @@ from vfx.effects.moment import SLACK, Area, Moment
 from vfx.effects.params import param
 from vfx.values.kinds import Length, Number, Point, Switch, Time
 
-_FORCE = 0.07
+_FORCE = 0.055  # past feather / 1.5, the ring's inner slope would smear the picture
 
 
 class Shockwave(Warp):
@@ -16,8 +16,8 @@ class Shockwave(Warp):
     force: Length = param(
         f"{_FORCE}..0@in-out-sine", "How far it pushes outward. Negative pulls inward."
     )
-    thickness: Length = param(0.07, "The ring's width.", low=0)
-    feather: Length = param(0.09, "The width of its soft edges.", low=0)
+    thickness: Length = param(0.08, "The ring's width.", low=0)
+    feather: Length = param(0.11, "The width of its soft edges.", low=0)
     aberration: Number = param(0, "How far red and blue split.", low=-2, high=2, off=0)
     squash: Number = param(0, "Flattens the ring, as on a floor.", low=0, high=0.99, off=0)
     rings: Number = param(1, "More than 1 adds weaker rings behind.", low=1, high=16, off=1)

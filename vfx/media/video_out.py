@@ -26,16 +26,12 @@ _BOTTOM_FIRST = (3, 5)  # of FFmpeg's field orders
 
 def in_video_planes(frame: Frame, request: Request) -> Frame:
     """A still as its video will hold it, so that it is converted once and not for every frame."""
-    color = frame.color
-    if (
-        frame.alpha
-        or color.from_srgb
-        or color.depth == 32
-        or frame.size[0] % 2
-        or frame.size[1] % 2
-    ):
+    converter = Converter()
+    if frame.color.from_srgb:
+        frame = converter.as_srgb(frame, frame.color.depth)
+    if frame.alpha or frame.color.depth == 32 or frame.size[0] % 2 or frame.size[1] % 2:
         return frame
-    return Converter().relaid(frame, choose(request.format, frame, request).color)
+    return converter.relaid(frame, choose(request.format, frame, request).color)
 
 
 class VideoSink(Sink):
