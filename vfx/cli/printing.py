@@ -60,10 +60,12 @@ def run_job(style: ProgressStyle, job: Callable[[OnProgress | None], Report]) ->
         event("done", **asdict(report), fps=round(report.fps, 2))
         return
     remarks(report.notes, report.warnings)
+    frames, speed = (
+        ("frame", "") if report.frames_read == 1 else ("frames", f" ({report.fps:.0f} a second)")
+    )
     typer.echo(
-        f"{report.output}: {report.frames_changed} of {report.frames_read} "
-        f"frame{'s' * (report.frames_read != 1)} changed, in {report.seconds:.1f} s "
-        f"({report.fps:.0f} a second), on {report.renderer}",
+        f"{report.output}: {report.frames_changed} of {report.frames_read} {frames} changed, "
+        f"in {report.seconds:.1f} s{speed}, on {report.renderer}",
         err=True,
     )
 
