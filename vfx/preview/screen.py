@@ -5,6 +5,7 @@ keeps only the last key pressed since it was polled, so it must never wait for a
 Pictures come in on stdin, each after its width and height. Events go out as lines of `kind x y`.
 """
 
+import ctypes
 import struct
 import sys
 from collections import deque
@@ -64,6 +65,10 @@ def main(title: str, size: str, *flags: str) -> None:
     latest: deque[Array] = deque(maxlen=1)
     receiver = Thread(target=_receive, args=(latest,), daemon=True)
     receiver.start()
+    # The copy in OpenCV's wheel does not fit the system's libX11, which then takes events meant
+    # for Qt. On a busy machine one window in seven is never painted.
+    with suppress(OSError):
+        ctypes.CDLL("libX11-xcb.so.1", ctypes.RTLD_GLOBAL)
     cv2.namedWindow(_NAME, cv2.WINDOW_NORMAL | cv2.WINDOW_FREERATIO | cv2.WINDOW_GUI_NORMAL)
     cv2.setWindowTitle(_NAME, title)
     known = width, height = tuple(map(int, size.split("x")))
