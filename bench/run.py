@@ -56,6 +56,7 @@ ROWS = {
     "outline-64px": Row([KEYED.format(64)], source="green.mp4"),
     "lens": Row([LENS]),
     "together": Row(["water", DENSE, LENS]),
+    "shadertoy": Row([str(HERE / "filter.glsl")], ["glshader", "libplacebo"]),
     "4k-10-bit": Row(["shockwave start=1"], source="4k.mp4", encoder=X265),
     "rotated": Row(["shockwave start=4"], source="rotated.mp4"),
 }
@@ -152,6 +153,12 @@ def prepare(name, footage):
 prepare.made = set()
 
 
+def peer_command(name, source):
+    if name in ("glshader", "libplacebo"):
+        return [sys.executable, "-S", str(HERE / "shader_peer.py"), name, source, "peer.mp4"]
+    return [*PEER, name, source, "peer.mp4"]
+
+
 def video_rows(names, footage, rounds):
     print("| job | limit | vfx | vfx / limit | peer | peer / vfx | share of the peer's overhead |")
     print("|---|---|---|---|---|---|---|")
@@ -168,7 +175,7 @@ def video_rows(names, footage, rounds):
                 "limit.mp4",
                 *row.encoder,
             ]
-        peers = [[*PEER, peer, row.source, "peer.mp4"] for peer in row.peers]
+        peers = [peer_command(peer, row.source) for peer in row.peers]
         ours, least, *others = found[name] = side_by_side([job(row), limit, *peers], rounds)
         cells = [
             " / ".join(f"{other:.2f}" for other in others),

@@ -50,7 +50,7 @@ def page(kind):
         f"# {kind.name}",
         "<!-- make gallery writes all that comes before the notes. -->",
         f"{kind.__doc__} It also has the [common parameters](common.md).",
-        table(kind.own_params().values()),
+        table(kind().own_params().values()),
         "## Examples",
         "Run them in the folder that `vfx demo` makes, with the timeline copied into it.",
     ]

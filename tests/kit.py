@@ -112,3 +112,13 @@ def run(*arguments, **options):
 
 def files():
     return sorted(path.name for path in Path().iterdir())
+
+
+def written(name, text):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Path(name).write_text(text)
+    return name
+
+
+def shade(name, code, pixels, time=0, **given):
+    return render(vfx.Shader(written(name, code), **given), pixels, time)

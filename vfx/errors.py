@@ -40,7 +40,7 @@ def located(where: str, kind: type[UsageError] = TimelineError) -> Iterator[None
     try:
         yield
     except UsageError as error:
-        raise kind(f"{where}: {error}") from error.__cause__
+        raise kind(f"{where}: {error}" if where else str(error)) from error.__cause__
 
 
 def nearest(name: str, known: Iterable[str]) -> str:

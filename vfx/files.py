@@ -43,6 +43,15 @@ def read_text(path: Path, limit: int = limits.TIMELINE_BYTES, errors: str = "str
         raise TimelineError(f"{path} cannot be read: {error.strerror}.") from error
 
 
+def stamp_of(path: Path) -> tuple[int, int] | None:
+    """What changes whenever a file does; None if it is not there."""
+    try:
+        stat = os.stat(path)
+    except OSError:
+        return None
+    return stat.st_mtime_ns, stat.st_size
+
+
 def check_output(path: Path, inputs: Iterable[Path], overwrite: bool) -> None:
     if os.path.isdir(path):
         raise UsageError(f"{path} is a folder. Give the output a file name.")

@@ -7,12 +7,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 import reference as ref
-from kit import clip, files, load, render, run, save, shown, texture
+from kit import clip, files, load, render, run, save, shown, texture, written
 
 import vfx
 from vfx.media import open_source
 from vfx.preview.app import Preview
 from vfx.preview.shelf import Shelf
+from vfx.preview.widgets import adjustable, slider_range
 
 SCENE = """# Mine.
 [[effect]]
@@ -218,3 +219,40 @@ def test_with_no_display_it_points_to_the_sheet():
     assert sheet[26:239, 6:326].min() == 255
     last = sheet[26:239, -326:-6].mean(axis=(0, 1))
     assert ref.psnr(last, 0.8 * shown("in.mp4")[4].mean(axis=(0, 1)) + 51) > 38
+
+
+def test_a_shader_gets_sliders_and_reloads_while_its_last_good_version_shows():
+    code = "shader_type canvas_item; uniform float size : hint_range(0, 2) = 0.2;\n"
+    code += "void fragment() {{ COLOR = vec4(vec3({}), 1.0); }}"
+    path = Path(written("a.gdshader", code.format("size")))
+    preview = Preview(Path(save("in.png", texture())), None, [vfx.Shader(path)], {})
+    editor = preview.editor
+    with preview.desk() as desk:
+
+        def level():
+            return desk.draw((1000, 600))[200, 300, 0]
+
+        assert level() == 51 and path.resolve() in editor.watched()
+        assert slider_range(adjustable(editor.selection())[0], 0.2) == (0, 2)
+        editor.set(editor.selection(), "size", (0.4,))
+        for formula, error in (("size * 2.0", ""), ("sise", "a.gdshader:2"), ("size + 0.4", "")):
+            path.write_text(code.format(formula))
+            editor.files_changed([path.resolve()])
+            assert error in editor.error and bool(error) == bool(editor.error)
+            assert error or level() == 204
+        editor.save()
+
+
+def test_a_shader_that_keeps_state_replays_after_a_seek():
+    header = '/*{"PASSES": [{"TARGET": "sum", "PERSISTENT": true}]}*/'
+    body = "void main() { gl_FragColor = vec4(IMG_THIS_PIXEL(sum).rgb + 1.0 / 255.0, 1.0); }"
+    effect = vfx.Shader(written("count.fs", header + body))
+    preview = Preview(Path(save("in.png", texture())), None, [effect], {})
+    with preview.desk(bare=True) as desk:
+        desk.key("home")
+        for frame in (50, 51, 7):
+            preview.editor.seek(frame)
+            desk.dirty = True
+            while desk.dirty:
+                image = desk.draw((96, 64))
+            assert (image == frame + 1).all()

@@ -1,7 +1,6 @@
 """The command line. Each command parses its arguments, calls the API and prints."""
 
 import gc
-import os
 import signal
 import sys
 from typing import NoReturn
@@ -10,6 +9,7 @@ import typer
 
 from vfx.cli import apply, check, demo, doctor, effects, generate, normalmap, preview, track
 from vfx.errors import Cancelled, VfxError
+from vfx.process import tune
 
 app = typer.Typer(
     name="vfx",
@@ -39,18 +39,12 @@ def _stop(*_: object) -> NoReturn:
 def main() -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _stop)
-    # These libraries would print beside vfx's own message, or spin threads that slow the encoder.
-    for name, value in (
-        ("OPENCV_LOG_LEVEL", "SILENT"),
-        ("OPENBLAS_NUM_THREADS", "1"),
-        ("OPENCV_FOR_THREADS_NUM", str(max((os.cpu_count() or 1) // 4, 1))),
-    ):
-        os.environ.setdefault(name, value)
+    tune()
     gc.set_threshold(50_000)  # collecting while modules load costs a tenth of the start-up
     try:
         app()
     except _Stopped:
-        _fail("Interrupted. The unfinished output was discarded.", Cancelled.status)
+        _fail("Interrupted. Nothing unfinished was kept.", Cancelled.status)
     except MemoryError:
         _fail("There is not enough memory for this job. Try a smaller --size.", 1)
     except VfxError as error:

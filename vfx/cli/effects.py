@@ -8,19 +8,21 @@ EXAMPLE = "vfx effects shockwave"
 _HEADINGS = ("parameter", "takes", "default", "meaning")
 
 
-def effects(name: Annotated[str | None, typer.Argument(help="An effect.")] = None) -> None:
+def effects(
+    name: Annotated[str | None, typer.Argument(help="An effect, or a shader file.")] = None,
+) -> None:
     """List the effects, or the parameters of one."""
     from vfx.effects import BUILT_IN
-    from vfx.effects.base import Effect
-    from vfx.timeline.reading import effect_named
+    from vfx.effects.base import Effect, Origin
+    from vfx.timeline.reading import read_effect
 
     if name is None:
         table(("", ""), ((name, kind.__doc__ or "") for name, kind in BUILT_IN.items()))
-        typer.echo("\n`vfx effects NAME` lists an effect's parameters.")
+        typer.echo("\n`vfx effects NAME` lists an effect's parameters, or a shader file's.")
         return
-    kind = effect_named(name)
-    typer.echo(f"{kind.name}: {kind.__doc__}\n")
-    own = kind.own_params()
+    effect = read_effect(name, {}, Origin())
+    typer.echo(f"{effect.name}: {effect.about}\n")
+    own = effect.own_params()
     table(_HEADINGS, (param.row() for param in own.values()))
     typer.echo("\nLike every effect, it also has:\n")
     table(_HEADINGS, (param.row() for name, param in Effect.params.items() if name not in own))

@@ -1,5 +1,6 @@
 """What all effects share, and the two kinds of effect: warps and paints."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -26,6 +27,11 @@ Samples = Callable[[], Sequence["Frame"]]
 @cache
 def shader_text(name: str) -> str:
     return shipped("shaders", f"{name}.glsl").read_text(encoding="utf-8")
+
+
+@cache
+def _functions(glsl: str) -> frozenset[str]:
+    return frozenset(re.findall(r"^\w+ (\w+)\(", glsl, re.MULTILINE))
 
 
 class Origin(NamedTuple):
@@ -81,12 +87,17 @@ class _Declared:
 
     def known(self, spelling: str) -> str:
         """The declared name of the parameter that a user wrote as `spelling`."""
+        if spelling in self.params:
+            return spelling
         name = text.canonical(spelling)
-        if name not in self.params:
-            raise TimelineError(
-                f"it has no parameter {brief(spelling)}. {nearest(name, self.params)}"
-            )
-        return name
+        for declared in self.params:
+            if text.canonical(declared) == name:
+                return declared
+        raise TimelineError(f"it has no parameter {brief(spelling)}. {nearest(name, self.params)}")
+
+    def raw(self, name: str) -> Any:
+        """A parameter as it was written, or else its default."""
+        return self.given.get(name, self.params[name].default)
 
     @classmethod
     def written(cls, given: Mapping[str, Any], origin: Origin) -> Self:
@@ -98,7 +109,10 @@ class _Declared:
     def replace(self, **changes: Any) -> Self:
         """A copy with some parameters changed. None puts one back to its default."""
         renamed = {self.known(name): value for name, value in changes.items()}
-        return self.written({**self.given, **renamed}, self.origin)
+        return self._made({**self.given, **renamed})
+
+    def _made(self, given: Mapping[str, Any]) -> Self:
+        return self.written(given, self.origin)
 
     def varied(self, values: Mapping[str, Any], folder: Path) -> Self:
         """Like `replace` for a cue list's row, whose files are in `folder`. It reads only `values`."""
@@ -110,8 +124,8 @@ class _Declared:
                 checked[name] = checked[name]._replace(
                     name=str(folder.absolute() / checked[name].name)
                 )
-        effect = type(self).__new__(type(self))
-        vars(effect).update(given=given, checked=checked, origin=self.origin)
+        effect = object.__new__(type(self))
+        vars(effect).update(vars(self), given=given, checked=checked)
         return effect
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -168,19 +182,46 @@ class Effect(_Declared):
     # Its `settle` looks at the picture.
     studies: ClassVar[bool] = False
 
-    @classmethod
-    def own_params(cls) -> dict[str, Param]:
+    def own_params(self) -> dict[str, Param]:
         """Its parameters, less those that it has just as every effect does."""
-        return {name: p for name, p in cls.params.items() if p is not Effect.params.get(name)}
+        return {name: p for name, p in self.params.items() if p is not Effect.params.get(name)}
+
+    @property
+    def about(self) -> str:
+        return self.__doc__ or ""
+
+    @property
+    def sources(self) -> frozenset[Path]:
+        """The user's files that it was made from."""
+        return frozenset()
+
+    def current(self) -> Self:
+        """The same effect, made again if its sources have changed."""
+        return self
+
+    @property
+    def remembers(self) -> bool:
+        """Whether a frame depends on those that it drew before."""
+        return False
 
     @property
     def glsl(self) -> str:
         return shader_text(self.name)
 
     @property
+    def names(self) -> frozenset[str]:
+        """What its code defines. Each gets a prefix, so that effects can share a program."""
+        return _functions(self.glsl)
+
+    @property
     def clears(self) -> bool:
-        """Whether it can make opaque pixels transparent."""
+        """Whether it is meant to make opaque pixels transparent."""
         return bool(self.checked["edge"] == "transparent")
+
+    @property
+    def may_clear(self) -> bool:
+        """Whether it might, which is worth an alpha channel only where that changes no codec."""
+        return False
 
     def settle(self, samples: Samples, say: Callable[[str], None]) -> Mapping[str, Any]:
         """Values for every `now`, chosen once from a few of a file's frames."""

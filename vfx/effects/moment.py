@@ -2,11 +2,11 @@
 
 import math
 import random
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from vfx.values.curves import Curve
+from vfx.values.curves import Curve, Span
 from vfx.values.units import Stage
 
 if TYPE_CHECKING:
@@ -52,11 +52,23 @@ class Moment:
     The shader reads them as `e.NAME`, along with any that the effect adds.
     """
 
-    __slots__ = ("__dict__", "_curves", "_index", "notes", "stage", "steady", "t", "textures")
+    __slots__ = (
+        "__dict__",
+        "_curves",
+        "_index",
+        "notes",
+        "span",
+        "stage",
+        "steady",
+        "t",
+        "textures",
+    )
 
-    def __init__(self, t: float, stage: Stage, curves: Mapping[str, Curve], index: int) -> None:
+    def __init__(
+        self, t: float, span: Span, stage: Stage, curves: Mapping[str, Curve], index: int
+    ) -> None:
         self.t = t  # seconds since the instance began
-        self.stage = stage
+        self.span, self.stage = span, stage
         self.notes: list[str] = []  # for the user, if something about this frame is amiss
         self.textures: dict[str, Texture] = {}  # the shader's extra arguments, in order
         self.steady = True  # the next frame will have the same values
@@ -105,3 +117,8 @@ class Live:
     protect: Region | None = None
     source: Any = None  # whatever the plan knows it by
     drawn: bool = False  # set by the renderer once it has covered a pixel
+
+    @property
+    def identity(self) -> Hashable:
+        """The same on every frame of one instance."""
+        return id(self.effect), self.source and self.source.label, self.now.span.start

@@ -22,15 +22,16 @@ class Param:
     off: float | None = None
     words: tuple[str, ...] = ()
     name: str = ""
+    hinted: bool = False  # its bounds are what a slider should span
     kind: Kind | Unit = field(default_factory=Unit)
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
         if annotation := owner.__annotations__.get(name):
-            self.kind = _kind_of(annotation)
+            self.kind = kind_of(annotation)
 
     def __get__(self, effect: Any, owner: type) -> Any:
-        return self if effect is None else effect.given.get(self.name, self.default)
+        return self if effect is None else effect.raw(self.name)
 
     def read(self, raw: Any) -> Any:
         """Check a value as the user wrote it."""
@@ -46,7 +47,7 @@ class Param:
     @property
     def names_files(self) -> bool:
         """Whether its value is a picture; its words then name built-in ones."""
-        return self.kind is _kind_of(Picture)
+        return self.kind is kind_of(Picture)
 
     def check_name(self, path: Path) -> None:
         """A missing file with no extension was probably meant for a word or a shape."""
@@ -88,10 +89,10 @@ def param(
     return Param(default, help, (low, high), off, words)
 
 
-def _kind_of(annotation: Any) -> Kind | Unit:
+def kind_of(annotation: Any) -> Kind | Unit:
     if get_origin(annotation) is Literal:
         return choice(get_args(annotation))
     if get_origin(annotation) is Annotated:
         kind: Kind | Unit = get_args(annotation)[1]
         return kind
-    return _kind_of(get_args(annotation)[0])  # X | None
+    return kind_of(get_args(annotation)[0])  # X | None

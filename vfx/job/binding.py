@@ -66,8 +66,12 @@ def bind(
     margins = any(settings.pad) or (settings.fit == "contain" and all(settings.size or (0,)))
     holds_alpha = bool(format and format.alpha)
     # Margins on an opaque source are black in a video, where alpha would change its codec.
-    alpha = (clears and (holds_alpha or settings.background is not None)) or (
-        margins and holds_alpha and settings.background is None and not (format and format.muxer)
+    cheap_alpha = holds_alpha and not (format and format.muxer)
+    filled = settings.background is not None
+    alpha = (
+        (clears and (holds_alpha or filled))
+        or (any(effect.may_clear for effect in timeline) and (cheap_alpha or filled))
+        or (margins and cheap_alpha and not filled)
     )
     nearest = any(effect.checked["filter"] == "nearest" for effect in timeline)
     layout = Layout(source, settings, nearest, alpha)

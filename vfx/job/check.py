@@ -1,6 +1,7 @@
 """Checking a timeline without rendering it."""
 
 import math
+from contextlib import closing
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
@@ -67,7 +68,7 @@ def check(timeline: Timeline, input: Path | None, **options: Unpack[Options]) ->
     heard = Heard.of(source, settings, remarks)
     if not (input or settings.audio):
         heard.signals.sound = _Unheard()  # type: ignore[assignment]
-    _, plan = bind(source, timeline, settings, heard, remarks)
+    layout, plan = bind(source, timeline, settings, heard, remarks)
     clock, assets = plan.facts.clock, Assets()
     for lane in plan.lanes:
         for path in lane.pictures:
@@ -82,6 +83,12 @@ def check(timeline: Timeline, input: Path | None, **options: Unpack[Options]) ->
             remarks.warn(
                 f"{lane.label} would change no frame: {plan.why_idle(lane, Fraction(0), last)}"
             )
+    if any(effect.sources for effect in timeline):
+        from vfx.job.rehearsal import rehearse
+        from vfx.render.painter import Painter
+
+        with Painter() as painter, closing(assets):
+            rehearse(plan, layout.first[0], painter, assets, remarks)
     if not input:
         remarks.notes = [note for note in remarks.notes if "outlining" not in note]  # the stand-in
         stand_in = not (settings.duration or settings.audio)

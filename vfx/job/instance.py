@@ -43,7 +43,8 @@ def path_of(effect: Effect, value: File | str) -> Path:
 
 
 def files_of(effect: Effect, tables: bool = False) -> Iterator[tuple[str, Path]]:
-    """The pictures that it reads, or else its cue lists and tracks, each with its parameter."""
+    """The pictures that it reads, or else its other files, each with its parameter."""
+    yield from (("type", path) for path in effect.sources if tables)
     for name, value in effect.checked.items():
         if isinstance(value, Animated):
             value = value.track
@@ -81,7 +82,9 @@ class Instance:
                 else:
                     self.changing.append((name, value))
         self.pictures = [
-            name for name, p in effect.params.items() if p.names_files and checked[name]
+            name
+            for name, p in effect.params.items()
+            if p.names_files and isinstance(checked[name], File | str)
         ]
         self.shapes = {
             name: [
@@ -107,7 +110,7 @@ class Instance:
             with located(name):
                 return value.bind(self.stage, self.span)
         center = self.effect.checked.get("center")
-        named = value.track or self.effect.checked["track"] or (center and center.track)
+        named = value.track or self.effect.checked["track"] or getattr(center, "track", None)
         track = (
             self._signals.track(named, self.effect, self.span.clock, self.stage) if named else None
         )
@@ -150,7 +153,7 @@ class Instance:
 
     def moment(self, time: float, pictures: Pictures) -> Moment:
         """Its parameters at a time, before the effect has derived anything from them."""
-        now = Moment(time - self._start, self.stage, self.curves, self.index)
+        now = Moment(time - self._start, self.span, self.stage, self.curves, self.index)
         values = vars(now)
         values.update(self.fixed)
         for name, value in self.changing:

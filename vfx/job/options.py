@@ -1,6 +1,5 @@
 """A job's options: their names and types for callers, and their checked form."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from fractions import Fraction
@@ -11,7 +10,7 @@ from vfx import limits
 from vfx.errors import UsageError, brief, located, nearest
 from vfx.files import PathLike
 from vfx.values import text
-from vfx.values.kinds import choice, read_integer, read_switch
+from vfx.values.kinds import choice, read_sides, read_switch, read_whole
 from vfx.values.times import Timecode, TimeSpec, exact, read_time
 from vfx.values.units import read_color
 
@@ -49,28 +48,8 @@ class Options(TypedDict, total=False):
     require_gpu: bool
 
 
-def _whole(raw: Any, low: int = 0, high: int = limits.SIDE) -> int:
-    value = read_integer(text.tidy(raw).removesuffix("px") if isinstance(raw, str) else raw)
-    if not low <= value <= high:
-        raise UsageError(f"{brief(raw)} is out of range. Use {low:,} to {high:,}.")
-    return value
-
-
-def _sides(raw: Any) -> tuple[int, int]:
-    """`WxH`; a side left out is 0."""
-    parts = (
-        re.split(r"[x\N{MULTIPLICATION SIGN}]", text.tidy(raw))
-        if isinstance(raw, str)
-        else text.items(raw)
-    )
-    if len(parts) != 2 or not any(parts):
-        raise UsageError(f"{brief(raw)} is not two numbers with an x between, as in 640x360.")
-    across, down = (0 if part in ("", None) else _whole(part, 1) for part in parts)
-    return across, down
-
-
 def _cells(raw: Any) -> tuple[int, int]:
-    columns, rows = (max(side, 1) for side in _sides(raw))
+    columns, rows = (max(side, 1) for side in read_sides(raw))
     limits.check_count(columns * rows, limits.CELLS, "cells")
     return columns, rows
 
@@ -79,12 +58,12 @@ def _margins(raw: Any) -> tuple[int, ...]:
     parts = text.items(raw)
     if len(parts) not in (1, 4):
         raise UsageError(f"{brief(raw)} is neither one margin nor TOP,RIGHT,BOTTOM,LEFT.")
-    return tuple(_whole(part) for part in parts * (4 // len(parts)))
+    return tuple(read_whole(part) for part in parts * (4 // len(parts)))
 
 
 def read_rate(raw: Any) -> Fraction:
     above, _, below = raw.partition("/") if isinstance(raw, str) else (raw, "", "")
-    rate = exact(above, "a frame rate such as 25, 29.97 or 30000/1001") / _whole(
+    rate = exact(above, "a frame rate such as 25, 29.97 or 30000/1001") / read_whole(
         below or 1, 1, 10**6
     )
     if not Fraction(1, 1000) <= rate <= limits.FRAME_RATE:
@@ -132,9 +111,9 @@ class Settings:
     start_timecode: Timecode | None = _option(_timecode)
     ping_pong: bool = _option(read_switch, False)
     audio: Path | None = _option(Path)
-    size: tuple[int, int] | None = _option(_sides)
+    size: tuple[int, int] | None = _option(read_sides)
     fit: str = _option(choice(("contain", "cover", "stretch")).read, "contain")
-    upscale: int = _option(lambda raw: _whole(raw, 1, 256), 1)
+    upscale: int = _option(lambda raw: read_whole(raw, 1, 256), 1)
     pad: tuple[int, int, int, int] = _option(_margins, (0, 0, 0, 0))
     cells: tuple[int, int] = _option(_cells, (1, 1))
     background: tuple[float, float, float] | None = _option(lambda raw: read_color(raw)[:3])
@@ -142,7 +121,7 @@ class Settings:
     overwrite: bool = _option(read_switch, False)
     salvage: bool = _option(read_switch, False)
     strict: bool = _option(read_switch, False)
-    device: int | None = _option(_whole)
+    device: int | None = _option(read_whole)
     require_gpu: bool = _option(read_switch, False)
 
     @classmethod

@@ -94,6 +94,14 @@ class Plan:
         }
         return [live for instance in instances.values() if (live := instance.at(moment, pictures))]
 
+    def replay_from(self, time: Fraction) -> Fraction:
+        """From when every frame must be drawn, for shaders that keep state to be right at `time`."""
+        spans = [s for lane in self.lanes if lane.effect.remembers for s in lane.spans]
+        for span in sorted(spans, key=lambda span: span.start, reverse=True):
+            if span.start < time and (span.length is None or time < span.start + span.length):
+                time = span.start
+        return max(time, Fraction(0))
+
     def inspect(self, lane: Lane, time: Fraction, pictures: Pictures) -> tuple[Span, Moment]:
         """The instance of an effect that is nearest a time, and its parameters at that time."""
         index = max(bisect_right(lane.spans, time, key=lambda span: span.start) - 1, 0)
@@ -122,4 +130,6 @@ class Plan:
         rate = self.facts.clock.rate
         if rate and all(s.length is not None and s.length * rate < 1 for s in lane.spans):
             return "it is so short that it falls between frames."
+        if lane.effect.sources:
+            return "with these values it leaves the picture as it is."
         return "it has no strength then, or lies outside the picture or its mask."

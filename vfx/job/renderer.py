@@ -1,5 +1,6 @@
 """Effects on arrays, for callers who bring their own frames."""
 
+import math
 from fractions import Fraction
 from threading import Lock
 from typing import Self, TypeVar
@@ -16,6 +17,7 @@ from vfx.job.binding import Heard
 from vfx.job.instance import Facts
 from vfx.job.options import Settings, read_rate
 from vfx.job.plan import Plan
+from vfx.job.rehearsal import rehearse
 from vfx.job.schedule import positive
 from vfx.render.painter import Painter
 from vfx.timeline import Effects, Timeline
@@ -57,6 +59,7 @@ class Renderer:
         # An effect that makes choices from the picture has no file to make them once for.
         self._studies = any(effect.studies for effect in self._effects)
         self._plan: Plan | None = None
+        self._last = Fraction(-1)  # the time of the last frame drawn
         self._lock = Lock()
         self._assets = Assets()
         self._painter = Painter(device, require_gpu)
@@ -72,12 +75,26 @@ class Renderer:
         with located("time", UsageError):
             moment = self._clock.at(read_time(time))
         source = Frame.of(np.ascontiguousarray(frame))
+        drawn = self._drawn(source, moment)
+        return frame.copy() if drawn is source else drawn.pixels()
+
+    def _drawn(self, source: Frame, time: Fraction) -> Frame:
         with self._lock:
-            lives = self._plan_for(source, moment).live(moment, self._assets)
-            drawn = self._painter.draw(source, lives)
-        if drawn is source:
-            return frame.copy()
-        return drawn.pixels()
+            plan = self._plan_for(source, time)
+            for each in (*self._skipped(plan, time), time):
+                [drawn] = self._painter.draw([source], plan.live(each, self._assets))
+            self._last = time
+        return drawn
+
+    def _skipped(self, plan: Plan, time: Fraction) -> list[Fraction]:
+        """The frames that a shader which keeps state has not seen. This one stands in for them."""
+        since, rate = plan.replay_from(time), self._clock.rate
+        if time < self._last:
+            self._painter.forget()
+        if not rate or since == time:
+            return []
+        seen = round(self._last * rate) + 1 if 0 <= self._last <= time else 0
+        return [n / rate for n in range(max(math.ceil(since * rate), seen), round(time * rate))]
 
     def _plan_for(self, frame: Frame, time: Fraction) -> Plan:
         stage, plan = Stage.of(*frame.size), self._plan
@@ -89,7 +106,10 @@ class Renderer:
                 self._heard.signals,
                 horizon=max(time * 5 / 4, Fraction(10)),
             )
-            self._plan = plan = Plan(self._effects, facts, Remarks())
+            plan = Plan(self._effects, facts, Remarks())
+            if not self._plan:
+                rehearse(plan, frame, self._painter, self._assets, Remarks())
+            self._plan = plan
         return plan
 
     def close(self) -> None:

@@ -13,6 +13,7 @@ from vfx.job.instance import files_of
 from vfx.job.layout import changes_alone
 from vfx.job.options import Settings
 from vfx.job.pipeline import read_ahead, write_behind
+from vfx.job.rehearsal import rehearse
 from vfx.job.report import Meter, Report
 from vfx.job.timing import Timing, moment, there_and_back
 from vfx.media.output import Output
@@ -162,11 +163,21 @@ class Job:
             return [in_video_planes(cells[0], self.request)]
         return cells
 
+    def _replay(self, painter: Painter, meter: Meter) -> None:
+        """Bring shaders that keep state up to the first frame that is written."""
+        since = self.plan.replay_from(self.timing.start)
+        if since < self.timing.start:
+            lead = self.timing.before(since, self.source.still or bool(self.settings.fps))
+            with closing(lead.frames(self._prepared)) as frames:
+                for cells, at, _ in frames:
+                    painter.draw(cells, self.plan.live(at, self.assets))
+                    meter.advance(0)
+
     def _frames(self, painter: Painter, depth: int) -> Frames:
         with closing(read_ahead(self.timing.frames(self._prepared), depth)) as frames:
             for cells, at, duration in frames:
                 lives = self.plan.live(at, self.assets)
-                drawn = [painter.draw(cell, lives) for cell in cells]
+                drawn = painter.draw(cells, lives)
                 self.read += 1
                 self.changed += drawn != cells
                 for live in lives:
@@ -194,6 +205,10 @@ class Job:
                 there_and_back(forward, sink.path.parent) if self.settings.ping_pong else forward
             ) as frames,
         ):
+            rehearse(
+                self.plan, self._prepared(self.source.first)[0], painter, self.assets, self.remarks
+            )
+            self._replay(painter, meter)
             meter.advance(0)
             write_behind(frames, sink.write, depth, meter.advance)
             if not meter.frames:

@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from vfx import limits
 from vfx.effects.base import Effect
 from vfx.errors import Remarks, TimelineError, UsageError, located
+from vfx.files import stamp_of
 from vfx.job.schedule import Cue, positive
+from vfx.values import text
 from vfx.values.times import Clock, Timecode, exact
 from vfx.values.tracks import File, Track
 from vfx.values.units import Stage
@@ -20,7 +22,7 @@ if TYPE_CHECKING:
     from vfx.analysis.tables import Row
 
 _T = TypeVar("_T")
-_NOT_IN_ROWS = ("start", "band", "sensitivity", "min_gap")
+_NOT_IN_ROWS = ("material", "start", "band", "sensitivity", "min_gap")
 
 
 class Signals:
@@ -42,8 +44,8 @@ class Signals:
         return Sound(*self._sound)
 
     def _read(self, kind: str, path: Path, read: Callable[[], _T]) -> _T:
-        stamp = path.is_file() and (path.stat().st_mtime_ns, path.stat().st_size)
-        if self._tables.get((kind, path), (None,))[0] != stamp:
+        stamp = stamp_of(path)
+        if self._tables.get((kind, path), (False,))[0] != stamp:
             self._tables[kind, path] = stamp, read()
         table: _T = self._tables[kind, path][1]
         return table
@@ -94,7 +96,8 @@ class Signals:
         limits.check_count(len(rows), limits.INSTANCES, "instances")
         taken = {*effect.given, *_NOT_IN_ROWS}
         taken |= {"duration", "end"} if taken & {"duration", "end"} else set()
-        used = [name for name in names if name in effect.params and name not in taken]
+        spelled = {text.canonical(name): name for name in effect.params if name not in taken}
+        used = [name for name in names if name in spelled]
         placed = (
             {"x", "y"} <= set(names)
             and "center" in effect.params
@@ -107,7 +110,9 @@ class Signals:
         clock = self._marker_clock(rows, clock, remarks, path)
         cues = []
         for row in rows:
-            values: dict[str, Any] = {name: row.cells[name] for name in used if name in row.cells}
+            values: dict[str, Any] = {
+                spelled[name]: row.cells[name] for name in used if name in row.cells
+            }
             try:
                 if placed and {"x", "y"} & row.cells.keys():
                     values["center"] = [row.cells.get("x", ""), row.cells.get("y", "")]

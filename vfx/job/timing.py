@@ -76,6 +76,14 @@ class Timing:
         count = max(math.ceil((stop - start) * rate - Fraction(1, 4)), 1) if rate else after - first
         return cls(source, clock, start, stop if stop < whole else None, rate, count)
 
+    def before(self, since: Fraction, steady: bool) -> "Timing":
+        """The frames from `since` that lead up to these. `steady` takes them at the rate."""
+        if steady and self.rate:
+            first, after = math.ceil(since * self.rate), math.ceil(self.start * self.rate)
+            return replace(self, start=first / self.rate, count=after - first)
+        end = self.clock.frame_time(Fraction(math.floor(self.clock.frame_at(self.start))))
+        return replace(self, start=since, end=end, rate=None)
+
     @property
     def last(self) -> Fraction:
         """About when the last frame is shown."""

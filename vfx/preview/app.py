@@ -70,8 +70,12 @@ class Preview:
 
     @contextmanager
     def _monitor(self) -> Iterator[Monitor]:
-        with Painter(self.editor.settings.device) as painter, closing(self.editor.assets):
-            yield Monitor(self.editor, painter)
+        with (
+            Painter(self.editor.settings.device) as painter,
+            closing(self.editor.assets),
+            closing(Monitor(self.editor, painter, self.remarks)) as monitor,
+        ):
+            yield monitor
 
     def sheet(self, path: Path) -> None:
         editor, overwrite = self.editor, self.editor.settings.overwrite

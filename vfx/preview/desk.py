@@ -236,8 +236,8 @@ class Desk:
         chosen = editor.selection()
         if self.split is not None:
             self._spots.append(self._divider(image, place.rect))
-        elif self.before:
-            self._tag(image, place.rect, "before")
+        elif self.before or self._monitor.behind:
+            self._tag(image, place.rect, "before" if self.before else "replaying")
         if chosen and not self.playing and editor.frame in editor.frames_of(chosen.span):
             self._spots += widgets.handles(image, place, chosen)
         self._spots += widgets.tools(image, Rect(0, 0, stage.width, _BAR), editor)
@@ -266,7 +266,7 @@ class Desk:
         key = source, editor.frame, editor.version, size, shrink, self.before, self.split
         if not self._picture or self._picture[0] != key:
             began = time.perf_counter()
-            show = partial(self._monitor.picture, source, size, shrink=shrink)
+            show = partial(self._monitor.picture, source, size, shrink=shrink, patience=0.1)
             try:
                 pixels, self._failure = show(effects=not self.before or self.split is not None), ""
             except VfxError as error:
@@ -275,7 +275,8 @@ class Desk:
                 cut = round(self.split * size[0])
                 pixels[:, :cut] = show(effects=False)[:, :cut]
             self._pace(time.perf_counter() - began)
-            self._picture = key, pixels
+            behind = self._monitor.behind and not (self.before or self._failure)
+            self._picture, self.dirty = (None if behind else key, pixels), behind
         rect.of(image)[:] = self._picture[1]
         return rect
 

@@ -10,10 +10,12 @@ from typing import Any, NamedTuple
 from vfx.effects import BUILT_IN
 from vfx.effects.base import Effect
 from vfx.errors import Remarks, VfxError
+from vfx.frame import Frame
 from vfx.job.assets import Assets
 from vfx.job.binding import Heard, bind
 from vfx.job.instance import files_of
 from vfx.job.options import Settings
+from vfx.job.plan import Plan
 from vfx.media.source import Source
 from vfx.preview import edits
 from vfx.preview.document import Document
@@ -43,6 +45,7 @@ class Editor:
         self.parameter = ""  # the one that a key is set for
         self.tool = "shockwave"
         self.looping = False
+        self.rehearse: Callable[[Plan, Frame], None] = lambda *_: None  # until there is a renderer
         self.message = ""
         self._errors: dict[object, str] = {}
         self.version = 0  # rises whenever the picture may have changed
@@ -80,7 +83,7 @@ class Editor:
             return None
         values = {}
         for name, param in effect.params.items():
-            value = getattr(now, name) if given[name] is None else given[name]
+            value = vars(now)[name] if given[name] is None else given[name]
             if isinstance(param.kind, Unit) and isinstance(value, float | int | tuple):
                 current = edits.written_units(param.kind, value, self.stage)
                 values[name] = edits.handle_value(effect, name, current, self.stage)
@@ -149,7 +152,7 @@ class Editor:
         name = self.parameter if self.parameter in chosen.values else next(iter(chosen.values))
         name = "center" if not self.parameter and "center" in chosen.values else name
         _, now = self.plan.inspect(self.plan.lanes[self.selected or 0], self.time, self.assets)
-        unit, exact = chosen.effect.params[name].kind, getattr(now, name)
+        unit, exact = chosen.effect.params[name].kind, vars(now)[name]
         assert isinstance(unit, Unit)
         value = (
             chosen.values[name] if exact is None else edits.written_units(unit, exact, self.stage)
@@ -221,12 +224,13 @@ class Editor:
         self._rebind()
 
     def _bind(self) -> None:
-        layout, plan = bind(
-            self.source, self.document.timeline, self.settings, self._heard, Remarks()
-        )
+        timeline = self.document.timeline
+        timeline[:] = [effect.current() for effect in timeline]
+        layout, plan = bind(self.source, timeline, self.settings, self._heard, Remarks())
         for lane in plan.lanes:
             for path in lane.pictures:
                 self.assets.open(path)
+        self.rehearse(plan, layout.first[0])
         self.layout, self.plan, self.effects = layout, plan, list(self.document.timeline)
         self.version += 1
         if self.selected is not None and self.selected >= len(self.effects):

@@ -19,7 +19,7 @@ def written_units(unit: units.Unit, value: Any, stage: Stage) -> Vector:
 
 
 def _spelled(unit: units.Unit, vector: Vector) -> Any:
-    if isinstance(unit, units.Color):
+    if isinstance(unit, units.Color) and 0 <= min(vector) <= max(vector) <= 1:
         return "#" + bytes(round(255 * part) for part in vector[: 3 + (vector[3] < 1)]).hex()
     parts = [round(part, 4) for part in vector]
     return parts if len(parts) > 1 else parts[0]
@@ -32,7 +32,7 @@ def seconds(time: Fraction) -> float:
 
 def _stops(effect: Effect, name: str, stage: Stage) -> list[Vector]:
     """A ramp's values; none for any other form."""
-    value, raw = effect.checked[name], getattr(effect, name)
+    value, raw = effect.checked[name], effect.raw(name)
     if not isinstance(value, Animated) or value.constant or key_tables(raw) or not value.keys:
         return []
     settled = (value.unit.finish(value.unit.settle(key.value, stage)) for key in value.keys)
@@ -59,7 +59,7 @@ def changed(
     """A keyed value gets a key at `time`. A ramp keeps its shape, and a constant is replaced."""
     unit = effect.params[name].kind
     assert isinstance(unit, units.Unit)
-    if key_tables(getattr(effect, name)):
+    if key_tables(effect.raw(name)):
         return keyed(effect, name, new, span, time, stage)
     _require_plain(effect, name)
     stops = _stops(effect, name, stage)
@@ -72,7 +72,7 @@ def changed(
         return min(max(part + now - was if shifts else part * now / was, low), high)
 
     moved = (_spelled(unit, tuple(map(follow, stop, old, new))) for stop in stops)
-    _, at, ease = getattr(effect, name).partition("@")
+    _, at, ease = effect.raw(name).partition("@")
     ramp = "..".join(",".join(f"{part:g}" for part in text.items(stop)) for stop in moved)
     return effect.replace(**{name: ramp + at + ease})
 
@@ -81,7 +81,7 @@ def keyed(
     effect: Effect, name: str, value: Vector, span: Span, time: Fraction, stage: Stage
 ) -> Effect:
     """With a key at `time`, in place of any that is on that frame."""
-    unit, raw = effect.params[name].kind, getattr(effect, name)
+    unit, raw = effect.params[name].kind, effect.raw(name)
     assert isinstance(unit, units.Unit)
     _require_plain(effect, name)
     tables = [{text.canonical(part): v for part, v in table.items()} for table in key_tables(raw)]

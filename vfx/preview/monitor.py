@@ -1,21 +1,56 @@
 """The picture at the playhead, drawn by the same renderer as a job's and made fit for a screen."""
 
+import math
+import time
 from dataclasses import replace
+from fractions import Fraction
+from functools import partial
 
 import cv2
 import numpy as np
 
 from vfx.color import Array
+from vfx.errors import Remarks
 from vfx.frame import Frame
+from vfx.job.plan import Plan
+from vfx.job.rehearsal import rehearse
 from vfx.media.convert import Converter
+from vfx.media.source import Reel
 from vfx.preview.editor import Editor
 from vfx.render.painter import Painter
 from vfx.reshape import Size, resized, scaled, upright
 
 
 class Monitor:
-    def __init__(self, editor: Editor, painter: Painter) -> None:
+    def __init__(self, editor: Editor, painter: Painter, remarks: Remarks) -> None:
         self._editor, self._painter, self._converter = editor, painter, Converter()
+        self.behind = False  # a shader that keeps state has yet to replay up to the playhead
+        self._replayed = (-1, -1)  # the editor's version, and the last frame that the painter drew
+        self._reel = Reel(editor.source)
+        editor.rehearse = partial(self._rehearse, Remarks())
+        self._rehearse(remarks, editor.plan, editor.layout.first[0])
+
+    def _rehearse(self, remarks: Remarks, plan: Plan, frame: Frame) -> None:
+        rehearse(plan, frame, self._painter, self._editor.assets, remarks)
+
+    def close(self) -> None:
+        self._reel.close()
+
+    def _catch_up(self, patience: float) -> None:
+        """Replay the frames before the playhead's, for at most about `patience` seconds."""
+        editor, clock, (version, last) = self._editor, self._editor.clock, self._replayed
+        first = math.ceil(clock.frame_at(editor.plan.replay_from(editor.time)))
+        if version != editor.version or not first <= last <= editor.frame:
+            self._painter.forget()
+            last = first - 1
+        deadline = time.perf_counter() + patience
+        while last + 1 < editor.frame and time.perf_counter() < deadline:
+            last += 1
+            at = clock.frame_time(Fraction(last))
+            lives = editor.plan.live(at, editor.assets)
+            self._painter.draw(editor.layout.cells(self._reel.at(at)), lives)
+        self.behind = last + 1 < editor.frame
+        self._replayed = editor.version, last if self.behind else editor.frame
 
     @property
     def shape(self) -> tuple[float, float]:
@@ -24,15 +59,27 @@ class Monitor:
         columns, rows = self._editor.settings.cells
         return (right - left) * columns, (bottom - top) * rows
 
-    def picture(self, source: Frame, size: Size, effects: bool = True, shrink: int = 1) -> Array:
-        """BGR of `size`. `shrink` draws at that fraction of the source's resolution, for speed."""
+    def picture(
+        self,
+        source: Frame,
+        size: Size,
+        effects: bool = True,
+        shrink: int = 1,
+        patience: float = math.inf,
+    ) -> Array:
+        """BGR of `size`. `shrink` draws at that fraction of the source's resolution, for speed.
+
+        It has no effects on it while the monitor is `behind`.
+        """
         editor = self._editor
         cells = editor.layout.cells(source)
-        if shrink > 1:
+        self.behind = self.behind and not effects
+        if effects and any(effect.remembers for effect in editor.effects):
+            self._catch_up(patience)
+        elif shrink > 1:
             cells = [scaled(cell, _shrunk(cell, shrink)) for cell in cells]
-        if effects:
-            lives = editor.plan.live(editor.time, editor.assets)
-            cells = [self._painter.draw(cell, lives) for cell in cells]
+        if effects and not self.behind:
+            cells = self._painter.draw(cells, editor.plan.live(editor.time, editor.assets))
         frame = editor.layout.joined(cells)
         stored = size[::-1] if frame.geometry.orientation.swap else size
         while frame.size[0] >= 2 * stored[0] and frame.size[1] >= 2 * stored[1] >= 8:

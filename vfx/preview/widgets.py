@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import partial
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 import cv2
@@ -18,6 +19,7 @@ from vfx.preview.ink import Rect
 from vfx.values import units
 from vfx.values.curves import Animated, key_tables
 from vfx.values.kinds import read_switch
+from vfx.values.uniforms import Flag
 
 Drag = Callable[[float, float], None]
 ROW, LANE, LANES, RULER = 24, 18, 5, 20
@@ -121,7 +123,7 @@ def strip(image: Array, rect: Rect, editor: Editor) -> Iterator[Spot]:
             index == editor.selected,
         )
         label = Rect(rect.x + 8, y, 84, LANE)
-        ink.write(image, lane.effect.name, label, ink.ACCENT if chosen else ink.TEXT)
+        ink.write(image, PurePath(lane.effect.name).stem, label, ink.ACCENT if chosen else ink.TEXT)
         yield Spot(label, _once(partial(editor.select, index)))
         keyed = [
             lane.effect.checked[name] for name, raw in lane.effect.given.items() if _is_keyed(raw)
@@ -164,7 +166,7 @@ def _is_keyed(raw: Any) -> bool:
 
 def slider_range(param: Param, value: float) -> tuple[float, float]:
     """Its declared bounds where they are close, else a few times its default."""
-    if isinstance(param.kind, units.Point | units.Color):
+    if isinstance(param.kind, units.Point | units.Color | Flag):
         return 0, 1
     if isinstance(param.kind, units.Angle):
         return -180, 180
@@ -180,6 +182,8 @@ def slider_range(param: Param, value: float) -> tuple[float, float]:
     while reach < abs(value):
         reach *= 2
     low, high = param.bounds
+    if param.hinted:
+        return low, high
     signed = param.name not in ("level", "top", "bottom")
     return max(low, -reach * signed), high if high <= 32 and not usual < 1 < high else min(
         high, reach
@@ -194,6 +198,7 @@ def adjustable(chosen: Selection) -> list[Param]:
         p
         for p in usable
         if p.name in (*chosen.values, "duration") or _options(p) or isinstance(p.kind, units.Length)
+        if len(chosen.values.get(p.name, ())) <= 4
     ]
 
 
@@ -216,7 +221,7 @@ def panel(image: Array, rect: Rect, editor: Editor, chosen: Selection | None) ->
     params, rows = adjustable(chosen), max(rect.height // ROW - 1, 1)
     active = next((i for i, param in enumerate(params) if param.name == editor.parameter), 0)
     first = active // rows * rows
-    ink.write(image, chosen.effect.name, line, ink.ACCENT)
+    ink.write(image, PurePath(chosen.effect.name).name, line, ink.ACCENT)
     if len(params) > rows:
         ink.write(
             image,
@@ -339,7 +344,9 @@ class Placement(NamedTuple):
 
 def handles(image: Array, place: Placement, chosen: Selection) -> Iterator[Spot]:
     """Grips on the picture for the selected effect's centre, size and level."""
-    editor, rect, values = place.editor, place.rect, chosen.values
+    editor, rect, params = place.editor, place.rect, chosen.effect.params
+    placed = (units.Point, units.Length)  # a user's uniform of the same name may mean anything
+    values = {n: value for n, value in chosen.values.items() if isinstance(params[n].kind, placed)}
     picture = rect.of(image)
 
     def grip(x: int, y: int, drag: Drag) -> Iterator[Spot]:

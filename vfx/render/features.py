@@ -58,7 +58,7 @@ def features_of(
         yuv=frame.color.yuv,
         chroma=chroma,
         alpha=frame.alpha,
-        see_through=frame.alpha or any(effect.clears for effect in effects),
+        see_through=frame.alpha or any(effect.clears or effect.may_clear for effect in effects),
         swap=frame.geometry.orientation.swap,
         nearest=nearest,
         clear_edge=clear_edge,

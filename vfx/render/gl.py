@@ -5,7 +5,7 @@ import os
 import sys
 import weakref
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from threading import Lock
 from typing import Any
@@ -23,7 +23,13 @@ _FIX = {
     "win32": "Install your graphics card's driver, or Mesa's opengl32.dll on a machine with none.",
 }
 _LIBRARIES = {"win32": "opengl32", "darwin": "/System/Library/Frameworks/OpenGL.framework/OpenGL"}
-_WRAPS = {"mirror": 0x8370, "wrap": 0x2901, "clamp": 0x812F, "transparent": 0x812F}
+_WRAPS = {
+    "mirror": 0x8370,
+    "wrap": 0x2901,
+    "clamp": 0x812F,
+    "transparent": 0x812F,
+    "border": 0x812D,
+}
 _TEXTURE_2D, _WRAP_S, _WRAP_T = 0x0DE1, 0x2802, 0x2803
 _DTYPES = {"uint8": "f1", "uint16": "nu2", "float32": "f4", "uint32": "u4", "int32": "i4"}
 _PROGRAMS = 200
@@ -57,12 +63,15 @@ class Gl:
             except moderngl.Error as error:
                 raise RenderError(f"{self.name} could not draw the frame: {error}") from error
 
-    def program(self, key: Hashable, write: Callable[[], str]) -> moderngl.VertexArray:
-        """The program for `key`, compiled from `write()` the first time."""
+    def program(
+        self, key: Hashable, fragment: Callable[[], str], vertex: Callable[[], str] | None = None
+    ) -> moderngl.VertexArray:
+        """The program for `key`, compiled the first time. With no `vertex` it draws tiles."""
         if key not in self._programs:
-            vertex = "#version 330\n" + shader_text("engine/tile")
-            program = self.context.program(vertex_shader=vertex, fragment_shader=write())
-            self._programs[key] = self.context.vertex_array(program, self.corners, "corner")
+            corners = vertex() if vertex else "#version 330\n" + shader_text("engine/tile")
+            program = self.context.program(vertex_shader=corners, fragment_shader=fragment())
+            content = [] if vertex else [(self.corners, "2f", "corner")]
+            self._programs[key] = self.context.vertex_array(program, content)
             if len(self._programs) > _PROGRAMS:
                 _, oldest = self._programs.popitem(last=False)
                 oldest.program.release()
@@ -86,17 +95,28 @@ class Gl:
             raise RenderError(f"{self.name} has too little memory for this picture. Try --size.")
         return texture
 
-    def upload(self, role: str, data: Array) -> moderngl.Texture:
+    def upload(
+        self, role: str, data: Array, levels: Callable[[Array], Iterable[Array]] | None = None
+    ) -> moderngl.Texture:
         """The texture for `role`, holding `data`. An array that it already holds is not sent."""
+        role += " levels" * bool(levels)
         if role not in self._contents or self._contents[role]() is not data:
             channels = data.shape[2] if data.ndim == 3 else 1
             texture = self.blank(role, (data.shape[1], data.shape[0]), channels, data.dtype)
-            texture.write(np.ascontiguousarray(data))
+            if levels and not texture.extra:
+                texture.build_mipmaps()  # the only way that moderngl makes room for them
+                texture.extra = True
+            for level, pixels in enumerate([data, *(levels(data) if levels else ())]):
+                texture.write(np.ascontiguousarray(pixels), level=level)
             self._contents[role] = weakref.ref(data)
         return self._textures[role]
 
-    def bind(self, texture: moderngl.Texture, unit: int, smooth: bool, edge: str) -> None:
-        texture.filter = (moderngl.LINEAR if smooth else moderngl.NEAREST,) * 2
+    def bind(
+        self, texture: moderngl.Texture, unit: int, smooth: bool, edge: str, levels: bool = False
+    ) -> None:
+        near = moderngl.LINEAR if smooth else moderngl.NEAREST
+        far = moderngl.LINEAR_MIPMAP_LINEAR if smooth else moderngl.NEAREST_MIPMAP_LINEAR
+        texture.filter = far if levels else near, near
         texture.use(unit)
         for axis in (_WRAP_S, _WRAP_T):  # moderngl has no mirrored repeat
             self._direct.glTexParameteri(_TEXTURE_2D, axis, _WRAPS[edge])
@@ -133,6 +153,9 @@ def _create(device: int | None) -> moderngl.Context:
     attempts: list[dict[str, Any]] = [{}]
     if sys.platform == "linux":
         os.environ.setdefault("EGL_LOG_LEVEL", "fatal")
+        # Mesa's own name. WebGL starts variables at 0, and Shadertoy's shaders count on it.
+        os.environ.setdefault("glsl_zero_init", "true")
+        os.environ.setdefault("MESA_DEBUG", "silent")  # or it announces that
         egl = {"backend": "egl", "libegl": "libEGL.so.1", "libgl": "libGL.so.1"}
         attempts = [egl | {"device_index": i} for i in (range(17) if device is None else [device])]
     elif device:

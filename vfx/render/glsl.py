@@ -65,9 +65,8 @@ def _load(shape: StepShape) -> tuple[str, int]:
 def _declare(shape: StepShape, tag: str) -> list[str]:
     """A step's uniforms, and its effect's own code under names that no other step has."""
     members = " ".join(f"{_type(member)} {member.name};" for member in shape.members)
-    own = {shape.name, *re.findall(r"^\w+ (\w+)\(", shape.glsl, re.MULTILINE)}
-    renamed = {name: f"{tag}_{name}" for name in own}
-    renamed["source"] = "native_at" if shape.channelwise else "rgb_at"
+    renamed = {name: f"{tag}_{name}" for name in (shape.name, *shape.names)}
+    renamed.setdefault("source", "native_at" if shape.channelwise else "rgb_at")
     rows = _load(shape)[1]
     if shape.many:
         data = f"uniform sampler2D {tag}_rows; uniform isampler2D {tag}_lists;"
@@ -78,9 +77,7 @@ def _declare(shape: StepShape, tag: str) -> list[str]:
         *(f"uniform sampler2D {tag}_{name};" for name in shape.textures),
         *(f"uniform usampler2D {tag}_{name};" for name, _ in shape.layers),
         f"struct {tag}_{shape.name} {{ {members} }};",
-        *(f"#define {name} {new}" for name, new in sorted(renamed.items())),
-        shape.glsl,
-        *(f"#undef {name}" for name in sorted(renamed)),
+        re.sub(r"(?<![\w.])\w+", lambda word: renamed.get(word[0], word[0]), shape.glsl),
     ]
 
 
@@ -97,7 +94,7 @@ def _call(shape: StepShape, tag: str, run: int) -> list[str]:
         body += [f"EACH(shift[i] = added(shift[i], {tag}_warp(e, p[i]{textures}), {amount}))"]
     else:
         field = ""
-        if "vec4 field(" in shape.glsl:
+        if "field" in shape.names and "own_paint" not in shape.names:
             field = f", {tag}_field(e, p[i]{textures})"
             if (stride := shape.stride) > 1:
                 node, share = f"i / {stride}", f"(float(i % {stride}) + 0.5) / {stride}.0"
@@ -123,7 +120,11 @@ def _call(shape: StepShape, tag: str, run: int) -> list[str]:
 def fragment_shader(features: Features, color: ColorSpace, steps: dict[str, StepShape]) -> str:
     """`steps` are in order, warps first, each under the tag that its uniforms begin with."""
     words = sorted(
-        {word for step in steps.values() for word in re.findall(r"== ([A-Z_]+)\b", step.glsl)}
+        {
+            word
+            for step in steps.values()
+            for word in re.findall(r"\be\.\w+ == ([A-Z_]+)\b", step.glsl)
+        }
         | {
             m.constant.upper()
             for s in steps.values()

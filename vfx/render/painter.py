@@ -4,19 +4,25 @@ import weakref
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
-from typing import Any, Self, TypeVar
+from itertools import product
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
+import moderngl
 import numpy as np
 
 from vfx.color import Array
 from vfx.effects.base import Paint, Warp
 from vfx.effects.moment import Area, Live
-from vfx.errors import RenderError
+from vfx.effects.shader import Foreign, Shader
+from vfx.errors import RenderError, TimelineError, located
 from vfx.frame import Frame
 from vfx.render import gl, remap
 from vfx.render.passes import Step, plan_passes
 from vfx.render.sheet import Sheet
 from vfx.reshape import resized, scaled
+
+if TYPE_CHECKING:
+    from vfx.render.foreign import Memory
 
 _T = TypeVar("_T")
 _KEPT_MASKS = 12
@@ -31,6 +37,7 @@ class Painter:
         self.name = self._gl.name + (", the CPU" if self.software else ", a GPU")
         self._remapper = remap.Remapper(self._gl)
         self._masks: OrderedDict[Hashable, Any] = OrderedDict()
+        self._memories: dict[Hashable, dict[Hashable, Memory]] = {}
         self._close = weakref.finalize(self, gl.give_back, self._gl)
         self._close.atexit = False
         if require_gpu and self.software:
@@ -48,32 +55,78 @@ class Painter:
     def close(self) -> None:
         self._close()
 
-    def draw(self, frame: Frame, lives: Sequence[Live]) -> Frame:
-        """The frame with the effects on it; the very same frame if they touch nothing."""
+    def draw(self, cells: Sequence[Frame], lives: Sequence[Live]) -> list[Frame]:
+        """Each picture with the effects on it; the very same one if they touch nothing.
+
+        A shader that keeps state keeps it for each, from one call to the next.
+        """
         if not self._close.alive:
             raise RenderError("This renderer is closed. Make a new one.")
-        if not lives:
-            return frame
-        with self._gl.current():
-            for steps in plan_passes(lives):
-                frame = frame.by_field(partial(self._shielded, steps))
-        return frame
+        kept = (live.identity for live in lives if live.effect.remembers)
+        self._memories = {key: self._memories.get(key, {}) for key in kept}
+        drawn = list(cells)
+        if lives:
+            with self._gl.current():
+                for (cell, _), steps in product(enumerate(cells), plan_passes(lives)):
+                    drawn[cell] = drawn[cell].by_field(partial(self._shielded, steps, cell))
+        return drawn
 
-    def _shielded(self, steps: Sequence[Step], frame: Frame) -> Frame:
+    def forget(self) -> None:
+        self._memories = {}
+
+    def compile(self, frame: Frame, live: Live) -> set[str] | None:
+        """Build a user's shader. For a foreign one, name the uniforms that it really reads."""
+        assert isinstance(live.effect, Shader)
+        program = live.effect.program
+        with self._gl.current():
+            try:
+                if isinstance(live.effect, Foreign):
+                    from vfx.render.foreign import Run
+
+                    return Run(self._gl, frame, live).active()
+                self._pass([Step([live])], 0, Frame.of(np.zeros((4, 4, 4), np.uint8)))
+            except moderngl.Error as error:
+                in_vertex = program.vertex and "vertex_shader" in str(error)
+                listing = program.vertex if in_vertex and program.vertex else program.fragment
+                raise TimelineError(listing.explain(str(error))) from None
+        return None
+
+    def _shielded(self, steps: Sequence[Step], cell: int, frame: Frame) -> Frame:
         region = steps[0].lives[0].protect
         if region is None:
-            return self._pass(steps, frame)
+            return self._pass(steps, cell, frame)
         from vfx.render import masks
 
         shield = self._kept(
             ("shield", region, frame.grids),
             lambda: masks.Shield(masks.coverage(region, frame, crisp=True), frame),
         )
-        return shield.around(frame, partial(self._pass, steps))
+        return shield.around(frame, partial(self._pass, steps, cell))
 
-    def _pass(self, planned: Sequence[Step], frame: Frame) -> Frame:
+    def _pass(self, planned: Sequence[Step], cell: int, frame: Frame) -> Frame:
         steps = [step for step in (self._ready(step, frame) for step in planned) if step.lives]
+        if steps and isinstance(steps[0].lives[0].effect, Foreign):
+            return self._foreign(steps[0], cell, frame)
         return self._draw(steps, frame)
+
+    def _foreign(self, step: Step, cell: int, frame: Frame) -> Frame:
+        from vfx.render.foreign import Memory, Run
+
+        live, weight = step.lives[0], None
+        if step.layers:
+            weight = step.layers["mask"] * np.float32(live.mix / 65535)
+        elif live.mix < 1:
+            weight = np.full(frame.size[::-1], live.mix, np.float32)
+        memories, place = self._memories.get(live.identity, {}), (cell, frame.grids[0])
+        before = memories[place].at(live.now.t) if place in memories else {}
+        buffers = dict(before)
+        with located(live.source.label):
+            drawn = Run(self._gl, frame, live, weight).draw(buffers)
+        assert isinstance(live.effect, Foreign)
+        kept = (each.target for each in live.effect.program.passes if each.persistent)
+        memories[place] = Memory(live.now.t, before, {name: buffers[name] for name in kept})
+        live.drawn = live.drawn or drawn is not frame
+        return drawn
 
     def _ready(self, step: Step, frame: Frame) -> Step:
         """The step with its layers and areas, and without the instances that touch nothing."""

@@ -40,6 +40,7 @@ class StepShape(NamedTuple):
     members: tuple[Member, ...]
     textures: tuple[str, ...]
     layers: tuple[tuple[str, int], ...]  # with the bits in each one's samples
+    names: frozenset[str]  # that its code defines
     stride: int  # the samples between evaluations of its `field`
 
 
@@ -109,6 +110,7 @@ class Step:
             tuple(members),
             tuple(self.textures),
             tuple((name, max(8 * x.itemsize, 32 // run)) for name, x in self.layers.items()),
+            effect.names,
             next(stride for stride in (8, 4, 2, 1) if stride <= max(min(grain, run), 1)),
         )
         return shape, np.concatenate([rows, spare], axis=1)
@@ -142,7 +144,8 @@ def plan_passes(lives: Sequence[Live]) -> list[list[Step]]:
     for live in lives:
         step, last = Step([live]), passes[-1] if passes else []
         first = last[0].lives[0] if last else live
-        shares = bool(last) and live.protect == first.protect
+        alone = not all(isinstance(each.effect, Warp | Paint) for each in (first, live))
+        shares = bool(last) and live.protect == first.protect and not alone
         if isinstance(live.effect, Warp):
             shares = shares and bool(warps) and _sampling(live) == _sampling(first)
             likeness = _likeness(live)

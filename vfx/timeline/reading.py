@@ -10,6 +10,7 @@ from typing import Any
 from vfx import limits
 from vfx.effects import BUILT_IN
 from vfx.effects.base import Effect, Origin
+from vfx.effects.shader import SUFFIXES, is_shader, read_shader
 from vfx.errors import TimelineError, brief, located, nearest
 from vfx.values import text
 
@@ -29,11 +30,19 @@ def _unique(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     return table
 
 
-def effect_named(name: object) -> type[Effect]:
+def read_effect(name: object, given: Mapping[str, Any], origin: Origin) -> Effect:
+    """A built-in effect by its name, or a shader by its file's."""
+    if is_shader(name):
+        return read_shader(str(name), given, origin)
     plain = text.canonical(name)
-    if plain not in BUILT_IN:
-        raise TimelineError(f"{brief(name)} is not an effect. {nearest(plain, BUILT_IN)}")
-    return BUILT_IN[plain]
+    with located(origin.label):
+        if plain not in BUILT_IN:
+            shaders = f"A shader's name ends in {', '.join(SUFFIXES)}."
+            raise TimelineError(
+                f"{brief(name)} is not an effect. "
+                + (shaders if "." in plain else nearest(plain, BUILT_IN))
+            )
+    return BUILT_IN[plain].written(given, origin)
 
 
 def read_inline(line: str, label: str) -> Effect:
@@ -44,10 +53,14 @@ def read_inline(line: str, label: str) -> Effect:
         first, *stray = name.split(maxsplit=1) or [""]
         if not first:
             raise TimelineError('name the effect first, as in "shockwave start=1".')
-        if stray and text.canonical(first) in BUILT_IN:
+        if (
+            stray
+            and not is_shader(name)
+            and (text.canonical(first) in BUILT_IN or is_shader(first))
+        ):
             raise TimelineError(f"{brief(stray[0])} has no value. Write each as name=value.")
-        kind, given = effect_named(name), _unique(pairs)
-    return kind.written(given, Origin(label))
+        given = _unique(pairs)
+    return read_effect(name, given, Origin(label))
 
 
 def read_document(source: str, path: Path) -> list[Effect]:
@@ -62,9 +75,9 @@ def read_document(source: str, path: Path) -> list[Effect]:
             types = [name for name in table if text.canonical(name) == "type"]
             if len(types) != 1:
                 raise TimelineError('it needs one type, such as type = "shockwave".')
-            kind = effect_named(table[types[0]])
         given = {name: value for name, value in table.items() if name != types[0]}
-        effects.append(kind.written(given, Origin(label, path.parent.absolute(), index)))
+        origin = Origin(label, path.parent.absolute(), index)
+        effects.append(read_effect(table[types[0]], given, origin))
     return effects
 
 

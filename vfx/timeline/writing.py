@@ -83,7 +83,9 @@ def _toml_value(value: Any) -> Any:
 
 def _update(table: Any, effect: Effect, folder: Path, toml: bool) -> Any:
     """Make `table` say `effect`, and leave alone each entry that already does."""
-    values = {"type": effect.name, **_values(effect, folder)}
+    moves = bool(effect.sources) and effect.origin.folder.absolute() != folder
+    kind = _moved(effect.name, effect.origin.folder, folder) if moves else effect.name
+    values = {"type": kind, **_values(effect, folder)}
     spelled = {}
     for spelling in list(table):
         name = "type" if text.canonical(spelling) == "type" else effect.known(spelling)
@@ -91,7 +93,7 @@ def _update(table: Any, effect: Effect, folder: Path, toml: bool) -> Any:
         if name not in values:
             del table[spelling]
     for name, value in values.items():
-        if name not in spelled or (name != "type" and table[spelled[name]] != value):
+        if name not in spelled or ((name != "type" or moves) and table[spelled[name]] != value):
             table[spelled.get(name, name)] = _toml_value(value) if toml else value
     return table
 

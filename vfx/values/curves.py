@@ -16,7 +16,7 @@ from vfx.values.eases import EASES, Ease, read_ease
 from vfx.values.expressions import Expression, looks_like_one
 from vfx.values.times import Clock, TimeSpec, read_time
 from vfx.values.tracks import File, Track, table_named
-from vfx.values.units import Amount, Color, Point, Stage, Unit, Vector
+from vfx.values.units import Amount, Color, Stage, Unit, Vector
 
 Keys = list[dict[str, Any]]
 Bounds = tuple[float, float]
@@ -145,11 +145,9 @@ class Animated:
     def _worked_out(self, stage: Stage, scope: Scope) -> Callable[[float], Any]:
         expressions = self.expressions
         if scope.track and self.track:
-            column = next(
-                (c for c in (scope.name, "value") if c in scope.track.columns), scope.name
-            )
-            columns = {Point: "xy", Color: "rgb"}.get(type(self.unit), (column,))
-            names = [f"track.{column}" for column in columns]
+            own = text.canonical(scope.name)
+            column = next((c for c in (own, "value") if c in scope.track.columns), own)
+            names = [f"track.{column}" for column in self.unit.columns or (column,)]
             parts: list[Callable[[float], float]] = [partial(scope.lookup, name) for name in names]
         else:
             names = sorted(self.names - {"t", "px"})
@@ -161,7 +159,8 @@ class Animated:
             ]
         for name in names:
             scope.lookup(name, 0)  # so that a missing sound or column shows before any rendering
-        return lambda t: [part(t) for part in parts] if len(parts) > 1 else parts[0](t)
+        arrange = self.unit.tracked if self.track else list
+        return lambda t: arrange([part(t) for part in parts]) if len(parts) > 1 else parts[0](t)
 
     def _call(
         self, function: Callable[[float], Any], stage: Stage, start: float, name: str, t: float

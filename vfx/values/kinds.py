@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Annotated, Any, NamedTuple
 
+from vfx import limits
 from vfx.errors import TimelineError, brief, nearest
 from vfx.values import text, units
 from vfx.values.curves import Animated, Keys, read_animated
@@ -50,6 +51,32 @@ def read_integer(raw: Any) -> int:
     if not value.is_integer():
         raise text.not_a(raw, "a whole number")
     return int(value)
+
+
+def read_whole(raw: Any, low: int = 0, high: int = limits.SIDE) -> int:
+    value = read_integer(text.tidy(raw).removesuffix("px") if isinstance(raw, str) else raw)
+    if not low <= value <= high:
+        raise TimelineError(f"{brief(raw)} is out of range. Use {low:,} to {high:,}.")
+    return value
+
+
+def read_sides(raw: Any) -> tuple[int, int]:
+    """`WxH`; a side left out is 0."""
+    parts = (
+        re.split(r"[x\N{MULTIPLICATION SIGN}]", text.tidy(raw))
+        if isinstance(raw, str)
+        else text.items(raw)
+    )
+    if len(parts) != 2 or not any(parts):
+        raise TimelineError(f"{brief(raw)} is not two numbers with an x between, as in 640x360.")
+    across, down = (0 if part in ("", None) else read_whole(part, 1) for part in parts)
+    return across, down
+
+
+def _read_material(raw: Any) -> File:
+    if not str(raw).lower().endswith(".tres"):
+        raise text.not_a(raw, "a material saved as a .tres file")
+    return _read_file(raw)._replace(table=True)
 
 
 def _read_starts(raw: Any) -> tuple[TimeSpec, ...] | File:
@@ -122,6 +149,8 @@ Share = Annotated[float, Kind("fixed number", read_share)]
 Switch = Annotated[bool, Kind("true, false", read_switch)]
 Integer = Annotated[int, Kind("whole number", read_integer)]
 Picture = Annotated[_Path, Kind("picture or video", _read_file)]
+Resolution = Annotated[str | tuple[int, int], Kind("WxH", read_sides)]
+Material = Annotated[_Path, Kind(".tres file", _read_material)]
 Mask = Annotated[_Path | Sequence[_Path], Kind("mask", _read_mask)]
 Number = Annotated[_Number, units.Unit()]
 Angle = Annotated[_Number, units.Angle()]

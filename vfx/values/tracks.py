@@ -17,7 +17,7 @@ class File(NamedTuple):
     """A file, as the user named it."""
 
     name: str
-    table: bool = False  # a cue list or a track, and not a picture
+    table: bool = False  # a cue list, a track or a material, and not a picture
 
 
 def table_named(raw: object) -> File | None:

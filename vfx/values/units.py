@@ -1,6 +1,7 @@
 """Numbers, lengths, points and colours: the values that can change over time."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -51,6 +52,7 @@ class Unit:
     expected = "a number"
     suffix = ""
     counts: tuple[int, ...] = (1,)  # how many numbers a value may be written as
+    columns = ""  # of a track, where they are not the parameter's own name
 
     def read(self, raw: Any) -> Amount:
         return (self._part(raw),)
@@ -62,6 +64,10 @@ class Unit:
     def pixels(self, stage: Stage) -> Vector:
         """What `1px` is in an expression, for each number of the value."""
         return (1.0,) * 4
+
+    def tracked(self, row: Sequence[float]) -> Sequence[float]:
+        """A track's numbers as this unit would have them written."""
+        return row
 
     def finish(self, vector: Vector) -> Any:
         """The value as an effect gets it."""
@@ -150,6 +156,7 @@ class Lengths(Pair, Length):
 
 class Point(Unit):
     name = "point"
+    columns = "xy"
     counts = (2,)
     expected = "a point such as 0.3,0.6 or 640px,360px"
     suffix = "px"
@@ -176,6 +183,7 @@ class Point(Unit):
 
 class Color(Unit):
     name = "colour"
+    columns = "rgb"
     counts = (3, 4)
     expected = "a colour such as white, #f80 or #ff880080"
 

@@ -1,0 +1,1 @@
+"""Users' shader files. Each dialect's adapter describes one as a `Program`."""

@@ -1,0 +1,74 @@
+"""A foreign shader between its preludes, as GLSL 330."""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+
+from vfx.effects.base import shader_text
+from vfx.effects.dialects.declarations import has_variables, macros, top_names
+from vfx.effects.dialects.listing import Listing
+from vfx.effects.dialects.program import Program
+
+RENAMED = "vfx_u_"
+# Each is optional: a driver that lacks one fails only the shaders that lean on it.
+_EXTENSIONS = (
+    "shading_language_420pack gpu_shader5 shading_language_packing derivative_control "
+    "texture_query_lod texture_query_levels arrays_of_arrays"
+)
+# Desktop GLSL keeps these words for itself, and the other dialects do not.
+_RESERVED = (
+    "active asm buffer cast centroid class coherent common double enum extern external filter fixed "
+    "goto half inline input interface long namespace noinline noise[1-4] noperspective output "
+    "packed partition patch precise public readonly resource restrict sample shared short sizeof "
+    "static subroutine superp template this typedef union unsigned using volatile writeonly "
+    r"(?:flat|smooth|layout|uint|switch|case|default)(?=\s*[=,;)])"
+)
+_USER_CODE = "// The user's code goes here.\n"
+_DEFINITION = r"(?m)^(?:#define|(?:const |uniform )?\w+) (\w+).*(?<![{\\])$"
+
+
+def source_of(program: Program, vertex: bool, switches: Mapping[str, object]) -> str:
+    """One stage. `switches` are the macros that the core prelude asks for."""
+    listing = program.vertex if vertex else program.fragment
+    defined = {"VFX_VERTEX": int(vertex), "VFX_VARIED": int(program.vertex is not None)}
+    defined_all = {**defined, **program.macros, **switches}
+    head, _, tail = shader_text(f"dialects/{program.prelude}").partition(_USER_CODE)
+    head = shader_text("dialects/core") + (head if listing else "")
+    taken = top_names(listing) - {"main"} if listing else set()
+    # Whatever the shader defines for itself, the preludes leave to it.
+    head = re.sub(_DEFINITION, lambda found: "" if found[1] in taken else found[0], head)
+    head, late, declared = head.partition("VFX_DECLARED\n")
+    return "\n".join(
+        [
+            "#version 330",
+            *(f"#extension GL_ARB_{name} : enable" for name in _EXTENSIONS.split()),
+            *(f"#define {name} {value}" for name, value in defined_all.items()),
+            head,
+            *(f"#define {word} {RENAMED}{word}" for word in _clashes(program, listing)),
+            late + declared,
+            listing.numbered + tail if listing else "",
+        ]
+    )
+
+
+def _clashes(program: Program, listing: Listing | None) -> list[str]:
+    if not listing:
+        return []
+    code = " ".join(
+        [listing.code, *(f"{name};" for name in (*program.uniforms, *program.samplers))]
+    )
+    found = re.findall(rf"\b(?:{'|'.join(_RESERVED.split())})\b", code)
+    return sorted(set(found) - macros(listing).keys())
+
+
+@lru_cache(maxsize=64)
+def is_light(program: Program) -> bool:
+    """Whether one fragment can run it for several pixels, which on llvmpipe halves its time."""
+    code = program.fragment
+    return not (
+        program.vertex
+        or code.has(r"discard|dFd[xy]\w*|fwidth\w*|textureQueryLod")
+        or has_variables(code)
+        or len(re.findall(r"\b(for|while)\b", code.code)) > 1
+        or len("".join(code.code.split())) > 6000
+    )

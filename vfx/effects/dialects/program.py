@@ -1,0 +1,72 @@
+"""A user's shader as every dialect describes it."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from vfx.effects.dialects.listing import Listing
+from vfx.effects.dialects.swatches import Swatch
+from vfx.values.curves import UNBOUNDED, Bounds
+from vfx.values.tracks import File
+
+
+@dataclass(frozen=True)
+class Uniform:
+    type: str  # GLSL's, or "point" for a place that vfx turns into pixels
+    length: int = 0  # if it is an array
+    default: tuple[float, ...] | None = None
+    range: Bounds = UNBOUNDED
+    color: bool = False
+    labels: Mapping[str, float] = field(default_factory=dict)
+    help: str = ""
+
+
+@dataclass(frozen=True)
+class Sampler:
+    default: File | Swatch | None = None
+    edge: str = "clamp"
+    nearest: bool = False
+    mipmaps: bool = False
+    screen: bool = False  # it shows what the shader is drawn over, and not what it draws
+    y_up: bool = False
+    fixed: bool = False  # it is no parameter
+    type: str = "sampler2D"
+    help: str = ""
+
+
+class Pass(NamedTuple):
+    """One run of the shader. With no target it draws the result."""
+
+    target: str = ""
+    width: str = "WIDTH"  # an expression of WIDTH, HEIGHT and the uniforms
+    height: str = "HEIGHT"
+    floats: bool = False
+    persistent: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    dialect: str
+    prelude: str  # in shaders/dialects/, or "warp" or "paint" for one of vfx's own
+    fragment: Listing
+    uniforms: Mapping[str, Uniform]
+    samplers: Mapping[str, Sampler]
+    vertex: Listing | None = None
+    macros: Mapping[str, object] = field(default_factory=dict)  # for the prelude
+    passes: tuple[Pass, ...] = (Pass(),)
+    y_up: bool = False
+    blend: str = "mix"  # one of Godot's modes, or "opaque" where alpha usually means nothing
+    about: str = ""
+    notes: tuple[str, ...] = ()
+    others: frozenset[Path] = frozenset()  # files that it read or looked for, beside its code
+
+    @property
+    def files(self) -> frozenset[Path]:
+        return self.fragment.files | self.others | (self.vertex or self.fragment).files
+
+    def mentions(self, name: str) -> bool:
+        """Whether its code has the name anywhere but in a declaration as a uniform."""
+        code = self.fragment.code + (self.vertex.code if self.vertex else "")
+        return bool(re.search(rf"\b(?:{name})\b", re.sub(r"\buniform\s[^;]*", "", code)))

@@ -1,0 +1,112 @@
+"""Godot's .tres files: the values of a material, and any shader that is inside one."""
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from vfx.effects.dialects.constants import evaluate, width_of
+from vfx.effects.dialects.listing import Listing, project_of, text_of, within
+from vfx.effects.dialects.program import Program
+from vfx.effects.dialects.swatches import Gradient, Swatch
+from vfx.errors import TimelineError, brief, located
+from vfx.values.tracks import File
+
+_STRING = r'"(?:[^"\\]|\\.)*"'
+_ENTRY = re.compile(
+    rf'(?ms)^[ \t]*(?:\[(\w+)((?:{_STRING}|[^\]"\n])*)\]|([\w/]+)[ \t]*=[ \t]*({_STRING}|[^\n]*))'
+)
+Section = dict[str, str]
+
+
+class Resource:
+    def __init__(self, path: Path) -> None:
+        self.path, self._text = path, text_of(path)
+        self._sections: dict[tuple[str, str], Section] = {}
+        section: Section = {}
+        for entry in _ENTRY.finditer(self._text):
+            if entry[1]:
+                pairs = re.findall(rf"(\w+)\s*=\s*({_STRING}|\S+)", entry[2])
+                section = {name: value.strip('"') for name, value in pairs}
+                self._sections[entry[1], section.get("id", "")] = section
+            else:
+                section[entry[3]] = entry[4].strip()
+        self._main = self._sections.get(("resource", ""), {})
+        self._type = self._sections.get(("gd_resource", ""), {}).get("type", "")
+        if self._type not in ("ShaderMaterial", "Shader", "VisualShader"):
+            raise TimelineError(
+                f"{path} is not a Godot ShaderMaterial. Save the material as a .tres file."
+            )
+
+    def _linked(self, value: str) -> Section:
+        found = re.fullmatch(r'(Ext|Sub)Resource\(\s*"?([^\s")]+)"?\s*\)', value)
+        return self._sections.get((f"{found[1].lower()}_resource", found[2]), {}) if found else {}
+
+    def _file(self, section: Section) -> Path:
+        with located(str(self.path)):
+            return within(section["path"], self.path, project_of(self.path))
+
+    def shader(self) -> Listing | Path:
+        """Its own code, or the file that holds it."""
+        section = self._main if "code" in self._main else self._linked(self._main.get("shader", ""))
+        if "path" in section:
+            return self._file(section)
+        if "code" not in section:
+            raise TimelineError(f"{self.path} holds no shader code. Name the .gdshader file.")
+        line = self._text.count("\n", 0, self._text.index(section["code"])) + 1
+        return Listing.of(self.path, re.sub(r'\\(["\\])', r"\1", section["code"][1:-1]), line)
+
+    def applied(self, program: Program) -> Program:
+        """The program with the material's values as its defaults."""
+        uniforms, samplers, notes = dict(program.uniforms), dict(program.samplers), []
+        for key, value in self._main.items():
+            group, _, name = key.partition("/")
+            if group not in ("shader_parameter", "shader_param") or value == "null":
+                continue
+            with located(f"{self.path}: {name}"):
+                if name in uniforms:
+                    old = uniforms[name]
+                    size = width_of(old.type) * max(old.length, 1)
+                    uniforms[name] = replace(old, default=evaluate(value)[:size] or (0,))
+                elif name in samplers:
+                    texture = self._texture(self._linked(value))
+                    samplers[name] = replace(samplers[name], default=texture)
+                    kind = self._linked(value).get("type", brief(value))
+                    if texture is None:
+                        notes.append(f"{name} is a {kind} in the material, which vfx cannot make.")
+                    elif texture == Swatch("noise"):
+                        notes.append(f"vfx's own noise stands in for the {kind} of {name}.")
+                else:
+                    notes.append(f"the material sets {name}, which the shader does not have.")
+        return replace(
+            program,
+            uniforms=uniforms,
+            samplers=samplers,
+            notes=(*program.notes, *notes),
+            others=program.others | {self.path},
+        )
+
+    def _texture(self, section: Section) -> File | Swatch | None:
+        kind = section.get("type", "")
+        if "path" in section and not section["path"].endswith((".tres", ".res")):
+            return File(str(self._file(section).absolute()))
+        if kind.startswith("NoiseTexture"):
+            return Swatch("noise")
+        stops = self._linked(section.get("gradient", ""))
+        if kind.startswith("GradientTexture") and stops and "path" not in stops:
+            with suppress(TimelineError):
+                gradient = Gradient(
+                    evaluate(stops.get("offsets", "[0, 1]")),
+                    evaluate(stops.get("colors", "[0, 0, 0, 1, 1, 1, 1, 1]")),
+                    stops.get("interpolation_mode") == "1",
+                    int(evaluate(section.get("fill", "0"))[0]),
+                    evaluate(
+                        f"[{section.get('fill_from', '0, 0')}, {section.get('fill_to', '1, 0')}]"
+                    ),
+                )
+                if (
+                    0 < len(gradient.colors) == 4 * len(gradient.offsets)
+                    and len(gradient.ends) == 4
+                ):
+                    return Swatch("gradient", gradient)
+        return None
