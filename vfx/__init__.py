@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from vfx.errors import VfxError as VfxError
     from vfx.job.apply import apply as apply
     from vfx.job.apply import generate as generate
+    from vfx.job.batch.run import FileReport as FileReport
+    from vfx.job.batch.run import batch as batch
     from vfx.job.normalmap import normalmap as normalmap
     from vfx.job.renderer import Renderer as Renderer
     from vfx.job.report import Progress as Progress
@@ -29,6 +31,7 @@ else:
         "effects.base": ["Effect"],
         "errors": "Cancelled MediaError RenderError TimelineError UsageError VfxError".split(),  # noqa: SIM905
         "job.apply": ["apply", "generate"],
+        "job.batch.run": ["FileReport", "batch"],
         "job.normalmap": ["normalmap"],
         "job.renderer": ["Renderer"],
         "job.report": ["Progress", "Report"],

@@ -86,21 +86,26 @@ def writing(path: Path) -> Iterator[None]:
         raise MediaError(f"{path} could not be written: {error.strerror or error}.") from error
 
 
+def put_in_place(finished: Path, final: Path) -> None:
+    """Give it the name in one step, with the permissions of any file that it replaces."""
+    if final.exists():
+        finished.chmod(final.stat().st_mode)
+    finished.replace(final)
+
+
 @contextmanager
-def replacing(path: Path, overwrite: bool = True) -> Iterator[Path]:
+def replacing(path: Path, overwrite: bool = True, known_as: Path | None = None) -> Iterator[Path]:
     """A file to write, which takes the name `path` only if the block ends well."""
     final = Path(os.path.realpath(path))
     partial = hidden_name(final.parent)
     try:
-        with writing(path):
+        with writing(known_as or path):
             partial.touch(exist_ok=False)
             yield partial
             with partial.open("rb+") as file:
                 os.fsync(file.fileno())
             check_output(path, (), overwrite)  # something may have taken the name meanwhile
-            if final.exists():
-                partial.chmod(final.stat().st_mode)
-            partial.replace(final)
+            put_in_place(partial, final)
     finally:
         with suppress(OSError):
             partial.unlink()

@@ -10,7 +10,7 @@ from vfx.cli.printing import run_job
 EXAMPLE = "vfx generate lamp.gif --size 256x512 --duration 8 -e lava"
 
 
-@shared.with_options(name for name in shared.JOB_OPTIONS if name not in ("fit", "salvage"))
+@shared.with_options(name for name in shared.JOB_OPTIONS if name not in ("fit", "salvage", "smart"))
 def generate(
     output: Annotated[Path, Argument(help="Its extension picks the format.")],
     effect: shared.EffectLines = None,

@@ -73,6 +73,7 @@ JOB_OPTIONS = {
         "--background", "COLOR", "Fills margins, and transparency that the output cannot hold."
     ),
     "layer": _switch("--layer", "Write only what the effects change, on transparency."),
+    "smart": _switch("--smart", "Encode only the stretches that effects touch, and copy the rest."),
     "overwrite": (Overwrite, False),
     "salvage": _switch("--salvage", "Keep what can be read of a damaged input."),
     "strict": _switch("--strict", "Make every warning a failure."),

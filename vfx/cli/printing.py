@@ -18,14 +18,14 @@ def event(name: str, **fields: object) -> None:
 
 
 @contextmanager
-def _bar() -> Iterator[OnProgress]:
+def _bar(unit: str) -> Iterator[OnProgress]:
     from rich import progress as rich
     from rich.console import Console
 
     columns = (
         rich.BarColumn(),
         rich.MofNCompleteColumn(),
-        rich.TextColumn("frames, {task.fields[fps]:.0f} a second,"),
+        rich.TextColumn(unit + ", {task.fields[fps]:.0f} a second,"),
         rich.TimeRemainingColumn(compact=True),
         rich.TextColumn("left"),
     )
@@ -37,16 +37,22 @@ def _bar() -> Iterator[OnProgress]:
 
 
 @contextmanager
-def showing(style: ProgressStyle) -> Iterator[OnProgress | None]:
+def showing(style: ProgressStyle, unit: str = "frames") -> Iterator[OnProgress | None]:
     """What to call as a job goes on. As JSON, a failure is an event too."""
     if style is ProgressStyle.json:
         try:
-            yield lambda now: event("progress", **asdict(now), fps=round(now.fps, 2))
+            yield lambda now: event(
+                "progress",
+                **{unit: now.frames},
+                total=now.total,
+                seconds=now.seconds,
+                fps=round(now.fps, 2),
+            )
         except VfxError as error:
             event("error", message=str(error), status=error.status)
             raise typer.Exit(error.status) from error
     elif style is ProgressStyle.bar and sys.stderr.isatty():
-        with _bar() as advance:
+        with _bar(unit) as advance:
             yield advance
     else:
         yield None
@@ -63,8 +69,9 @@ def run_job(style: ProgressStyle, job: Callable[[OnProgress | None], Report]) ->
     frames, speed = (
         ("frame", "") if report.frames_read == 1 else ("frames", f" ({report.fps:.0f} a second)")
     )
+    copied = f" and {report.frames_copied} copied untouched" if report.frames_copied else ""
     typer.echo(
-        f"{report.output}: {report.frames_changed} of {report.frames_read} {frames} changed, "
+        f"{report.output}: {report.frames_changed} of {report.frames_read} {frames} changed{copied}, "
         f"in {report.seconds:.1f} s{speed}, on {report.renderer}",
         err=True,
     )
@@ -79,7 +86,7 @@ def remarks(notes: Iterable[str], warnings: Iterable[str]) -> None:
             typer.echo(f"{typer.style(label, fg=color)} {line}", err=True)
 
 
-def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+def table(headings: Sequence[str], rows: Iterable[Sequence[str]], err: bool = False) -> None:
     from rich.console import Console
     from rich.table import Table
 
@@ -88,6 +95,5 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
         grid.add_column(heading, overflow="fold")
     for row in rows:
         grid.add_row(*row)
-    Console(
-        markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 160
-    ).print(grid)
+    width = None if (sys.stderr if err else sys.stdout).isatty() else 160
+    Console(markup=False, emoji=False, highlight=False, width=width, stderr=err).print(grid)

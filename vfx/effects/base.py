@@ -114,6 +114,14 @@ class _Declared:
     def _made(self, given: Mapping[str, Any]) -> Self:
         return self.written(given, self.origin)
 
+    def rooted(self) -> Self:
+        """The same effect, whose files are found from any working folder."""
+        effect = object.__new__(type(self))
+        vars(effect).update(
+            vars(self), origin=self.origin._replace(folder=self.origin.folder.absolute())
+        )
+        return effect
+
     def varied(self, values: Mapping[str, Any], folder: Path) -> Self:
         """Like `replace` for a cue list's row, whose files are in `folder`. It reads only `values`."""
         given, checked = {**self.given, **values}, dict(self.checked)

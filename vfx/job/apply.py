@@ -35,7 +35,7 @@ def apply(
     if not target.sequence:
         target.check([Path(input)])
     source = open_source(Path(input), remarks, salvage=settings.salvage, rate=settings.fps)
-    return Job(source, target, timeline, settings, remarks).run(meter)
+    return run(Job(source, target, timeline, settings, remarks), meter)
 
 
 def generate(
@@ -52,4 +52,15 @@ def generate(
     target = Output.at(Path(output), settings.overwrite)
     source = blank_source(settings)
     job = Job(source, target, timeline, replace(settings, size=None), Remarks(settings.strict))
-    return job.run(meter)
+    return run(job, meter)
+
+
+def run(job: Job, meter: Meter) -> Report:
+    is_video = bool(job.output.format.muxer and job.source.codec and not job.source.still)
+    if job.settings.smart or is_video:
+        from vfx.job.pieces import render_smart, suggest_smart
+    if not (job.settings.smart and render_smart(job, meter)):
+        job.render_whole(meter)
+        if is_video and not job.settings.smart:
+            suggest_smart(job)
+    return job.report(meter.seconds)

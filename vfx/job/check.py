@@ -1,6 +1,5 @@
 """Checking a timeline without rendering it."""
 
-import math
 from contextlib import closing
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -77,7 +76,7 @@ def check(timeline: Timeline, input: Path | None, **options: Unpack[Options]) ->
             input
             and lane.spans
             and clock.duration
-            and not any(_frames(span) for span in lane.spans)
+            and not any(span.frames() for span in lane.spans)
         ):
             last = clock.frame_time(clock.frame_at(clock.duration) - 1)
             remarks.warn(
@@ -113,17 +112,10 @@ def _needs_source(effect: Effect) -> bool:
     return bool(endless) or any(spec and (spec.unit != "s" or spec.from_end) for spec in specs)
 
 
-def _frames(span: Span) -> range:
-    clock = span.clock
-    end = clock.duration or span.start
-    times = (span.start, end if span.length is None else span.start + span.length)
-    return range(*(math.ceil(clock.frame_at(min(max(time, Fraction(0)), end))) for time in times))
-
-
 def _event(span: Span, effect: Effect, framed: bool, heard: bool) -> Event:
     unplaced = not heard and isinstance(effect.checked["start"], str)
     end = None if span.length is None else span.start + span.length
-    frames = _frames(span) if framed and span.clock.duration else None
+    frames = span.frames() if framed and span.clock.duration else None
     return Event(
         effect.checked["start"] if unplaced else f"{float(span.start):.3f}",
         ""

@@ -41,6 +41,7 @@ class Options(TypedDict, total=False):
     cells: str | tuple[int, int] | None
     background: str | Sequence[float] | None
     layer: bool
+    smart: bool
     overwrite: bool
     salvage: bool
     strict: bool
@@ -118,6 +119,7 @@ class Settings:
     cells: tuple[int, int] = _option(_cells, (1, 1))
     background: tuple[float, float, float] | None = _option(lambda raw: read_color(raw)[:3])
     layer: bool = _option(read_switch, False)
+    smart: bool = _option(read_switch, False)
     overwrite: bool = _option(read_switch, False)
     salvage: bool = _option(read_switch, False)
     strict: bool = _option(read_switch, False)

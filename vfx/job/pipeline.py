@@ -6,7 +6,15 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
+from vfx.process import cores
+
 _T = TypeVar("_T")
+_BYTES_A_CORE = 12_000_000
+
+
+def queue_depth(frame_bytes: int, count: int) -> int:
+    """Deep enough to feed the threads of this machine's codecs. One frame needs no threads: 0."""
+    return min(max(_BYTES_A_CORE * cores() // frame_bytes, 1), max(cores(), 4)) if count > 1 else 0
 
 
 @contextmanager
@@ -21,6 +29,9 @@ def _worker(name: str) -> Iterator[ThreadPoolExecutor]:
 def read_ahead(items: Generator[_T, None, None], depth: int) -> Generator[_T, None, None]:
     """The items, made on another thread. None of them may be None."""
     try:
+        if not depth:
+            yield from items
+            return
         with _worker("vfx-read") as reader:
             coming = deque(reader.submit(next, items, None) for _ in range(depth))
             while (item := coming.popleft().result()) is not None:
@@ -34,6 +45,11 @@ def write_behind(
     items: Iterable[_T], write: Callable[[_T], None], depth: int, done: Callable[[], None]
 ) -> None:
     """Write the items on another thread, and call `done` on this one as each is finished."""
+    if not depth:
+        for item in items:
+            write(item)
+            done()
+        return
     with _worker("vfx-write") as writer:
         pending: deque[Future[Any]] = deque()
         failed = False

@@ -94,6 +94,10 @@ class Plan:
         }
         return [live for instance in instances.values() if (live := instance.at(moment, pictures))]
 
+    def frames(self) -> list[range]:
+        """The frames on which each instance is live."""
+        return [span.frames() for lane in self.lanes for span in lane.spans]
+
     def replay_from(self, time: Fraction) -> Fraction:
         """From when every frame must be drawn, for shaders that keep state to be right at `time`."""
         spans = [s for lane in self.lanes if lane.effect.remembers for s in lane.spans]

@@ -40,6 +40,10 @@ class Meter:
         self.frames += frames
         if self._on_progress:
             self._on_progress(Progress(self.frames, max(self.total, self.frames), self.seconds))
+        self.beat()
+
+    def beat(self) -> None:
+        """Call this now and then during work that has no frames to count."""
         if self._stopped and self._stopped():
             raise Cancelled("The job was cancelled.")
 
@@ -53,6 +57,7 @@ class Report:
     renderer: str
     notes: tuple[str, ...] = ()  # choices that vfx made
     warnings: tuple[str, ...] = ()  # what was lost or reduced, or did nothing
+    frames_copied: int = 0  # by `smart`, without being encoded again
 
     @property
     def fps(self) -> float:

@@ -3,8 +3,6 @@
 from contextlib import closing
 from dataclasses import replace
 
-import numpy as np
-
 from vfx.errors import MediaError, Remarks, UsageError
 from vfx.frame import Frame
 from vfx.job.assets import Assets
@@ -12,17 +10,15 @@ from vfx.job.binding import Heard, bind
 from vfx.job.instance import files_of
 from vfx.job.layout import changes_alone
 from vfx.job.options import Settings
-from vfx.job.pipeline import read_ahead, write_behind
+from vfx.job.pipeline import queue_depth, read_ahead, write_behind
 from vfx.job.rehearsal import rehearse
 from vfx.job.report import Meter, Report
 from vfx.job.timing import Timing, moment, there_and_back
 from vfx.media.output import Output
-from vfx.media.sink import Request
+from vfx.media.sink import Request, Sink
 from vfx.media.source import Frames, Source
 from vfx.render.painter import Painter
 from vfx.timeline import Timeline
-
-_QUEUED_BYTES = 24_000_000
 
 
 class Job:
@@ -51,8 +47,9 @@ class Job:
         for path in maps:
             self.assets.open(path)
         self.request = self._request()
-        self.read = self.changed = 0
-        self.drawn: set[object] = set()
+        self.read = self.changed = self.copied = 0
+        self.drawn: set[str] = set()  # the labels of the effects that have shown
+        self.renderer = "no renderer"
 
     def _is_moving(self) -> bool:
         format, settings = self.output.format, self.settings
@@ -163,18 +160,18 @@ class Job:
             return [in_video_planes(cells[0], self.request)]
         return cells
 
-    def _replay(self, painter: Painter, meter: Meter) -> None:
+    def _replay(self, painter: Painter, timing: Timing, meter: Meter) -> None:
         """Bring shaders that keep state up to the first frame that is written."""
-        since = self.plan.replay_from(self.timing.start)
-        if since < self.timing.start:
-            lead = self.timing.before(since, self.source.still or bool(self.settings.fps))
+        since = self.plan.replay_from(timing.start)
+        if since < timing.start:
+            lead = timing.before(since, self.source.still or bool(self.settings.fps))
             with closing(lead.frames(self._prepared)) as frames:
                 for cells, at, _ in frames:
                     painter.draw(cells, self.plan.live(at, self.assets))
-                    meter.advance(0)
+                    meter.beat()
 
-    def _frames(self, painter: Painter, depth: int) -> Frames:
-        with closing(read_ahead(self.timing.frames(self._prepared), depth)) as frames:
+    def _frames(self, painter: Painter, timing: Timing, depth: int) -> Frames:
+        with closing(read_ahead(timing.frames(self._prepared), depth)) as frames:
             for cells, at, duration in frames:
                 lives = self.plan.live(at, self.assets)
                 drawn = painter.draw(cells, lives)
@@ -182,48 +179,55 @@ class Job:
                 self.changed += drawn != cells
                 for live in lives:
                     if live.drawn:
-                        self.drawn.add(live.source)
+                        self.drawn.add(live.source.label)
                     for note in live.now.notes:
                         self.remarks.warn(f"{live.source.label}: {note}")
                 if self.settings.layer:
                     drawn = list(map(changes_alone, cells, drawn))
-                yield replace(
-                    self.layout.joined(drawn), time=at - self.timing.start, duration=duration
-                )
+                yield replace(self.layout.joined(drawn), time=at - timing.start, duration=duration)
 
-    def run(self, meter: Meter) -> Report:
-        count = self.timing.count
-        meter.total = count + max(count - 2, 0) * self.settings.ping_pong
-        depth = int(np.clip(_QUEUED_BYTES // sum(p.nbytes for p in self.source.first.planes), 1, 4))
-
+    def write(self, sink: Sink, timing: Timing, meter: Meter) -> None:
+        """Draw these frames into a sink."""
+        settings, first = self.settings, self.source.first
+        depth = queue_depth(sum(plane.nbytes for plane in first.planes), timing.count)
         with (
-            Painter(self.settings.device, self.settings.require_gpu) as painter,
+            Painter(settings.device, settings.require_gpu) as painter,
             closing(self.assets),
-            self.output.open(self.request, self.moving) as sink,
-            closing(self._frames(painter, depth)) as forward,
+            closing(self._frames(painter, timing, depth)) as forward,
             closing(
-                there_and_back(forward, sink.path.parent) if self.settings.ping_pong else forward
+                there_and_back(forward, sink.path.parent) if settings.ping_pong else forward
             ) as frames,
         ):
-            rehearse(
-                self.plan, self._prepared(self.source.first)[0], painter, self.assets, self.remarks
-            )
-            self._replay(painter, meter)
+            self.renderer, before = painter.name, meter.frames
+            if any(lane.effect.sources for lane in self.plan.lanes):
+                rehearse(self.plan, self._prepared(first)[0], painter, self.assets, self.remarks)
+                self._replay(painter, timing, meter)
             meter.advance(0)
             write_behind(frames, sink.write, depth, meter.advance)
-            if not meter.frames:
-                raise MediaError(f"{self.source.path} has no frame that can be read there.")
-            for lane in self.plan.lanes:
-                if lane.spans and lane not in self.drawn:
-                    why = self.plan.why_idle(lane, self.timing.start, self.timing.last)
-                    self.remarks.warn(f"{lane.label} changed no frame: {why}")
-        seconds, remarks = meter.seconds, self.remarks
+        if meter.frames == before:
+            raise MediaError(f"{self.source.path} has no frame that can be read there.")
+
+    def warn_of_idle(self) -> None:
+        for lane in self.plan.lanes:
+            if lane.spans and lane.label not in self.drawn:
+                why = self.plan.why_idle(lane, self.timing.start, self.timing.last)
+                self.remarks.warn(f"{lane.label} changed no frame: {why}")
+
+    def render_whole(self, meter: Meter) -> None:
+        count = self.timing.count
+        meter.total = count + max(count - 2, 0) * self.settings.ping_pong
+        with self.output.open(self.request, self.moving) as sink:
+            self.write(sink, self.timing, meter)
+            self.warn_of_idle()
+
+    def report(self, seconds: float) -> Report:
         return Report(
             self.output.path,
             self.read,
             self.changed,
             seconds,
-            painter.name,
-            tuple(remarks.notes),
-            tuple(remarks.warnings),
+            self.renderer,
+            tuple(self.remarks.notes),
+            tuple(self.remarks.warnings),
+            self.copied,
         )

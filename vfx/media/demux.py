@@ -14,6 +14,7 @@ from av.stream import Discard, Stream
 
 from vfx import limits
 from vfx.errors import MediaError
+from vfx.media.nal import Header
 from vfx.media.source import NotThisKind
 
 # Lists of other files, and text that FFmpeg would draw as if on a terminal.
@@ -88,13 +89,17 @@ class Index:
 
     times: "array[int]" = field(default_factory=lambda: array("q"))  # of those shown, in order
     keyframes: "array[int]" = field(default_factory=lambda: array("q"))
+    # For every packet in the file's order, hidden ones too: when it is shown, and when decoded.
+    order: "array[int]" = field(default_factory=lambda: array("q"))
+    decoding: "array[int]" = field(default_factory=lambda: array("q"))
+    restarts: list[int] = field(default_factory=list)  # the keyframes in those that stand alone
     count: int = 0
     end: int = 0
     stamped: bool = True  # every packet says when it is shown
     damage: str = ""
 
 
-def scan(container: InputContainer, video: Stream) -> Index:
+def scan(container: InputContainer, video: Stream, header: Header | None = None) -> Index:
     index, shown, reach, seen = Index(), [], Fraction(0), 0
     last: dict[int, av.Packet[Any]] = {}
     tail: list[av.Packet[Any]] = []  # from the last keyframe on
@@ -114,6 +119,10 @@ def scan(container: InputContainer, video: Stream) -> Index:
             stamp = packet.dts if name == "avi" or packet.pts is None else packet.pts
             if packet.is_keyframe and stamp is not None:
                 index.keyframes.append(stamp)
+            if packet.is_keyframe and (not header or header.restarts(memoryview(packet))):
+                index.restarts.append(seen - 1)
+            index.order.append(stamp or 0)
+            index.decoding.append(packet.dts or 0)
             if packet.is_keyframe or len(tail) == _TAIL:
                 tail.clear()
             if packet.is_keyframe or tail:

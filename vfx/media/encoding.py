@@ -121,13 +121,18 @@ def _default_codec(format: Format, frame: Frame, request: Request) -> str:
     return "libx264"
 
 
-def _encoder(name: str) -> av.Codec:
+def encoder_named(name: str) -> str | None:
+    """The video encoder that a codec's name, or an encoder's own, stands for."""
     try:
         codec = av.Codec(_ENCODERS.get(name.lower(), name.lower()), "w")
-        if codec.type == "video":
-            return codec
     except ValueError:
-        pass
+        return None
+    return codec.name if codec.type == "video" else None
+
+
+def _encoder(name: str) -> av.Codec:
+    if known := encoder_named(name):
+        return av.Codec(known, "w")
     raise UsageError(
         f"--codec: this build of PyAV has no video encoder {brief(name)}. "
         f"{nearest(name, [*_SETTINGS, 'prores_aw'])} `vfx doctor` lists what works here."

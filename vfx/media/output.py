@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +17,7 @@ class Output:
     path: Path
     format: Format
     overwrite: bool
+    staged: Path | None = None  # where to leave the finished file, for a batch to give it its name
 
     @classmethod
     def at(cls, path: Path, overwrite: bool) -> "Output":
@@ -26,7 +27,12 @@ class Output:
 
     @property
     def sequence(self) -> bool:
-        return is_sequence(self.path)
+        return is_sequence(self.path) and not self.staged
+
+    @property
+    def folder(self) -> Path:
+        """Where work in progress belongs."""
+        return (self.staged or self.path).parent
 
     def check(self, inputs: Iterable[Path]) -> None:
         sources = list(inputs)
@@ -41,13 +47,18 @@ class Output:
     @contextmanager
     def open(self, request: Request, moving: bool) -> Iterator[Sink]:
         """A sink whose work takes the output's name only if the block ends well."""
+        staging = self._staged_folder(request) if self.sequence else self.staging()
+        with staging as partial, self.sink(partial, request, moving) as sink:
+            yield sink
+
+    def staging(self) -> AbstractContextManager[Path]:
+        return files.replacing(self.staged or self.path, self.overwrite, self.path)
+
+    @contextmanager
+    def sink(self, path: Path, request: Request, moving: bool) -> Iterator[Sink]:
+        """One that writes this output's kind of file straight to `path`."""
         kind = _Numbered if self.sequence else _sink_for(self.format, moving)
-        staging = (
-            self._staged_folder(request)
-            if self.sequence
-            else files.replacing(self.path, self.overwrite)
-        )
-        with staging as partial, closing(kind(partial, request)) as sink:
+        with closing(kind(path, request)) as sink:
             yield sink
             sink.finish()
 

@@ -269,11 +269,13 @@ class Tracks:
                     return
                 yield packet
 
-    def copy_until(self, time: Fraction | None) -> None:
+    def copy_until(self, time: float | None) -> None:
         """Write all that belongs before `time` on the output's clock, or all that is left."""
         while packet := self._waiting or next(self._packets, None):
-            self._waiting = packet
-            if time is not None and (packet.dts or 0) * packet.time_base + self._move > time:
+            if self._waiting is None:
+                self._waiting = packet
+                self._due = (packet.dts or 0) * float(packet.time_base) + float(self._move)
+            if time is not None and self._due > time:
                 return
             self._waiting = None
             self._mux(self._routes[packet.stream.index](packet))

@@ -24,6 +24,7 @@ from vfx.frame import Frame, Geometry
 from vfx.media import tags
 from vfx.media.convert import Converter, scaling
 from vfx.media.demux import opened, packets, scan
+from vfx.media.nal import Header
 from vfx.media.planes import Filter, pixel_format, views
 from vfx.media.source import Frames, Source, damaged
 from vfx.reshape import centered, fitted, full_chroma, padded, scaled
@@ -60,7 +61,8 @@ class VideoSource(Source):
             timecodes = (v for items in labels for k, v in items if k.lower() == "timecode")
             timecode = Timecode.read(next(timecodes, ""))
             rates = stream.guessed_rate, stream.average_rate
-            self.index = scan(container, stream)
+            self.header = Header.read(self.codec, stream.codec_context.extradata)
+            self.index = scan(container, stream, self.header)
         if self.index.damage:
             damaged(path, self.index.damage, salvage, remarks)
         self.path, self._start = path, 0
@@ -69,7 +71,7 @@ class VideoSource(Source):
         if decoded is None:
             raise MediaError(f"{path} is cut off or damaged: not one frame of it can be read.")
         limits.check_size(decoded.width, decoded.height, str(path))
-        data = tags.side_data(decoded)
+        data, self.pix_fmt = tags.side_data(decoded), decoded.format.name
         self.mastering, self.dynamic_hdr = tags.mastering_of(data), tags.dynamic_hdr_of(data)
         self.captions = Type.A53_CC in data or self.muxer == "mpegts"
         self.tagged = decoded.colorspace in MATRICES, bool(decoded.color_range)
@@ -147,12 +149,13 @@ class VideoSource(Source):
             stream = container.streams[self.stream_index]
             assert isinstance(stream, VideoStream)
             decoder = _decoder(stream, threaded)
-            began = False
+            # dav1d reads this setting once, and would go on skipping to the end.
+            began, skips = False, self.index.stamped and self.codec != "av1"
             try:
                 if seek is not None:
                     container.seek(seek, stream=stream)
                 for packet in _then_flush(packets(container, [stream])):
-                    if wanted is not None and self.index.stamped and packet is not None:
+                    if wanted is not None and skips and packet is not None:
                         decoder.skip_frame = "NONREF" if (packet.pts or 0) < wanted else "DEFAULT"
                     try:
                         frames = decoder.decode(packet)

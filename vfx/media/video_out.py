@@ -1,7 +1,7 @@
 """Writing video."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
 
@@ -14,9 +14,10 @@ from vfx.frame import UPRIGHT, Frame
 from vfx.media import tags
 from vfx.media.convert import Converter, is_bright
 from vfx.media.encoding import Encoding, choose, reductions
+from vfx.media.muxing import Muxer
 from vfx.media.planes import Filter, Packer, site_name
 from vfx.media.sink import Request, Sink
-from vfx.media.tracks import Tracks, first_frame_at
+from vfx.media.tracks import first_frame_at
 from vfx.media.video_in import VideoSource
 from vfx.reshape import evened, upright
 
@@ -38,7 +39,7 @@ class VideoSink(Sink):
     def __init__(self, path: Path, request: Request) -> None:
         super().__init__(path, request)
         self._video = request.source if isinstance(request.source, VideoSource) else None
-        self._stack = ExitStack()
+        self._muxer: Muxer | None = None
         self._converter, self._pack = (
             Converter(),
             Packer(bool(self._video and self._video.captions)),
@@ -82,14 +83,13 @@ class VideoSink(Sink):
             self._encode(packed)
 
     def _encode(self, frame: av.VideoFrame | None) -> None:
+        assert self._muxer
         self._count += frame is not None
         for packet in self._stream.encode(frame):
             if frame is None and self._count <= 2:  # x265 leaves so short a clip's times unset
                 packet.dts = packet.pts
             packet.duration = self._durations.pop(packet.pts or 0, packet.duration)
-            for tracks in self._tracks:
-                tracks.copy_until((packet.dts or 0) * self.request.tick)
-            self._container.mux(packet)
+            self._muxer.write(packet)
 
     def _geometry(self, frame: Frame) -> Frame:
         return frame if self.request.format.rotates else upright(frame)
@@ -114,15 +114,9 @@ class VideoSink(Sink):
         frame = self._fitted(first, encoding)
         self._check_losses(turned, frame, encoding)
 
-        # The default timescale would round each track's delay to a millisecond.
-        quicktime = {"movflags": "+faststart", "movie_timescale": "90000"}
-        options = {"mp4": quicktime, "mov": quicktime, "mpegts": {"mpegts_copyts": "1"}}
-        self._container = av.open(
-            f"file:{self.path}", "w", muxer, container_options=options.get(muxer, {})
-        )
-        self._stack.callback(self._container.close)
+        self._muxer = Muxer(self.path, request)
         try:
-            stream = self._container.add_stream(
+            stream = self._muxer.container.add_stream(
                 encoding.codec, request.rate, time_base=request.tick
             )
         except ValueError:
@@ -139,13 +133,7 @@ class VideoSink(Sink):
         )
 
         self._shift = first_frame_at(request.source, request)
-        carried = (self._video, request.audio if request.with_tracks else None)
-        self._tracks = [
-            self._stack.enter_context(Tracks(each, self._container, stream, request))
-            for each in carried
-            if each
-        ]
-        self._container.start_encoding()
+        self._muxer.start(stream)
 
     def _check_losses(self, before: Frame, after: Frame, encoding: Encoding) -> None:
         lost = reductions(before.color, after.color, not self.request.source.still)
@@ -234,10 +222,9 @@ class VideoSink(Sink):
     def finish(self) -> None:
         with self._encoder_errors():
             self._encode(None)
-            for tracks in self._tracks:
-                tracks.copy_until(None)
-            self._stack.close()
+            assert self._muxer
+            self._muxer.finish()
 
     def close(self) -> None:
-        with suppress(av.FFmpegError, OSError):
-            self._stack.close()
+        if self._muxer:
+            self._muxer.close()

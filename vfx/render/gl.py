@@ -6,7 +6,8 @@ import sys
 import weakref
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
 from threading import Lock
 from typing import Any
 
@@ -32,7 +33,7 @@ _WRAPS = {
 }
 _TEXTURE_2D, _WRAP_S, _WRAP_T = 0x0DE1, 0x2802, 0x2803
 _DTYPES = {"uint8": "f1", "uint16": "nu2", "float32": "f4", "uint32": "u4", "int32": "i4"}
-_PROGRAMS = 200
+_PROGRAMS, _DEVICES = 200, 17
 
 
 class Gl:
@@ -157,7 +158,9 @@ def _create(device: int | None) -> moderngl.Context:
         os.environ.setdefault("glsl_zero_init", "true")
         os.environ.setdefault("MESA_DEBUG", "silent")  # or it announces that
         egl = {"backend": "egl", "libegl": "libEGL.so.1", "libgl": "libGL.so.1"}
-        attempts = [egl | {"device_index": i} for i in (range(17) if device is None else [device])]
+        attempts = [
+            egl | {"device_index": i} for i in (range(_DEVICES) if device is None else [device])
+        ]
     elif device:
         raise UsageError("--device works on Linux only. Here the system picks the GPU.")
     failures, fallback = [], None
@@ -193,6 +196,26 @@ def borrow(device: int | None = None) -> Gl:
                 _idle.remove(gl)
                 return gl
         return Gl(device)
+
+
+@cache
+def _gpus() -> list[int]:
+    """The EGL devices that are real."""
+    first = borrow()
+    give_back(first)
+    found = []
+    for device in range(_DEVICES) if sys.platform == "linux" and not first.software else ():
+        with suppress(UsageError, RenderError):
+            gl = borrow(device)
+            give_back(gl)
+            found += [device] * (not gl.software)
+    return found
+
+
+def share_of_gpus(worker: int) -> int | None:
+    """The device for the worker with this number, where there is more than one to spread over."""
+    gpus = _gpus()
+    return gpus[worker % len(gpus)] if len(gpus) > 1 else None
 
 
 def give_back(gl: Gl) -> None:

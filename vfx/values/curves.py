@@ -55,6 +55,13 @@ class Span(NamedTuple):
     start: Fraction
     length: Fraction | None  # None: to an end that is not known
 
+    def frames(self) -> range:
+        end = self.clock.duration or self.start
+        times = (self.start, end if self.length is None else self.start + self.length)
+        return range(
+            *(math.ceil(self.clock.frame_at(min(max(t, Fraction(0)), end))) for t in times)
+        )
+
     def offset(self, spec: TimeSpec) -> Fraction:
         """A time that counts from the instance's start, in seconds."""
         if spec.relative and self.length is None:

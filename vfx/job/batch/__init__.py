@@ -1,0 +1,1 @@
+"""Many files, on this machine's cores or on a Dask cluster."""
