@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import cv2
@@ -122,3 +123,12 @@ def written(name, text):
 
 def shade(name, code, pixels, time=0, **given):
     return render(vfx.Shader(written(name, code), **given), pixels, time)
+
+
+def until(condition, seconds=60):
+    """Its result, once that is true."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)
+    return result

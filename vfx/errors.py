@@ -34,6 +34,10 @@ class Cancelled(VfxError):
     status = 130
 
 
+class Unsafe(Exception):
+    """A splice would not be sound, so the job is rendered whole. Its text ends a sentence."""
+
+
 @contextmanager
 def located(where: str, kind: type[UsageError] = TimelineError) -> Iterator[None]:
     """Put `where` in front of any usage error raised inside."""

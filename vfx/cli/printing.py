@@ -69,10 +69,11 @@ def run_job(style: ProgressStyle, job: Callable[[OnProgress | None], Report]) ->
     frames, speed = (
         ("frame", "") if report.frames_read == 1 else ("frames", f" ({report.fps:.0f} a second)")
     )
+    renderer = f", on {report.renderer}" if report.renderer else ""
     copied = f" and {report.frames_copied} copied untouched" if report.frames_copied else ""
     typer.echo(
         f"{report.output}: {report.frames_changed} of {report.frames_read} {frames} changed{copied}, "
-        f"in {report.seconds:.1f} s{speed}, on {report.renderer}",
+        f"in {report.seconds:.1f} s{speed}{renderer}",
         err=True,
     )
 

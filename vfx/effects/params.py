@@ -44,7 +44,7 @@ class Param:
             raise TimelineError(f"{brief(raw)} is out of range. Use {describe(self.bounds)}.")
         return value
 
-    @property
+    @cached_property
     def names_files(self) -> bool:
         """Whether its value is a picture; its words then name built-in ones."""
         return self.kind is kind_of(Picture)

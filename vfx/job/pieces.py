@@ -8,10 +8,11 @@ from fractions import Fraction
 from pathlib import Path
 
 from vfx import files
+from vfx.errors import MediaError, TimelineError, Unsafe, UsageError
 from vfx.job.report import Meter
 from vfx.job.run import Job
 from vfx.media import joins
-from vfx.media.cuts import Cuts, Unsafe
+from vfx.media.cuts import Cuts
 from vfx.media.matching import matched, require_joinable
 from vfx.media.splice import Piece, Splice
 
@@ -64,8 +65,14 @@ class Split:
         )
         timing = replace(job.timing, start=start, end=end, count=len(piece.frames))
         request = replace(self._request, start=start, end=end, with_tracks=False, audio=None)
-        with job.output.sink(piece.path, request, moving=True) as sink:
-            job.write(sink, timing, meter)
+        try:
+            with job.output.sink(piece.path, request, moving=True) as sink:
+                job.write(sink, timing, meter)
+        except (MediaError, UsageError) as error:
+            if isinstance(error, TimelineError) or not self._smart:
+                raise
+            # Any other fault than the encoder's will show again in the full render.
+            raise Unsafe(f"{request.codec} could not match the source's stream") from error
 
     def join(self, pieces: Sequence[Piece], meter: Meter) -> None:
         job = self._job

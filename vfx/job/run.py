@@ -49,7 +49,7 @@ class Job:
         self.request = self._request()
         self.read = self.changed = self.copied = 0
         self.drawn: set[str] = set()  # the labels of the effects that have shown
-        self.renderer = "no renderer"
+        self.renderer = ""
 
     def _is_moving(self) -> bool:
         format, settings = self.output.format, self.settings

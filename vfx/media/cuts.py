@@ -5,11 +5,14 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from vfx.color import Array
+from vfx.errors import Unsafe
 from vfx.media.video_in import VideoSource
 
 
-class Unsafe(Exception):
-    """A splice would not be sound. Its text says why, as the end of a sentence."""
+def reordering(stamps: "Sequence[int] | Array") -> int:
+    """The most frames that a decoder must hold back, given their times in the file's order."""
+    return int((np.arange(len(stamps)) - np.searchsorted(np.sort(stamps), stamps)).max())
 
 
 def merged(stretches: Iterable[range]) -> list[range]:

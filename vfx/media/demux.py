@@ -60,15 +60,12 @@ def packets(container: InputContainer, streams: list[Stream]) -> Iterator["av.Pa
         stream.discard = Discard.default if stream in streams else Discard.all
     shifts = {stream.index: 0 for stream in streams}
     ends: dict[int, int] = {}
+    jumps = container.format.name.startswith("mpeg")
     for packet in container.demux(streams):
         if not packet.size:
             continue
-        index = packet.stream.index
-        if (
-            packet.dts is not None
-            and packet.pts is not None
-            and container.format.name.startswith("mpeg")
-        ):
+        if jumps and packet.dts is not None and packet.pts is not None:
+            index = packet.stream.index
             jump = (packet.dts + shifts[index] - ends.get(index, packet.dts)) * packet.time_base
             if not -1 < jump < 10 and packet.stream.type in ("video", "audio"):
                 shifts[index] = ends[index] - packet.dts

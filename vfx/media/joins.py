@@ -8,9 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from vfx.errors import Remarks, VfxError
+from vfx.errors import Remarks, Unsafe, VfxError
 from vfx.frame import Frame
-from vfx.media.cuts import Unsafe
 from vfx.media.source import NotThisKind
 from vfx.media.splice import Piece
 from vfx.media.video_in import VideoSource

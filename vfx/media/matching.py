@@ -1,11 +1,12 @@
 """Encoder settings for a stretch that must pass for the source's own stream."""
 
 from dataclasses import replace
+from io import BytesIO
 
 import av
 
-from vfx.media import nal
-from vfx.media.cuts import Unsafe
+from vfx.errors import Unsafe
+from vfx.media.cuts import reordering
 from vfx.media.encoding import encoder_named
 from vfx.media.planes import pixel_format
 from vfx.media.sink import Request
@@ -13,9 +14,9 @@ from vfx.media.video_in import VideoSource
 
 _CONTAINERS = ("mp4", "mov", "matroska", "webm")
 _PREDICTED = ("h264", "hevc", "vp9", "av1", "ffv1")
-# A join must not show, so these are finer than `good`. No frame may be out of order.
+# A join must not show, so these are finer than `good`.
 _SETTINGS = {
-    "h264": {"preset": "superfast", "crf": "16", "bf": "0"},
+    "h264": {"preset": "superfast", "crf": "16"},
     "hevc": {"preset": "ultrafast", "crf": "16", "x265-params": "bframes=0:open-gop=0:info=0"},
     "vp9": {"crf": "14"},
     "av1": {"crf": "16"},
@@ -43,6 +44,9 @@ def matched(request: Request) -> Request:
     encoder = encoder_named(codec)
     if encoder is None or (request.codec and encoder != encoder_named(request.codec)):
         raise Unsafe("--codec is not the source's" if encoder else f"vfx cannot encode {codec}")
+    with av.open(BytesIO(), "w", format.muxer) as container:
+        if encoder not in container.supported_codecs:
+            raise Unsafe(f"{format.name} cannot hold the source's {codec}")
     wanted = {"edit": "prores", "lossless": "ffv1"}.get(request.quality, codec)
     if wanted != codec and not request.codec:
         raise Unsafe(f"--quality {request.quality} writes another codec than the source's")
@@ -66,12 +70,15 @@ def matched(request: Request) -> Request:
     if source.header:
         try:
             free = source.header.free_id()
-        except (nal.Unusual, ValueError) as error:
-            raise Unsafe(str(error)) from None
+        except ValueError:
+            raise Unsafe("its parameter sets cannot be read") from None
         if source.header.length < 4:
             raise Unsafe("its packets have size fields too short for new ones")
     if codec == "h264":
-        options["x264-params"] = f"sps-id={free}"
+        # A decoder may drop the frames that it holds if told to reorder fewer.
+        delay = reordering(source.index.order)
+        options["x264-params"] = f"sps-id={free}:b-pyramid={'normal' if delay > 1 else 'none'}"
+        options["bf"] = "3" if delay else "0"
         options |= (
             {"profile": _H264_PROFILES[source.profile]} if source.profile in _H264_PROFILES else {}
         )

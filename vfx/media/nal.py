@@ -8,14 +8,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from vfx.errors import Unsafe
+
 _CRA, _BLA = 21, 18  # HEVC's open keyframe, and the same once it has no leading pictures
 _VPS, _SPS, _PPS = 32, 33, 34
 # These take just one byte more than x265's own 0, and leave no byte of a slice's header at zero.
 _SLICE_IDS = range(16, 31, 2)
-
-
-class Unusual(Exception):
-    """A header that is not laid out as these functions expect."""
 
 
 def units(packet: bytes | memoryview, length: int) -> Iterator[bytes | memoryview]:
@@ -115,7 +113,7 @@ class Header:
     def _free(self, taken: set[int], among: range) -> int:
         if free := sorted(set(among) - taken):
             return free[0]
-        raise Unusual("it has been spliced so often that no parameter set id is free")
+        raise Unsafe("it has been spliced so often that no parameter set id is free")
 
     def free_id(self) -> int:
         """For the new picture set, and in H.264 for the sequence set too."""

@@ -11,10 +11,11 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from vfx.color import Array
-from vfx.media.cuts import Cuts, Unsafe
+from vfx.errors import Unsafe
+from vfx.media.cuts import Cuts, reordering
 from vfx.media.demux import opened, packets
 from vfx.media.muxing import Muxer
-from vfx.media.nal import Header, Unusual
+from vfx.media.nal import Header
 from vfx.media.sink import Request
 from vfx.media.tracks import first_frame_at
 from vfx.media.video_in import VideoSource
@@ -98,8 +99,7 @@ class Splice:
         whole = len(self._window) == self._cuts.count and self._source.muxer.startswith("mov")
         if whole and len(own) == len(stamps) and (own <= stamps).all() and (np.diff(own) > 0).all():
             return own
-        shown = np.sort(stamps)
-        delay = int((np.arange(len(stamps)) - np.searchsorted(shown, stamps)).max())
+        shown, delay = np.sort(stamps), reordering(stamps)
         step = round(1 / self._source.clock.need_rate() / self._source.tick) or 1
         return np.concatenate([shown[0] - step * np.arange(delay, 0, -1), shown])[: len(stamps)]
 
@@ -137,7 +137,7 @@ class Splice:
                 muxer.finish()
         except OSError:
             raise  # the disk's fault
-        except (av.FFmpegError, ValueError, IndexError, Unusual) as error:
+        except (av.FFmpegError, ValueError, IndexError) as error:
             why = getattr(error, "strerror", None) or error
             raise Unsafe(f"its stream could not be joined: {why}") from error
 

@@ -1,5 +1,6 @@
 """Everything in a video file but its picture: sound, subtitles, chapters, tags, attachments."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
@@ -66,7 +67,7 @@ class Tracks:
         self._muxer = request.format.muxer
         self._stack = ExitStack()
         self._routes: dict[int, Recoder] = {}
-        self._written: dict[int, Fraction] = {}
+        self._written: dict[int, int] = {}
         self._waiting: av.Packet[Any] | None = None
         self._move = first_frame_at(request.source, request) - source.origin - request.start
 
@@ -86,7 +87,8 @@ class Tracks:
                 if request.with_tracks:
                     self._chapters()
                 self._tags(source.clock)
-            self._packets = self._read()
+            self._packets, self._lead = self._read(), float(self._move)
+            self._ticks = [float(stream.time_base or 0) for stream in self._input.streams]
             self._stack = stack.pop_all()
         return self
 
@@ -155,11 +157,25 @@ class Tracks:
 
     def _copy(self, stream: Stream, timed: bool = True) -> None:
         new = self._output.add_stream_from_template(stream, opaque=True)
+        shift = round(self._move / (stream.time_base or 1))
+        # Up to here a packet needs only that shift, which saves a long file seconds of fractions.
+        plain = -math.inf if self._window != (None, None) else edited_end(stream) or math.inf
 
         def copy(packet: "av.Packet[Any] | None") -> Iterator["av.Packet[Any]"]:
-            if packet is not None and (not timed or self._moved(packet)):
-                packet.stream = new
-                yield packet
+            if packet is None:
+                return
+            pts, dts = packet.pts, packet.dts
+            if (
+                timed
+                and pts is not None
+                and dts is not None
+                and pts + (packet.duration or 1) < plain
+            ):
+                packet.pts, packet.dts = pts + shift, dts + shift
+            elif timed and not self._moved(packet):
+                return
+            packet.stream = new
+            yield packet
 
         self._add(stream, new, copy)
 
@@ -274,7 +290,7 @@ class Tracks:
         while packet := self._waiting or next(self._packets, None):
             if self._waiting is None:
                 self._waiting = packet
-                self._due = (packet.dts or 0) * float(packet.time_base) + float(self._move)
+                self._due = (packet.dts or 0) * self._ticks[packet.stream_index] + self._lead
             if time is not None and self._due > time:
                 return
             self._waiting = None
@@ -284,16 +300,10 @@ class Tracks:
 
     def _mux(self, ready: Iterable["av.Packet[Any]"]) -> None:
         for packet in ready:
-            index, tick = packet.stream.index, packet.time_base
-            if (
-                packet.dts is not None
-            ):  # muxers refuse a time that stands still, as rounded ones can
-                floor = self._written.get(index)
-                if (
-                    floor is not None
-                    and packet.dts * tick <= floor
-                    and packet.stream.type == "audio"
-                ):
-                    packet.pts = packet.dts = int(floor / tick) + 1
-                self._written[index] = packet.dts * tick
-            self._output.mux(packet)
+            index = packet.stream.index
+            # Muxers refuse a time that stands still, as rounded ones can.
+            if packet.dts is not None and packet.stream.type == "audio":
+                if packet.dts <= self._written.get(index, -math.inf):
+                    packet.pts = packet.dts = self._written[index] + 1
+                self._written[index] = packet.dts
+            self._output.mux_one(packet)

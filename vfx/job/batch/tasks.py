@@ -9,7 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from vfx.errors import Cancelled, Remarks, VfxError
+from vfx.errors import Cancelled, Remarks, Unsafe, VfxError
 from vfx.job.report import Meter, Report
 
 if TYPE_CHECKING:
@@ -71,14 +71,10 @@ def _guarded(order: Order, work: Callable[["Job", Meter], _T]) -> _T | Failure:
         return Failure(late(order.timeout))
     except VfxError as error:
         return Failure(str(error))
+    except Unsafe as why:
+        return Failure(str(why), unsafe=True)
     except Exception as error:  # one file's surprise must not stop the others
-        return Failure(str(error) if _unsafe(error) else f"{error!r}", _unsafe(error))
-
-
-def _unsafe(error: Exception) -> bool:
-    from vfx.media.cuts import Unsafe
-
-    return isinstance(error, Unsafe)
+        return Failure(repr(error))
 
 
 def late(timeout: float | None) -> str:
