@@ -10,11 +10,16 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from moviepy import VideoFileClip
 
 name, source, output = sys.argv[1:]
-clip = VideoFileClip(source)
-W, H = clip.size
+if source.endswith(".jpg"):
+    picture = cv2.imread(source)
+    H, W = picture.shape[:2]
+else:
+    from moviepy import VideoFileClip
+
+    clip = VideoFileClip(source)
+    W, H = clip.size
 X, Y = np.meshgrid(np.arange(W, dtype=np.float32), np.arange(H, dtype=np.float32))
 
 
@@ -72,6 +77,10 @@ def dense_wave(t):
 
 def sparse_wave(t):
     return default_wave(t) if 4 <= t < 5 else None
+
+
+def two_waves(t):
+    return default_wave(t - 0.5) if 10.5 <= t < 11.5 or 40.5 <= t < 41.5 else None
 
 
 def water():
@@ -172,7 +181,8 @@ EFFECTS = {
     "sparse-box": lambda: wave(sparse_wave, True),
     "dense": lambda: wave(dense_wave, False),
     "dense-box": lambda: wave(dense_wave, True),
-    "aberration": lambda: wave(default_wave, False, 0.25),
+    "shockwave": lambda: wave(default_wave, True),
+    "two-waves": lambda: wave(two_waves, False),
     "aberration-box": lambda: wave(default_wave, True, 0.25),
     "water": water,
     "distort": distort,
@@ -183,14 +193,27 @@ EFFECTS = {
     "flash": lambda: flash,
     "outline": lambda: outline,
 }
-effect = EFFECTS[name]()
-drawn = clip.transform(lambda get, t: effect(None if name == "generate" else get(t), float(t)))
-drawn.write_videofile(
-    output,
-    codec="libx264",
-    preset="veryfast",
-    ffmpeg_params=["-crf", "18"],
-    audio=source if clip.audio else False,
-    audio_codec="copy",
-    logger=None,
-)
+
+
+def main():
+    effect = EFFECTS[name]()
+    if source.endswith(".jpg"):
+        cv2.imwrite(output, effect(picture, 0.5))
+        return
+    drawn = clip.transform(lambda get, t: effect(None if name == "generate" else get(t), float(t)))
+    if output.endswith(".gif"):
+        drawn.write_gif(output, logger=None)
+        return
+    drawn.write_videofile(
+        output,
+        codec="libx264",
+        preset="veryfast",
+        ffmpeg_params=["-crf", "18"],
+        audio=source if clip.audio else False,
+        audio_codec="copy",
+        logger=None,
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,179 @@
+"""The table's rows. Each gives the commands for vfx, its limit and its peers, or else their times."""
+
+import subprocess
+import sys
+from functools import partial
+
+import cv2
+import numpy as np
+from harness import FFMPEG, HERE, PEER, VFX, WORK, X264, X265, encoding, vfx
+
+DENSE = "shockwave every=1 duration=1 size=0..1 force=0.03 thickness=0.1 feather=0.05 aberration=0"
+LENS = "distort map=lens size=0.5"
+SPOTS = [f"{0.05 + 0.1 * x:.2f},{0.05 + 0.1 * y:.2f}" for x in range(10) for y in range(10)]
+RING = "shockwave duration=100% size={0} thickness={0} feather={1} force={2}..{3} center={4}"
+KEYED = "outline key=#00ff00 color=white width={}"
+
+DEFAULTS = {
+    "shockwave": "shockwave every=1",
+    **{name: name for name in ("water", "outline", "distort", "lava")},
+    "shake": "shake every=0.45", "zoom": "zoom every=0.4", "flash": "flash every=0.25",
+}
+TWO_WAVES = "shockwave start=10.5,40.5"
+
+
+def peer(name, source, output="peer.mp4"):
+    if name in ("glshader", "libplacebo"):
+        return [sys.executable, "-S", str(HERE / "shader_peer.py"), name, source, output]
+    return [*PEER, name, source, output]
+
+
+def encoded(source, effects, encoder=X264, *options):
+    codec, preset, crf = encoder
+    return vfx(
+        source, "out.mp4", effects, "--codec", codec, "--preset", preset, "--crf", crf, *options
+    )
+
+
+def transcode(encoder=X264):
+    if encoder != X264:
+        return [sys.executable, str(HERE / "transcode.py"), "out.mp4", "limit.mp4", *encoder]
+    return [*FFMPEG, "-noautorotate", "-i", "out.mp4", *encoding(encoder), "limit.mp4"]
+
+
+def video(effects, peers=(), source="1080p.mp4", encoder=X264):
+    return lambda made: [
+        encoded(made(source), effects, encoder),
+        transcode(encoder),
+        *(peer(name, source) for name in peers),
+    ]
+
+
+def generate(made):
+    blank = ["--size", "1920x1080", "--duration", "10", "--fps", "29.97"]
+    command = [VFX, "generate", *encoded("", ["lava"])[3:], *blank]
+    return [command, transcode(), peer("generate", made("1080p.mp4"))]
+
+
+def python_apply(made):
+    call = f"vfx.apply('1080p.mp4', 'out.mp4', '{DEFAULTS['shockwave']}', preset='veryfast', overwrite=True)"
+    return [
+        [sys.executable, "-c", f"import vfx; {call}"],
+        transcode(),
+        peer("shockwave", made("1080p.mp4")),
+    ]
+
+
+def alpha(made):
+    prores = ["-c:v", "prores_aw", "-profile:v", "4", "-pix_fmt", "yuva444p10le"]
+    return [
+        vfx(made("alpha.mov"), "out.mov", [DEFAULTS["shockwave"]]),
+        [*FFMPEG, "-i", "out.mov", *prores, "limit.mov"],
+    ]
+
+
+def gif(made):
+    palette = "split[a][b];[a]palettegen[p];[b][p]paletteuse"
+    return [
+        vfx(made("480.gif"), "out.gif", [DEFAULTS["shockwave"]]),
+        [*FFMPEG, "-i", "out.gif", "-filter_complex", palette, "limit.gif"],
+        peer("shockwave", "480.gif", "peer.gif"),
+    ]
+
+
+def photo(name, made):
+    pillow = "from PIL import Image; Image.open('out.jpg').save('limit.jpg', quality='keep')"
+    return [
+        vfx(made(name), "out.jpg", ["shockwave"]),
+        [sys.executable, "-c", pillow],
+        peer("shockwave", name, "peer.jpg"),
+    ]
+
+
+# Paints the transparent pixels black and grows the alpha by one: the same result as `outline`.
+DILATE = [
+    "-background",
+    "black",
+    "-alpha",
+    "background",
+    "-channel",
+    "A",
+    "-morphology",
+    "Dilate",
+    "Diamond:1",
+]
+
+
+def sprite(made):
+    return [
+        vfx(made("sprite.png"), "out.png", ["outline"]),
+        ["convert", "out.png", "limit.png"],
+        ["convert", "sprite.png", *DILATE, "peer.png"],
+    ]
+
+
+def sprites(side, _):
+    dice, folder = np.random.default_rng(0), WORK / f"sprites-{side}"
+    for each in (folder, WORK / "mogrified"):
+        each.mkdir(exist_ok=True)
+    for number in range(1000):
+        shape = cv2.GaussianBlur(dice.normal(size=(side - 4,) * 2), (0, 0), side / 10) > 0
+        blocks = dice.integers(0, 256, (8, 3))[dice.integers(0, 8, (16, 16))].astype(np.uint8)
+        colors = cv2.resize(blocks, (side, side), interpolation=cv2.INTER_NEAREST)
+        pixels = np.dstack([colors, np.full((side, side), 255)]) * np.pad(shape, 2)[..., None]
+        cv2.imwrite(str(folder / f"{number}.png"), pixels.astype(np.uint8))
+    fresh = f"rm -rf batched; {VFX} batch {folder.name} --out-dir batched -e outline"
+    mogrify = "mogrify -path mogrified {} {}/*.png"
+    lines = fresh, mogrify.format("", "batched"), mogrify.format(" ".join(DILATE), folder.name)
+    return [["sh", "-c", line] for line in lines]
+
+
+def smart(source, peers, made):
+    remux = [*FFMPEG, "-i", "out.mp4", "-c", "copy", "-movflags", "+faststart", "limit.mp4"]
+    command = encoded(made(source), [TWO_WAVES], X264, "--smart")
+    return [command, remux, *(peer(name, source) for name in peers)]
+
+
+def track(made):
+    box = "0.45,0.4,0.1,0.15"
+    return [
+        [VFX, "track", made("1080p.mp4"), "out.csv", "-y", "--box", box],
+        [*FFMPEG, "-i", "1080p.mp4", "-an", "-f", "null", "-"],
+        [PEER[0], str(HERE / "track_peer.py"), "1080p.mp4", box],
+    ]
+
+
+def arrays(made):
+    command = [sys.executable, str(HERE / "arrays.py"), made("1080p.jpg")]
+    return tuple(map(float, subprocess.check_output(command, cwd=WORK).split()))
+
+
+ROWS = {
+    **{
+        f"{name}-{size}": video([effect], [name], f"{size}.mp4")
+        for size in ("480p", "1080p", "4k")
+        for name, effect in DEFAULTS.items()
+    },
+    "sparse": video(["shockwave start=4"], ["sparse", "sparse-box"]),
+    "dense": video([DENSE], ["dense", "dense-box"]),
+    "aberration": video(["shockwave every=1 aberration=0.25"], ["aberration-box"]),
+    "portrait": video([DEFAULTS["shockwave"]], ["shockwave"], "portrait.mp4"),
+    "rotated": video(["shockwave start=4"], [], "rotated.mp4"),
+    "10-bit": video(["shockwave start=1"], [], "10-bit.mp4", X265),
+    "alpha": alpha,
+    "gif": gif,
+    "generate": generate,
+    "vfx.apply": python_apply,
+    "Renderer.render": arrays,
+    "shadertoy": video([str(HERE / "filter.glsl")], ["glshader"]),
+    "sprite": sprite,
+    "photo-1080p": partial(photo, "1080p.jpg"),
+    "photo-24mp": partial(photo, "24mp.jpg"),
+    "batch-32px": partial(sprites, 32),
+    "batch-256px": partial(sprites, 256),
+    "smart-minute": partial(smart, "minute.mp4", ["two-waves"]),
+    "smart-ten-minutes": partial(smart, "ten-minutes.mp4", []),
+    "track": track,
+}
+# Only when named: the peer that is far slower than glshader here.
+ASKED_FOR = {"libplacebo": video([str(HERE / "filter.glsl")], ["libplacebo"])}
