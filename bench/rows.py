@@ -17,7 +17,9 @@ KEYED = "outline key=#00ff00 color=white width={}"
 DEFAULTS = {
     "shockwave": "shockwave every=1",
     **{name: name for name in ("water", "outline", "distort", "lava")},
-    "shake": "shake every=0.45", "zoom": "zoom every=0.4", "flash": "flash every=0.25",
+    "shake": "shake every=0.45",
+    "zoom": "zoom every=0.4",
+    "flash": "flash every=0.25",
 }
 TWO_WAVES = "shockwave start=10.5,40.5"
 

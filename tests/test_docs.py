@@ -4,10 +4,13 @@ import re
 import runpy
 import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
-from kit import ROOT, run
+from kit import ROOT, load, run, save, texture, written
 
 import vfx
 from vfx.demo import draw_inputs
@@ -46,15 +49,15 @@ def test_page(page, demo):
     text = page.read_text()
     for link in re.findall(r"\]\(([^)#]+)", text):
         assert (page.parent / link).exists(), link
-    written = text.rpartition("\n## Notes\n")[2]  # what comes before is the examples again
-    for language, code in re.findall(r"```(\w+)\n(.*?)```", written, re.DOTALL):
+    own = text.rpartition("\n## Notes\n")[2]  # what comes before is the examples again
+    for language, code in re.findall(r"```(\w+)\n(.*?)```", own, re.DOTALL):
         if language == "console":
             for command in re.findall(r"^\$ (.*)", code, re.MULTILINE):
                 succeeds(command)
         elif language == "python":
             exec(code, {})
-        elif language != "sh":  # a file, named in its first line
-            Path(code.split()[1]).write_text(code.partition("\n")[2])
+        elif language not in ("sh", "py"):  # a file, named in its first line
+            written(code.split()[1], code.partition("\n")[2])
 
 
 def test_the_effect_pages_match_the_declarations():
@@ -76,3 +79,29 @@ def test_the_showcase_has_every_effect(demo):
     assert {effect.name for effect in vfx.Timeline.load("showcase.toml")} == BUILD[
         "BUILT_IN"
     ].keys()
+
+
+def test_following_the_page_adds_an_effect():
+    page = (ROOT / "docs" / "adding-an-effect.md").read_text()
+    declaration, maths, export, command = re.findall(r"```\w+\n(.*?)```", page, re.DOTALL)
+    for folder in ("vfx", "shaders", "normalmaps"):  # laid out as they are installed
+        shutil.copytree(ROOT / folder, folder if folder == "vfx" else f"vfx/{folder}")
+    written(declaration.split()[1], declaration)
+    written(f"vfx/{maths.split()[1]}", maths)
+    exports = Path("vfx/effects/__init__.py")
+    exports.write_text(exports.read_text().replace("__all__ = [", f'{export}__all__ = ["Swirl", '))
+
+    def there(*arguments):
+        done = subprocess.run(
+            [sys.executable, "-m", "vfx", *arguments], capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    photo = load(save("photo.png", texture(97, 65)))
+    there(*shlex.split(command)[1:])
+    swirled = load("swirled.png")
+    assert np.array_equal(swirled[:, :20], photo[:, :20])
+    quarter_turn = np.rot90(photo[31:34, 47:50], -1)
+    assert np.abs(swirled[31:34, 47:50].astype(int) - quarter_turn).max() <= 2
+    assert "How far the middle turns." in there("effects", "swirl") and "swirl" in there("schema")

@@ -171,3 +171,31 @@ def test_help_has_an_example_and_loads_nothing_heavy(command):
         "moderngl",
         "PIL",
     }
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("vfx ba", ["batch"]),
+        ("vfx apply a b --sm", ["--smart"]),
+        ("vfx apply a b --quality l", ["lossless"]),
+        ("vfx apply a b -e s", ["shake", "shockwave", "sway.gdshader"]),
+        ("vfx effects w", ["water"]),
+    ],
+)
+def test_bash_completes(typed, offered):
+    Path("sway.gdshader").touch()
+    path = f"{Path(VFX).parent}:{os.environ['PATH']}"
+    script = f"""eval "$(_VFX_COMPLETE=source_bash vfx)"
+        COMP_WORDS=({typed}); COMP_CWORD={typed.count(" ")}
+        _vfx_completion vfx; echo "${{COMPREPLY[@]}}" """
+    done = subprocess.run(
+        ["bash", "-c", script], env=os.environ | {"PATH": path}, capture_output=True, text=True
+    )
+    assert done.stdout.split() == offered
+
+
+def test_a_hardware_encoder_that_is_absent_or_has_no_device_is_named():
+    for codec in ("h264_nvenc", "hevc_videotoolbox"):
+        done = run("apply", clip("in.mp4", size="320x240"), "out.mp4", "-y", "--codec", codec)
+        assert done.returncode == 0 or (codec in done.stderr and "hardware" in done.stderr)

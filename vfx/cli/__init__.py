@@ -7,7 +7,19 @@ from typing import NoReturn
 
 import typer
 
-from vfx.cli import apply, batch, check, demo, doctor, effects, generate, normalmap, preview, track
+from vfx.cli import (
+    apply,
+    batch,
+    check,
+    demo,
+    doctor,
+    effects,
+    generate,
+    normalmap,
+    preview,
+    schema,
+    track,
+)
 from vfx.errors import Cancelled, VfxError
 from vfx.process import tune
 
@@ -20,7 +32,19 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for _command in (apply, preview, generate, batch, track, effects, check, normalmap, demo, doctor):
+for _command in (
+    apply,
+    preview,
+    generate,
+    batch,
+    track,
+    effects,
+    check,
+    schema,
+    normalmap,
+    demo,
+    doctor,
+):
     app.command(epilog=f"\b\nExample:\n  {_command.EXAMPLE}")(
         getattr(_command, _command.__name__.rpartition(".")[2])
     )

@@ -2,6 +2,7 @@ from typing import Annotated
 
 import typer
 
+from vfx.cli.options import effect_names
 from vfx.cli.printing import table
 
 EXAMPLE = "vfx effects shockwave"
@@ -9,7 +10,9 @@ _HEADINGS = ("parameter", "takes", "default", "meaning")
 
 
 def effects(
-    name: Annotated[str | None, typer.Argument(help="An effect, or a shader file.")] = None,
+    name: Annotated[
+        str | None, typer.Argument(help="An effect, or a shader file.", autocompletion=effect_names)
+    ] = None,
 ) -> None:
     """List the effects, or the parameters of one."""
     from vfx.effects import BUILT_IN

@@ -12,6 +12,20 @@ if TYPE_CHECKING:
     from vfx.timeline import Timeline
 
 
+def effect_names(incomplete: str) -> list[str]:
+    """For the shell: effects, and the shaders and folders that begin so."""
+    from glob import escape, glob
+
+    from vfx.effects import BUILT_IN
+    from vfx.effects.shader import is_shader
+
+    paths = glob(escape(incomplete) + "*")
+    found = (
+        path + "/" * Path(path).is_dir() for path in paths if is_shader(path) or Path(path).is_dir()
+    )
+    return [*(name for name in BUILT_IN if name.startswith(incomplete)), *sorted(found)]
+
+
 class ProgressStyle(StrEnum):
     bar = "bar"
     json = "json"
@@ -24,7 +38,8 @@ EffectLines = Annotated[
         "--effect",
         "-e",
         metavar="EFFECT",
-        help='As in "shockwave start=1". Repeat it to stack them.',
+        autocompletion=effect_names,
+        help='As in "shockwave start=1" or "my.gdshader speed=2". Repeat it to stack them.',
     ),
 ]
 TimelineFile = Annotated[
@@ -35,8 +50,11 @@ Overwrite = Annotated[bool, Option("--overwrite", "-y", help="Replace an existin
 ShowProgress = Annotated[ProgressStyle, Option(help="json gives one line for each event.")]
 
 
-def _text(flag: str, metavar: str, help: str) -> Any:
-    return Annotated[str | None, Option(flag, metavar=metavar, help=help)], None
+def _text(flag: str, metavar: str, help: str, words: str = "") -> Any:
+    complete = (lambda: words.split()) if words else None
+    return Annotated[
+        str | None, Option(flag, metavar=metavar, help=help, autocompletion=complete)
+    ], None
 
 
 def _switch(flag: str, help: str) -> Any:
@@ -45,7 +63,12 @@ def _switch(flag: str, help: str) -> Any:
 
 # They reach the API as typed, which checks them.
 JOB_OPTIONS = {
-    "quality": _text("--quality", "LEVEL", "draft, good (the default), edit or lossless."),
+    "quality": _text(
+        "--quality",
+        "LEVEL",
+        "draft, good (the default), edit or lossless.",
+        "draft good edit lossless",
+    ),
     "codec": _text("--codec", "NAME", "An FFmpeg encoder, such as libx265."),
     "crf": _text("--crf", "N", "The encoder's quality: lower is better."),
     "preset": _text("--preset", "NAME", "The encoder's speed, such as slow."),
@@ -65,7 +88,9 @@ JOB_OPTIONS = {
         "--audio", "FILE", "The sound to follow and to write. It sets a still's duration."
     ),
     "size": _text("--size", "WxH", "Scale before the effects. 480x keeps the shape."),
-    "fit": _text("--fit", "HOW", "contain (the default), cover or stretch."),
+    "fit": _text(
+        "--fit", "HOW", "contain (the default), cover or stretch.", "contain cover stretch"
+    ),
     "upscale": _text("--upscale", "N", "Repeat each pixel N times after the effects."),
     "pad": _text("--pad", "PX", "A margin to draw in: one width, or TOP,RIGHT,BOTTOM,LEFT."),
     "cells": _text("--cells", "COLSxROWS", "Treat each cell of a sprite sheet as a picture."),

@@ -1,8 +1,12 @@
 """Running one job, from its checks to its last frame."""
 
-from contextlib import closing
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
 from dataclasses import replace
+from fractions import Fraction
+from typing import NamedTuple
 
+from vfx.effects.moment import Live
 from vfx.errors import MediaError, Remarks, UsageError
 from vfx.frame import Frame
 from vfx.job.assets import Assets
@@ -10,7 +14,7 @@ from vfx.job.binding import Heard, bind
 from vfx.job.instance import files_of
 from vfx.job.layout import changes_alone
 from vfx.job.options import Settings
-from vfx.job.pipeline import queue_depth, read_ahead, write_behind
+from vfx.job.pipeline import painters_for, queue_depth, read_ahead, side_by_side, write_behind
 from vfx.job.rehearsal import rehearse
 from vfx.job.report import Meter, Report
 from vfx.job.timing import Timing, moment, there_and_back
@@ -19,6 +23,15 @@ from vfx.media.sink import Request, Sink
 from vfx.media.source import Frames, Source
 from vfx.render.painter import Painter
 from vfx.timeline import Timeline
+
+
+class _Shot(NamedTuple):
+    """One frame, ready to draw."""
+
+    cells: list[Frame]
+    lives: list[Live]
+    time: Fraction  # on the output's clock
+    duration: Fraction
 
 
 class Job:
@@ -170,38 +183,49 @@ class Job:
                     painter.draw(cells, self.plan.live(at, self.assets))
                     meter.beat()
 
-    def _frames(self, painter: Painter, timing: Timing, depth: int) -> Frames:
+    def _drawn(self, painter: Painter, shot: _Shot) -> tuple[Frame, _Shot, bool]:
+        cells = painter.draw(shot.cells, shot.lives)
+        changed = cells != shot.cells
+        if self.settings.layer:
+            cells = list(map(changes_alone, shot.cells, cells))
+        return self.layout.joined(cells), shot, changed
+
+    def _frames(self, painters: Sequence[Painter], timing: Timing, depth: int) -> Frames:
         with closing(read_ahead(timing.frames(self._prepared), depth)) as frames:
-            for cells, at, duration in frames:
-                lives = self.plan.live(at, self.assets)
-                drawn = painter.draw(cells, lives)
-                self.read += 1
-                self.changed += drawn != cells
-                for live in lives:
-                    if live.drawn:
-                        self.drawn.add(live.source.label)
-                    for note in live.now.notes:
-                        self.remarks.warn(f"{live.source.label}: {note}")
-                if self.settings.layer:
-                    drawn = list(map(changes_alone, cells, drawn))
-                yield replace(self.layout.joined(drawn), time=at - timing.start, duration=duration)
+            shots = (
+                _Shot(cells, self.plan.live(at, self.assets), at - timing.start, duration)
+                for cells, at, duration in frames
+            )
+            with closing(side_by_side(shots, self._drawn, painters)) as results:
+                for frame, shot, changed in results:
+                    self.read += 1
+                    self.changed += changed
+                    for live in shot.lives:
+                        if live.drawn:
+                            self.drawn.add(live.source.label)
+                        for note in live.now.notes:
+                            self.remarks.warn(f"{live.source.label}: {note}")
+                    yield replace(frame, time=shot.time, duration=shot.duration)
 
     def write(self, sink: Sink, timing: Timing, meter: Meter) -> None:
         """Draw these frames into a sink."""
-        settings, first = self.settings, self.source.first
-        depth = queue_depth(sum(plane.nbytes for plane in first.planes), timing.count)
-        with (
-            Painter(settings.device, settings.require_gpu) as painter,
-            closing(self.assets),
-            closing(self._frames(painter, timing, depth)) as forward,
-            closing(
-                there_and_back(forward, sink.path.parent) if settings.ping_pong else forward
-            ) as frames,
-        ):
-            self.renderer, before = painter.name, meter.frames
-            if any(lane.effect.sources for lane in self.plan.lanes):
-                rehearse(self.plan, self._prepared(first)[0], painter, self.assets, self.remarks)
-                self._replay(painter, timing, meter)
+        settings, first, before = self.settings, self.source.first, meter.frames
+        size, effects = sum(p.nbytes for p in first.planes), [x.effect for x in self.plan.lanes]
+        depth, in_order = queue_depth(size, timing.count), any(x.remembers for x in effects)
+        with ExitStack() as stack:
+            painters = [
+                stack.enter_context(Painter(settings.device, settings.require_gpu))
+                for _ in range(1 if in_order or not effects else painters_for(timing.count))
+            ]
+            self.renderer = painters[0].name
+            stack.callback(self.assets.close)
+            if any(effect.sources for effect in effects):
+                cell = self._prepared(first)[0]
+                rehearse(self.plan, cell, painters[0], self.assets, self.remarks)
+                self._replay(painters[0], timing, meter)
+            frames = stack.enter_context(closing(self._frames(painters, timing, depth)))
+            if settings.ping_pong:
+                frames = stack.enter_context(closing(there_and_back(frames, sink.path.parent)))
             meter.advance(0)
             write_behind(frames, sink.write, depth, meter.advance)
         if meter.frames == before:

@@ -31,6 +31,8 @@ _SETTINGS: dict[str, tuple[Mapping[str, str], Mapping[str, str]]] = {
     "libsvtav1": ({"preset": "12", "crf": "40"}, {"preset": "10", "crf": "20"}),
     "ffv1": ({"level": "3"}, {"level": "3"}),
 }
+_HARDWARE = ("_nvenc", "_videotoolbox", "_qsv", "_amf")
+_BITS_A_PIXEL = (0.08, 0.3)  # for those, which have no crf and whose own defaults are far too low
 _PRORES = ("Proxy", "LT", "Standard", "HQ", "4444", "XQ")  # in the order of their numbers
 _ENCODERS = {
     "h264": "libx264",
@@ -71,6 +73,9 @@ def choose(format: Format, frame: Frame, request: Request) -> Encoding:
         shrink = _444  # which keeps the size, where 4:2:0 would need one more row
 
     options = dict(_SETTINGS.get(codec.name, ({}, {}))[quality != "draft"])
+    if codec.name.endswith(_HARDWARE) and not codec.name.startswith("prores"):
+        pixels = frame.size[0] * frame.size[1] * request.rate
+        options["b"] = str(round(pixels * _BITS_A_PIXEL[quality != "draft"]))
     if codec.name.startswith("prores"):
         profile = request.source.profile if request.source.codec == "prores" else "HQ"
         deep = frame.alpha or (shrink == _444 and not request.source.still)
@@ -133,6 +138,11 @@ def encoder_named(name: str) -> str | None:
 def _encoder(name: str) -> av.Codec:
     if known := encoder_named(name):
         return av.Codec(known, "w")
+    if name.lower().endswith(_HARDWARE):
+        raise UsageError(
+            f"--codec: the PyAV on this machine was built without {brief(name)}. Leave --codec out to "
+            "encode on the CPU, or see the hardware encoders that `vfx doctor` lists."
+        )
     raise UsageError(
         f"--codec: this build of PyAV has no video encoder {brief(name)}. "
         f"{nearest(name, [*_SETTINGS, 'prores_aw'])} `vfx doctor` lists what works here."
@@ -199,8 +209,7 @@ def reductions(source: ColorSpace, target: ColorSpace, moving: bool) -> list[str
 
 def working_encoders(hardware: bool) -> list[str]:
     """Those of the usual video encoders that really start on this machine."""
-    devices = ("_nvenc", "_videotoolbox", "_qsv", "_amf")
-    names = sorted(name for name in av.codecs_available if name.endswith(devices))
+    names = sorted(name for name in av.codecs_available if name.endswith(_HARDWARE))
     working = []
     for name in names if hardware else (*_SETTINGS, "prores_aw"):
         with suppress(av.FFmpegError, ValueError):

@@ -62,9 +62,10 @@ class Editor:
         self.frame = min(max(frame, 0), self.count - 1)
 
     def frames_of(self, span: Span) -> range:
-        end = self.count if span.length is None else self.clock.frame_at(span.start + span.length)
-        first = min(max(math.ceil(self.clock.frame_at(span.start)), 0), self.count - 1)
-        return range(first, min(max(math.ceil(end), first + 1), self.count))
+        """At least one, so that there is always a frame to go to."""
+        frames = span.frames()
+        first = min(frames.start, self.count - 1)
+        return range(first, max(frames.stop, first + 1))
 
     def play_range(self) -> range:
         chosen = self.selection() if self.looping else None

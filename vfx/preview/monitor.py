@@ -17,8 +17,9 @@ from vfx.job.rehearsal import rehearse
 from vfx.media.convert import Converter
 from vfx.media.source import Reel
 from vfx.preview.editor import Editor
+from vfx.render import rgba
 from vfx.render.painter import Painter
-from vfx.reshape import Size, resized, scaled, upright
+from vfx.reshape import Size, scaled, upright
 
 
 class Monitor:
@@ -94,9 +95,8 @@ class Monitor:
     def _bgr(self, frame: Frame) -> Array:
         color = frame.color
         if color.yuv and color.depth == 8 and not (color.hdr or color.wide or frame.alpha):
-            matrix = color.to_rgb[::-1] * 255 / color.spans  # five times as fast as the exact way
-            planes = cv2.merge([resized(plane, frame.size) for plane in frame.planes])
-            return cv2.transform(planes, np.c_[matrix, -matrix @ color.zeros])
+            # Five times as fast as the exact way.
+            return cv2.cvtColor(rgba.pixels_of(frame), cv2.COLOR_RGBA2BGR)
         frame = self._converter.as_srgb(replace(frame, interlaced=False), 8)
         colors = cv2.cvtColor(frame.planes[0], cv2.COLOR_RGBA2BGR)
         if not frame.alpha:

@@ -130,7 +130,7 @@ def _tables(document: Any) -> list[Any]:
             f"it is in format {brief(top['format'])}, and this vfx reads format {FORMAT}. "
             "Upgrade vfx."
         )
-    for name in top.keys() - {"format", "effect"}:
+    for name in top.keys() - {"$schema", "format", "effect"}:
         raise TimelineError(
             f"{brief(name)} is not known here. Put each effect under a line that says [[effect]]."
         )

@@ -7,6 +7,7 @@ import re
 import warnings
 import zlib
 from collections.abc import Callable
+from threading import Lock
 from typing import Any
 
 from vfx.errors import TimelineError, brief, nearest
@@ -171,10 +172,13 @@ class Expression:
             lambda node: own[node.id] if node.id in own else lookup(node.id, own["t"]),
         )
 
+        lock = Lock()  # frames are drawn side by side
+
         def value(t: float) -> float:
-            own["t"] = t
             try:
-                result = float(evaluator.eval(self.written, self._tree))
+                with lock:
+                    own["t"] = t
+                    result = float(evaluator.eval(self.written, self._tree))
             except (ArithmeticError, ValueError):
                 result = math.nan
             if not math.isfinite(result):

@@ -1,0 +1,78 @@
+"""A JSON Schema for timeline files, from the effects' own declarations."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from vfx.effects import BUILT_IN
+from vfx.effects.params import Param
+from vfx.effects.shader import SUFFIXES, Foreign
+from vfx.timeline.reading import FORMAT
+from vfx.values.curves import UNBOUNDED
+from vfx.values.eases import EASES
+from vfx.values.kinds import read_switch
+from vfx.values.units import Unit
+
+Schema = dict[str, Any]
+# Text can be a ramp, an expression or a file. `vfx check` reads those.
+_PLAIN = ["number", "string"]
+_KEY = {
+    "type": "object",
+    "properties": {
+        "t": {"type": _PLAIN, "description": "The time from the effect's start."},
+        "value": {"type": [*_PLAIN, "array"]},
+        "ease": {"anyOf": [{"enum": list(EASES)}, {"type": "string", "pattern": "bezier"}]},
+    },
+    "required": ["t", "value"],
+    "additionalProperties": False,
+}
+
+
+def _value(param: Param) -> Schema:
+    _, takes, _, help = param.row()
+    schema: Schema = {"description": f"{help} ({takes})"}
+    if param.default is not None:
+        schema["default"] = param.default
+    if param.words:
+        schema["examples"] = list(param.words)
+    for name, bound, none in zip(("minimum", "maximum"), param.bounds, UNBOUNDED, strict=True):
+        schema |= {name: bound} if bound != none else {}
+    if isinstance(param.kind, Unit):
+        items = {"anyOf": [{"type": _PLAIN}, {"$ref": "#/definitions/key"}]}
+        return schema | {"type": [*_PLAIN, "array"], "items": items}
+    if param.kind.read is read_switch:
+        return schema | {"type": "boolean"}
+    if param.kind.words:
+        return schema | {"enum": list(param.kind.words)}
+    return schema | {"type": [*_PLAIN, "array"]}
+
+
+def _case(type: Schema, params: Mapping[str, Param], closed: bool) -> Schema:
+    properties = {"type": True, **{name: _value(param) for name, param in params.items()}}
+    return {
+        "if": {"properties": {"type": type}, "required": ["type"]},
+        "then": {"properties": properties, "additionalProperties": not closed},
+    }
+
+
+def schema() -> Schema:
+    shader = {"type": "string", "pattern": rf"\.({'|'.join(each[1:] for each in SUFFIXES)})$"}
+    names = [{"const": name, "description": kind.__doc__} for name, kind in BUILT_IN.items()]
+    cases = [_case({"const": name}, kind.params, closed=True) for name, kind in BUILT_IN.items()]
+    effect = {
+        "type": "object",
+        "properties": {"type": {"anyOf": [*names, shader]}},
+        "required": ["type"],
+        "allOf": [*cases, _case(shader, Foreign.params, closed=False)],
+    }
+    return {
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "title": "A vfx timeline",
+        "type": "object",
+        "properties": {
+            "$schema": {"type": "string"},
+            "format": {"const": FORMAT},
+            "effect": {"type": "array", "items": effect},
+        },
+        "additionalProperties": False,
+        "definitions": {"key": _KEY},
+    }
