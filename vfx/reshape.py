@@ -17,6 +17,13 @@ def resized(image: Array, size: Size, sharp: bool = False) -> Array:
         return image
     import cv2
 
+    # Exact halving is ten times as fast as any other shrinking, so it goes first.
+    while all(
+        old % 2 == 0 and old >= 3 * new for old, new in zip(image.shape[1::-1], size, strict=True)
+    ):
+        if not (image.shape[1] % size[0] or len(image) % size[1]):
+            break
+        image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     enlarging = cv2.INTER_CUBIC if sharp else cv2.INTER_LINEAR
     shrinks = size[0] * size[1] < image.shape[0] * image.shape[1]
     return cv2.resize(image, size, interpolation=cv2.INTER_AREA if shrinks else enlarging)

@@ -154,3 +154,11 @@ def test_a_shader_that_does_not_compile_is_an_error():
 
     with pytest.raises(vfx.RenderError, match="nothing"):
         render(Broken(), texture())
+
+
+def test_water_on_a_large_picture_has_no_seam_below_its_surface():
+    pixels = texture(1700, 960, blur=0)
+    still = (
+        "water level=0.5 intensity=0 wave_amplitude=0 foam=0 depth_fade=0 perspective=0 tint=clear"
+    )
+    assert np.array_equal(render(still, pixels), np.vstack([pixels[:480], pixels[479::-1]]))

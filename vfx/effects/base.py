@@ -276,6 +276,10 @@ class Paint(Effect):
     # It draws gradients, which need dither.
     shades: ClassVar[bool] = False
 
+    def rim(self, now: Moment) -> Area | None:
+        """Where it needs its whole shader. Elsewhere in its area, `e.inland` is compiled as true."""
+        return None
+
     def backdrop(self, now: Moment) -> float:
         """If it hides the whole picture, the size of the finest detail that it draws; else 0."""
         return 0

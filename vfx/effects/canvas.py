@@ -100,4 +100,8 @@ def to_bytes(samples: Array, scale: float, shift: float = 0) -> Array:
     """`samples · scale + shift`, rounded and clipped to 8 bits."""
     if samples.dtype == np.uint8 and (scale, shift) == (1, 0):
         return np.ascontiguousarray(samples)
+    if samples.dtype == np.uint8:
+        return cv2.LUT(
+            samples, np.rint(np.arange(256) * scale + shift).clip(0, 255).astype(np.uint8)
+        )
     return cv2.addWeighted(samples, scale, samples, 0, shift, dtype=cv2.CV_8U)

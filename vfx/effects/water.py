@@ -45,11 +45,16 @@ class Water(Paint, Moving):
         )
         now.swell = math.tau * now.cycles("wave_speed", 1 / math.tau)
         now.k = math.tau / now.wave_length
+        now.inland = False
         now.middle = now.stage.aspect / 2
         now.per_depth = 1 / max(bottom - now.level, pixel)
 
     def area(self, now: Moment) -> Area | None:
         return Area(0, now.level - now.stage.pixel + 100, 1e6, 100)
+
+    def rim(self, now: Moment) -> Area | None:
+        reach = 2 * now.wave_amplitude + now.foam + 2 * now.stage.pixel
+        return Area(0, now.level + reach - 100, 1e6, 100)
 
     def grain(self, now: Moment) -> tuple[float, float]:
         crest = now.wave_length / (4 if now.wave_shape == "trochoid" else 1)

@@ -43,6 +43,10 @@ class StepShape(NamedTuple):
     names: frozenset[str]  # that its code defines
     stride: int  # the samples between evaluations of its `field`
 
+    def inland(self) -> "StepShape":
+        members = (m._replace(constant=True) if m.name == "inland" else m for m in self.members)
+        return self._replace(members=tuple(members))
+
 
 @lru_cache(maxsize=256)
 def _names_read(glsl: str) -> tuple[str, ...]:

@@ -130,13 +130,16 @@ def _resampled(sheet: Sheet, batches: Iterable[Maps]) -> Frame:
     frame, features, border = sheet.frame, sheet.features, _border(sheet)
     sizes = [(TILE // across, TILE // down) for across, down in frame.shrinks]
 
+    # Half floats are a seventh faster where the processor has them, and enough for eight bits.
+    hint = cv2.ALGO_HINT_APPROX if frame.color.depth == 8 else cv2.ALGO_HINT_ACCURATE
+
     def tap(maps: Maps, index: int, side: int) -> Array:
         """A plane's tiles, from where red (1), green (0) or blue (-1) comes."""
         fields = maps.fields[min(index, 1)]
         x, y = (
             (np.add if side > 0 else np.subtract)(fields[:2], fields[2:4]) if side else fields[:2]
         )
-        taken = cv2.remap(frame.planes[index], x, y, cv2.INTER_LINEAR, borderMode=border)
+        taken = cv2.remap(frame.planes[index], x, y, cv2.INTER_LINEAR, borderMode=border, hint=hint)
         return taken.reshape(len(x), *sizes[index][::-1], -1)
 
     results: list[Array] = []

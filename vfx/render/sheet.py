@@ -1,5 +1,6 @@
 """Drawing one pass on the planes that share a grid: luma and alpha, or both chromas, or RGBA."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import Any
@@ -8,9 +9,10 @@ import moderngl
 import numpy as np
 
 from vfx.color import Array
+from vfx.effects.base import Paint
 from vfx.effects.moment import Area
 from vfx.frame import Frame, Grid
-from vfx.render.features import features_of
+from vfx.render.features import LARGE, features_of
 from vfx.render.gl import Gl
 from vfx.render.glsl import fragment_shader
 from vfx.render.passes import Step, StepShape
@@ -18,6 +20,7 @@ from vfx.render.tiles import Tiling
 from vfx.reshape import resized
 
 Binding = tuple[moderngl.Texture, bool, str]  # with whether it is filtered, and its edge
+_INLAND = 1 << 8  # above the bits of a pass's steps
 
 
 def _to_uv(grid: Grid) -> tuple[float, ...]:
@@ -64,7 +67,8 @@ class Sheet:
 
     def touched(self, tiling: Tiling, culled: bool = True) -> Array:
         """Each tile's steps, as bits. `culled` leaves out what a step's layers hide."""
-        wanted = np.zeros(tiling.shape[0] * tiling.shape[1], np.uint8)
+        wanted = np.zeros(tiling.shape[0] * tiling.shape[1], np.uint16)
+        large = math.prod(self.frame.size) > 8 * LARGE  # enough to repay one more program
         for number, (tag, step) in enumerate(self.steps.items()):
             tiles, instances = tiling.touched(step.areas)
             if step.layers and culled:
@@ -73,6 +77,10 @@ class Sheet:
             wanted[tiles] |= 1 << number
             for index in np.flatnonzero(np.bincount(instances)).tolist() if culled else ():
                 step.lives[index].drawn = True
+            effect, now = step.lives[0].effect, step.lives[0].now
+            if not number and large and isinstance(effect, Paint) and (rim := effect.rim(now)):
+                wanted[tiles] |= _INLAND
+                wanted[tiling.touched([rim])[0]] &= _INLAND - 1
             if self.shapes[tag].many:
                 self._lists[tag] = tiling.lists(tiles, instances)
         return wanted
@@ -155,20 +163,27 @@ class Sheet:
         (width, height), key = tiling.extent, (self.features, self.frame.color)
         for bits in np.flatnonzero(np.bincount(wanted)[1:]) + 1:
             steps = {t: s for bit, (t, s) in enumerate(self.shapes.items()) if bits >> bit & 1}
+            if bits & _INLAND:
+                steps["s0"] = steps["s0"].inland()
             shader = self.gl.program((key, *steps.items()), partial(fragment_shader, *key, steps))
             self._feed(shader.program, tiling)
             tiles = np.flatnonzero(wanted == bits)
-            if len(tiles) == len(wanted):
+            rows, columns = np.divmod(tiles, tiling.shape[1])
+            band = wanted.reshape(tiling.shape)[rows[0] : rows[-1] + 1]
+            # A point costs llvmpipe about as much to set up as a light shader does to fill it.
+            spare = not any(shape.many for shape in steps.values()) and len(tiles) > band.size / 2
+            if len(tiles) == band.size or (spare and len(tiles) == np.count_nonzero(band)):
+                target.scissor = 0, int(rows[0]) * tiling.side, width, len(band) * tiling.side
                 mode, corners = (
                     moderngl.TRIANGLES,
                     np.array([[0, 0], [2 * width, 0], [0, 2 * height]]),
                 )
             else:
-                rows, columns = np.divmod(tiles, tiling.shape[1])
                 mode, corners = moderngl.POINTS, (np.stack([columns, rows], 1) + 0.5) * tiling.side
             self.gl.corners.orphan(corners.size * 4)
             self.gl.corners.write(corners.astype(np.float32))
             shader.render(mode, len(corners))
+            target.scissor = 0, 0, width, height
 
     def _feed(self, program: moderngl.Program, tiling: Tiling) -> None:
         """Set the uniforms that survived compiling, so that nothing unused is uploaded."""
