@@ -70,6 +70,8 @@ void vfx_enter() {
     COLOR = vfx_corner_color;
 #endif
     if (VFX_TEXTURED == 1) COLOR *= texture(TEXTURE, UV);
+    // A screen shader that never thinks of alpha must not fill a sprite's surroundings in.
+    if (VFX_COLORS_ONLY == 1 && !VFX_ONTO) COLOR.a *= texelFetch(vfx_under, ivec2(vfx_pixel()), 0).a;
 }
 void vfx_leave() { vfx_data[0] = COLOR; }
 #endif

@@ -16,7 +16,8 @@ class Whole(Unit):
 
     def __init__(self, labels: Mapping[str, float]) -> None:
         self._labels = {text.canonical(label): value for label, value in labels.items()}
-        self.name = ", ".join([self.name, *(f"{name} ({n:g})" for name, n in labels.items())])
+        named = (f"{name} ({n:g})" for name, n in labels.items() if name != f"{n:g}")
+        self.name = ", ".join([self.name, *named])
 
     def read(self, raw: Any) -> Amount:
         try:

@@ -37,6 +37,8 @@ def test_uv_starts_at_the_top_left_and_screen_uv_where_its_version_has_it(versio
         (3, "", "COLOR = texture(TEXTURE, UV);"),
         (3, "", "COLOR = texture(SCREEN_TEXTURE, SCREEN_UV);"),
         (4, SCREEN, "COLOR = textureLod(screen, SCREEN_UV, 0.0);"),
+        (4, SCREEN, "COLOR.rgb = texture(screen, SCREEN_UV).rgb;"),
+        (3, "", "COLOR.xyz = texture(SCREEN_TEXTURE, SCREEN_UV).rgb;"),
         (4, SCREEN, "COLOR *= texelFetch(screen, ivec2(FRAGCOORD.xy), 0);"),
     ],
 )

@@ -18,6 +18,7 @@ _ONLY_3 = (
     r"|MODULATE|NORMALMAP"
 )
 _HEADERS = r"\b(shader_type|render_mode|group_uniforms)\b[^;]*;"
+_ALPHA = r"\bCOLOR\b(?!\s*\.[rgbxyz]+\b)"
 _VARYING = r"\bvarying\s+(?:(flat|smooth)\s+)?((?:\w+p\s+)?(\w+)\s*(?:\[\w*\]\s*)?\b(\w+))"
 
 
@@ -74,6 +75,7 @@ def read(path: Path, listing: Listing) -> Program:
         macros={
             "VFX_GODOT": version,
             "VFX_TEXTURED": int(textured and sprite),
+            "VFX_COLORS_ONLY": int(on_screen and not sprite and not re.search(_ALPHA, coloring)),
             "VFX_CENTERED": int(sprite),
             "VFX_WORLD": int("world_vertex_coords" in modes),
             "VFX_PLACED": int("skip_vertex_transform" in modes),
