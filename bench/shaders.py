@@ -65,12 +65,15 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--sheet", help="write contact sheets, as PREFIX-1.jpg and so on")
     parser.add_argument("--picture", type=Path, help="to draw on; else the demo's scene")
+    parser.add_argument("--width", type=int, default=480, help="to draw at")
     arguments = parser.parse_args()
     if not WORK.exists():
         WORK.mkdir(parents=True)
         draw_inputs(WORK, overwrite=False)
     pixels = cv2.imread(str(arguments.picture or WORK / "scene.png"), cv2.IMREAD_UNCHANGED)
-    pixels = cv2.resize(pixels, (480, 270), interpolation=cv2.INTER_AREA)
+    pixels = cv2.resize(
+        pixels, (arguments.width, arguments.width * 9 // 16), interpolation=cv2.INTER_AREA
+    )
     pixels[..., :3] = pixels[..., 2::-1].copy()
     paths, cells = sorted(filter(counted, arguments.folder.rglob("*"))), []
     for path in paths:

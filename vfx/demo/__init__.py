@@ -10,6 +10,7 @@ from vfx.job.report import OnProgress, Report
 from vfx.job.stills import write_picture
 from vfx.timeline import Timeline
 
+_TEXTS = ("showcase.toml", "tv.gdshader")
 _CLIPS = {
     "clip.mp4": ("scene.png", ["zoom amount=0..0.12@in-out-sine duration=100% center=0.6,0.5"]),
     "green.mp4": ("green.png", ["shake strength=0.03 frequency=0.7 duration=100%"]),
@@ -32,12 +33,13 @@ def draw_inputs(folder: Path, overwrite: bool) -> None:
     }
     with files.writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
-    for name in (*pictures, *_CLIPS, "drums.wav", "showcase.toml", "showcase.mp4"):
+    for name in (*pictures, *_CLIPS, *_TEXTS, "drums.wav", "showcase.mp4"):
         files.check_output(folder / name, (), overwrite)
     for name, pixels in pictures.items():
         write_picture(folder / name, pixels, overwrite, indexed=name in ("sheet.png", "hero.png"))
-    with files.replacing(folder / "showcase.toml") as partial:
-        partial.write_bytes(Path(__file__).with_name("showcase.toml").read_bytes())
+    for name in _TEXTS:
+        with files.replacing(folder / name) as partial:
+            partial.write_bytes(Path(__file__).with_name(name).read_bytes())
     write_drums(folder / "drums.wav", overwrite)
     for name, (still, effects) in _CLIPS.items():
         apply(folder / still, folder / name, effects, duration=3, size="640x", overwrite=overwrite)

@@ -172,3 +172,9 @@ def test_an_own_paint_reads_the_source_and_its_textures():
         }"""
     out = shade("a.glsl", code, PICTURE, u_mask="white", ink="#00ff00")
     assert near(out, PICTURE[:, ::-1] * (0, 0.5, 0))
+
+
+def test_names_that_other_compilers_let_a_shader_reuse():
+    body = "\n#define TIME 0.5 * TIME\ngl_FragColor = vec4(vec3(mix(0.0, TIME, mix)), 1.0);"
+    code = isf(body, INPUTS=[{"NAME": "mix", "TYPE": "float", "DEFAULT": 0.5}])
+    assert near(shade("a.fs", code, PICTURE, 0.8), 51)

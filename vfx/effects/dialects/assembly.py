@@ -24,36 +24,44 @@ _RESERVED = (
     r"(?:flat|smooth|layout|uint|switch|case|default)(?=\s*[=,;)])"
 )
 _USER_CODE = "// The user's code goes here.\n"
-_DEFINITION = r"(?m)^(?:#define|(?:const |uniform )?\w+) (\w+).*(?<![{\\])$"
+_DEFINITION = r"(?m)^(?:(#define)|(?:const |uniform |varying )?\w+) (\w+).*(?<![{\\])$"
 
 
 def source_of(program: Program, vertex: bool, switches: Mapping[str, object]) -> str:
     """One stage. `switches` are the macros that the core prelude asks for."""
     listing = program.vertex if vertex else program.fragment
-    defined = {"VFX_VERTEX": int(vertex), "VFX_VARIED": int(program.vertex is not None)}
-    defined_all = {**defined, **program.macros, **switches}
-    head, _, tail = shader_text(f"dialects/{program.prelude}").partition(_USER_CODE)
-    head = shader_text("dialects/core") + (head if listing else "")
-    taken = top_names(listing) - {"main"} if listing else set()
-    # Whatever the shader defines for itself, the preludes leave to it.
-    head = re.sub(_DEFINITION, lambda found: "" if found[1] in taken else found[0], head)
-    head, late, declared = head.partition("VFX_DECLARED\n")
-    return "\n".join(
-        [
-            "#version 330",
-            *(f"#extension GL_ARB_{name} : enable" for name in _EXTENSIONS.split()),
-            *(f"#define {name} {value}" for name, value in defined_all.items()),
-            head,
-            *(f"#define {word} {RENAMED}{word}" for word in _clashes(program, listing)),
-            late + declared,
-            listing.numbered + tail if listing else "",
-        ]
+    stage = {"VFX_VERTEX": int(vertex), "VFX_VARIED": int(program.vertex is not None)}
+    defined = "\n".join(
+        f"#define {n} {v}" for n, v in {**stage, **program.macros, **switches}.items()
     )
+    start = [
+        "#version 330",
+        *(f"#extension GL_ARB_{name} : enable" for name in _EXTENSIONS.split()),
+    ]
+    head, _, tail = shader_text(f"dialects/{program.prelude}").partition(_USER_CODE)
+    if listing is None:
+        return "\n".join([*start, defined, shader_text("dialects/core")])
+
+    # Whatever the shader defines for itself, the preludes leave to it.
+    own, own_macros = top_names(listing) - {"main"}, macros(listing)
+
+    def yielded(found: re.Match[str]) -> str:
+        return "" if found[2] in own and (found[1] or found[2] not in own_macros) else found[0]
+
+    head = re.sub(_DEFINITION, yielded, shader_text("dialects/core") + head)
+    head, late, declared = head.partition("VFX_DECLARED\n")
+    code = listing.numbered
+    # Apple's compiler lets a uniform share a function's name, such as mix, and ISF files do.
+    for name in filter(lambda name: listing.has(rf"{name}(?=\s*\()"), program.uniforms):
+        defined, code = (
+            re.sub(rf"(?<![\w.]){name}\b(?!\s*\()", RENAMED + name, each)
+            for each in (defined, code)
+        )
+    renames = (f"#define {word} {RENAMED}{word}" for word in _clashes(program, listing))
+    return "\n".join([*start, defined, head, *renames, late + declared, code + tail])
 
 
-def _clashes(program: Program, listing: Listing | None) -> list[str]:
-    if not listing:
-        return []
+def _clashes(program: Program, listing: Listing) -> list[str]:
     code = " ".join(
         [listing.code, *(f"{name};" for name in (*program.uniforms, *program.samplers))]
     )

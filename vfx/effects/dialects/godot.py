@@ -32,6 +32,10 @@ def read(path: Path, listing: Listing) -> Program:
         r"texture_sdf\w*|sdf_to_screen_uv|screen_uv_to_sdf",
         "{} needs a scene's occluders, and a picture has none.",
     )
+    listing.refuse(
+        r"(?<=render_mode)[^;]*?\bblend_(?!(?:mix|add|sub|mul|premul_alpha|disabled)\b)\w+",
+        "this is not one of Godot's blend modes.",
+    )
     version = _version(path, listing)
     modes = re.findall(r"\w+", " ".join(re.findall(r"\brender_mode\b([^;]*)", listing.code)))
     code, uniforms, samplers = inputs(_cases_scoped(listing.edited(_HEADERS, lambda _: "")))

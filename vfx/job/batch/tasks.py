@@ -1,4 +1,7 @@
-"""What a worker does. Each function takes and returns only what can be pickled."""
+"""What a worker does. Each function takes and returns only what can be pickled.
+
+The heavy modules are imported inside them, since the batch's own process needs none.
+"""
 
 import os
 import pickle
@@ -14,6 +17,7 @@ from vfx.job.report import Meter, Report
 
 if TYPE_CHECKING:
     from vfx.job.run import Job
+    from vfx.media.splice import Piece
 
 _T = TypeVar("_T")
 
@@ -98,7 +102,7 @@ def divide(order: Order, wanted: int) -> list[range] | Failure:
     return _guarded(order, work)
 
 
-def _piece(order: Order, frames: range) -> Any:
+def _piece(order: Order, frames: range) -> "Piece":
     from vfx.media.splice import Piece
 
     return Piece(frames, order.staged.with_suffix(f".{frames.start}"))
