@@ -29,6 +29,7 @@ bench: $(READY) .venv-bench/.ready tools
 
 gallery: $(READY)
 	$(BIN)/python docs/build.py
+	$(BIN)/python bench/chart.py
 
 lock: $(READY)
 	$(BIN)/pip install -q uv

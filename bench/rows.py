@@ -38,7 +38,7 @@ def encoded(source, effects, encoder=X264, *options):
 
 
 def transcode(encoder=X264):
-    if encoder != X264:
+    if encoder == X265:
         return [sys.executable, str(HERE / "transcode.py"), "out.mp4", "limit.mp4", *encoder]
     return [*FFMPEG, "-noautorotate", "-i", "out.mp4", *encoding(encoder), "limit.mp4"]
 
@@ -159,6 +159,7 @@ ROWS = {
     "sparse": video(["shockwave start=4"], ["sparse", "sparse-box"]),
     "dense": video([DENSE], ["dense", "dense-box"]),
     "aberration": video(["shockwave every=1 aberration=0.25"], ["aberration-box"]),
+    "ultrafast": video([DEFAULTS["shockwave"]], [], "1080p.mp4", ["libx264", "ultrafast", "18"]),
     "portrait": video([DEFAULTS["shockwave"]], ["shockwave"], "portrait.mp4"),
     "rotated": video(["shockwave start=4"], [], "rotated.mp4"),
     "10-bit": video(["shockwave start=1"], [], "10-bit.mp4", X265),

@@ -6,7 +6,7 @@ EXAMPLE = "vfx doctor"
 
 
 def doctor() -> None:
-    """Show the renderer and the encoders, and how to fix what is missing."""
+    """Show what works here, and how to fix what does not."""
     from vfx.job.doctor import examine
 
     findings = examine()

@@ -6,7 +6,7 @@ EXAMPLE = "vfx schema > timeline.schema.json"
 
 
 def schema() -> None:
-    """Print a JSON Schema, with which an editor completes timeline files."""
+    """Print the JSON Schema of timeline files, for editors."""
     from vfx.timeline.schema import schema
 
     typer.echo(json.dumps(schema(), indent=1))
