@@ -1,5 +1,6 @@
 """The table's rows. Each gives the commands for vfx, its limit and its peers, or else their times."""
 
+import shutil
 import subprocess
 import sys
 from functools import partial
@@ -124,9 +125,11 @@ def sprites(side, _):
         colors = cv2.resize(blocks, (side, side), interpolation=cv2.INTER_NEAREST)
         pixels = np.dstack([colors, np.full((side, side), 255)]) * np.pad(shape, 2)[..., None]
         cv2.imwrite(str(folder / f"{number}.png"), pixels.astype(np.uint8))
-    fresh = f"rm -rf batched; {VFX} batch {folder.name} --out-dir batched -e outline"
+    shutil.rmtree(WORK / "batched", ignore_errors=True)
+    # A new folder for each round, or it would find everything up to date.
+    fresh = f"{VFX} batch {folder.name} --out-dir batched/$$ -e outline"
     mogrify = "mogrify -path mogrified {} {}/*.png"
-    lines = fresh, mogrify.format("", "batched"), mogrify.format(" ".join(DILATE), folder.name)
+    lines = fresh, mogrify.format("", folder.name), mogrify.format(" ".join(DILATE), folder.name)
     return [["sh", "-c", line] for line in lines]
 
 

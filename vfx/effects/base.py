@@ -208,6 +208,11 @@ class Effect(_Declared):
         return self
 
     @property
+    def slow(self) -> bool:
+        """Whether one frame might take a CPU many seconds."""
+        return False
+
+    @property
     def remembers(self) -> bool:
         """Whether a frame depends on those that it drew before."""
         return False

@@ -118,6 +118,10 @@ class Foreign(Shader):
         return self.program.blend != "opaque" and not self.covers(transparent=False)
 
     @property
+    def slow(self) -> bool:
+        return self.program.mentions("for|while")
+
+    @property
     def remembers(self) -> bool:
         return any(each.persistent for each in self.program.passes)
 

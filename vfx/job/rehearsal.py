@@ -76,7 +76,7 @@ def _require_textures(effect: Shader, names: Sequence[str]) -> None:
             why = "".join(f" {note}" for note in effect.program.notes if note.startswith(name))
             raise TimelineError(
                 f"the texture {name} is missing.{why} Give it a picture or a video, as in "
-                f"{spelled}=FILE, or {spelled}=noise."
+                f"{spelled}=FILE, or else {spelled}=noise, or {spelled}=source for the frame."
             )
 
 

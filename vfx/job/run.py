@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from typing import NamedTuple
 
 from vfx.effects.moment import Live
@@ -211,12 +212,17 @@ class Job:
         """Draw these frames into a sink."""
         settings, first, before = self.settings, self.source.first, meter.frames
         size, effects = sum(p.nbytes for p in first.planes), [x.effect for x in self.plan.lanes]
-        depth, in_order = queue_depth(size, timing.count), any(x.remembers for x in effects)
+        depth = queue_depth(size, timing.count)
         with ExitStack() as stack:
-            painters = [
-                stack.enter_context(Painter(settings.device, settings.require_gpu))
-                for _ in range(1 if in_order or not effects else painters_for(timing.count))
-            ]
+            another = partial(Painter, settings.device, settings.require_gpu)
+            painters = [stack.enter_context(another())]
+            # Ctrl-C could not stop a slow shader on another thread.
+            if effects and not any(
+                x.remembers or (x.slow and painters[0].software) for x in effects
+            ):
+                painters += (
+                    stack.enter_context(another()) for _ in range(1, painters_for(timing.count))
+                )
             self.renderer = painters[0].name
             stack.callback(self.assets.close)
             if any(effect.sources for effect in effects):

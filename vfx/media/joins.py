@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from fractions import Fraction
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -31,13 +31,14 @@ def check(
         if copies and _looks(result) != _looks(source):
             raise Unsafe("the result would not be shown as the source is")
         new = {piece.frames.start: piece.path for piece in pieces}
-        for join in sorted({window.start, *new, *(p.frames.stop for p in pieces)} - {window.stop}):
-            other = VideoSource(new[join], Remarks(), salvage=False) if join in new else source
-            following = min(
-                at for at in (*new, *(p.frames.stop for p in pieces), window.stop) if at > join
-            )
+        edges = sorted({window.start, *new, *(piece.frames.stop for piece in pieces), window.stop})
+        for join, following in pairwise(edges):
             count, before = min(following - join, _AROUND), min(join - window.start, _AROUND)
-            expected = _frames(other, 0 if join in new else join, count)
+            # The rest of a piece is decoded on the way to the join at its end.
+            if join in new:
+                expected = [VideoSource(new[join], Remarks(), salvage=False).first]
+            else:
+                expected = _frames(source, join, count)
             found = _frames(result, join - window.start - before, before + count)
             if len(found) != before + count or not all(map(_same, found[before:], expected)):
                 raise Unsafe(f"the join at frame {join} did not decode exactly")
