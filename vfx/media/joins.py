@@ -1,9 +1,10 @@
 """Checking a spliced file by decoding it, before it takes its name."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from fractions import Fraction
-from itertools import islice, pairwise
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -32,7 +33,8 @@ def check(
             raise Unsafe("the result would not be shown as the source is")
         new = {piece.frames.start: piece.path for piece in pieces}
         edges = sorted({window.start, *new, *(piece.frames.stop for piece in pieces), window.stop})
-        for join, following in pairwise(edges):
+
+        def decode_across(join: int, following: int) -> None:
             count, before = min(following - join, _AROUND), min(join - window.start, _AROUND)
             # The rest of a piece is decoded on the way to the join at its end.
             if join in new:
@@ -40,9 +42,17 @@ def check(
             else:
                 expected = _frames(source, join, count)
             found = _frames(result, join - window.start - before, before + count)
-            if len(found) != before + count or not all(map(_same, found[before:], expected)):
+            if (
+                len(found) != before + count
+                or not expected
+                or not all(map(_same, found[before:], expected))
+            ):
                 raise Unsafe(f"the join at frame {join} did not decode exactly")
-            heartbeat()
+
+        # Two at a time, since a decoder's threads idle while it opens and seeks.
+        with ThreadPoolExecutor(2) as threads:
+            for _ in threads.map(decode_across, edges, edges[1:]):
+                heartbeat()
     except (VfxError, NotThisKind) as error:
         if getattr(error, "status", 1) != 1:
             raise
