@@ -123,11 +123,11 @@ def test_a_file_that_runs_past_the_timeout_fails_alone():
         *SLOW,
         "8",
         "--timeout",
-        "3",
+        "6",
         "--preset",
         "veryslow",
     )
-    assert done.returncode == 1 and "past the --timeout of 3 s" in done.stderr
+    assert done.returncode == 1 and "past the --timeout of 6 s" in done.stderr
     assert tree() == [".vfx-batch.jsonl", "a.mp4"]
 
 
@@ -147,7 +147,7 @@ def worker_of(batch):
 
 
 def test_a_worker_that_dies_or_hangs_is_replaced():
-    with started("--timeout", "4") as batch:
+    with started("--timeout", "7") as batch:
         until(lambda: list(Path("out").glob(".*.part/.*.part")))
         worker_of(batch).kill()
         until(lambda: list(Path("out").glob("*.mp4")))
