@@ -116,10 +116,11 @@ class _Declared:
 
     def rooted(self) -> Self:
         """The same effect, whose files are found from any working folder."""
+        return self._copy(origin=self.origin._replace(folder=self.origin.folder.absolute()))
+
+    def _copy(self, **state: Any) -> Self:
         effect = object.__new__(type(self))
-        vars(effect).update(
-            vars(self), origin=self.origin._replace(folder=self.origin.folder.absolute())
-        )
+        vars(effect).update(vars(self), **state)
         return effect
 
     def varied(self, values: Mapping[str, Any], folder: Path) -> Self:
@@ -132,9 +133,7 @@ class _Declared:
                 checked[name] = checked[name]._replace(
                     name=str(folder.absolute() / checked[name].name)
                 )
-        effect = object.__new__(type(self))
-        vars(effect).update(vars(self), given=given, checked=checked)
-        return effect
+        return self._copy(given=given, checked=checked)
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"An effect cannot be changed. Use effect.replace({name}=...).")

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 from vfx.effects.base import Effect, Origin, Paint, Warp
+from vfx.effects.dialects.swatches import SOURCE
 from vfx.effects.moment import Moment, Texture
 from vfx.effects.params import param
 from vfx.errors import TimelineError, brief, located
 from vfx.files import PathLike
 from vfx.values import text
-from vfx.values.kinds import Material, Resolution
+from vfx.values.kinds import Material, Resolution, both_sides
 from vfx.values.units import Rgba
 
 if TYPE_CHECKING:
@@ -132,7 +133,7 @@ class Foreign(Shader):
         reads = {
             sampler.screen
             for name, sampler in self.program.samplers.items()
-            if getattr(self.value_of(name), "name", "") == "source" and name in self.declared.used
+            if self.value_of(name) == SOURCE and name in self.declared.used
         }
         if self.program.blend in ("add", "sub", "mul") or not reads:
             return True
@@ -144,11 +145,7 @@ class Foreign(Shader):
         width, height = (
             max(round(side / now.stage.pixel), 1) for side in (right - left, bottom - top)
         )
-        across, down = now.resolution or (width, height)
-        screen = (
-            across or max(round(down * width / height), 1),
-            down or max(round(across * height / width), 1),
-        )
+        screen = both_sides(now.resolution or (width, height), width, height)
         uniforms = dict(self.numbers(now))
         for name, uniform in self.program.uniforms.items():
             if uniform.type == "point" and len(uniforms[name]) == 2:
@@ -162,8 +159,7 @@ class Foreign(Shader):
             raise TimelineError("it counts frames, which needs their rate. Give the Renderer fps=.")
         delta, index = 1 / (clock.rate or Fraction(30)), 0
         if clock.rate:
-            shown = clock.frame_at(start + Fraction(now.t) + Fraction(1, 10**6))
-            index = max(math.floor(shown) - math.ceil(clock.frame_at(start)), 0)
+            index = max(now.span.frame(now.t) - math.ceil(clock.frame_at(start)), 0)
         uniforms |= {"vfx_time": (now.t,), "vfx_delta": (float(delta),), "vfx_index": (index,)}
         now.feed_ = Feed(uniforms, screen)
 
@@ -189,9 +185,7 @@ class _Own(Shader):
                 raise TimelineError(f"{name}: read the picture with source(p), in a paint.")
         now.aspect, now.steady = now.stage.aspect, now.steady and not self.declared.counts_frames
         if "e.progress" in self.glsl:
-            now.progress = now.t / float(
-                now.span.length or now.span.clock.need_duration("progress")
-            )
+            now.progress = now.span.progress(now.t)
 
 
 class UserWarp(_Own, Warp):

@@ -137,10 +137,9 @@ class Instance:
                 raise TimelineError(f"{track.path or 'its track'} has no column {column}.")
             return track.at(column, time if self.effect.checked["follow"] else self._start)
         if name == "progress":
-            length = span.clock.need_duration("progress") if span.length is None else span.length
-            return t / float(length or 1)
+            return span.progress(t)
         if name == "frame":
-            return float(span.clock.frame_at(Fraction(time) + Fraction(1, 10**6)) // 1)
+            return float(span.frame(t))
         return self.index if name == "index" else time
 
     def _fade(self, name: str) -> float:

@@ -11,6 +11,7 @@ from vfx.errors import UsageError
 from vfx.frame import Frame, Geometry
 from vfx.job.options import Settings
 from vfx.media.source import Source
+from vfx.values.kinds import both_sides
 from vfx.values.units import Stage
 
 
@@ -29,12 +30,8 @@ class Layout:
         width, height = source.shown_size
         self._size = self._inner = max(round(width), 1), max(round(height), 1)
         if settings.size:
-            across, down = settings.size
-            self._size = self._inner = (
-                across or max(round(down * width / height), 1),
-                down or max(round(across * height / width), 1),
-            )
-            if across and down and settings.fit != "stretch":
+            self._size = self._inner = both_sides(settings.size, width, height)
+            if all(settings.size) and settings.fit != "stretch":
                 self._inner = reshape.fitted((width, height), self._size, settings.fit == "cover")
         if self._size[0] % self._columns or self._size[1] % self._rows:
             raise UsageError(

@@ -95,8 +95,11 @@ class Plan:
         return [live for instance in instances.values() if (live := instance.at(moment, pictures))]
 
     def frames(self) -> list[range]:
-        """The frames on which each instance is live."""
-        return [span.frames() for lane in self.lanes for span in lane.spans]
+        """The frames of a video on which each instance is live, by the same test as `live`."""
+        clock = self.facts.clock
+        times = np.array(clock.ticks, float) * clock.tick.numerator / clock.tick.denominator
+        firsts, stops = np.searchsorted(times, [self._starts, self._ends]).tolist()
+        return list(map(range, firsts, stops))
 
     def replay_from(self, time: Fraction) -> Fraction:
         """From when every frame must be drawn, for shaders that keep state to be right at `time`."""

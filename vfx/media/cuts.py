@@ -57,9 +57,11 @@ class Cuts:
         `keeps_lead` is whether the output can hide packets that come before its first frame.
         """
         needed = list(touched)
-        starts_clean = window.start in self._resumes and (window.start or not self.hides_start)
-        opens = starts_clean and not (window.start and window.start not in self._stops)
-        if not (opens or (self.hides_start and keeps_lead and not window.start)):
+        if window.start:
+            opens = window.start in self._resumes and window.start in self._stops
+        else:
+            opens = keeps_lead if self.hides_start else 0 in self._resumes
+        if not opens:
             needed.append(window[:1])
         if self.hides_end if window.stop == self.count else window.stop not in self._stops:
             needed.append(window[-1:])

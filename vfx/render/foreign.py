@@ -89,6 +89,7 @@ class Run:
             name: (*frame.color.rgb(value[:3]), value.a) if isinstance(value, Rgba) else value
             for name, value in live.now.feed_.uniforms.items()
         }
+        self._sizes = {each: self._measured(each) for each in self._program.passes}
 
     def active(self) -> set[str]:
         """Compile every pass, and name the uniforms that any of them reads."""
@@ -125,7 +126,7 @@ class Run:
             rgba.patched(frame, planes, changed) if marked else self._planar(index, each, buffers)
         )
 
-    def _sizes(self, each: Pass) -> tuple[Size, Size]:
+    def _measured(self, each: Pass) -> tuple[Size, Size]:
         """A pass's true size, and the size that it believes in."""
         if each == Pass(each.target, floats=each.floats, persistent=each.persistent):
             return self._size, self._screen
@@ -139,7 +140,7 @@ class Run:
         return self._size if (width, height) == self._screen else (width, height), (width, height)
 
     def _scale(self, each: Pass) -> tuple[float, ...]:
-        (width, height), (across, down) = self._sizes(each)
+        (width, height), (across, down) = self._sizes[each]
         return across, down, across / width, down / height
 
     def _textures(self) -> Iterator[tuple[str, Sampler, bool]]:
@@ -150,7 +151,7 @@ class Run:
             yield name, sampler, sampler.mipmaps and wanted
 
     def _layout(self, each: Pass) -> _Layout:
-        (width, height), packed = self._sizes(each)[0], self._bytes and not each.floats
+        (width, height), packed = self._sizes[each][0], self._bytes and not each.floats
         wide = (
             packed
             and width * height >= LARGE
@@ -186,7 +187,7 @@ class Run:
 
     def _pass(self, index: int, each: Pass, buffers: Buffers) -> Array:
         gl, program = self._gl, self._program
-        (width, height), scale = self._sizes(each)[0], self._scale(each)
+        (width, height), scale = self._sizes[each][0], self._scale(each)
         shader, (packed, run, planar) = self._shader(index, each), self._layout(each)
         sizes = {"size": scale[:2], "scale": scale[2:], "frame": (*self._size, *self._screen)}
         self._feed(shader.program, buffers, {f"vfx_{name}": each for name, each in sizes.items()})
@@ -259,7 +260,7 @@ class Run:
         """A buffer that nothing has drawn yet is clear, and has its size."""
         if name not in buffers:
             each = next(each for each in self._program.passes if each.target == name)
-            buffers[name] = np.zeros((*self._sizes(each)[0][::-1], 4), np.uint8)
+            buffers[name] = np.zeros((*self._sizes[each][0][::-1], 4), np.uint8)
         return buffers[name]
 
 

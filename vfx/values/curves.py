@@ -62,6 +62,15 @@ class Span(NamedTuple):
             *(math.ceil(self.clock.frame_at(min(max(t, Fraction(0)), end))) for t in times)
         )
 
+    def progress(self, t: float) -> float:
+        """How far through it is, `t` seconds in."""
+        length = self.clock.need_duration("progress") if self.length is None else self.length
+        return t / float(length or 1)
+
+    def frame(self, t: float) -> int:
+        """The source's frame that shows `t` seconds in, though `t` was rounded to a float."""
+        return math.floor(self.clock.frame_at(self.start + Fraction(t) + Fraction(1, 10**6)))
+
     def offset(self, spec: TimeSpec) -> Fraction:
         """A time that counts from the instance's start, in seconds."""
         if spec.relative and self.length is None:

@@ -73,6 +73,15 @@ def read_sides(raw: Any) -> tuple[int, int]:
     return across, down
 
 
+def both_sides(sides: tuple[int, int], width: float, height: float) -> tuple[int, int]:
+    """With a side that was left out taken from a picture's shape."""
+    across, down = sides
+    return (
+        across or max(round(down * width / height), 1),
+        down or max(round(across * height / width), 1),
+    )
+
+
 def _read_material(raw: Any) -> File:
     if not str(raw).lower().endswith(".tres"):
         raise text.not_a(raw, "a material saved as a .tres file")

@@ -9,7 +9,7 @@ from vfx import limits
 from vfx.effects.dialects.constants import evaluate, width_of
 from vfx.effects.dialects.listing import Listing, blank
 from vfx.effects.dialects.program import Sampler, Uniform
-from vfx.effects.dialects.swatches import Swatch
+from vfx.effects.dialects.swatches import SOURCE, Swatch
 from vfx.errors import TimelineError, located
 from vfx.values import text
 
@@ -146,7 +146,7 @@ def _sampler(type: str, hints: str, help: str) -> Sampler:
     flat = re.search(rf"\bhint_(?:default_)?({'|'.join(_FLAT)})(?:_albedo)?\b", hints)
     screen = "hint_screen_texture" in hints
     return Sampler(
-        Swatch("source") if screen else Swatch(_FLAT[flat[1]]) if flat else None,
+        SOURCE if screen else Swatch(_FLAT[flat[1]]) if flat else None,
         edge="wrap" if "repeat_enable" in hints else "clamp",
         nearest="filter_nearest" in hints,
         mipmaps="_mipmap" in hints,

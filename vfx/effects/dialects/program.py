@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -66,7 +67,11 @@ class Program:
     def files(self) -> frozenset[Path]:
         return self.fragment.files | self.others | (self.vertex or self.fragment).files
 
+    @cached_property
+    def _body(self) -> str:
+        code = self.fragment.code + (self.vertex.code if self.vertex else "")
+        return re.sub(r"\buniform\s[^;]*", "", code)
+
     def mentions(self, name: str) -> bool:
         """Whether its code has the name anywhere but in a declaration as a uniform."""
-        code = self.fragment.code + (self.vertex.code if self.vertex else "")
-        return bool(re.search(rf"\b(?:{name})\b", re.sub(r"\buniform\s[^;]*", "", code)))
+        return bool(re.search(rf"\b(?:{name})\b", self._body))

@@ -1,6 +1,5 @@
 """Textures that come from no file."""
 
-from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -33,7 +32,6 @@ class Swatch(NamedTuple):
 SOURCE = Swatch("source")
 
 
-@lru_cache(maxsize=16)
 def pixels_of(swatch: Swatch, seed: int) -> "Array":
     """8-bit RGBA."""
     import numpy as np

@@ -58,7 +58,7 @@ class Dispatcher:
                 if time.monotonic() > task.deadline and not future.done():
                     self._pool.abandon(future)
                     del running[future]
-                    task.instead() if task.instead else task.then(Failure(tasks.late(task.timeout)))
+                    task.then(Failure(tasks.late(task.timeout)))
             beat()
             idle = self._waiting and len(running) < self._pool.size
             done = wait(running, 0 if idle else 0.1, FIRST_COMPLETED).done
