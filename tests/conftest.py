@@ -1,5 +1,8 @@
 import pytest
 from hypothesis import HealthCheck, settings
+from kit import taking_path
+
+from vfx.demo import draw_inputs
 
 settings.register_profile(
     "quick",
@@ -17,3 +20,18 @@ def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("DISPLAY", raising=False)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path.parent / "cache"))
+
+
+@pytest.fixture(params=["software", "gpu"])
+def path(request):
+    """Runs a test twice: with llvmpipe's short cuts, and as on a GPU."""
+    with taking_path(request.param):
+        yield request.param
+
+
+@pytest.fixture(scope="session")
+def demo_folder(tmp_path_factory):
+    """The pictures and clips that `vfx demo` draws."""
+    folder = tmp_path_factory.mktemp("demo")
+    draw_inputs(folder, overwrite=False)
+    return folder

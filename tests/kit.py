@@ -4,7 +4,9 @@ import json
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 import cv2
 import numpy as np
@@ -15,6 +17,7 @@ import vfx
 VFX = str(Path(sys.executable).with_name("vfx"))
 ROOT = Path(__file__).parents[1]
 BT709 = "-colorspace bt709 -color_primaries bt709 -color_trc bt709 -color_range tv"
+IDLE = {"software": [], "gpu": []}
 RING = "shockwave size=0.2 force=0.05 thickness=0.06 feather=0.04 center=0.25,0.25 duration=100%"
 
 
@@ -23,6 +26,16 @@ def texture(width=96, height=64, channels=3, blur=1.5, seed=0):
     noise = np.random.default_rng(seed).normal(size=(height, width, channels))
     noise = cv2.GaussianBlur(noise, (0, 0), blur).reshape(noise.shape) if blur else noise
     return np.rint(128 + 45 * noise / noise.std()).clip(0, 255).astype(np.uint8)
+
+
+@contextmanager
+def taking_path(path):
+    """Makes vfx draw as on a "gpu", or with the short cuts for "software", whatever is there."""
+    with (
+        patch("vfx.render.gl._SOFTWARE", ("",) if path == "software" else ()),
+        patch("vfx.render.gl._idle", IDLE[path]),
+    ):
+        yield
 
 
 def render(effects, pixels, time=0, **settings):

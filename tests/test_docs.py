@@ -13,22 +13,14 @@ import pytest
 from kit import ROOT, load, run, save, texture, written
 
 import vfx
-from vfx.demo import draw_inputs
 
 BUILD = runpy.run_path(str(ROOT / "docs" / "build.py"))
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
-@pytest.fixture(scope="session")
-def drawn(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("demo")
-    draw_inputs(folder, overwrite=False)
-    return folder
-
-
 @pytest.fixture
-def demo(drawn, in_an_empty_folder):
-    shutil.copytree(drawn, ".", dirs_exist_ok=True)
+def demo(demo_folder, in_an_empty_folder):
+    shutil.copytree(demo_folder, ".", dirs_exist_ok=True)
 
 
 def succeeds(command):

@@ -1,0 +1,83 @@
+"""The GPU path and llvmpipe's short cuts draw the same picture."""
+
+import numpy as np
+import pytest
+import reference as ref
+from kit import BT709, ffmpeg, raw, save, taking_path, texture, written
+
+import vfx
+
+WIDTH, HEIGHT = 640, 360  # large enough for every short cut
+TOY = "void mainImage(out vec4 o, vec2 at) {{ vec2 uv = at / iResolution.xy; {} }}"
+SHADERS = {
+    "whole.glsl": TOY.format("o = texture(iChannel0, uv + 0.01 * sin(9.0 * uv.yx)).gbra * uv.y;"),
+    "part.glsl": TOY.format("o = texture(iChannel0, uv); if (uv.x > 0.6) o.rgb = 1.0 - o.rgb;"),
+    "frosted.gdshader": """shader_type canvas_item;
+        uniform sampler2D screen : hint_screen_texture, filter_linear_mipmap;
+        void fragment() { COLOR = textureLod(screen, SCREEN_UV, 2.5); }""",
+}
+# Each stack, with the least PSNR in dB at which the two paths must agree.
+STACKS = {
+    "interpolated offsets": (["shockwave size=0.6 force=0.04"], 50),
+    "aberration and light": (["shockwave size=0.6 force=0.04 aberration=0.3 light=0.4"], 46),
+    "sharp and smooth waves": (["shockwave size=0.3..0.9 feather=0.002", "shockwave"], 50),
+    "many waves": (["shockwave start=0 every=0.005 count=20 force=0.004"], 50),
+    "affine": (["zoom", "shake"], 50),
+    "a still map": (["distort map=lens size=0.7"], 50),
+    "a moving map": (["distort map=water"], 46),
+    "water": (["water"], 50),
+    "lava": (["lava"], 46),
+    "keyed lava": (["lava key=#3ca050 tolerance=0.1"], 40),
+    "edges": (["outline source=edges width=2 glow=6"], 34),
+    "a keyed outline": (["outline key=#00ff00 width=7 position=middle color=red"], 38),
+    "a matte's outline": (["outline matte=disc.png width=9 color=white glow=12"], 40),
+    "shapes": (["flash mask=ellipse(0.2,0.1,0.5,0.6),rect(0.8,0,0.1,1) mask_feather=0.1"], 50),
+    "a picture as a mask": (
+        ["zoom amount=0.3 mask=disc.png mask_invert=true mask_feather=0.2"],
+        44,
+    ),
+    "protect": (["shake strength=0.03 protect=rect(0.3,0.3,0.2,0.2)"], 44),
+    "a stack": (["water", "shockwave", "flash"], 48),
+    "a whole shader": (["whole.glsl"], 46),
+    "a shader that spares some": (["part.glsl"], 46),
+    "a masked shader": (["whole.glsl mix=0.6 mask=disc.png"], 46),
+    "mipmaps": (["frosted.gdshader"], 44),
+}
+LAYOUTS = {
+    "yuv420p": ("yuv420p", 0),
+    "turned": ("yuv420p", 90),
+    "yuv422p10": ("yuv422p10le", 0),
+    "rgb": ("bgr0", 0),
+    "alpha": ("yuva444p", 0),
+}
+
+
+def scene():
+    """Detail everywhere, with a green disc in a flat ring, and an alpha that fades to one side."""
+    x, y = ref.centers(WIDTH, HEIGHT)
+    away = np.hypot(x - 0.9, y - 0.5)
+    pixels = texture(WIDTH, HEIGHT, blur=3) // np.uint8([1, 2, 1])
+    pixels[away < 0.4], pixels[away < 0.3] = (200, 190, 220), (60, 160, 80)
+    save("disc.png", np.uint8(np.clip((0.25 - away) * HEIGHT / 2, 0, 1) * 255))
+    return np.dstack([pixels, np.uint8(np.clip(4 * x - 0.4, 0, 1) * 255)])
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("stack", STACKS)
+def test_both_paths_agree(stack, layout):
+    (effects, least), (format, turn) = STACKS[stack], LAYOUTS[layout]
+    for name, code in SHADERS.items():
+        written(name, code)
+    encode = f"-pix_fmt {format} -c:v ffv1 {'' if layout == 'rgb' else BT709}"
+    ffmpeg(f"-f rawvideo -pix_fmt rgba -s {WIDTH}x{HEIGHT} -i - {encode} in.mov", scene().tobytes())
+    if turn:
+        ffmpeg(f"-i in.mov -c copy -metadata:s:v rotate={turn} turned.mov")
+    results = []
+    for path in ("gpu", "software"):
+        with taking_path(path):
+            early = [f"{line} delay=-0.12" for line in effects]
+            source = "turned.mov" if turn else "in.mov"
+            report = vfx.apply(source, f"{path}.mkv", early, quality="lossless")
+        assert report.frames_changed == 1 and ("a GPU" in report.renderer) == (path == "gpu")
+        results.append(np.frombuffer(raw(f"{path}.mkv"), np.uint16 if "10" in format else np.uint8))
+    assert ref.psnr(*results, 1023 if "10" in format else 255) > least
