@@ -14,8 +14,8 @@ from pathlib import Path
 
 import vfx
 from vfx.preview.app import Preview, turns
-from vfx.preview.tasks import Watcher
-from vfx.preview.window import Window
+from vfx.preview.model.tasks import Watcher
+from vfx.preview.window.client import Window
 
 effects = vfx.Timeline(["shockwave every=1", "water"])
 preview = Preview(Path(sys.argv[1]), None, effects, {})

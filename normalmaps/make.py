@@ -10,8 +10,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from vfx.color import Array
-from vfx.effects.normals import encode, slopes
+from vfx.core.color import Array
+from vfx.effects.imaging.normals import encode, slopes
 
 Normals = tuple[Array, Array]
 

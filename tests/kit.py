@@ -32,8 +32,8 @@ def texture(width=96, height=64, channels=3, blur=1.5, seed=0):
 def taking_path(path):
     """Makes vfx draw as on a "gpu", or with the short cuts for "software", whatever is there."""
     with (
-        patch("vfx.render.gl._SOFTWARE", ("",) if path == "software" else ()),
-        patch("vfx.render.gl._idle", IDLE[path]),
+        patch("vfx.render.gl.context._SOFTWARE", ("",) if path == "software" else ()),
+        patch("vfx.render.gl.context._idle", IDLE[path]),
     ):
         yield
 

@@ -4,23 +4,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from vfx.core.errors import Cancelled as Cancelled
+    from vfx.core.errors import MediaError as MediaError
+    from vfx.core.errors import RenderError as RenderError
+    from vfx.core.errors import TimelineError as TimelineError
+    from vfx.core.errors import UsageError as UsageError
+    from vfx.core.errors import VfxError as VfxError
     from vfx.effects import *  # noqa: F403
     from vfx.effects.base import Effect as Effect
-    from vfx.errors import Cancelled as Cancelled
-    from vfx.errors import MediaError as MediaError
-    from vfx.errors import RenderError as RenderError
-    from vfx.errors import TimelineError as TimelineError
-    from vfx.errors import UsageError as UsageError
-    from vfx.errors import VfxError as VfxError
-    from vfx.job.apply import apply as apply
-    from vfx.job.apply import generate as generate
     from vfx.job.batch.run import FileReport as FileReport
     from vfx.job.batch.run import batch as batch
-    from vfx.job.normalmap import normalmap as normalmap
-    from vfx.job.renderer import Renderer as Renderer
+    from vfx.job.commands.apply import apply as apply
+    from vfx.job.commands.apply import generate as generate
+    from vfx.job.commands.normalmap import normalmap as normalmap
+    from vfx.job.commands.renderer import Renderer as Renderer
+    from vfx.job.commands.track import track as track
     from vfx.job.report import Progress as Progress
     from vfx.job.report import Report as Report
-    from vfx.job.track import track as track
     from vfx.timeline import Timeline as Timeline
     from vfx.values.curves import keys as keys
     from vfx.values.curves import ramp as ramp
@@ -29,13 +29,13 @@ else:
     # Each name is imported when first used, so that `vfx --help` loads nothing heavy.
     _HOMES = {
         "effects.base": ["Effect"],
-        "errors": "Cancelled MediaError RenderError TimelineError UsageError VfxError".split(),  # noqa: SIM905
-        "job.apply": ["apply", "generate"],
+        "core.errors": "Cancelled MediaError RenderError TimelineError UsageError VfxError".split(),  # noqa: SIM905
+        "job.commands.apply": ["apply", "generate"],
         "job.batch.run": ["FileReport", "batch"],
-        "job.normalmap": ["normalmap"],
-        "job.renderer": ["Renderer"],
+        "job.commands.normalmap": ["normalmap"],
+        "job.commands.renderer": ["Renderer"],
         "job.report": ["Progress", "Report"],
-        "job.track": ["track"],
+        "job.commands.track": ["track"],
         "values.tracks": ["Track"],
         "timeline": ["Timeline"],
         "values.curves": ["keys", "ramp"],

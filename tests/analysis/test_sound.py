@@ -7,7 +7,7 @@ from kit import clip, ffmpeg, probe, run, save, shown, stream, texture
 from music import RATE, pattern, scores, song, write
 
 import vfx
-from vfx.job.check import check
+from vfx.job.commands.check import check
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore::DeprecationWarning"),

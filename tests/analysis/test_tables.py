@@ -5,7 +5,7 @@ import pytest
 from kit import clip, load, render, run, texture
 
 import vfx
-from vfx.job.check import check
+from vfx.job.commands.check import check
 
 CLEAN = "time,x,y,force\n0.5,0.25,0.75,0.1\n1.25,0.5,0.5,\n"
 GERMAN = CLEAN.replace(",", ";").replace(".", ",")
@@ -75,7 +75,7 @@ PREMIERE = (
     "Hit\t\t{0}\t{0}\t00:00:00:00\tComment\t\n"
 )
 RESOLVE = (
-    "#,Reel,Source In,Source Out,Record In,Record Out,Duration,Color,Notes\n"
+    "#,SourceClip,Source In,Source Out,Record In,Record Out,Duration,Color,Notes\n"
     '1,,00:00:00:00,,{0},{0},1,Blue,"a, b"\n'
 )
 EDL = (

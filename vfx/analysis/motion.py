@@ -9,7 +9,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from vfx.color import Array
+from vfx.core.color import Array
 
 _PATCH = 24  # the side that every view of the target is scaled to
 _LEVELS = np.arange(256)

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from vfx import files
-from vfx.color import Array
-from vfx.errors import MediaError, VfxError
+from vfx.core import files
+from vfx.core.color import Array
+from vfx.core.errors import MediaError, VfxError
 
 _VERSION = 1  # of the analysis; a new one leaves the cached results behind
 _RATE, _WINDOW, _HOP = 22_050, 1024, 128

@@ -6,8 +6,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from vfx import files, limits
-from vfx.errors import TimelineError, brief, located
+from vfx.core import files, limits
+from vfx.core.errors import TimelineError, brief, located
 from vfx.values import text
 from vfx.values.times import Clock, TimeSpec, read_time
 from vfx.values.tracks import Track

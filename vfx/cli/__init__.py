@@ -20,8 +20,8 @@ from vfx.cli import (
     schema,
     track,
 )
-from vfx.errors import Cancelled, VfxError
-from vfx.process import tune
+from vfx.core.errors import Cancelled, VfxError
+from vfx.core.process import tune
 
 app = typer.Typer(
     name="vfx",

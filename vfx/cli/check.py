@@ -5,7 +5,7 @@ import typer
 
 from vfx.cli import options as shared
 from vfx.cli.printing import remarks, table
-from vfx.errors import UsageError
+from vfx.core.errors import UsageError
 
 EXAMPLE = "vfx check scene.toml --input in.mp4"
 _ROWS = 200
@@ -23,7 +23,7 @@ def check(
     **options: Any,
 ) -> None:
     """Check a timeline, and list what happens when."""
-    from vfx.job.check import check
+    from vfx.job.commands.check import check
 
     if not (timeline or effect):
         raise UsageError("Name a timeline file, or give -e.")

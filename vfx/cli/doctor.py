@@ -7,7 +7,7 @@ EXAMPLE = "vfx doctor"
 
 def doctor() -> None:
     """Show what works here, and how to fix what does not."""
-    from vfx.job.doctor import examine
+    from vfx.job.commands.doctor import examine
 
     findings = examine()
     table(("", "", ""), (("ok" if x.ok else "MISSING", x.part, x.detail) for x in findings))

@@ -56,4 +56,4 @@ def preview(
         else:
             opened.show(output, on_top)
     finally:
-        remarks(opened.remarks.notes, opened.remarks.warnings)
+        remarks(opened.diagnostics.notes, opened.diagnostics.warnings)

@@ -9,7 +9,7 @@ from dataclasses import asdict
 import typer
 
 from vfx.cli.options import ProgressStyle
-from vfx.errors import VfxError
+from vfx.core.errors import VfxError
 from vfx.job.report import OnProgress, Report
 
 

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from vfx import files
+from vfx.core import files
 from vfx.demo import props, scenery
 from vfx.demo.drums import write_drums
-from vfx.job.apply import apply
+from vfx.job.commands.apply import apply
+from vfx.job.commands.stills import write_picture
 from vfx.job.report import OnProgress, Report
-from vfx.job.stills import write_picture
 from vfx.timeline import Timeline
 
 _TEXTS = ("showcase.toml", "tv.gdshader")

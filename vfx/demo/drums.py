@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from vfx import files
+from vfx.core import files
 
 _RATE = 44_100
 

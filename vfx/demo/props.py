@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from vfx.color import Array
-from vfx.demo.easel import Easel
+from vfx.core.color import Array
+from vfx.demo.shapes import Easel
 from vfx.values.units import read_color
 
 _INKS = {

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from vfx.color import Array
-from vfx.demo.easel import Easel
+from vfx.core.color import Array
+from vfx.demo.shapes import Easel
 
 _SUN = 0.782, 0.334
 _TOWER = 1.36

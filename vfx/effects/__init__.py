@@ -1,15 +1,15 @@
 """The built-in effects. Each declares its parameters here and its maths in shaders/."""
 
 from vfx.effects.base import Effect
-from vfx.effects.distort import Distort
-from vfx.effects.flash import Flash
-from vfx.effects.lava import Lava
-from vfx.effects.outline import Outline
+from vfx.effects.builtin.distort import Distort
+from vfx.effects.builtin.flash import Flash
+from vfx.effects.builtin.lava import Lava
+from vfx.effects.builtin.outline import Outline
+from vfx.effects.builtin.shake import Shake
+from vfx.effects.builtin.shockwave import Shockwave
+from vfx.effects.builtin.water import Water
+from vfx.effects.builtin.zoom import Zoom
 from vfx.effects.shader import Shader
-from vfx.effects.shake import Shake
-from vfx.effects.shockwave import Shockwave
-from vfx.effects.water import Water
-from vfx.effects.zoom import Zoom
 
 __all__ = ["Distort", "Flash", "Lava", "Outline", "Shader", "Shake", "Shockwave", "Water", "Zoom"]
 

@@ -7,19 +7,19 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self, dataclass_transform
 
-from vfx import limits
+from vfx.core import limits
+from vfx.core.errors import TimelineError, brief, located, nearest
+from vfx.core.files import shipped
 from vfx.effects.moment import EVERYWHERE, Area, Moment
 from vfx.effects.params import Param, param
-from vfx.errors import TimelineError, brief, located, nearest
-from vfx.files import shipped
 from vfx.values import text
 from vfx.values.kinds import Integer, Length, Mask, Number, Share, Starts, Switch, Time, Tracked
 from vfx.values.tracks import File
 
 if TYPE_CHECKING:
-    from vfx.color import Array
-    from vfx.effects.canvas import Canvas
-    from vfx.frame import Frame
+    from vfx.core.color import Array
+    from vfx.core.frame import Frame
+    from vfx.effects.imaging.canvas import Canvas
 
 Samples = Callable[[], Sequence["Frame"]]
 

@@ -10,9 +10,9 @@ from vfx.values.curves import Curve, Span
 from vfx.values.units import Stage
 
 if TYPE_CHECKING:
-    from vfx.color import Array
+    from vfx.core.color import Array
+    from vfx.core.frame import Box, Frame
     from vfx.effects.base import Effect
-    from vfx.frame import Box, Frame
 
 
 class Area(NamedTuple):
@@ -109,7 +109,7 @@ class Moment:
 
 
 @dataclass(eq=False)
-class Live:
+class ActiveEffect:
     effect: "Effect"
     now: Moment
     mix: float

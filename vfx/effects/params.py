@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
-from vfx.errors import TimelineError, brief, nearest
+from vfx.core.errors import TimelineError, brief, nearest
 from vfx.values import text
 from vfx.values.curves import UNBOUNDED, Bounds, describe, read_animated
 from vfx.values.kinds import Kind, Picture, choice

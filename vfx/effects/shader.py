@@ -7,18 +7,18 @@ from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
+from vfx.core.errors import TimelineError, brief, located
+from vfx.core.files import PathLike
 from vfx.effects.base import Effect, Origin, Paint, Warp
 from vfx.effects.dialects.swatches import SOURCE
 from vfx.effects.moment import Moment, Texture
 from vfx.effects.params import param
-from vfx.errors import TimelineError, brief, located
-from vfx.files import PathLike
 from vfx.values import text
 from vfx.values.kinds import Material, Resolution, both_sides
 from vfx.values.units import Rgba
 
 if TYPE_CHECKING:
-    from vfx.color import Array
+    from vfx.core.color import Array
     from vfx.effects.dialects.parameters import Declared
     from vfx.effects.dialects.program import Program
 

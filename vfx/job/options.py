@@ -6,9 +6,9 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any, Literal, TypedDict
 
-from vfx import limits
-from vfx.errors import UsageError, brief, located, nearest
-from vfx.files import PathLike
+from vfx.core import limits
+from vfx.core.errors import UsageError, brief, located, nearest
+from vfx.core.files import PathLike
 from vfx.values import text
 from vfx.values.kinds import choice, read_sides, read_switch, read_whole
 from vfx.values.times import Timecode, TimeSpec, exact, read_time

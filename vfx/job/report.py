@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from threading import Event
 
-from vfx.errors import Cancelled
+from vfx.core.errors import Cancelled
 
 
 @dataclass(frozen=True)

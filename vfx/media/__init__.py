@@ -3,15 +3,15 @@
 from fractions import Fraction
 from pathlib import Path
 
-from vfx.errors import MediaError, Remarks
-from vfx.files import require_file
+from vfx.core.errors import Diagnostics, MediaError
+from vfx.core.files import require_file
 from vfx.media.formats import FORMATS, is_sequence
 from vfx.media.source import NotThisKind, Source
 
 
 def open_source(
     path: Path,
-    remarks: Remarks | None = None,
+    diagnostics: Diagnostics | None = None,
     *,
     salvage: bool = False,
     as_data: bool = False,
@@ -21,22 +21,22 @@ def open_source(
 
     `as_data` is for maps, whose numbers are not colours. `rate` is a sequence's, which has none.
     """
-    remarks = remarks or Remarks()
+    diagnostics = diagnostics or Diagnostics()
 
     def picture() -> Source:
-        from vfx.media.pictures_in import open_picture
+        from vfx.media.image.reading import open_picture
 
-        return open_picture(path, remarks, salvage, as_data)
+        return open_picture(path, diagnostics, salvage, as_data)
 
     def video() -> Source:
-        from vfx.media.video_in import VideoSource
+        from vfx.media.video.reading import VideoSource
 
-        return VideoSource(path, remarks, salvage)
+        return VideoSource(path, diagnostics, salvage)
 
     if is_sequence(path) and not path.exists():
-        from vfx.media.sequence import SequenceSource
+        from vfx.media.image.sequence import SequenceSource
 
-        return SequenceSource(path, remarks, salvage, as_data, rate)
+        return SequenceSource(path, diagnostics, salvage, as_data, rate)
     require_file(path)
     if not path.stat().st_size:
         raise MediaError(f"{path} is empty. Copy or export it again.")

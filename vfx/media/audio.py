@@ -12,12 +12,12 @@ from av.audio.stream import AudioStream
 from av.container import InputContainer
 from av.stream import Disposition
 
-from vfx.color import Array
-from vfx.errors import MediaError
-from vfx.files import require_file
-from vfx.media.demux import opened, packets, scan
+from vfx.core.color import Array
+from vfx.core.errors import MediaError
+from vfx.core.files import require_file
 from vfx.media.planes import AudioFilter
 from vfx.media.source import NotThisKind
+from vfx.media.video.demux import opened, packets, scan
 
 
 def main_sound(container: InputContainer) -> AudioStream:

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from vfx.color import BT601, HLG, Array, ColorSpace, gamut, to_linear, to_signal
-from vfx.frame import Frame
-from vfx.reshape import upright
+from vfx.core.color import BT601, HLG, Array, ColorSpace, gamut, to_linear, to_signal
+from vfx.core.frame import Frame
+from vfx.core.reshape import upright
 
 if TYPE_CHECKING:
     from vfx.media.planes import Chain, Filter

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from vfx.errors import UsageError, nearest
+from vfx.core.errors import UsageError, nearest
 
 _NUMBERED = re.compile(r"%(0\d)d|%d(?![^\W_])")
 

@@ -6,8 +6,8 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from vfx import files
-from vfx.frame import Frame
+from vfx.core import files
+from vfx.core.frame import Frame
 from vfx.media.formats import Format, format_of, is_sequence, members, numbered
 from vfx.media.sink import Request, Sink
 
@@ -74,7 +74,7 @@ class Output:
                 written = {path.name for path in partial.iterdir()}
                 stale = [path for path in members(self.path).values() if path.name not in written]
                 if stale:
-                    request.remarks.warn(
+                    request.diagnostics.warn(
                         f"{len(stale)} older pictures, from {stale[0]}, are still there."
                     )
                 if not existed:
@@ -87,18 +87,18 @@ class Output:
 
 def _sink_for(format: Format, moving: bool) -> type[Sink]:
     if format.muxer:
-        from vfx.media.video_out import VideoSink
+        from vfx.media.video.writing import VideoSink
 
         return VideoSink
     if format.name == "GIF":
-        from vfx.media.gif import GifSink
+        from vfx.media.image.gif import GifSink
 
         return GifSink
     if moving:
-        from vfx.media.animations_out import ApngSink, WebpSink
+        from vfx.media.image.animations import ApngSink, WebpSink
 
         return ApngSink if format.name == "PNG" else WebpSink
-    from vfx.media.pictures_out import PictureSink
+    from vfx.media.image.writing import PictureSink
 
     return PictureSink
 

@@ -10,8 +10,8 @@ import av
 import av.filter
 import numpy as np
 
-from vfx.color import Array, ColorSpace
-from vfx.frame import Frame
+from vfx.core.color import Array, ColorSpace
+from vfx.core.frame import Frame
 
 _CHROMAS = {
     "444": (1, 1),

@@ -6,12 +6,12 @@ from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple
 
-from vfx.color import Triple
-from vfx.errors import Remarks
-from vfx.frame import Frame
+from vfx.core.color import Triple
+from vfx.core.errors import Diagnostics
+from vfx.core.frame import Frame
+from vfx.core.reshape import flattened, scaled, transparent, upright
 from vfx.media.formats import Format
 from vfx.media.source import Source
-from vfx.reshape import flattened, scaled, transparent, upright
 from vfx.values.times import Timecode
 
 
@@ -27,7 +27,7 @@ class Request:
 
     format: Format
     source: Source
-    remarks: Remarks
+    diagnostics: Diagnostics
     rate: Fraction
     tick: Fraction  # every frame's time is a multiple of this
     start: Fraction = Fraction(0)  # on the source's clock; frames' own times count from it
@@ -48,7 +48,7 @@ class Request:
     def opaque(self, frame: Frame) -> Frame:
         if transparent(frame):
             shade = "#" + bytes(round(255 * part) for part in self.background).hex()
-            self.remarks.warn(
+            self.diagnostics.warn(
                 f"This output has no transparency, so the picture lies over {shade} (--background)."
             )
         return flattened(frame, self.background) if frame.alpha else frame

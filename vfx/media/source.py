@@ -8,9 +8,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from vfx.color import Array
-from vfx.errors import MediaError, Remarks
-from vfx.frame import Frame
+from vfx.core.clip import Seconds
+from vfx.core.color import Array
+from vfx.core.errors import Diagnostics, MediaError
+from vfx.core.frame import Frame
 from vfx.values.times import Clock
 
 Frames = Generator[Frame, None, None]
@@ -72,18 +73,18 @@ class Source:
         """A few frames from across the whole source."""
         if self.still or not self.clock.duration:
             return [self.first]
-        with closing(Reel(self)) as reel:
-            return [reel.at(self.clock.duration * Fraction(part, 3)) for part in range(3)]
+        with closing(SourceClip(self)) as clip:
+            return [clip.frame(self.clock.duration * Fraction(part, 3)) for part in range(3)]
 
 
-def damaged(path: Path, how: str, salvage: bool, remarks: Remarks) -> None:
+def damaged(path: Path, how: str, salvage: bool, diagnostics: Diagnostics) -> None:
     """Fail or, when salvaging, say so and go on."""
     if not salvage:
         raise MediaError(f"{path} is cut off or damaged: {how}. --salvage keeps what can be read.")
-    remarks.warn(f"{path} is cut off or damaged, so only what could be read was kept.")
+    diagnostics.warn(f"{path} is cut off or damaged, so only what could be read was kept.")
 
 
-class Reel:
+class SourceClip:
     """The frame that shows at any time, read onward where it can and by seeking where it must."""
 
     _FAR = 3  # seconds ahead from which a seek is the quicker way
@@ -95,8 +96,8 @@ class Reel:
         self._next: Frame | None = None
         self._prepared: tuple[Frame, Frame] | None = None
 
-    def at(self, time: Fraction) -> Frame:
-        time = max(time, Fraction(0))
+    def frame(self, time: Seconds) -> Frame:
+        time = max(Fraction(time), Fraction(0))
         behind = self._shown is not None and time < self._shown.time
         if self._frames is None or behind or (self._next and time > self._next.time + self._FAR):
             self.close()

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from vfx.frame import Frame
+from vfx.core.frame import Frame
 
 
 class Spool:

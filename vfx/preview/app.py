@@ -8,27 +8,27 @@ from pathlib import Path
 from threading import Event
 from typing import Any
 
-from vfx import files
+from vfx.core import files
+from vfx.core.errors import Diagnostics, UsageError
+from vfx.core.reshape import fitted, transparent
 from vfx.effects.base import Effect
-from vfx.errors import Remarks, UsageError
-from vfx.job.apply import apply, generate
-from vfx.job.binding import blank_source
+from vfx.job.commands.apply import apply, generate
+from vfx.job.commands.track import track
 from vfx.job.options import Settings
+from vfx.job.plan.binding import blank_source
 from vfx.job.report import OnProgress
-from vfx.job.track import track
 from vfx.media import open_source
 from vfx.media.formats import FORMATS, is_sequence
 from vfx.media.output import Output
-from vfx.preview.desk import Desk
-from vfx.preview.document import Document
-from vfx.preview.editor import Editor
-from vfx.preview.monitor import Monitor
-from vfx.preview.sheet import write_sheet
-from vfx.preview.shelf import Shelf
-from vfx.preview.tasks import Task, Watcher
-from vfx.preview.window import Window
-from vfx.render.painter import Painter
-from vfx.reshape import fitted, transparent
+from vfx.preview.model.document import Document
+from vfx.preview.model.editor import Editor
+from vfx.preview.model.frame_cache import FrameCache
+from vfx.preview.model.monitor import Monitor
+from vfx.preview.model.tasks import Task, Watcher
+from vfx.preview.view.contact_sheet import write_sheet
+from vfx.preview.view.editor_view import EditorView
+from vfx.preview.window.client import Window
+from vfx.render.renderer import FrameRenderer
 from vfx.timeline import Timeline
 
 STILL_SECONDS = 8
@@ -45,10 +45,10 @@ class Preview:
         effects: Sequence[Effect],
         options: Mapping[str, Any],
     ) -> None:
-        self.input, self.options, self.remarks = input, dict(options), Remarks()
+        self.input, self.options, self.diagnostics = input, dict(options), Diagnostics()
         settings = Settings.read(options)
         source = (
-            open_source(input, self.remarks, salvage=settings.salvage, rate=settings.fps)
+            open_source(input, self.diagnostics, salvage=settings.salvage, rate=settings.fps)
             if input
             else blank_source(settings)
         )
@@ -71,9 +71,9 @@ class Preview:
     @contextmanager
     def _monitor(self) -> Iterator[Monitor]:
         with (
-            Painter(self.editor.settings.device) as painter,
+            FrameRenderer(self.editor.settings.device) as painter,
             closing(self.editor.assets),
-            closing(Monitor(self.editor, painter, self.remarks)) as monitor,
+            closing(Monitor(self.editor, painter, self.diagnostics)) as monitor,
         ):
             yield monitor
 
@@ -84,7 +84,7 @@ class Preview:
             raise UsageError(f"{path}: a contact sheet is one picture. Name it .png or .jpg.")
         output.check([*editor.source.files, *editor.watched()])
         with self._monitor() as monitor:
-            write_sheet(path, editor, monitor, overwrite, self.remarks)
+            write_sheet(path, editor, monitor, overwrite, self.diagnostics)
 
     def _render(self, output: Path | None) -> Task:
         source, timeline = self.editor.source, Timeline(self.editor.effects)
@@ -125,11 +125,13 @@ class Preview:
         return Task("Tracking", job)
 
     @contextmanager
-    def desk(self, output: Path | None = None, bare: bool = False) -> Iterator[Desk]:
+    def desk(self, output: Path | None = None, bare: bool = False) -> Iterator[EditorView]:
         """However it ends, edits that the user has not chosen to drop are kept in a file."""
         editor = self.editor
-        with self._monitor() as monitor, closing(Shelf(editor.source, editor.count)) as shelf:
-            desk = Desk(editor, monitor, shelf, lambda: self._render(output), self._track, bare)
+        with self._monitor() as monitor, closing(FrameCache(editor.source, editor.count)) as shelf:
+            desk = EditorView(
+                editor, monitor, shelf, lambda: self._render(output), self._track, bare
+            )
             self.size = fitted(monitor.shape, _SMALL_WINDOW) if bare else _WINDOW
             try:
                 yield desk
@@ -137,7 +139,7 @@ class Preview:
                 if desk.task:
                     desk.task.cancel()
                 if editor.document.unsaved and not desk.discards:
-                    self.remarks.warn(f"Your unsaved edits are in {editor.document.rescue()}.")
+                    self.diagnostics.warn(f"Your unsaved edits are in {editor.document.rescue()}.")
 
     def show(self, output: Path | None = None, on_top: bool = False) -> None:
         title = f"vfx - {self.input.name}" if self.input else "vfx"
@@ -150,7 +152,7 @@ class Preview:
                 pass
 
 
-def turns(desk: Desk, window: Window, watcher: Watcher) -> Iterator[bool]:
+def turns(desk: EditorView, window: Window, watcher: Watcher) -> Iterator[bool]:
     """The main loop. Each turn says whether it showed a new picture."""
     editor, size, version, watched = desk.editor, (0, 0), -1, frozenset[Path]()
     while desk.open and not window.closed:

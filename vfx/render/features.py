@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from vfx.core.frame import Frame
 from vfx.effects.base import Paint, Warp
-from vfx.frame import Frame
 from vfx.render.passes import Step
 
 LARGE = 200_000  # pixels, from which a faster way is worth the time that it takes to load

@@ -9,20 +9,20 @@ from weakref import WeakKeyDictionary
 import moderngl
 import numpy as np
 
-from vfx import limits
-from vfx.color import Array
+from vfx.core import limits
+from vfx.core.color import Array
+from vfx.core.frame import Frame
+from vfx.core.reshape import Size, resized, transparent
 from vfx.effects.dialects.assembly import RENAMED, is_light, source_of
 from vfx.effects.dialects.constants import evaluate
 from vfx.effects.dialects.declarations import picks_levels
 from vfx.effects.dialects.program import Pass, Program, Sampler
 from vfx.effects.dialects.swatches import SOURCE
-from vfx.effects.moment import Live
+from vfx.effects.moment import ActiveEffect
 from vfx.effects.shader import Foreign
-from vfx.frame import Frame
-from vfx.render import rgba
 from vfx.render.features import LARGE
-from vfx.render.gl import Gl
-from vfx.reshape import Size, resized, transparent
+from vfx.render.gl.context import Gl
+from vfx.render.software import rgba
 from vfx.values.units import Rgba
 
 Buffers = dict[str, Array]
@@ -68,7 +68,9 @@ def _levels(pixels: Array) -> Iterator[Array]:
 class Run:
     """One instance of a shader on one frame."""
 
-    def __init__(self, gl: Gl, frame: Frame, live: Live, weight: Array | None = None) -> None:
+    def __init__(
+        self, gl: Gl, frame: Frame, live: ActiveEffect, weight: Array | None = None
+    ) -> None:
         """`weight` is each pixel's mix, unless that is 1 everywhere."""
         assert isinstance(live.effect, Foreign)
         self._gl, self._frame, self._now = gl, frame, live.now

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from vfx.color import ColorSpace
+from vfx.core.color import ColorSpace
 from vfx.effects.base import shader_text
 from vfx.render.features import Features
 from vfx.render.passes import Member, StepShape

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vfx.color import Array
+from vfx.core.color import Array
+from vfx.core.frame import Frame
 from vfx.effects.base import Paint, Warp
-from vfx.effects.moment import Area, Live, Texture
-from vfx.frame import Frame
+from vfx.effects.moment import ActiveEffect, Area, Texture
 from vfx.values.units import Rgba
 
 # OpenGL promises 16 textures to a shader, and the frame takes up to 6.
@@ -57,7 +57,7 @@ def _names_read(glsl: str) -> tuple[str, ...]:
 class Step:
     """One paint, or any number of instances of one warp, drawn together."""
 
-    lives: list[Live]
+    lives: list[ActiveEffect]
     areas: list[Area] = field(default_factory=list)
     layers: dict[str, Array] = field(default_factory=dict)
 
@@ -120,18 +120,18 @@ class Step:
         return shape, np.concatenate([rows, spare], axis=1)
 
 
-def _gathers(live: Live) -> bool:
+def _gathers(live: ActiveEffect) -> bool:
     return isinstance(live.effect, Paint) and live.effect.gathers
 
 
-def _likeness(live: Live) -> tuple[Any, ...]:
+def _likeness(live: ActiveEffect) -> tuple[Any, ...]:
     """Equal for warps that one loop in the shader can draw."""
     words = (value for value in vars(live.now).values() if type(value) is str)
     textures = ((id(data), repeat) for data, repeat in live.now.textures.values())
     return (live.effect.glsl, live.mask, *words, *textures)
 
 
-def _sampling(live: Live) -> tuple[str, str]:
+def _sampling(live: ActiveEffect) -> tuple[str, str]:
     return live.effect.checked["edge"], live.effect.checked["filter"]
 
 
@@ -139,7 +139,7 @@ def _fits(step: Step, steps: Sequence[Step]) -> bool:
     return len(steps) < _STEPS and sum(each.cost for each in (*steps, step)) <= _TEXTURES
 
 
-def plan_passes(lives: Sequence[Live]) -> list[list[Step]]:
+def plan_passes(lives: Sequence[ActiveEffect]) -> list[list[Step]]:
     """A pass reads the picture once, for its warps or for one paint that gathers, and then
     applies any paints that follow. Whatever reads their result elsewhere starts the next pass.
     """

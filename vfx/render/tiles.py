@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vfx.color import Array
+from vfx.core.color import Array
+from vfx.core.frame import Grid
 from vfx.effects.moment import Area
-from vfx.frame import Grid
 
 LIST_WIDTH = 4096
 

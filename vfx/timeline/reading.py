@@ -7,11 +7,11 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from vfx import limits
+from vfx.core import limits
+from vfx.core.errors import TimelineError, brief, located, nearest
 from vfx.effects import BUILT_IN
 from vfx.effects.base import Effect, Origin
 from vfx.effects.shader import SUFFIXES, is_shader, read_shader
-from vfx.errors import TimelineError, brief, located, nearest
 from vfx.values import text
 
 FORMAT = 1

@@ -2,9 +2,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
 
-from vfx import files, limits
+from vfx.core import files, limits
+from vfx.core.errors import TimelineError, UsageError, brief, located
 from vfx.effects.base import Effect
-from vfx.errors import TimelineError, UsageError, brief, located
 from vfx.timeline.reading import is_json, read_document, read_inline
 
 Effects = Effect | str | Iterable[Effect | str]

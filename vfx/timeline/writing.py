@@ -10,8 +10,8 @@ from typing import Any
 import tomlkit
 from tomlkit.items import AoT, Array
 
+from vfx.core.errors import TimelineError
 from vfx.effects.base import Effect
-from vfx.errors import TimelineError
 from vfx.timeline.reading import FORMAT, is_json
 from vfx.values import text
 from vfx.values.curves import Animated

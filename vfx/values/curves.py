@@ -9,8 +9,8 @@ from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from vfx import limits
-from vfx.errors import TimelineError, VfxError, brief, located, nearest
+from vfx.core import limits
+from vfx.core.errors import TimelineError, VfxError, brief, located, nearest
 from vfx.values import text
 from vfx.values.eases import EASES, Ease, read_ease
 from vfx.values.expressions import Expression, looks_like_one

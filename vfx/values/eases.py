@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from vfx.errors import TimelineError, brief, nearest
+from vfx.core.errors import TimelineError, brief, nearest
 from vfx.values import text
 
 Ease = Callable[[float], float]

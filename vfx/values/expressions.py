@@ -10,7 +10,7 @@ from collections.abc import Callable
 from threading import Lock
 from typing import Any
 
-from vfx.errors import TimelineError, brief, nearest
+from vfx.core.errors import TimelineError, brief, nearest
 from vfx.values import text
 
 SOUND = ("loudness", "bass", "mid", "treble", "beat")

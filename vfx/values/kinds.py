@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Annotated, Any, NamedTuple
 
-from vfx import limits
-from vfx.errors import TimelineError, brief, nearest
+from vfx.core import limits
+from vfx.core.errors import TimelineError, brief, nearest
 from vfx.values import text, units
 from vfx.values.curves import Animated, Keys, read_animated
 from vfx.values.times import TimeSpec, read_time

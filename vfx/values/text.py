@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from numbers import Real
 from typing import Any, cast
 
-from vfx import limits
-from vfx.errors import TimelineError, brief
+from vfx.core import limits
+from vfx.core.errors import TimelineError, brief
 
 NUMBER = r"[-+]?(?:\d{1,20}(?:\.\d{0,30})?|\.\d{1,30})(?:e\+?\d{1,2}|e-\d{1,3})?"
 DECIMAL_COMMA = "Write decimals with a point, as in 0.05: a comma separates values."

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import NamedTuple
 
-from vfx import limits
-from vfx.errors import TimelineError, brief
+from vfx.core import limits
+from vfx.core.errors import TimelineError, brief
 from vfx.values import text
 
 _EXPECTED = "a time such as 1.5, 250ms, 1:02.5, 45f, 50%, end-2s or 01:00:05:12"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from vfx import files
+from vfx.core import files
 
 COLUMNS = ("x", "y", "size", "confidence")
 TABLES = (".csv", ".tsv", ".txt", ".edl")

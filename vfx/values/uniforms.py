@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from vfx.errors import TimelineError, brief, nearest
+from vfx.core.errors import TimelineError, brief, nearest
 from vfx.values import text
 from vfx.values.kinds import read_switch
 from vfx.values.units import Amount, Color, Part, Stage, Unit, Vector

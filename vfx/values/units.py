@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from vfx.errors import TimelineError, brief, nearest
+from vfx.core.errors import TimelineError, brief, nearest
 from vfx.values import text
 
 Vector = tuple[float, ...]

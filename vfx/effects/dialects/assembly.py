@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 from vfx.effects.base import shader_text
-from vfx.effects.dialects.declarations import has_variables, macros, top_names
+from vfx.effects.dialects.declarations import has_variables
 from vfx.effects.dialects.listing import Listing
 from vfx.effects.dialects.program import Program
+from vfx.effects.glsl import macros, top_names
 
 RENAMED = "vfx_u_"
 # Each is optional: a driver that lacks one fails only the shaders that lean on it.
@@ -43,7 +44,7 @@ def source_of(program: Program, vertex: bool, switches: Mapping[str, object]) ->
         return "\n".join([*start, defined, shader_text("dialects/core")])
 
     # Whatever the shader defines for itself, the preludes leave to it.
-    own, own_macros = top_names(listing) - {"main"}, macros(listing)
+    own, own_macros = top_names(listing.code) - {"main"}, macros(listing.code)
 
     def yielded(found: re.Match[str]) -> str:
         return "" if found[2] in own and (found[1] or found[2] not in own_macros) else found[0]
@@ -66,7 +67,7 @@ def _clashes(program: Program, listing: Listing) -> list[str]:
         [listing.code, *(f"{name};" for name in (*program.uniforms, *program.samplers))]
     )
     found = re.findall(rf"\b(?:{'|'.join(_RESERVED.split())})\b", code)
-    return sorted(set(found) - macros(listing).keys())
+    return sorted(set(found) - macros(listing.code).keys())
 
 
 @lru_cache(maxsize=64)

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from vfx.color import Array
-from vfx.errors import TimelineError, brief
+from vfx.core.color import Array
+from vfx.core.errors import TimelineError, brief
 from vfx.values.expressions import FUNCTIONS
 
 _OPERATORS: dict[type, Callable[..., Any]] = {

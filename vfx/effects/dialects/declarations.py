@@ -1,19 +1,18 @@
 """What a shader declares: its uniforms, with Godot's hints, and its functions and globals."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import NamedTuple
 
-from vfx import limits
+from vfx.core import limits
+from vfx.core.errors import TimelineError, located
 from vfx.effects.dialects.constants import evaluate, width_of
-from vfx.effects.dialects.listing import Listing, blank
+from vfx.effects.dialects.listing import Listing
 from vfx.effects.dialects.program import Sampler, Uniform
 from vfx.effects.dialects.swatches import SOURCE, Swatch
-from vfx.errors import TimelineError, located
+from vfx.effects.glsl import macros, statements
 from vfx.values import text
 
-_DIRECTIVE = r"(?m)^[ \t]*#(?:\\\n|[^\n])*"
 _UNIFORM = (
     r"(?m)(^[ \t]*#[^\n]*)|(?:\b(?:global|instance)\s+)?\buniform\s+(?:(?:low|medium|high)p\s+)?"
     r'(\w+)\b\s*(\[[^\]]*\])?\s*(?=\w)((?:"[^"\n]*"|[^;"])*);'
@@ -22,52 +21,10 @@ _DECLARATOR = re.compile(r'(?s)(\w+)\s*(\[[^\]]*\])?\s*(?::((?:"[^"]*"|[^="])*))
 _FLAT = {"white": "white", "black": "black", "transparent": "transparent", "normal": "flat"}
 
 
-class Statement(NamedTuple):
-    """Something at the top level."""
-
-    start: int
-    end: int
-    text: str
-    function: str = ""  # its name, if it defines one
-
-
-def statements(listing: Listing) -> Iterator[Statement]:
-    code = re.sub(_DIRECTIVE, lambda found: blank(found[0]), listing.code)
-    start = depth = 0
-    function = ""
-    for mark in re.finditer(r"[{};]", code):
-        if mark[0] == "{" and not depth:
-            head = re.fullmatch(r"[\w\s\[\]]*?\b(\w+)\s*\([^=]*\)\s*", code[start : mark.start()])
-            function = head[1] if head else ""
-        depth = max(depth + (mark[0] == "{") - (mark[0] == "}"), 0)
-        if not depth and (mark[0] == ";" or function):
-            body = code[start : mark.end()].lstrip()
-            yield Statement(mark.end() - len(body), mark.end(), body, function)
-            start, function = mark.end(), ""
-
-
-def macros(listing: Listing) -> dict[str, str]:
-    return dict(re.findall(r"(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)(.*)", listing.code))
-
-
-def top_names(listing: Listing) -> set[str]:
-    """Every macro, function, struct and global that it defines."""
-    names = set(macros(listing))
-    for statement in statements(listing):
-        if statement.function:
-            names.add(statement.function)
-        elif not statement.text.startswith("precision"):
-            for part in text.split(statement.text.rstrip(";")):
-                names.update(
-                    re.findall(r"\w+", re.split(r"[=({:]", re.sub(r"\[.*?\]", " ", part))[0])[-1:]
-                )
-    return names
-
-
 def has_variables(listing: Listing) -> bool:
     """Whether it has a global that one pixel's work could leave changed for the next."""
     fixed = r"(const|uniform|varying|in|out|precision)\b|struct\b[^}]*\}\s*;|;|[^=]*\)\s*;"
-    return any(not (s.function or re.match(fixed, s.text)) for s in statements(listing))
+    return any(not (s.function or re.match(fixed, s.text)) for s in statements(listing.code))
 
 
 def picks_levels(listing: Listing) -> bool:
@@ -87,7 +44,9 @@ def picks_levels(listing: Listing) -> bool:
 
 def inputs(listing: Listing) -> tuple[Listing, dict[str, Uniform], dict[str, Sampler]]:
     """The code with plain declarations, and what they declare."""
-    names = macros(listing) | dict(re.findall(r"\bconst\s[\w\s]*?(\w+)\s*=([^;]*);", listing.code))
+    names = macros(listing.code) | dict(
+        re.findall(r"\bconst\s[\w\s]*?(\w+)\s*=([^;]*);", listing.code)
+    )
     uniforms: dict[str, Uniform] = {}
     samplers: dict[str, Sampler] = {}
 

@@ -4,9 +4,10 @@ import re
 from pathlib import Path
 
 from vfx.effects.dialects.declarations import inputs
-from vfx.effects.dialects.listing import Listing, blank, text_of
+from vfx.effects.dialects.listing import Listing, text_of
 from vfx.effects.dialects.program import Program, Sampler
 from vfx.effects.dialects.swatches import SOURCE
+from vfx.effects.glsl import blank
 
 MARKER = r"//#+_==_YOYO_SHADER_MARKER_==_#+@~"
 _ATTRIBUTES = {

@@ -4,10 +4,11 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from vfx.effects.dialects.declarations import Statement, inputs, macros, statements
+from vfx.effects.dialects.declarations import inputs
 from vfx.effects.dialects.listing import Listing, project_of, text_of
 from vfx.effects.dialects.program import Program, Sampler
 from vfx.effects.dialects.swatches import SOURCE, Swatch
+from vfx.effects.glsl import Statement, macros, reached, statements
 
 _ONLY_4 = (
     r"source_color|hint_screen_texture|hint_default_\w+|hint_enum|filter_(linear|nearest)\w*"
@@ -39,7 +40,7 @@ def read(path: Path, listing: Listing) -> Program:
     version = _version(path, listing)
     modes = re.findall(r"\w+", " ".join(re.findall(r"\brender_mode\b([^;]*)", listing.code)))
     code, uniforms, samplers = inputs(_cases_scoped(listing.edited(_HEADERS, lambda _: "")))
-    functions = [each for each in statements(code) if each.function]
+    functions = [each for each in statements(code.code) if each.function]
     in_vertex, in_fragment = (_reached(code, functions, name) for name in ("vertex", "fragment"))
     moving, coloring = ("".join(each.text for each in part) for part in (in_vertex, in_fragment))
 
@@ -66,7 +67,7 @@ def read(path: Path, listing: Listing) -> Program:
             flat = found[1] == "flat" or found[3][0] in "iu"
             return f"{'flat ' * flat}{direction} {found[2]}"
 
-        unused = [(each.start, each.end) for each in functions if each not in kept]
+        unused = [each for each in functions if each not in kept]
         return code.without(unused).edited(_VARYING, varying)
 
     return Program(
@@ -93,7 +94,7 @@ def read(path: Path, listing: Listing) -> Program:
 
 def _version(path: Path, listing: Listing) -> int:
     """By its own words, else by its project, else by its extension."""
-    if listing.has(_ONLY_4) or macros(listing):
+    if listing.has(_ONLY_4) or macros(listing.code):
         return 4
     if listing.has(_ONLY_3):
         return 3
@@ -122,15 +123,7 @@ def _cases_scoped(listing: Listing) -> Listing:
 
 def _reached(code: Listing, functions: list[Statement], entry: str) -> list[Statement]:
     """An entry point and all that it calls. Another stage's functions would not compile with it."""
-    bodies = macros(code)
-    for each in functions:
-        bodies[each.function] = bodies.get(each.function, "") + each.text
-    names, waiting = set(), [entry]
-    while waiting:
-        if (name := waiting.pop()) in bodies and name not in names:
-            names.add(name)
-            called = set(re.findall(r"\w+", bodies[name])) - {"vertex", "fragment", "light"}
-            waiting += called
+    names = reached(code.code, {entry}, barred=frozenset(["vertex", "fragment", "light"]))
     return [each for each in functions if each.function in names]
 
 

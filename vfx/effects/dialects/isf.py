@@ -7,12 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from vfx import limits
+from vfx.core import limits
+from vfx.core.errors import TimelineError, brief, located, nearest
 from vfx.effects.dialects.declarations import inputs
 from vfx.effects.dialects.listing import Listing, project_of, text_of, within
 from vfx.effects.dialects.program import Pass, Program, Sampler, Uniform
 from vfx.effects.dialects.swatches import SOURCE
-from vfx.errors import TimelineError, brief, located, nearest
 from vfx.values.curves import UNBOUNDED
 from vfx.values.text import items, number
 from vfx.values.tracks import File

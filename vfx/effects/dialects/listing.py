@@ -6,12 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from vfx import files, limits
-from vfx.errors import TimelineError, UsageError, brief, located
+from vfx.core import files, limits
+from vfx.core.errors import TimelineError, UsageError, brief, located
+from vfx.effects import glsl
 
 # Users' lines are numbered from here. Mesa's messages lose the file number of a #line.
 _FIRST = 1_000_000
-_COMMENT = re.compile(r'(?s)("[^"\n]*")|//[^\n]*|/\*.*?(?:\*/|\Z)')
 _INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 # These are for an editor, or for another version of GLSL.
 _DROPPED = re.compile(r"#\s*(version|extension|line|region|endregion)\b.*")
@@ -37,14 +37,6 @@ def text_of(path: Path) -> str:
     """With the marks gone that editors and web pages leave in code."""
     text = re.sub(r"\r\n?", "\n", files.read_text(path, limits.SHADER_BYTES, "replace"))
     return re.sub("[\0\u00a0\u202f\u3000]", " ", re.sub("[\u200b\ufeff]", "", text))
-
-
-def blank(text: str) -> str:
-    return re.sub(r"[^\n]", " ", text)
-
-
-def uncommented(text: str) -> str:
-    return _COMMENT.sub(lambda found: found[1] or blank(found[0]), text)
 
 
 @dataclass(frozen=True)
@@ -77,7 +69,7 @@ class Listing:
             with located(str(path)):
                 limits.check_count(size, 2 * limits.SHADER_BYTES, "characters with its includes")
                 limits.check_count(len(chain), limits.NESTING, "levels of includes")
-            pairs = zip(text.split("\n"), uncommented(text).split("\n"), strict=True)
+            pairs = zip(text.split("\n"), glsl.uncommented(text).split("\n"), strict=True)
             for number, (written, plain) in enumerate(pairs, first_line):
                 line = Line(path, number, written)
                 if found := _INCLUDE.match(plain):
@@ -133,12 +125,8 @@ class Listing:
 
         return replace(self, code=re.sub(pattern, padded, self.code))
 
-    def without(self, spans: list[tuple[int, int]]) -> "Listing":
-        parts, at = [], 0
-        for start, end in sorted(spans):
-            parts += [self.code[at:start], blank(self.code[start:end])]
-            at = end
-        return replace(self, code="".join([*parts, self.code[at:]]))
+    def without(self, unwanted: list[glsl.Statement]) -> "Listing":
+        return replace(self, code=glsl.without(self.code, unwanted))
 
     @property
     def numbered(self) -> str:

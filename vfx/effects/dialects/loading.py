@@ -4,13 +4,13 @@ import os
 import re
 from pathlib import Path
 
+from vfx.core.errors import TimelineError
+from vfx.core.files import stamp_of
 from vfx.effects.dialects import gamemaker, godot, isf, own, shadertoy
-from vfx.effects.dialects.declarations import macros
 from vfx.effects.dialects.listing import Listing, text_of
 from vfx.effects.dialects.program import Program
 from vfx.effects.dialects.resources import Resource
-from vfx.errors import TimelineError
-from vfx.files import stamp_of
+from vfx.effects.glsl import macros
 
 _HLSL = r"SV_(?:TARGET|Target|POSITION|Position)\d?|cbuffer|CGPROGRAM|HLSLPROGRAM|TEXCOORD\d"
 _PARTNERS = {".vsh": ".fsh", ".vs": ".fs"}
@@ -56,7 +56,7 @@ def _read(path: Path, in_material: bool = False) -> Program:
     listing = Listing.of(path, text)
     if listing.has("shader_type"):
         return godot.read(path, listing)
-    types = "" if {"float4", "tex2D"} & macros(listing).keys() else r"|float4\s+\w+|tex2D"
+    types = "" if {"float4", "tex2D"} & macros(listing.code).keys() else r"|float4\s+\w+|tex2D"
     listing.refuse(_HLSL + types, "{} is HLSL. vfx runs GLSL and Godot's shading language.")
     if listing.has("mainImage") and not listing.has("gm_BaseTexture|v_vTexcoord"):
         return shadertoy.read(path, listing)

@@ -2,11 +2,12 @@
 
 import re
 
+from vfx.core.errors import TimelineError, nearest
 from vfx.effects.dialects.constants import width_of
-from vfx.effects.dialects.declarations import inputs, top_names
+from vfx.effects.dialects.declarations import inputs
 from vfx.effects.dialects.listing import Listing
 from vfx.effects.dialects.program import Program
-from vfx.errors import TimelineError, nearest
+from vfx.effects.glsl import top_names
 
 ENTRY = r"\b(?:Warp\s+(warp)|vec4\s+(paint))\s*\(\s*(\w+)\s+(\w+)"
 _GIVEN = ("t", "progress", "aspect")
@@ -62,4 +63,4 @@ def glsl_of(program: Program) -> str:
 
 def names_of(program: Program) -> frozenset[str]:
     textures = (f"v_{name}" for name in program.samplers)
-    return frozenset([program.prelude, *top_names(program.fragment), *textures])
+    return frozenset([program.prelude, *top_names(program.fragment.code), *textures])

@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vfx.color import Array
+from vfx.core.color import Array
+from vfx.core.errors import located
+from vfx.core.frame import Frame, per_frame
+from vfx.effects.builtin.distort import PRESETS
 from vfx.effects.dialects import own
 from vfx.effects.dialects.constants import width_of
 from vfx.effects.dialects.program import Program, Uniform
 from vfx.effects.dialects.swatches import NAMES, SOURCE, Swatch, pixels_of
-from vfx.effects.distort import PRESETS
 from vfx.effects.params import Param, kind_of
-from vfx.errors import located
-from vfx.frame import Frame, per_frame
 from vfx.values import text, uniforms, units
 from vfx.values.curves import UNBOUNDED
 from vfx.values.kinds import Picture

@@ -5,11 +5,11 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from vfx.core.errors import TimelineError, brief, located
 from vfx.effects.dialects.constants import evaluate, width_of
 from vfx.effects.dialects.listing import Listing, project_of, text_of, within
 from vfx.effects.dialects.program import Program
 from vfx.effects.dialects.swatches import Gradient, Swatch
-from vfx.errors import TimelineError, brief, located
 from vfx.values.tracks import File
 
 _STRING = r'"(?:[^"\\]|\\.)*"'

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from vfx.color import Array
+    from vfx.core.color import Array
 
 _FLAT = {
     "white": (255, 255, 255, 255),

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from vfx.files import stamp_of
+from vfx.core.files import stamp_of
 from vfx.job.batch import tasks
 from vfx.job.batch.pools import Pool
 from vfx.job.batch.tasks import Failure, Order, Tally

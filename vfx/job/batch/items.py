@@ -10,8 +10,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from vfx import files, limits
-from vfx.errors import UsageError, brief, located
+from vfx.core import files, limits
+from vfx.core.errors import UsageError, brief, located
 from vfx.media.formats import FORMATS, format_of
 from vfx.values import text
 

@@ -8,8 +8,8 @@ from concurrent.futures import Executor, Future
 from functools import partial
 from typing import Any
 
-from vfx.errors import UsageError, VfxError, brief
-from vfx.process import cores, tune
+from vfx.core.errors import UsageError, VfxError, brief
+from vfx.core.process import cores, tune
 
 
 class Pool(Executor):

@@ -11,18 +11,18 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal, Unpack
 
-from vfx.errors import TimelineError, UsageError, VfxError, located
-from vfx.files import PathLike, require_file, stamp_of
+from vfx.core.errors import TimelineError, UsageError, VfxError, located
+from vfx.core.files import PathLike, require_file, stamp_of
+from vfx.core.process import cores
 from vfx.job.batch.dispatch import Dispatcher, is_video
 from vfx.job.batch.items import Item, items_of
-from vfx.job.batch.ledger import Ledger
+from vfx.job.batch.journal import ResumeJournal
 from vfx.job.batch.pools import Cluster, LocalPool, Pool
 from vfx.job.batch.tasks import Failure, Order
-from vfx.job.instance import files_of
 from vfx.job.options import Options, Settings
+from vfx.job.plan.instance import files_of
+from vfx.job.plan.schedule import positive
 from vfx.job.report import Cancel, Meter, OnProgress, Report
-from vfx.job.schedule import positive
-from vfx.process import cores
 from vfx.timeline import Effects, Timeline
 from vfx.values.kinds import read_whole
 from vfx.values.times import Clock, read_time
@@ -92,7 +92,7 @@ def batch(
         else:
             settle(item, "done", replace(result, output=item.output))
 
-    with closing(Ledger(Path(out_dir or named[0].parent), settings.overwrite)) as ledger:
+    with closing(ResumeJournal(Path(out_dir or named[0].parent), settings.overwrite)) as ledger:
         meter.advance(0)
         orders = []
         for number, item in enumerate(items):

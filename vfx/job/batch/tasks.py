@@ -12,12 +12,12 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from vfx.errors import Cancelled, Remarks, Unsafe, VfxError
+from vfx.core.errors import Cancelled, Diagnostics, Unsafe, VfxError
 from vfx.job.report import Meter, Report
 
 if TYPE_CHECKING:
-    from vfx.job.run import Job
-    from vfx.media.splice import Piece
+    from vfx.job.run.job import Job
+    from vfx.media.splice.joining import Piece
 
 _T = TypeVar("_T")
 
@@ -53,10 +53,10 @@ def _effects(pickled: bytes, stage: Path) -> Any:
 
 def _guarded(order: Order, work: Callable[["Job", Meter], _T]) -> _T | Failure:
     from vfx.job.options import Settings
-    from vfx.job.run import Job
+    from vfx.job.run.job import Job
     from vfx.media import open_source
     from vfx.media.output import Output
-    from vfx.render.gl import share_of_gpus
+    from vfx.render.gl.context import share_of_gpus
 
     deadline = time.monotonic() + (order.timeout or float("inf"))
     meter = Meter(None, lambda: time.monotonic() > deadline)
@@ -66,11 +66,11 @@ def _guarded(order: Order, work: Callable[["Job", Meter], _T]) -> _T | Failure:
             settings = replace(
                 settings, device=share_of_gpus(int(os.environ.get("VFX_WORKER", os.getpid())))
             )
-        remarks = Remarks(settings.strict)
+        diagnostics = Diagnostics(settings.strict)
         output = replace(Output.at(order.output, overwrite=True), staged=order.staged)
-        source = open_source(order.input, remarks, salvage=settings.salvage, rate=settings.fps)
+        source = open_source(order.input, diagnostics, salvage=settings.salvage, rate=settings.fps)
         effects = _effects(order.effects, order.staged.parent)
-        return work(Job(source, output, effects, settings, remarks), meter)
+        return work(Job(source, output, effects, settings, diagnostics), meter)
     except Cancelled:
         return Failure(late(order.timeout))
     except VfxError as error:
@@ -86,14 +86,14 @@ def late(timeout: float | None) -> str:
 
 
 def render(orders: Sequence[Order]) -> list[Report | Failure]:
-    from vfx.job.apply import run
+    from vfx.job.commands.apply import run
 
     return [_guarded(order, run) for order in orders]
 
 
 def divide(order: Order, wanted: int) -> list[range] | Failure:
     """The frames of each piece."""
-    from vfx.job.pieces import Split
+    from vfx.job.run.pieces import Split
 
     def work(job: "Job", _: Meter) -> list[range]:
         split = Split(job, job.settings.smart)
@@ -103,14 +103,14 @@ def divide(order: Order, wanted: int) -> list[range] | Failure:
 
 
 def _piece(order: Order, frames: range) -> "Piece":
-    from vfx.media.splice import Piece
+    from vfx.media.splice.joining import Piece
 
     return Piece(frames, order.staged.with_suffix(f".{frames.start}"))
 
 
 def render_piece(order: Order, frames: range) -> Tally | Failure:
-    from vfx import files
-    from vfx.job.pieces import Split
+    from vfx.core import files
+    from vfx.job.run.pieces import Split
 
     def work(job: "Job", meter: Meter) -> Tally:
         piece = _piece(order, frames)
@@ -123,17 +123,17 @@ def render_piece(order: Order, frames: range) -> Tally | Failure:
 
 
 def join(order: Order, pieces: Sequence[range], tallies: Sequence[Tally]) -> Report | Failure:
-    from vfx.job.pieces import Split
+    from vfx.job.run.pieces import Split
 
     def work(job: "Job", meter: Meter) -> Report:
         for report, drawn in tallies:
             job.changed, job.renderer = job.changed + report.frames_changed, report.renderer
             job.drawn |= drawn
             for note in report.notes:
-                job.remarks.note(note)
+                job.diagnostics.note(note)
             for warning in report.warnings:
-                job.remarks.warn(warning)
-        job.remarks.note(f"It was rendered in {len(pieces)} pieces.")
+                job.diagnostics.warn(warning)
+        job.diagnostics.note(f"It was rendered in {len(pieces)} pieces.")
         Split(job, job.settings.smart).join([_piece(order, each) for each in pieces], meter)
         return job.report(meter.seconds + sum(report.seconds for report, _ in tallies))
 

@@ -1,0 +1,1 @@
+"""What every layer may use: frames, colour, clips, errors, limits and files."""

@@ -1,0 +1,81 @@
+"""Everything that vfx raises on purpose."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+
+class VfxError(Exception):
+    """The base of vfx's errors. Its text says where, what, and what to do."""
+
+    status = 1
+
+
+class UsageError(VfxError):
+    """An option, a path or an argument is wrong."""
+
+    status = 2
+
+
+class TimelineError(UsageError):
+    """An effect or one of its values is wrong."""
+
+
+class MediaError(VfxError):
+    """A file could not be read or written."""
+
+
+class RenderError(VfxError):
+    """OpenGL is missing, or could not draw the frame."""
+
+
+class Cancelled(VfxError):
+    """The caller stopped the job."""
+
+    status = 130
+
+
+class Unsafe(Exception):
+    """A splice would not be sound, so the job is rendered whole. Its text ends a sentence."""
+
+
+@contextmanager
+def located(where: str, kind: type[UsageError] = TimelineError) -> Iterator[None]:
+    """Put `where` in front of any usage error raised inside."""
+    try:
+        yield
+    except UsageError as error:
+        raise kind(f"{where}: {error}" if where else str(error)) from error.__cause__
+
+
+def nearest(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the closest known name, or lists them all."""
+    from difflib import get_close_matches
+
+    names = list(known)
+    close = get_close_matches(name[:100], names, n=1, cutoff=0.55)
+    return f"Did you mean {close[0]}?" if close else f"Choose from: {', '.join(names)}."
+
+
+def brief(value: object) -> str:
+    """A user's value, short enough to quote."""
+    text = value if isinstance(value, str) else repr(value)
+    return text if len(text) <= 80 else text[:77] + "..."
+
+
+class Diagnostics:
+    """What a job has to say short of failing, each thing once."""
+
+    def __init__(self, strict: bool = False) -> None:
+        self.strict = strict
+        self.notes: list[str] = []
+        self.warnings: list[str] = []
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def warn(self, text: str) -> None:
+        if self.strict:
+            raise VfxError(f"{text} (--strict makes this a failure.)")
+        if text not in self.warnings[-100:]:
+            self.warnings.append(text)

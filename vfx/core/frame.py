@@ -1,0 +1,200 @@
+"""A picture in its own planes, with all that is needed to show it."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property, wraps
+from typing import Any, NamedTuple, ParamSpec, TypeVar
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from vfx.core.color import Array, ColorSpace
+
+Pair = tuple[float, float]
+Box = tuple[float, float, float, float]  # left, top, right, bottom
+
+
+class Orientation(NamedTuple):
+    """How stored pixels are shown: transposed first, then flipped."""
+
+    swap: bool = False
+    flip_x: bool = False
+    flip_y: bool = False
+
+    def show(self, stored: Array) -> Array:
+        turned = stored.swapaxes(0, 1) if self.swap else stored
+        return turned[:: -1 if self.flip_y else 1, :: -1 if self.flip_x else 1]
+
+    def store(self, shown: Array) -> Array:
+        flipped = shown[:: -1 if self.flip_y else 1, :: -1 if self.flip_x else 1]
+        return flipped.swapaxes(0, 1) if self.swap else flipped
+
+
+UPRIGHT = Orientation()
+
+
+class Grid(NamedTuple):
+    """Where a plane's samples lie. Sample (i, j) is at origin + (i + ½, j + ½) · step.
+
+    Both are in effect units but in the plane's axis order, so `swap` exchanges the result's.
+    """
+
+    width: int
+    height: int
+    origin: Pair
+    step: Pair
+    swap: bool
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """Where a frame lies among effect positions, in which the source is `aspect` by 1."""
+
+    aspect: float
+    box: Box
+    orientation: Orientation = UPRIGHT
+
+    @classmethod
+    def of(cls, aspect: float, orientation: Orientation = UPRIGHT) -> "Geometry":
+        return cls(aspect, (0.0, 0.0, aspect, 1.0), orientation)
+
+    def grid(self, width: int, height: int) -> Grid:
+        left, top, right, bottom = self.box
+        swap, flip_x, flip_y = self.orientation
+        across = (right, left) if flip_x else (left, right)
+        down = (bottom, top) if flip_y else (top, bottom)
+        if swap:
+            across, down = down, across
+        step = (across[1] - across[0]) / width, (down[1] - down[0]) / height
+        return Grid(width, height, (across[0], down[0]), step, swap)
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """One picture. Its planes are never written to, so frames may share them.
+
+    RGB is one plane of four channels, whose last is meaningless without `alpha`.
+    YUV is the planes Y, U, V and, with `alpha`, A. Alpha is straight.
+    """
+
+    planes: tuple[Array, ...]
+    color: ColorSpace
+    geometry: Geometry
+    alpha: bool = False
+    interlaced: bool = False
+    time: Fraction = Fraction(0)
+    duration: Fraction = Fraction(0)
+    decoded: Any = None  # the decoder's own object, which carries captions and the like
+
+    @classmethod
+    def of(cls, pixels: Array) -> "Frame":
+        """A frame from an upright H×W×3 or H×W×4 sRGB array."""
+        height, width, channels = pixels.shape
+        color = ColorSpace(depth=8 * pixels.dtype.itemsize)
+        if channels == 3:
+            import cv2
+
+            pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA)
+        # A new view, since caches know an array by its identity and the caller may refill this one.
+        return cls((pixels.view(),), color, Geometry.of(width / height), alpha=channels == 4)
+
+    def pixels(self) -> Array:
+        """An RGB frame's stored pixels, with three channels or, if it has alpha, four."""
+        if self.alpha:
+            return np.ascontiguousarray(self.planes[0])
+        import cv2
+
+        return cv2.cvtColor(self.planes[0], cv2.COLOR_RGBA2RGB)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Stored width and height."""
+        return self.planes[0].shape[1], self.planes[0].shape[0]
+
+    @property
+    def opacity(self) -> Array:
+        """The alpha samples, for a frame that has them."""
+        return self.planes[3] if self.color.yuv else self.planes[0][..., 3]
+
+    @cached_property
+    def grids(self) -> tuple[Grid, ...]:
+        """One for each plane."""
+        full = self.geometry.grid(*self.size)
+        if not self.color.yuv:
+            return (full,)
+        (sub_x, sub_y), (site_x, site_y) = self.color.subsampling, self.color.chroma_site
+        (left, top), (across, down) = full.origin, full.step
+        origin = left + (site_x - sub_x / 2) * across, top + (site_y - sub_y / 2) * down
+        height, width = self.planes[1].shape
+        chroma = Grid(width, height, origin, (across * sub_x, down * sub_y), full.swap)
+        return (full, chroma, chroma, full)[: len(self.planes)]
+
+    @property
+    def shrinks(self) -> tuple[tuple[int, int], ...]:
+        """For each plane, the pixels across and down that one sample covers."""
+        sub = self.color.subsampling
+        return ((1, 1), sub, sub, (1, 1))[: len(self.planes)]
+
+    def with_planes(self, planes: Iterable[Array]) -> "Frame":
+        return replace(self, planes=tuple(planes))
+
+    def with_alpha(self) -> "Frame":
+        if self.alpha:
+            return self
+        first = self.planes[0]
+        if self.color.yuv:
+            planes = (*self.planes, np.full_like(first, self.color.peak))
+        else:
+            planes = (first.copy(),)
+            planes[0][..., 3] = self.color.peak
+        return replace(self, planes=planes, alpha=True)
+
+    def by_field(self, change: Callable[["Frame"], "Frame"]) -> "Frame":
+        """Apply `change` to the frame or, if it is interlaced, to each field alone."""
+        if not self.interlaced:
+            return change(self)
+        fields = [self._field(0), self._field(1)]
+        upper, lower = changed = [change(field) for field in fields]
+        if changed == fields:
+            return self
+        woven = []
+        for even, odd in zip(upper.planes, lower.planes, strict=True):
+            plane = np.empty((len(even) + len(odd), *even.shape[1:]), even.dtype)
+            plane[0::2], plane[1::2] = even, odd
+            woven.append(plane)
+        return self.with_planes(woven)
+
+    def _field(self, parity: int) -> "Frame":
+        planes = tuple(plane[parity::2] for plane in self.planes)
+        grid = self.grids[0]
+        first = grid.origin[1] + (parity - 0.5) * grid.step[1]
+        low, high = sorted((first, first + 2 * len(planes[0]) * grid.step[1]))
+        left, top, right, bottom = self.geometry.box
+        box = (low, top, high, bottom) if grid.swap else (left, low, right, high)
+        site_x, site_y = self.color.chroma_site
+        site_y = (site_y + parity * (self.color.subsampling[1] - 1) + 0.5) / 2
+        color = replace(self.color, chroma_site=(site_x, site_y))
+        geometry = replace(self.geometry, box=box)
+        return replace(self, planes=planes, color=color, geometry=geometry, interlaced=False)
+
+
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
+
+
+def per_frame(work: Callable[_P, _T]) -> Callable[_P, _T]:
+    """Remember a function's last few results for as long as its first argument, a frame, lives."""
+    results: WeakKeyDictionary[Any, dict[Any, _T]] = WeakKeyDictionary()
+
+    @wraps(work)
+    def remembered(*args: _P.args, **kwargs: _P.kwargs) -> _T:
+        known = results.setdefault(args[0], {})
+        key = (args[1:], *kwargs.items())
+        if key in known:
+            return known[key]
+        result = work(*args, **kwargs)
+        results[args[0]] = dict([*known.items(), (key, result)][-4:])
+        return result
+
+    return remembered

@@ -1,0 +1,1 @@
+"""Image analysis in NumPy and OpenCV: mattes, colour keys, contours and normal maps."""

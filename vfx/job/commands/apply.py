@@ -1,0 +1,66 @@
+"""The main job: a source and a timeline in, a file out."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Unpack
+
+from vfx.core.errors import Diagnostics
+from vfx.core.files import PathLike
+from vfx.job.options import Options, Settings
+from vfx.job.plan.binding import blank_source
+from vfx.job.report import Cancel, Meter, OnProgress, Report
+from vfx.job.run.job import Job
+from vfx.media import open_source
+from vfx.media.output import Output
+from vfx.timeline import Effects, Timeline
+
+
+def apply(
+    input: PathLike,
+    output: PathLike,
+    effects: Effects = (),
+    *,
+    on_progress: OnProgress | None = None,
+    cancel: Cancel | None = None,
+    **options: Unpack[Options],
+) -> Report:
+    """Write `input` with `effects` on it to `output`, whose extension picks the format.
+
+    `on_progress` is called after each frame. Once `cancel` is set or returns true, the job
+    raises `Cancelled` and leaves no output.
+    """
+    meter = Meter(on_progress, cancel)
+    settings, timeline = Settings.read(options), Timeline(effects)
+    target, diagnostics = Output.at(Path(output), settings.overwrite), Diagnostics(settings.strict)
+    if not target.sequence:
+        target.check([Path(input)])
+    source = open_source(Path(input), diagnostics, salvage=settings.salvage, rate=settings.fps)
+    return run(Job(source, target, timeline, settings, diagnostics), meter)
+
+
+def generate(
+    output: PathLike,
+    effects: Effects,
+    *,
+    on_progress: OnProgress | None = None,
+    cancel: Cancel | None = None,
+    **options: Unpack[Options],
+) -> Report:
+    """Like `apply`, on a blank picture of `size`, filled with `background`."""
+    meter = Meter(on_progress, cancel)
+    settings, timeline = Settings.read(options), Timeline(effects)
+    target = Output.at(Path(output), settings.overwrite)
+    source = blank_source(settings)
+    job = Job(source, target, timeline, replace(settings, size=None), Diagnostics(settings.strict))
+    return run(job, meter)
+
+
+def run(job: Job, meter: Meter) -> Report:
+    is_video = bool(job.output.format.muxer and job.source.codec and not job.source.still)
+    if job.settings.smart or is_video:
+        from vfx.job.run.pieces import render_smart, suggest_smart
+    if not (job.settings.smart and render_smart(job, meter)):
+        job.render_whole(meter)
+        if is_video and not job.settings.smart:
+            suggest_smart(job)
+    return job.report(meter.seconds)

@@ -1,0 +1,77 @@
+"""Trying each thing that vfx stands on."""
+
+import platform
+from collections.abc import Callable
+from importlib import import_module, metadata
+from importlib.util import find_spec
+from typing import NamedTuple
+
+from vfx.core.errors import VfxError
+
+_LIBRARIES = {
+    "av": "av",
+    "moderngl": "moderngl",
+    "numpy": "numpy",
+    "cv2": "opencv-python",
+    "PIL": "pillow",
+    "pillow_heif": "pillow-heif",
+}
+
+
+class Finding(NamedTuple):
+    part: str
+    ok: bool
+    detail: str
+
+
+def _try(part: str, test: Callable[[], str], fix: str = "") -> Finding:
+    try:
+        return Finding(part, True, test())
+    except VfxError as error:
+        return Finding(part, False, str(error))
+    except ImportError as error:
+        system = "On Debian or Ubuntu: sudo apt-get install libgl1 libglib2.0-0"
+        return Finding(part, False, f"{error}. {system if '.so' in str(error) else fix}")
+
+
+def _renderer() -> str:
+    import numpy as np
+
+    from vfx.effects import Flash
+    from vfx.job.commands.renderer import Renderer
+
+    with Renderer(Flash()) as renderer:
+        if renderer.render(np.zeros((8, 8, 3), np.uint8)).min() != 255:
+            raise VfxError(f"{renderer.name} draws wrong colours. Update the graphics driver.")
+        return renderer.name
+
+
+def _encoders(hardware: bool) -> str:
+    from vfx.media.video.encoding import working_encoders
+
+    return ", ".join(working_encoders(hardware)) or "none"
+
+
+def _librosa() -> str:
+    if find_spec("librosa"):
+        return metadata.version("librosa")
+    return "not installed. Beats and onsets need it: pip install '.[sound]'"
+
+
+def examine() -> list[Finding]:
+    def version(module: str) -> Callable[[], str]:
+        return lambda: str(import_module(module).__version__)
+
+    system = f"{platform.system()} {platform.machine()}"
+    about = f"{metadata.version('vfx')}, on Python {platform.python_version()}, {system}"
+    return [
+        Finding("vfx", True, about),
+        *(
+            _try(name, version(module), f"Run: pip install {name}")
+            for module, name in _LIBRARIES.items()
+        ),
+        Finding("librosa", True, _librosa()),
+        _try("renderer", _renderer),
+        _try("encoders", lambda: _encoders(False)),
+        _try("hardware encoders", lambda: _encoders(True)),
+    ]

@@ -1,0 +1,66 @@
+"""Making a normal map from a height map, or from a sprite's shape."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from vfx.core.color import Array
+from vfx.core.errors import UsageError, located
+from vfx.core.files import PathLike
+from vfx.effects.imaging.canvas import blurred, matte_of
+from vfx.effects.imaging.normals import encode, slopes
+from vfx.job.commands.stills import write_picture
+from vfx.media import open_source
+from vfx.media.convert import Converter
+from vfx.media.output import Output
+from vfx.values import text
+
+
+def normalmap(
+    input: PathLike,
+    output: PathLike,
+    *,
+    strength: float = 1,
+    blur: float = 1,
+    tile: bool = False,
+    flip_y: bool = False,
+    overwrite: bool = False,
+) -> None:
+    """Write a 16-bit normal map, green up unless `flip_y`.
+
+    Brightness is height. A picture with transparency is instead puffed up from its edges, and
+    keeps its alpha. `strength` 1 tilts its steep parts by 45 degrees. `blur` is in pixels.
+    """
+    with located("strength and blur", UsageError):
+        strength, blur = text.number(strength), text.number(blur)
+        if not 0 <= blur <= 1000:
+            raise UsageError("blur runs from 0 to 1000 pixels.")
+    target = Output.at(Path(output), overwrite)
+    target.check([Path(input)])
+    if target.format.muxer or target.format.depth != 16 or target.sequence:
+        raise UsageError(f"{output}: a normal map needs 16 exact bits. Name it .png or .tif.")
+    picture = Converter().as_data(open_source(Path(input), as_data=True).first)
+    matte = matte_of(picture)
+    height = _puffed(matte) if picture.alpha else matte / np.float32(65535)
+    if blur:
+        margin = min(int(4 * blur) + 1, 2048)
+        around = (
+            np.pad(height, margin, mode="wrap") if tile else np.pad(height, margin, mode="edge")
+        )
+        height = blurred(around, blur)[margin:-margin, margin:-margin]
+    right, up = slopes(height, wrap=tile)
+    steepness = np.hypot(right, up)
+    sloping = steepness[steepness > 1e-6]
+    gain = strength / np.percentile(sloping, 95) if sloping.size else 0
+    length = np.sqrt(1 + (gain * steepness) ** 2)
+    pixels = encode(gain * right / length, (-gain if flip_y else gain) * up / length)
+    write_picture(target.path, np.dstack([pixels, matte]) if picture.alpha else pixels, overwrite)
+
+
+def _puffed(alpha: Array) -> Array:
+    """A cushion in the shape of the opaque pixels."""
+    inside = np.pad(alpha > 32767, 1).view(np.uint8)
+    distance = cv2.distanceTransform(inside, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)[1:-1, 1:-1]
+    deepest = max(float(distance.max()), 1)
+    return blurred(np.sin(distance * np.float32(np.pi / 2 / deepest)), deepest / 8)

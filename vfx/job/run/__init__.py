@@ -1,0 +1,1 @@
+"""Running a job: decoding, drawing and encoding, whole or in pieces."""

@@ -1,0 +1,118 @@
+"""Rendering a video in pieces: only those that effects touch, or all of them side by side."""
+
+import math
+import tempfile
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
+
+from vfx.core import files
+from vfx.core.errors import MediaError, TimelineError, Unsafe, UsageError
+from vfx.job.report import Meter
+from vfx.job.run.job import Job
+from vfx.media.splice import checking
+from vfx.media.splice.cuts import Cuts
+from vfx.media.splice.joining import Piece, Splice
+from vfx.media.splice.matching import matched, require_joinable
+
+_WORTH_A_HINT = 0.25  # of the frames, below which a full render mentions --smart
+_SHORTEST, _LONGEST = 2, 60  # seconds in a piece for a worker
+
+
+class Split:
+    """A job that can be made of pieces. It raises `Unsafe` wherever that stops being so."""
+
+    def __init__(self, job: Job, smart: bool) -> None:
+        self._job, self._smart, self._source = job, smart, require_joinable(job.request)
+        settings, clock = job.settings, job.timing.clock
+        if settings.ping_pong or job.timing.rate:
+            raise Unsafe("--fps and --ping-pong give the frames new times")
+        if smart and (job.layout.reshapes or settings.layer):
+            raise Unsafe("its options change every frame")
+        if smart and job.layout.first[0].alpha != self._source.first.alpha:
+            raise Unsafe("an effect adds an alpha channel")
+        self._request = matched(job.request) if smart else job.request
+        self._cuts = Cuts(self._source)
+        first = int(clock.frame_at(job.timing.start))
+        self.window = range(first, first + job.timing.count)
+
+    def touched(self) -> list[range]:
+        """The stretches that must be encoded again."""
+        keeps_lead = self._job.output.format.rotates and self._source.muxer.startswith("mov")
+        stretches = self._cuts.around(self._job.plan.frames(), self.window, keeps_lead)
+        if stretches == [self.window]:
+            opens = len(self._source.index.restarts) < len(self._source.index.keyframes)
+            raise Unsafe(
+                "its keyframes lean on earlier frames (open GOPs), so nothing could be copied"
+                if opens
+                else "the effects reach every group of frames"
+            )
+        return stretches
+
+    def shares(self, wanted: int) -> list[range]:
+        """The whole window, in about so many pieces."""
+        if any(lane.effect.remembers for lane in self._job.plan.lanes):
+            raise Unsafe("a shader keeps state")
+        rate = self._job.timing.clock.need_rate()
+        length = min(max(Fraction(len(self.window), wanted), _SHORTEST * rate), _LONGEST * rate)
+        return self._cuts.pieces(self.window, self._source.index.keyframes, math.floor(length))
+
+    def render(self, piece: Piece, meter: Meter) -> None:
+        job, clock = self._job, self._job.timing.clock
+        start, end = (
+            clock.frame_time(Fraction(at)) for at in (piece.frames.start, piece.frames.stop)
+        )
+        timing = replace(job.timing, start=start, end=end, count=len(piece.frames))
+        request = replace(self._request, start=start, end=end, with_tracks=False, audio=None)
+        try:
+            with job.output.sink(piece.path, request, moving=True) as sink:
+                job.write(sink, timing, meter)
+        except (MediaError, UsageError) as error:
+            if isinstance(error, TimelineError) or not self._smart:
+                raise
+            # Any other fault than the encoder's will show again in the full render.
+            raise Unsafe(f"{request.codec} could not match the source's stream") from error
+
+    def join(self, pieces: Sequence[Piece], meter: Meter) -> None:
+        job = self._job
+        with job.output.staging() as partial:
+            Splice(job.request, self.window, pieces).write(partial, meter.beat)
+            checking.check(partial, self._source, self.window, pieces, meter.beat)
+            job.warn_of_idle()
+        encoded = sum(len(piece.frames) for piece in pieces)
+        job.read, job.copied = len(self.window), len(self.window) - encoded
+
+
+def render_smart(job: Job, meter: Meter) -> bool:
+    """Whether it could. If not, the job has been told why, and nothing has been written."""
+    try:
+        split = Split(job, smart=True)
+        stretches = split.touched()
+        meter.total = sum(map(len, stretches))
+        with (
+            files.writing(job.output.path),
+            tempfile.TemporaryDirectory(".part", ".vfx-", job.output.folder) as folder,
+        ):
+            pieces = [Piece(frames, Path(folder, str(frames.start))) for frames in stretches]
+            for piece in pieces:
+                split.render(piece, meter)
+            split.join(pieces, meter)
+    except Unsafe as why:
+        job.diagnostics.note(f"--smart made a full render, because {why}.")
+        job.read = job.changed = meter.frames = 0
+        return False
+    return True
+
+
+def suggest_smart(job: Job) -> None:
+    try:
+        split = Split(job, smart=True)
+        encoded = sum(map(len, split.touched()))
+    except Unsafe:
+        return
+    if 0 < encoded <= _WORTH_A_HINT * len(split.window):
+        job.diagnostics.note(
+            f"--smart would have encoded only {encoded:,} of these {len(split.window):,} frames, "
+            "and copied the rest untouched."
+        )

@@ -1,0 +1,86 @@
+"""Pictures as indexes into a palette."""
+
+import numpy as np
+from PIL import Image
+
+from vfx.core.color import Array
+
+SIZE = 256
+_BAYER = np.array([[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]])
+
+
+def codes_of(pixels: Array) -> Array:
+    """One integer for each RGBA pixel, with alpha in the top byte."""
+    return np.ascontiguousarray(pixels).view("<u4")[..., 0]
+
+
+def exact_palette(used: Array, source: Array | None) -> Array | None:
+    """A palette, as codes, with every one of `used`; None if they are too many.
+
+    It keeps the source's palette and its order, and adds new colours at the end.
+    """
+    kept = np.zeros(0, "<u4") if source is None else codes_of(source).copy()
+    new = np.setdiff1d(used, kept)
+    if (kept >> 24 == 0).any():  # one transparent entry serves for all that are missing
+        new = new[new >> 24 > 0]
+    palette = np.concatenate([kept, new[: SIZE - len(kept)]])
+    left = new[SIZE - len(kept) :]
+    spare = np.flatnonzero(~np.isin(kept, used) & (kept >> 24 > 0))
+    if len(left) > len(spare):
+        return None
+    palette[spare[len(spare) - len(left) :]] = left
+    return palette
+
+
+def indexes_of(codes: Array, palette: Array) -> Array:
+    """Each pixel's first entry in an exact palette."""
+    order = np.argsort(palette, kind="stable")
+    found = order[np.searchsorted(palette[order], codes).clip(max=len(palette) - 1)]
+    return np.where(palette[found] == codes, found, np.argmin(palette >> 24)).astype(np.uint8)
+
+
+def indexed(indexes: Array, palette: Array) -> Image.Image:
+    image = Image.fromarray(indexes).convert("P")
+    entries = palette.view(np.uint8).reshape(-1, 4)
+    image.putpalette(entries[:, :3].tobytes())
+    if entries[:, 3].min() < 255:
+        image.info["transparency"] = entries[:, 3].tobytes().rstrip(b"\xff")
+    return image
+
+
+class Fitted:
+    """One palette for a whole animation, and a fixed dither: what holds still never flickers."""
+
+    def __init__(self, sample: Array) -> None:
+        """`sample` is N×3 pixels from across the animation."""
+        import cv2
+
+        # The cuts give small bright things a colour; k-means then evens out the gradients.
+        strip = Image.fromarray(sample[None])
+        labels = np.asarray(
+            strip.quantize(SIZE - 1, Image.Quantize.MAXCOVERAGE, kmeans=0), np.int32
+        )
+        labels = np.unique(labels, return_inverse=True)[1].astype(np.int32).reshape(-1, 1)
+        stop = (cv2.TERM_CRITERIA_MAX_ITER, 8, 0)
+        error, _, centers = cv2.kmeans(
+            sample.astype(np.float32),
+            int(labels.max()) + 1,
+            labels,
+            stop,
+            1,
+            cv2.KMEANS_USE_INITIAL_LABELS,
+        )
+        colors = np.rint(centers).astype(np.uint8)
+        opaque = np.c_[colors, np.full(len(colors), 255, np.uint8)]
+        self.palette = np.append(codes_of(opaque), np.uint32(0))
+        self._holder = Image.new("P", (1, 1))
+        self._holder.putpalette(colors.tobytes())
+        self._reach = float(np.clip(2 * np.sqrt(error / len(sample)), 4, 14))
+
+    def indexes(self, pixels: Array) -> Array:
+        height, width = pixels.shape[:2]
+        pattern = np.rint((_BAYER - 7.5) / 16 * self._reach).astype(np.int16)
+        noise = np.tile(pattern, (height // 4 + 1, width // 4 + 1))[:height, :width, None]
+        image = Image.fromarray((pixels[..., :3] + noise).clip(0, 255).astype(np.uint8))
+        found = np.asarray(image.quantize(palette=self._holder, dither=Image.Dither.NONE))
+        return np.where(pixels[..., 3] > 0, found, len(self.palette) - 1).astype(np.uint8)

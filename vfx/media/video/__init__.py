@@ -1,0 +1,1 @@
+"""Reading and writing video files, with their sound and other tracks."""

@@ -1,0 +1,1 @@
+"""The preview's state: the timeline being edited, the playhead and the frames around it."""

@@ -1,0 +1,68 @@
+"""What goes on beside the window: watching files, rendering and tracking."""
+
+from collections.abc import Callable
+from pathlib import Path
+from queue import SimpleQueue
+from threading import Event, Thread
+
+from vfx.core.errors import VfxError
+from vfx.job.report import OnProgress, Progress
+
+
+class Watcher:
+    """Watches folders and not files, because editors save by replacing the file."""
+
+    def __init__(self) -> None:
+        self._changes: SimpleQueue[Path] = SimpleQueue()
+        self._folders: set[Path] = set()
+        self._stop = Event()
+        self._thread: Thread | None = None
+
+    def changed(self, paths: frozenset[Path]) -> set[Path]:
+        """Those of `paths` that have changed since the last call."""
+        folders = {path.parent for path in paths if path.parent.is_dir()}
+        if not folders <= self._folders:
+            self.close()
+            self._folders, self._stop = folders, Event()
+            self._thread = Thread(target=self._watch, args=(folders, self._stop), name="vfx-watch")
+            self._thread.start()
+        return {self._changes.get() for _ in range(self._changes.qsize())} & paths
+
+    def _watch(self, folders: set[Path], stop: Event) -> None:
+        from watchfiles import watch
+
+        for changes in watch(
+            *folders, watch_filter=None, recursive=False, stop_event=stop, debounce=150, step=30
+        ):
+            for _, name in changes:
+                self._changes.put(Path(name))
+
+    def close(self) -> None:
+        self._stop.set()
+        if self._thread:
+            self._thread.join()
+
+
+class Task:
+    """One job on a thread of its own. It returns what to do, and say, once it is done."""
+
+    def __init__(self, doing: str, job: Callable[[OnProgress, Event], Callable[[], str]]) -> None:
+        self.doing, self.progress = doing, Progress(0, 1, 0)
+        self.finish: Callable[[], str] = str
+        self._cancel = Event()
+        self._thread = Thread(target=self._run, args=(job,), name="vfx-task")
+        self._thread.start()
+
+    def _run(self, job: Callable[[OnProgress, Event], Callable[[], str]]) -> None:
+        try:
+            self.finish = job(lambda now: setattr(self, "progress", now), self._cancel)
+        except VfxError as error:
+            self.finish = error.__str__
+
+    @property
+    def running(self) -> bool:
+        return self._thread.is_alive()
+
+    def cancel(self) -> None:
+        self._cancel.set()
+        self._thread.join()

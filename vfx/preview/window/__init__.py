@@ -1,0 +1,1 @@
+"""The OpenCV window, which runs in a process of its own."""

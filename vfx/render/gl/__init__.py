@@ -1,0 +1,1 @@
+"""Drawing with OpenGL alone, as on a GPU."""

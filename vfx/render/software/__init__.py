@@ -1,0 +1,1 @@
+"""Short cuts for when OpenGL runs on the CPU, as llvmpipe does."""
