@@ -66,8 +66,8 @@ JOB_OPTIONS = {
     "quality": _text(
         "--quality",
         "LEVEL",
-        "draft, good (the default), edit or lossless.",
-        "draft good edit lossless",
+        "draft, small, good (the default), edit or lossless.",
+        "draft small good edit lossless",
     ),
     "codec": _text("--codec", "NAME", "An FFmpeg encoder, such as libx265."),
     "crf": _text("--crf", "N", "The encoder's quality: lower is better."),
@@ -100,6 +100,7 @@ JOB_OPTIONS = {
     "layer": _switch("--layer", "Write only what the effects change, on transparency."),
     "smart": _switch("--smart", "Encode only the stretches that effects touch, and copy the rest."),
     "overwrite": (Overwrite, False),
+    "keep_location": _switch("--keep-location", "Keep GPS position and serial numbers."),
     "salvage": _switch("--salvage", "Keep what can be read of a damaged input."),
     "strict": _switch("--strict", "Make every warning a failure."),
     "device": _text("--device", "N", "Which GPU to use, from 0."),

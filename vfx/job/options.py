@@ -20,7 +20,7 @@ _Time = float | Fraction | str | None
 class Options(TypedDict, total=False):
     """The command line's options, with underscores. `--from` is `from_`."""
 
-    quality: Literal["draft", "good", "edit", "lossless"]
+    quality: Literal["draft", "small", "good", "edit", "lossless"]
     codec: str | None
     crf: float | None
     preset: str | None
@@ -43,6 +43,7 @@ class Options(TypedDict, total=False):
     layer: bool
     smart: bool
     overwrite: bool
+    keep_location: bool
     salvage: bool
     strict: bool
     device: int | None
@@ -98,7 +99,7 @@ def _option(read: Callable[[Any], Any], default: Any = None) -> Any:
 
 @dataclass(frozen=True)
 class Settings:
-    quality: str = _option(choice(("draft", "good", "edit", "lossless")).read, "good")
+    quality: str = _option(choice(("draft", "small", "good", "edit", "lossless")).read, "good")
     codec: str | None = _option(str)
     crf: float | None = _option(text.number)
     preset: str | None = _option(str)
@@ -121,6 +122,7 @@ class Settings:
     layer: bool = _option(read_switch, False)
     smart: bool = _option(read_switch, False)
     overwrite: bool = _option(read_switch, False)
+    keep_location: bool = _option(read_switch, False)
     salvage: bool = _option(read_switch, False)
     strict: bool = _option(read_switch, False)
     device: int | None = _option(read_whole)

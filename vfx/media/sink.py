@@ -39,6 +39,7 @@ class Request:
     with_tracks: bool = True
     background: Triple = (0, 0, 0)
     quality: str = "good"
+    keep_location: bool = False
     codec: str | None = None
     crf: float | None = None
     preset: str | None = None

@@ -159,6 +159,7 @@ class Job:
             with_tracks=with_tracks,
             background=settings.background or (0, 0, 0),
             quality=settings.quality,
+            keep_location=settings.keep_location,
             codec=settings.codec,
             crf=settings.crf,
             preset=settings.preset,
