@@ -27,28 +27,37 @@ if TYPE_CHECKING:
     from vfx.values.tracks import Track as Track
 else:
     # Each name is imported when first used, so that `vfx --help` loads nothing heavy.
-    _HOMES = {
+    _EXPORTS = {
+        "core.errors": [
+            "Cancelled",
+            "MediaError",
+            "RenderError",
+            "TimelineError",
+            "UsageError",
+            "VfxError",
+        ],
         "effects.base": ["Effect"],
-        "core.errors": "Cancelled MediaError RenderError TimelineError UsageError VfxError".split(),  # noqa: SIM905
-        "job.commands.apply": ["apply", "generate"],
         "job.batch.run": ["FileReport", "batch"],
+        "job.commands.apply": ["apply", "generate"],
         "job.commands.normalmap": ["normalmap"],
         "job.commands.renderer": ["Renderer"],
-        "job.report": ["Progress", "Report"],
         "job.commands.track": ["track"],
-        "values.tracks": ["Track"],
+        "job.report": ["Progress", "Report"],
         "timeline": ["Timeline"],
         "values.curves": ["keys", "ramp"],
+        "values.tracks": ["Track"],
     }
 
     def __dir__() -> list[str]:
-        own = (name for names in _HOMES.values() for name in names)
-        return [*own, *import_module("vfx.effects").__all__]
+        exported = (name for names in _EXPORTS.values() for name in names)
+        return [*exported, *import_module("vfx.effects").__all__]
 
     def __getattr__(name: str) -> object:
         if name == "__all__":
             return __dir__()
-        home = next((home for home, names in _HOMES.items() if name in names), None)
-        if home or (name[0].isupper() and name in __dir__()):
-            return getattr(import_module(f"vfx.{home or 'effects'}"), name)
+        for module, names in _EXPORTS.items():
+            if name in names:
+                return getattr(import_module(f"vfx.{module}"), name)
+        if name[:1].isupper() and name in __dir__():
+            return getattr(import_module("vfx.effects"), name)
         raise AttributeError(f"module 'vfx' has no attribute {name!r}")

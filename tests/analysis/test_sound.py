@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from kit import clip, ffmpeg, probe, run, save, shown, stream, texture
-from music import RATE, pattern, scores, song, write
+from music import RATE, make_song, match_rates, random_hits, write_wav
 
 import vfx
 from vfx.job.commands.check import check
@@ -16,33 +16,32 @@ pytestmark = [
 
 
 def starts(line, input=None, **options):
-    return np.array(
-        [
-            float(event.start)
-            for event in check(vfx.Timeline(line), input and Path(input), **options).events
-        ]
-    )
+    events = check(vfx.Timeline(line), input and Path(input), **options).events
+    return np.array([float(event.start) for event in events])
 
 
 @pytest.mark.parametrize("late", [0, 0.4, -0.4])
 @pytest.mark.parametrize("container", ["mp4", "mkv"])
 def test_waves_start_on_the_hits_wherever_the_sound_begins(late, container):
-    hits = pattern(30, seed=3)
-    write("drums.wav", song(hits, 30, backing=1.5, seed=3))
+    hits = random_hits(30, seed=3)
+    write_wav("drums.wav", make_song(hits, 30, backing=1.5, seed=3))
     clip("picture.mp4", size="16x16", rate=30, seconds=31)
     delays = f"-itsoffset {max(-late, 0)} -i picture.mp4 -itsoffset {max(late, 0)} -i drums.wav"
     ffmpeg(f"{delays} -c:v copy -c:a aac gig.{container}")
     for band, true in (("all", np.r_[hits["kick"], hits["snare"]]), ("bass", hits["kick"])):
-        found, false = scores(
+        found, false = match_rates(
             starts(f"shockwave start=onsets band={band}", f"gig.{container}"), true + late
         )
         assert found >= 0.95
         assert false <= 0.05
 
 
-def test_sensitivity_and_min_gap():
+def test_sensitivity_lets_quiet_hits_in_and_min_gap_thins_them_out():
     times = np.arange(0.5, 9.5, 0.25)
-    write("a.wav", song({"kick": times[::2]}, 10, 0) + 0.08 * song({"kick": times[1::2]}, 10, 0))
+    write_wav(
+        "a.wav",
+        make_song({"kick": times[::2]}, 10, 0) + 0.08 * make_song({"kick": times[1::2]}, 10, 0),
+    )
     counts = [
         len(starts(f"flash start=onsets {more}", audio="a.wav"))
         for more in ("", "sensitivity=0.9", "min_gap=0.7")
@@ -53,8 +52,8 @@ def test_sensitivity_and_min_gap():
 @pytest.mark.parametrize("tempo", [90, 128])
 def test_beats_follow_the_pulse(tempo):
     beats = np.arange(0.5, 19.5, 60 / tempo)
-    write("a.wav", song({"kick": beats[::2], "snare": np.delete(beats[1::2], 5)}, 20))
-    assert scores(starts("shockwave start=beats", audio="a.wav"), beats) == pytest.approx(
+    write_wav("a.wav", make_song({"kick": beats[::2], "snare": np.delete(beats[1::2], 5)}, 20))
+    assert match_rates(starts("shockwave start=beats", audio="a.wav"), beats) == pytest.approx(
         (1, 0), abs=0.05
     )
     with vfx.Renderer("flash duration=100% strength=beat", audio="a.wav") as renderer:
@@ -66,7 +65,7 @@ def test_beats_follow_the_pulse(tempo):
 
 @pytest.mark.parametrize("start", ["onsets", "beats"])
 def test_silence_gives_no_waves_and_says_so(start):
-    write("quiet.wav", np.zeros(RATE))
+    write_wav("quiet.wav", np.zeros(RATE))
     report = vfx.apply(clip("in.mp4"), "out.mkv", f"shockwave start={start}", audio="quiet.wav")
     assert (report.frames_changed, len(report.warnings)) == (0, 1)
     assert "silent" in report.warnings[0]
@@ -74,7 +73,7 @@ def test_silence_gives_no_waves_and_says_so(start):
 
 def test_levels_are_scaled_to_the_track():
     t = np.arange(3 * RATE) / RATE
-    write("a.wav", 0.05 * np.sin(2 * np.pi * t * np.choose(t.astype(int), [80, 1000, 7000])))
+    write_wav("a.wav", 0.05 * np.sin(2 * np.pi * t * np.choose(t.astype(int), [80, 1000, 7000])))
     for name, expected in (
         ("bass", [1, 0, 0]),
         ("mid", [0, 1, 0]),
@@ -89,7 +88,7 @@ def test_levels_are_scaled_to_the_track():
 
 
 def test_a_soundtrack_sets_a_stills_duration_and_is_written_in_step():
-    write("a.wav", song({"kick": [0.5, 1.5]}, 2, 0))
+    write_wav("a.wav", make_song({"kick": [0.5, 1.5]}, 2, 0))
     ffmpeg("-i a.wav song.mp3")
     save("in.png", texture() // 4)
     vfx.apply("in.png", "out.mp4", "flash start=onsets", audio="song.mp3")
@@ -102,7 +101,7 @@ def test_a_soundtrack_sets_a_stills_duration_and_is_written_in_step():
 
 
 def test_a_soundtrack_replaces_a_videos_own_and_stops_with_it():
-    write("a.wav", song({"kick": [0.2]}, 5, 0))
+    write_wav("a.wav", make_song({"kick": [0.2]}, 5, 0))
     vfx.apply(clip("in.mp4", sound="aac"), "out.mkv", audio="a.wav")
     assert [s["codec_name"] for s in probe("out.mkv")["streams"]] == ["h264", "pcm_s16le"]
     assert float(probe("out.mkv")["format"]["duration"]) == pytest.approx(1, abs=0.05)
@@ -111,7 +110,7 @@ def test_a_soundtrack_replaces_a_videos_own_and_stops_with_it():
 
 
 def test_an_analysis_is_cached_until_its_file_changes():
-    write("a.wav", song({"kick": [0.5, 1.5]}, 3, 0))
+    write_wav("a.wav", make_song({"kick": [0.5, 1.5]}, 3, 0))
     assert len(starts("flash start=onsets", audio="a.wav")) == 2
     done = run(
         "check",
@@ -122,5 +121,5 @@ def test_an_analysis_is_cached_until_its_file_changes():
         env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"},
     )
     assert (done.stdout.count("flash"), "librosa" in done.stderr) == (2, False)
-    write("a.wav", song({"kick": [0.5, 1.5, 2.2]}, 3, 0))
+    write_wav("a.wav", make_song({"kick": [0.5, 1.5, 2.2]}, 3, 0))
     assert len(starts("flash start=onsets", audio="a.wav")) == 3

@@ -66,7 +66,7 @@ def test_each_row_is_drawn_with_its_own_values():
         "0,500000\t0,500000\t\n1,250000\t2,000000\t\n",
     ],
 )
-def test_plain_lists_and_audacity_labels(text):
+def test_plain_lists_and_audacity_labels_give_their_times(text):
     assert events(text, name="hits.txt")[0] == [(0.5, ""), (1.25, "")]
 
 

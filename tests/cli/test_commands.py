@@ -42,7 +42,7 @@ def test_the_command_and_the_api_have_the_same_options():
 
 
 @pytest.mark.parametrize(
-    ("arguments", "status", "says"),
+    ("arguments", "status", "message"),
     [
         (
             ["in.png", "out.png", "-e", "shockwave forse=1"],
@@ -56,12 +56,12 @@ def test_the_command_and_the_api_have_the_same_options():
         (["old.png", "out.png"], 1, "empty"),
     ],
 )
-def test_a_failure_is_one_line_and_a_status(arguments, status, says):
+def test_a_failure_is_one_line_and_a_status(arguments, status, message):
     save("in.png", texture())
     Path("old.png").touch()
     done = run("apply", *arguments)
     assert (done.returncode, done.stderr.count("\n")) == (status, 1)
-    assert says in done.stderr
+    assert message in done.stderr
     assert files() == ["in.png", "old.png"]
 
 
@@ -97,11 +97,11 @@ def test_a_stopped_job_leaves_the_older_output(number):
         while json.loads(job.stderr.readline())["frames"] < 30:
             pass
         job.send_signal(number)
-        said = job.communicate(timeout=30)[1]
+        stderr = job.communicate(timeout=30)[1]
     assert Path("out.mp4").read_text() == "older"
     if number != signal.SIGKILL:
         assert (job.returncode, files()) == (130, ["in.png", "out.mp4"])
-        assert "Interrupted" in said
+        assert "Interrupted" in stderr
 
 
 @pytest.mark.parametrize("output", ["out.mp4", "out.gif", "out.png", "out.webp", "out/%d.png"])
@@ -127,16 +127,17 @@ def test_json_progress_ends_with_the_report():
 
 
 def test_a_terminal_gets_a_bar_with_speed_and_time_left():
-    ours, theirs = pty.openpty()
+    terminal, child_end = pty.openpty()
     subprocess.run(
         [VFX, "apply", clip("in.mp4"), "out.mp4", "-e", RING],
-        stderr=theirs,
+        stderr=child_end,
         check=True,
         env=os.environ | {"TERM": "xterm"},
     )
-    said = os.read(ours, 100_000).decode()
-    os.close(ours), os.close(theirs)
-    assert all(part in said for part in ("10/10", "a second", "left"))
+    stderr = os.read(terminal, 100_000).decode()
+    os.close(terminal)
+    os.close(child_end)
+    assert all(part in stderr for part in ("10/10", "a second", "left"))
 
 
 def test_check_lists_what_happens_when():

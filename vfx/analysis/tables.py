@@ -1,194 +1,247 @@
 """Cue lists and tracks, as spreadsheets and editing programs save them."""
 
 import csv
-import io
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
+from vfx.analysis import markers
+from vfx.analysis.markers import Line
 from vfx.core import files, limits
 from vfx.core.errors import TimelineError, brief, located
 from vfx.values import text
 from vfx.values.times import Clock, TimeSpec, read_time
 from vfx.values.tracks import Track
 
-# The names that a column of times may have, the best first. The first two are marker exports'.
-_MARKERS = ("record_in", "in")
-_TIMES = ("time", *_MARKERS, "start", "timecode", "seconds", "timestamp", "t", "frame")
+# The names that a column of times may have, the best first.
+_MARKER_COLUMNS = ("record_in", "in")
+_TIME_COLUMNS = (
+    "time",
+    *_MARKER_COLUMNS,
+    "start",
+    "timecode",
+    "seconds",
+    "timestamp",
+    "t",
+    "frame",
+)
+_POINT_COLUMNS = ("center", "scale", "tile", "scroll")  # a comma in these separates two numbers
 _UNITS = {"ms": "ms", "s": "", "sec": "", "secs": "", "seconds": "", "px": "px", "frames": "f"}
-_TIMECODE = r"\d\d[:;]\d\d[:;]\d\d[:;]\d{2,3}"
-_DECIMAL = re.compile(r"([-+]?[\d:]+),(\d+(?:e[-+]?\d+)?\s*[a-z%]*)", re.IGNORECASE)
+_DECIMAL_COMMA = re.compile(r"([-+]?[\d:]+),(\d+(?:e[-+]?\d+)?\s*[a-z%]*)", re.IGNORECASE)
 _COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A|##)")  # and not a spreadsheet's error
-_EMPTY = {"", "na", "n/a", "nan", "null", "none", "-", "#n/a"}
+_EMPTY_CELLS = {"", "na", "n/a", "nan", "null", "none", "-", "#n/a"}
+_HEADING_LINES = 20  # the heading must be among this many lines
 
 
 @dataclass(frozen=True)
 class Row:
+    """One cue or sample. `cells` has those of its other cells that are not empty."""
+
     line: int
     time: TimeSpec
-    cells: dict[str, str]  # those that are not empty
+    cells: dict[str, str]
+
+
+class _Column(NamedTuple):
+    name: str
+    unit: str  # what its plain numbers are in
+
+
+class _Heading(NamedTuple):
+    line: int
+    delimiter: str
 
 
 def read_rows(path: Path) -> tuple[list[str], list[Row]]:
-    """The names of the columns besides the time, and each row."""
+    """Return the names of the columns besides the time, and each row."""
     source = files.read_text(path, limits.TABLE_BYTES, errors="replace")
     with located(str(path)):
         limits.check_count(source.count("\n"), limits.ROWS, "lines")
-        lines = _edit_list(source) or _labels(source)
-        names, rows = (
-            ([], [(n, time, {}) for n, time in lines])
-            if lines
-            else _columns(source) or _plain(source)
-        )
-        found = []
-        for line, time, cells in rows:
-            try:
-                found.append(Row(line, read_time(time), cells))
-            except TimelineError as error:
-                raise TimelineError(f"line {line}: {error}") from None
-        if not found:
+        names, rows = _parse([Line(*pair) for pair in enumerate(source.splitlines(), 1)])
+        if not rows:
             raise TimelineError(
                 "it has no times. Write one on each line, or under a heading `time`."
             )
-    return names, found
+    return names, rows
 
 
-_Rows = tuple[list[str], list[tuple[int, str, dict[str, str]]]]
+def _parse(lines: list[Line]) -> tuple[list[str], list[Row]]:
+    filled = [line for line in lines if line.text.strip(" \t,;\N{NO-BREAK SPACE}")]
+    times = markers.edl_times(filled) or markers.audacity_times(filled)
+    if not times:
+        if heading := _find_heading(filled):
+            return _read_table(lines[heading.line - 1 :], heading.delimiter)
+        times = _plain_times(filled)
+    return [], [_row(number, time, {}) for number, time in times]
 
 
-def _numbered(source: str) -> list[tuple[int, str]]:
-    lines = enumerate(source.splitlines(), 1)
-    return [(number, line) for number, line in lines if line.strip(" \t,;\N{NO-BREAK SPACE}")]
-
-
-def _edit_list(source: str) -> list[tuple[int, str]]:
-    """Resolve's markers: an event's third timecode is its place on the timeline."""
-    event = re.compile(rf"\d+\s.*?(?:{_TIMECODE}\s+){{2}}({_TIMECODE})\s+{_TIMECODE}\s*$")
-    drops = re.search(r"(?m)^FCM:\s*DROP", source)
-    found = ((number, event.match(line[:200])) for number, line in _numbered(source))
-    return [(n, f"{m[1][:8]};{m[1][9:]}" if drops else m[1]) for n, m in found if m]
-
-
-def _labels(source: str) -> list[tuple[int, str]]:
-    """Audacity's: a start, an end and a name. A line of frequencies may follow each."""
-    lines = [(n, line) for n, line in _numbered(source) if not line.startswith("\\")]
-    if not all(
-        re.match(r"-?\d+(?:[.,]\d+)?\t-?\d+(?:[.,]\d+)?(?:\t|\s*$)", line) for _, line in lines
-    ):
-        return []
-    return [(number, line.split("\t")[0].replace(",", ".")) for number, line in lines]
-
-
-def _heading(cell: str) -> tuple[str, str]:
-    """A column's name, and the unit that `time (ms)` or `x_px` gives its cells."""
-    name = text.canonical(re.sub(r"[()\[\]]", " ", cell).strip(" #"))
-    stem, _, unit = name.rpartition("_")
-    return (stem, _UNITS[unit]) if stem and unit in _UNITS else (name, "f" * (name == "frame"))
-
-
-def _columns(source: str) -> _Rows | None:
-    best: tuple[int, str, int] | None = None
-    for delimiter in ";\t,":
-        for number, words in _numbered(source[:20_000])[:20]:
-            names = [
-                _heading(cell)[0]
-                for cell in next(csv.reader([words], delimiter=delimiter, skipinitialspace=True))
-            ]
-            if set(names) & set(_TIMES) and (not best or len(names) > best[0]):
-                best = len(names), delimiter, number
-    if not best:
-        return None
-    _, delimiter, first = best
-    body = io.StringIO("\n".join(source.splitlines()[first - 1 :]))
-    reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True)
+def _row(line: int, time: str, cells: dict[str, str]) -> Row:
     try:
-        (_, head), *records = [
-            (first - 1 + reader.line_num, [c.strip() for c in r]) for r in reader
-        ]
+        return Row(line, read_time(time), cells)
+    except TimelineError as error:
+        raise TimelineError(f"line {line}: {error}") from None
+
+
+def _column(heading: str) -> _Column:
+    """Read one cell of a heading, such as `time (ms)` or `x_px`."""
+    name = text.canonical(re.sub(r"[()\[\]]", " ", heading).strip(" #"))
+    stem, _, unit = name.rpartition("_")
+    if stem and unit in _UNITS:
+        return _Column(stem, _UNITS[unit])
+    return _Column(name, "f" if name == "frame" else "")
+
+
+def _find_heading(lines: list[Line]) -> _Heading | None:
+    """Find the line and the delimiter that give the most columns, one of which is of times."""
+    best = None
+    most_columns = 0
+    for delimiter in ";\t,":
+        for line in lines[:_HEADING_LINES]:
+            cells = next(
+                csv.reader([line.text[:20_000]], delimiter=delimiter, skipinitialspace=True)
+            )
+            has_times = any(_column(cell).name in _TIME_COLUMNS for cell in cells)
+            if has_times and len(cells) > most_columns:
+                best = _Heading(line.number, delimiter)
+                most_columns = len(cells)
+    return best
+
+
+def _records(lines: list[Line], delimiter: str) -> list[tuple[int, list[str]]]:
+    """Split consecutive lines into cells, and give each record its line's number."""
+    texts = (line.text + "\n" for line in lines)
+    reader = csv.reader(texts, delimiter=delimiter, skipinitialspace=True, strict=True)
+    offset = lines[0].number - 1
+    try:
+        return [(offset + reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
     except csv.Error as error:
-        raise TimelineError(
-            f"line {first - 1 + reader.line_num}: {error}. Check its quotes."
-        ) from None
-    headings = [_heading(cell) for cell in head]
-    names = [name for name, _ in headings]
-    when = next(name for name in _TIMES if name in names)
-    if when not in _MARKERS and (twice := [n for n in names if n and names.count(n) > 1]):
-        raise TimelineError(f"it has two columns named {twice[0]}. Keep one.")
-    records = [(n, r) for n, r in records if any(r) and r != head and not _COMMENT.match(r[0])]
-    decimals = (_DECIMAL.fullmatch(cell) for _, record in records for cell in record)
-    commas = delimiter == ";" or any(m and (len(m[2]) != 3 or m[1] == "0") for m in decimals)
+        line = offset + reader.line_num
+        raise TimelineError(f"line {line}: {error}. Check its quotes.") from None
+
+
+def _has_decimal_commas(records: list[tuple[int, list[str]]]) -> bool:
+    """Say whether any comma within a number cannot be a thousands separator."""
+    for _, cells in records:
+        for cell in cells:
+            match = _DECIMAL_COMMA.fullmatch(cell)
+            if match and (len(match[2]) != 3 or match[1] == "0"):
+                return True
+    return False
+
+
+def _read_table(lines: list[Line], delimiter: str) -> tuple[list[str], list[Row]]:
+    """Read lines of which the first is the heading."""
+    (_, heading), *records = _records(lines, delimiter)
+    columns = [_column(cell) for cell in heading]
+    names = [column.name for column in columns]
+    time_name = next(name for name in _TIME_COLUMNS if name in names)
+    is_markers = time_name in _MARKER_COLUMNS
+    repeated = [name for name in names if name and names.count(name) > 1]
+    if repeated and not is_markers:
+        raise TimelineError(f"it has two columns named {repeated[0]}. Keep one.")
+    records = [
+        (line, record)
+        for line, record in records
+        if any(record) and record != heading and not _COMMENT.match(record[0])
+    ]
+    decimal_commas = delimiter == ";" or _has_decimal_commas(records)
 
     rows = []
     for line, record in records:
-        if when not in _MARKERS and any(record[len(head) :]):
+        if any(record[len(heading) :]) and not is_markers:
             raise TimelineError(
                 f"line {line} has more cells than the heading. {text.DECIMAL_COMMA}"
             )
-        cells = {}
-        for (name, unit), cell in zip(headings, record, strict=False):
-            if _DECIMAL.fullmatch(cell) and name not in ("center", "scale", "tile", "scroll"):
-                if not commas:
-                    raise TimelineError(
-                        f"line {line}: {cell} could be a decimal or a thousand. Use a point, or no comma."
-                    )
-                cell = cell.replace(",", ".")
-            if name and cell.casefold() not in _EMPTY:
-                cells[name] = cell + unit * bool(re.fullmatch(text.NUMBER, cell))
-        time = cells.pop(when, "")
-        rows.append((line, time, {} if when in _MARKERS else cells))
-    return [] if when in _MARKERS else [name for name in names if name and name != when], rows
+        cells = _read_cells(line, columns, record, decimal_commas)
+        time = cells.pop(time_name, "")
+        rows.append(_row(line, time, {} if is_markers else cells))
+    if is_markers:
+        return [], rows
+    return [name for name in names if name and name != time_name], rows
 
 
-def _plain(source: str) -> _Rows:
-    lines = [(n, _COMMENT.split(line)[0].strip(" \t,;")) for n, line in _numbered(source)]
-    lines = [(number, text.unquote(line)) for number, line in lines if line]
-    while lines and re.match(r"(?!end\b)[^\W\d]", lines[0][1]) and len(lines) > 1:
-        lines.pop(0)  # a title
-    if len(lines) == 1 and not _DECIMAL.fullmatch(lines[0][1]):
-        return [], [(lines[0][0], time, {}) for time in re.split(r"\s*,\s*|\s+(?=\d)", lines[0][1])]
+def _read_cells(
+    line: int, columns: list[_Column], record: list[str], decimal_commas: bool
+) -> dict[str, str]:
+    """Return the cells that are not empty, with decimal points and their columns' units."""
+    cells = {}
+    for (name, unit), cell in zip(columns, record, strict=False):
+        if _DECIMAL_COMMA.fullmatch(cell) and name not in _POINT_COLUMNS:
+            if not decimal_commas:
+                raise TimelineError(
+                    f"line {line}: {cell} could be a decimal or a thousand. Use a point, or no comma."
+                )
+            cell = cell.replace(",", ".")
+        if unit and re.fullmatch(text.NUMBER, cell):
+            cell += unit
+        if name and cell.casefold() not in _EMPTY_CELLS:
+            cells[name] = cell
+    return cells
+
+
+def _plain_times(lines: list[Line]) -> list[Line]:
+    """Read a list with one time on each line, or with all of them on one."""
+    times = []
     for number, line in lines:
-        if "," in line and (len(lines) == 1 or not _DECIMAL.fullmatch(line)):
+        if uncommented := _COMMENT.split(line)[0].strip(" \t,;"):
+            times.append(Line(number, text.unquote(uncommented)))
+    while len(times) > 1 and re.match(r"(?!end\b)[^\W\d]", times[0].text):
+        times.pop(0)  # a title
+    if len(times) == 1 and not _DECIMAL_COMMA.fullmatch(times[0].text):
+        number, line = times[0]
+        return [Line(number, time) for time in re.split(r"\s*,\s*|\s+(?=\d)", line)]
+    for number, line in times:
+        if "," in line and (len(times) == 1 or not _DECIMAL_COMMA.fullmatch(line)):
             raise TimelineError(
                 f"line {number}: {brief(line)} is not one time. Give the columns a heading that "
                 "has `time` in it, and write decimals with a point."
             )
-    return [], [(number, line.replace(",", "."), {}) for number, line in lines]
+    return [Line(number, line.replace(",", ".")) for number, line in times]
 
 
 def read_track(path: Path, clock: Clock, width: float = 1, height: float = 1) -> Track:
-    """`width` and `height` are the source's, for cells in `px`. A row with a gap is a lost one."""
+    """Read a table's numeric columns. `width` and `height` are the source's, for cells in `px`.
+
+    In a row that lacks x or y the target is lost: its confidence is 0, and its other values hold.
+    """
     names, rows = read_rows(path)
-    numeric = [
-        n for n in names if any(re.match(text.NUMBER, row.cells.get(n, "")) for row in rows[:1000])
-    ]
+    columns: dict[str, list[float]] = {
+        name: []
+        for name in names
+        if any(re.match(text.NUMBER, row.cells.get(name, "")) for row in rows[:1000])
+    }
+    position_names = {"x", "y"} & columns.keys()
     times: list[float] = []
-    columns: dict[str, list[float]] = {name: [] for name in numeric}
-    needed = [name for name in numeric if name in ("x", "y")]
     with located(str(path)):
-        placed = sorted(
-            ((float(clock.at(row.time)), row) for row in rows), key=lambda pair: pair[0]
-        )
-    for time, row in placed:
-        whole = all(name in row.cells for name in needed)
-        if not whole and not times:
-            continue
-        times.append(time)
-        for name, values in columns.items():
-            cell = row.cells.get(name)
-            if cell is None or not whole:
-                values.append(0.0 if name == "confidence" or not values else values[-1])
+        timed_rows = [(float(clock.at(row.time)), row) for row in rows]
+        for time, row in sorted(timed_rows, key=lambda pair: pair[0]):
+            seen = position_names <= row.cells.keys()
+            if not seen and not times:
                 continue
-            try:
-                value = text.number(cell.removesuffix("px"))
-            except TimelineError as error:
-                raise TimelineError(f"{path}: line {row.line}: {name}: {error}") from None
-            if cell.endswith("px"):
-                value /= width if name == "x" else height
-            elif name in ("x", "y") and abs(value - 0.5) > 3:
-                raise TimelineError(
-                    f"{path}: line {row.line}: {name} = {cell} is far outside the picture. "
-                    f"Points are fractions from 0 to 1. For pixels, name the column {name}_px."
-                )
-            values.append(value)
+            times.append(time)
+            for name, values in columns.items():
+                if seen and name in row.cells:
+                    values.append(_track_value(row, name, width if name == "x" else height))
+                elif values and name != "confidence":
+                    values.append(values[-1])
+                else:
+                    values.append(0.0)
     columns.setdefault("confidence", [1.0] * len(times))
     return Track(times, columns, path)
+
+
+def _track_value(row: Row, name: str, pixels_per_unit: float) -> float:
+    cell = row.cells[name]
+    try:
+        value = text.number(cell.removesuffix("px"))
+    except TimelineError as error:
+        raise TimelineError(f"line {row.line}: {name}: {error}") from None
+    if cell.endswith("px"):
+        return value / pixels_per_unit
+    if name in ("x", "y") and abs(value - 0.5) > 3:
+        raise TimelineError(
+            f"line {row.line}: {name} = {cell} is far outside the picture. "
+            f"Points are fractions from 0 to 1. For pixels, name the column {name}_px."
+        )
+    return value

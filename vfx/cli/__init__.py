@@ -32,7 +32,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for _command in (
+_COMMANDS = (
     apply,
     preview,
     generate,
@@ -44,10 +44,11 @@ for _command in (
     normalmap,
     demo,
     doctor,
-):
-    app.command(epilog=f"\b\nExample:\n  {_command.EXAMPLE}")(
-        getattr(_command, _command.__name__.rpartition(".")[2])
-    )
+)
+for _module in _COMMANDS:
+    # Each module has a function of its own name. The \b keeps the example from being wrapped.
+    _name = _module.__name__.rpartition(".")[2]
+    app.command(epilog=f"\b\nExample:\n  {_module.EXAMPLE}")(getattr(_module, _name))
 
 
 class _Stopped(BaseException):

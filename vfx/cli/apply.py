@@ -24,7 +24,11 @@ def apply(
     """Put effects on a video or a picture."""
     run_job(
         progress,
-        lambda show: vfx.apply(
-            input, output, shared.timeline_of(timeline, effect), on_progress=show, **options
+        lambda on_progress: vfx.apply(
+            input,
+            output,
+            shared.load_timeline(timeline, effect),
+            on_progress=on_progress,
+            **options,
         ),
     )

@@ -1,3 +1,5 @@
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -6,7 +8,7 @@ import typer
 
 import vfx
 from vfx.cli import options as shared
-from vfx.cli.printing import event, remarks, showing, table
+from vfx.cli.printing import print_diagnostics, print_event, print_table, show_progress
 
 if TYPE_CHECKING:
     from vfx import FileReport
@@ -40,46 +42,65 @@ def batch(
 ) -> None:
     """Put effects on many files. Run it again to do only what is missing or changed."""
     as_json = progress is shared.ProgressStyle.json
-    with showing(progress, "files") as advance:
+    with show_progress(progress, "files") as on_progress:
         reports = vfx.batch(
             inputs,
             out_dir,
-            shared.timeline_of(timeline, effect),
+            shared.load_timeline(timeline, effect),
             format=format,
             jobs=jobs,
             timeout=timeout,
             scheduler=scheduler,
-            on_file=_announce if as_json else None,
-            on_progress=advance,
+            on_file=_print_file_event if as_json else None,
+            on_progress=on_progress,
             **options,
         )
-    counts = {s: sum(each.status == s for each in reports) for s in ("done", "skipped", "failed")}
+    counts = Counter(each.status for each in reports)
     if as_json:
-        event("done", files=len(reports), written=counts.pop("done"), **counts)
+        print_event(
+            "done",
+            files=len(reports),
+            written=counts["done"],
+            skipped=counts["skipped"],
+            failed=counts["failed"],
+        )
     else:
-        _summarise(reports, counts)
+        _print_details(reports)
+        typer.echo(
+            f"{counts['done']} written, {counts['skipped']} up to date, {counts['failed']} failed",
+            err=True,
+        )
     if counts["failed"]:
         raise typer.Exit(1)
 
 
-def _announce(file: "FileReport") -> None:
-    details = asdict(file.report) if file.report else {"message": file.error} if file.error else {}
-    event("file", **{"input": file.input, "output": file.output, "status": file.status, **details})
+def _print_file_event(file: "FileReport") -> None:
+    fields: dict[str, object] = {"input": file.input, "output": file.output, "status": file.status}
+    if file.report:
+        fields |= asdict(file.report)
+    elif file.error:
+        fields["message"] = file.error
+    print_event("file", **fields)
 
 
-def _summarise(reports: "list[FileReport]", counts: dict[str, int]) -> None:
-    def gathered(kind: str) -> list[str]:
-        """Each remark once, with the first file that it is about."""
-        about: dict[str, list[Path]] = {}
-        for each in reports:
-            for line in getattr(each.report, kind, ()):
-                about.setdefault(line, []).append(each.input)
-        return [
-            f"{first}{f' and {len(rest)} more' * bool(rest)}: {line}"
-            for line, (first, *rest) in about.items()
-        ]
+def _print_details(reports: "list[FileReport]") -> None:
+    written = [(each.input, each.report) for each in reports if each.report]
+    print_diagnostics(
+        _group_messages((path, report.notes) for path, report in written),
+        _group_messages((path, report.warnings) for path, report in written),
+    )
+    if failures := [(str(each.input), each.error) for each in reports if each.error]:
+        print_table(("failed", "why"), failures, err=True)
 
-    remarks(gathered("notes"), gathered("warnings"))
-    if counts["failed"]:
-        table(("failed", "why"), ((str(x.input), x.error) for x in reports if x.error), err=True)
-    typer.echo("{done} written, {skipped} up to date, {failed} failed".format(**counts), err=True)
+
+def _group_messages(messages_by_file: Iterable[tuple[Path, Iterable[str]]]) -> Iterator[str]:
+    """Yield each message once, with the first file that it is about and a count of the rest."""
+    files_by_message: dict[str, list[Path]] = {}
+    for path, messages in messages_by_file:
+        for message in messages:
+            files_by_message.setdefault(message, []).append(path)
+    for message, (first, *rest) in files_by_message.items():
+        if rest:
+            yield f"{first} and {len(rest)} more: {message}"
+        else:
+            yield f"{first}: {message}"

@@ -4,11 +4,11 @@ from typing import Annotated, Any
 import typer
 
 from vfx.cli import options as shared
-from vfx.cli.printing import remarks, table
+from vfx.cli.printing import print_diagnostics, print_table
 from vfx.core.errors import UsageError
 
 EXAMPLE = "vfx check scene.toml --input in.mp4"
-_ROWS = 200
+_MAX_ROWS = 200
 
 
 @shared.with_options(
@@ -27,11 +27,14 @@ def check(
 
     if not (timeline or effect):
         raise UsageError("Name a timeline file, or give -e.")
-    found = check(shared.timeline_of(timeline, effect), input, **options)
-    table(
+    result = check(shared.load_timeline(timeline, effect), input, **options)
+    print_table(
         ("start", "end", "frames" if input else "", "effect", "with"),
-        ((x.start, x.end, x.frames, x.effect, x.values) for x in found.events[:_ROWS]),
+        (
+            (event.start, event.end, event.frames, event.effect, event.values)
+            for event in result.events[:_MAX_ROWS]
+        ),
     )
-    if len(found.events) > _ROWS:
-        typer.echo(f"and {len(found.events) - _ROWS:,} more.")
-    remarks(found.notes, found.warnings)
+    if len(result.events) > _MAX_ROWS:
+        typer.echo(f"and {len(result.events) - _MAX_ROWS:,} more.")
+    print_diagnostics(result.notes, result.warnings)

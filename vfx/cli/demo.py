@@ -17,4 +17,4 @@ def demo(
     """Draw a scene, and show every effect on it."""
     from vfx.demo import showcase
 
-    run_job(progress, lambda show: showcase(folder, overwrite, show))
+    run_job(progress, lambda on_progress: showcase(folder, overwrite, on_progress))

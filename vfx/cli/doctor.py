@@ -1,6 +1,6 @@
 import typer
 
-from vfx.cli.printing import table
+from vfx.cli.printing import print_table
 
 EXAMPLE = "vfx doctor"
 
@@ -10,6 +10,9 @@ def doctor() -> None:
     from vfx.job.commands.doctor import examine
 
     findings = examine()
-    table(("", "", ""), (("ok" if x.ok else "MISSING", x.part, x.detail) for x in findings))
+    print_table(
+        ("", "", ""),
+        (("ok" if each.ok else "MISSING", each.part, each.detail) for each in findings),
+    )
     if not all(finding.ok for finding in findings):
         raise typer.Exit(1)

@@ -21,7 +21,7 @@ def generate(
     """Draw effects on a blank picture of --size."""
     run_job(
         progress,
-        lambda show: vfx.generate(
-            output, shared.timeline_of(timeline, effect), on_progress=show, **options
+        lambda on_progress: vfx.generate(
+            output, shared.load_timeline(timeline, effect), on_progress=on_progress, **options
         ),
     )

@@ -1,8 +1,8 @@
 """The options that several commands share."""
 
-import inspect
 from collections.abc import Callable, Iterable
 from enum import StrEnum
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
@@ -13,17 +13,20 @@ if TYPE_CHECKING:
 
 
 def effect_names(incomplete: str) -> list[str]:
-    """For the shell: effects, and the shaders and folders that begin so."""
+    """Complete a word for the shell, with effects, shader files and folders."""
     from glob import escape, glob
 
     from vfx.effects import BUILT_IN
     from vfx.effects.shader import is_shader
 
-    paths = glob(escape(incomplete) + "*")
-    found = (
-        path + "/" * Path(path).is_dir() for path in paths if is_shader(path) or Path(path).is_dir()
-    )
-    return [*(name for name in BUILT_IN if name.startswith(incomplete)), *sorted(found)]
+    names = [name for name in BUILT_IN if name.startswith(incomplete)]
+    paths = []
+    for path in glob(escape(incomplete) + "*"):
+        if Path(path).is_dir():
+            paths.append(path + "/")
+        elif is_shader(path):
+            paths.append(path)
+    return names + sorted(paths)
 
 
 class ProgressStyle(StrEnum):
@@ -50,18 +53,17 @@ Overwrite = Annotated[bool, Option("--overwrite", "-y", help="Replace an existin
 ShowProgress = Annotated[ProgressStyle, Option(help="json gives one line for each event.")]
 
 
-def _text(flag: str, metavar: str, help: str, words: str = "") -> Any:
-    complete = (lambda: words.split()) if words else None
-    return Annotated[
-        str | None, Option(flag, metavar=metavar, help=help, autocompletion=complete)
-    ], None
+def _text(flag: str, metavar: str, help: str, choices: str = "") -> Any:
+    complete = (lambda: choices.split()) if choices else None
+    option = Option(flag, metavar=metavar, help=help, autocompletion=complete)
+    return Annotated[str | None, option], None
 
 
 def _switch(flag: str, help: str) -> Any:
     return Annotated[bool, Option(flag, help=help)], False
 
 
-# They reach the API as typed, which checks them.
+# Each option's annotation and default. Values reach the API as they were typed, and it checks them.
 JOB_OPTIONS = {
     "quality": _text(
         "--quality",
@@ -113,22 +115,21 @@ def with_options(names: Iterable[str]) -> Callable[[_Command], _Command]:
     """Give a command these job options, as its `**options`."""
 
     def decorate(command: _Command) -> _Command:
-        *own, _ = inspect.signature(command).parameters.values()
-        shared = [
-            inspect.Parameter(
-                name, inspect.Parameter.KEYWORD_ONLY, annotation=kind, default=default
+        *own, _ = signature(command).parameters.values()
+        shared = []
+        for name in names:
+            annotation, default = JOB_OPTIONS[name]
+            shared.append(
+                Parameter(name, Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
             )
-            for name in names
-            for kind, default in [JOB_OPTIONS[name]]
-        ]
         command.__annotations__ = {each.name: each.annotation for each in (*own, *shared)}
-        command.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
+        command.__signature__ = Signature([*own, *shared])  # type: ignore[attr-defined]
         return command
 
     return decorate
 
 
-def timeline_of(path: Path | None, lines: list[str] | None) -> "Timeline":
+def load_timeline(path: Path | None, lines: list[str] | None) -> "Timeline":
     from vfx.timeline import Timeline
     from vfx.timeline.reading import read_inline
 

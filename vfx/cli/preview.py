@@ -4,7 +4,7 @@ from typing import Annotated, Any
 import typer
 
 from vfx.cli import options as shared
-from vfx.cli.printing import remarks
+from vfx.cli.printing import print_diagnostics
 
 EXAMPLE = "vfx preview in.mp4 --timeline scene.toml"
 
@@ -48,12 +48,12 @@ def preview(
     """Place and tune effects in a window."""
     from vfx.preview.app import Preview
 
-    opened = Preview(input, timeline, shared.timeline_of(None, effect), options)
+    session = Preview(input, timeline, shared.load_timeline(None, effect), options)
     try:
         if sheet:
-            opened.sheet(sheet)
+            session.sheet(sheet)
             typer.echo(f"{sheet}: a contact sheet", err=True)
         else:
-            opened.show(output, on_top)
+            session.show(output, on_top)
     finally:
-        remarks(opened.diagnostics.notes, opened.diagnostics.warnings)
+        print_diagnostics(session.diagnostics.notes, session.diagnostics.warnings)

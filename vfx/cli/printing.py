@@ -12,8 +12,10 @@ from vfx.cli.options import ProgressStyle
 from vfx.core.errors import VfxError
 from vfx.job.report import OnProgress, Report
 
+_MAX_LINES = 20
 
-def event(name: str, **fields: object) -> None:
+
+def print_event(name: str, **fields: object) -> None:
     typer.echo(json.dumps({"event": name, **fields}, default=str), err=True)
 
 
@@ -33,42 +35,47 @@ def _bar(unit: str) -> Iterator[OnProgress]:
         *columns, console=Console(stderr=True), transient=True, refresh_per_second=5
     ) as bar:
         task = bar.add_task("", total=None, fps=0)
-        yield lambda now: bar.update(task, completed=now.frames, total=now.total, fps=now.fps)
+        yield lambda update: bar.update(
+            task, completed=update.frames, total=update.total, fps=update.fps
+        )
 
 
 @contextmanager
-def showing(style: ProgressStyle, unit: str = "frames") -> Iterator[OnProgress | None]:
-    """What to call as a job goes on. As JSON, a failure is an event too."""
+def show_progress(style: ProgressStyle, unit: str = "frames") -> Iterator[OnProgress | None]:
+    """Yield the function that shows a job's progress. In JSON, a failure is an event too."""
     if style is ProgressStyle.json:
         try:
-            yield lambda now: event(
+            yield lambda update: print_event(
                 "progress",
-                **{unit: now.frames},
-                total=now.total,
-                seconds=now.seconds,
-                fps=round(now.fps, 2),
+                **{unit: update.frames},
+                total=update.total,
+                seconds=update.seconds,
+                fps=round(update.fps, 2),
             )
         except VfxError as error:
-            event("error", message=str(error), status=error.status)
+            print_event("error", message=str(error), status=error.status)
             raise typer.Exit(error.status) from error
     elif style is ProgressStyle.bar and sys.stderr.isatty():
-        with _bar(unit) as advance:
-            yield advance
+        with _bar(unit) as on_progress:
+            yield on_progress
     else:
         yield None
 
 
 def run_job(style: ProgressStyle, job: Callable[[OnProgress | None], Report]) -> None:
-    """Run it with its progress showing, and print how it went."""
-    with showing(style) as advance:
-        report = job(advance)
+    """Run a job with its progress showing, and print how it went."""
+    with show_progress(style) as on_progress:
+        report = job(on_progress)
     if style is ProgressStyle.json:
-        event("done", **asdict(report), fps=round(report.fps, 2))
+        print_event("done", **asdict(report), fps=round(report.fps, 2))
         return
-    remarks(report.notes, report.warnings)
-    frames, speed = (
-        ("frame", "") if report.frames_read == 1 else ("frames", f" ({report.fps:.0f} a second)")
-    )
+    print_diagnostics(report.notes, report.warnings)
+    if report.frames_read == 1:
+        frames = "frame"
+        speed = ""
+    else:
+        frames = "frames"
+        speed = f" ({report.fps:.0f} a second)"
     renderer = f", on {report.renderer}" if report.renderer else ""
     copied = f" and {report.frames_copied} copied untouched" if report.frames_copied else ""
     typer.echo(
@@ -78,16 +85,19 @@ def run_job(style: ProgressStyle, job: Callable[[OnProgress | None], Report]) ->
     )
 
 
-def remarks(notes: Iterable[str], warnings: Iterable[str]) -> None:
-    for label, color, lines in (
-        ("Note:", None, list(notes)),
-        ("Warning:", "yellow", list(warnings)),
-    ):
-        for line in lines[:20] + [f"and {len(lines) - 20} more."] * (len(lines) > 20):
-            typer.echo(f"{typer.style(label, fg=color)} {line}", err=True)
+def print_diagnostics(notes: Iterable[str], warnings: Iterable[str]) -> None:
+    _print_labelled("Note:", list(notes))
+    _print_labelled(typer.style("Warning:", fg="yellow"), list(warnings))
 
 
-def table(headings: Sequence[str], rows: Iterable[Sequence[str]], err: bool = False) -> None:
+def _print_labelled(label: str, lines: list[str]) -> None:
+    for line in lines[:_MAX_LINES]:
+        typer.echo(f"{label} {line}", err=True)
+    if len(lines) > _MAX_LINES:
+        typer.echo(f"{label} and {len(lines) - _MAX_LINES} more.", err=True)
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], err: bool = False) -> None:
     from rich.console import Console
     from rich.table import Table
 

@@ -5,7 +5,7 @@ import typer
 
 import vfx
 from vfx.cli import options as shared
-from vfx.cli.printing import event, remarks, showing
+from vfx.cli.printing import print_diagnostics, print_event, show_progress
 
 EXAMPLE = "vfx track in.mp4 ball.csv --box 0.47,0.39,0.07,0.12"
 
@@ -25,13 +25,24 @@ def track(
     progress: shared.ShowProgress = shared.ProgressStyle.bar,
 ) -> None:
     """Follow something through a video."""
-    with showing(progress) as advance:
+    with show_progress(progress) as on_progress:
         found = vfx.track(
-            input, output, box=box, time=time, show=show, overwrite=overwrite, on_progress=advance
+            input,
+            output,
+            box=box,
+            time=time,
+            show=show,
+            overwrite=overwrite,
+            on_progress=on_progress,
         )
     seen = sum(map(bool, found.columns["confidence"]))
     if progress is shared.ProgressStyle.json:
-        event("done", output=output, frames=len(found.times), frames_seen=seen, lost=found.lost())
+        print_event(
+            "done", output=output, frames=len(found.times), frames_seen=seen, lost=found.lost()
+        )
         return
-    remarks((), (f"The target was lost from {a:.2f} s to {b:.2f} s." for a, b in found.lost()))
+    warnings = [
+        f"The target was lost from {start:.2f} s to {end:.2f} s." for start, end in found.lost()
+    ]
+    print_diagnostics((), warnings)
     typer.echo(f"{output}: the target was seen in {seen} of {len(found.times)} frames", err=True)

@@ -48,7 +48,7 @@ def located(where: str, kind: type[UsageError] = TimelineError) -> Iterator[None
 
 
 def nearest(name: str, known: Iterable[str]) -> str:
-    """A sentence that offers the closest known name, or lists them all."""
+    """Return a sentence that offers the closest known name, or lists them all."""
     from difflib import get_close_matches
 
     names = list(known)
@@ -57,13 +57,13 @@ def nearest(name: str, known: Iterable[str]) -> str:
 
 
 def brief(value: object) -> str:
-    """A user's value, short enough to quote."""
+    """Return a user's value as text that is short enough to quote."""
     text = value if isinstance(value, str) else repr(value)
     return text if len(text) <= 80 else text[:77] + "..."
 
 
 class Diagnostics:
-    """What a job has to say short of failing, each thing once."""
+    """Collects a job's notes and warnings, and keeps each only once."""
 
     def __init__(self, strict: bool = False) -> None:
         self.strict = strict

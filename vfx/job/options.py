@@ -50,44 +50,50 @@ class Options(TypedDict, total=False):
     require_gpu: bool
 
 
-def _cells(raw: Any) -> tuple[int, int]:
+def _read_cells(raw: Any) -> tuple[int, int]:
     columns, rows = (max(side, 1) for side in read_sides(raw))
     limits.check_count(columns * rows, limits.CELLS, "cells")
     return columns, rows
 
 
-def _margins(raw: Any) -> tuple[int, ...]:
+def _read_margins(raw: Any) -> tuple[int, ...]:
     parts = text.items(raw)
     if len(parts) not in (1, 4):
         raise UsageError(f"{brief(raw)} is neither one margin nor TOP,RIGHT,BOTTOM,LEFT.")
-    return tuple(read_whole(part) for part in parts * (4 // len(parts)))
+    margins = tuple(read_whole(part) for part in parts)
+    return margins * 4 if len(margins) == 1 else margins
 
 
 def read_rate(raw: Any) -> Fraction:
-    above, _, below = raw.partition("/") if isinstance(raw, str) else (raw, "", "")
-    rate = exact(above, "a frame rate such as 25, 29.97 or 30000/1001") / read_whole(
-        below or 1, 1, 10**6
-    )
+    """Read a frame rate. 29.97 and the like are short for the exact television rates."""
+    numerator, denominator = raw, ""
+    if isinstance(raw, str):
+        numerator, _, denominator = raw.partition("/")
+    rate = exact(numerator, "a frame rate such as 25, 29.97 or 30000/1001")
+    rate /= read_whole(denominator or 1, 1, 10**6)
     if not Fraction(1, 1000) <= rate <= limits.FRAME_RATE:
         raise UsageError(f"{brief(raw)} is out of range. Use up to {limits.FRAME_RATE} a second.")
-    # 29.97 and its kin are short for the television rates.
-    television = (Fraction(1000 * whole, 1001) for whole in (24, 30, 48, 60, 120))
-    return next((true for true in television if abs(true - rate) < 0.005), rate)
+    for nominal in (24, 30, 48, 60, 120):
+        television_rate = Fraction(1000 * nominal, 1001)
+        if abs(television_rate - rate) < 0.005:
+            return television_rate
+    return rate
 
 
-def _pairs(raw: Any) -> dict[str, str]:
+def _read_pairs(raw: Any) -> dict[str, str]:
     if isinstance(raw, Mapping):
         return {str(name): str(value) for name, value in raw.items()}
-    pairs = [
-        str(item).partition("=") for item in ([raw] if isinstance(raw, str) else text.items(raw))
-    ]
-    for name, equals, _ in pairs:
+    items = [raw] if isinstance(raw, str) else text.items(raw)
+    pairs = {}
+    for item in items:
+        name, equals, value = str(item).partition("=")
         if not equals:
             raise UsageError(f"{brief(name)} has no value. Write it as NAME=VALUE.")
-    return {name.strip(): value.strip() for name, _, value in pairs}
+        pairs[name.strip()] = value.strip()
+    return pairs
 
 
-def _timecode(raw: Any) -> Timecode:
+def _read_timecode(raw: Any) -> Timecode:
     if timecode := Timecode.read(str(raw)):
         return timecode
     raise text.not_a(raw, "a timecode such as 01:00:00:00")
@@ -99,25 +105,27 @@ def _option(read: Callable[[Any], Any], default: Any = None) -> Any:
 
 @dataclass(frozen=True)
 class Settings:
+    """A job's options after they have been checked and converted."""
+
     quality: str = _option(choice(("draft", "small", "good", "edit", "lossless")).read, "good")
     codec: str | None = _option(str)
     crf: float | None = _option(text.number)
     preset: str | None = _option(str)
     pix_fmt: str | None = _option(str)
-    encoder_option: Mapping[str, str] | None = _option(_pairs)
+    encoder_option: Mapping[str, str] | None = _option(_read_pairs)
     from_: TimeSpec | None = _option(read_time)
     to: TimeSpec | None = _option(read_time)
     duration: TimeSpec | None = _option(read_time)
     fps: Fraction | None = _option(read_rate)
     time: TimeSpec | None = _option(read_time)
-    start_timecode: Timecode | None = _option(_timecode)
+    start_timecode: Timecode | None = _option(_read_timecode)
     ping_pong: bool = _option(read_switch, False)
     audio: Path | None = _option(Path)
     size: tuple[int, int] | None = _option(read_sides)
     fit: str = _option(choice(("contain", "cover", "stretch")).read, "contain")
     upscale: int = _option(lambda raw: read_whole(raw, 1, 256), 1)
-    pad: tuple[int, int, int, int] = _option(_margins, (0, 0, 0, 0))
-    cells: tuple[int, int] = _option(_cells, (1, 1))
+    pad: tuple[int, int, int, int] = _option(_read_margins, (0, 0, 0, 0))
+    cells: tuple[int, int] = _option(_read_cells, (1, 1))
     background: tuple[float, float, float] | None = _option(lambda raw: read_color(raw)[:3])
     layer: bool = _option(read_switch, False)
     smart: bool = _option(read_switch, False)

@@ -11,6 +11,8 @@ from vfx.core.errors import Cancelled
 
 @dataclass(frozen=True)
 class Progress:
+    """How many of its frames a job has done, and in how long."""
+
     frames: int
     total: int
     seconds: float
@@ -29,8 +31,9 @@ class Meter:
 
     def __init__(self, on_progress: OnProgress | None, cancel: Cancel | None) -> None:
         self.frames = self.total = 0
-        self._began, self._on_progress = time.perf_counter(), on_progress
-        self._stopped = cancel.is_set if isinstance(cancel, Event) else cancel
+        self._began = time.perf_counter()
+        self._on_progress = on_progress
+        self._is_cancelled = cancel.is_set if isinstance(cancel, Event) else cancel
 
     @property
     def seconds(self) -> float:
@@ -43,13 +46,15 @@ class Meter:
         self.beat()
 
     def beat(self) -> None:
-        """Call this now and then during work that has no frames to count."""
-        if self._stopped and self._stopped():
+        """Raise `Cancelled` if the caller asked. Long work with no frames to count calls this."""
+        if self._is_cancelled and self._is_cancelled():
             raise Cancelled("The job was cancelled.")
 
 
 @dataclass(frozen=True)
 class Report:
+    """What a finished job did."""
+
     output: Path
     frames_read: int
     frames_changed: int

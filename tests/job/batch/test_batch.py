@@ -15,13 +15,13 @@ PICTURE = texture(16, 12)
 FLASH = "flash strength=0.5"
 
 
-def pictures(*names):
+def save_pictures(*names):
     for name in names:
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         save(name, PICTURE)
 
 
-def tree(folder="out"):
+def files_under(folder="out"):
     return sorted(p.relative_to(folder).as_posix() for p in Path(folder).rglob("*") if p.is_file())
 
 
@@ -31,10 +31,10 @@ def statuses(*arguments, **options):
 
 @pytest.mark.parametrize("inputs", ["in", "in/**/*.*", ["in/a [1].png", "in/deep"]])
 def test_the_folder_structure_is_kept_and_the_pixels_are_apply_s(inputs):
-    pictures("in/a [1].png", "in/deep/b%d.png", "in/deep/.hidden.png")
+    save_pictures("in/a [1].png", "in/deep/b%d.png", "in/deep/.hidden.png")
     written("in/deep/notes.txt", "")
     reports = vfx.batch(inputs, "out", FLASH, format="bmp")
-    assert tree() == [".vfx-batch.jsonl", "a [1].bmp", "deep/b%d.bmp"]
+    assert files_under() == [".vfx-batch.jsonl", "a [1].bmp", "deep/b%d.bmp"]
     for each in reports:
         assert np.array_equal(load(each.output), render(FLASH, PICTURE))
         assert (each.report.output, each.report.frames_changed) == (each.output, 1)
@@ -50,14 +50,14 @@ def test_the_folder_structure_is_kept_and_the_pixels_are_apply_s(inputs):
     ],
 )
 def test_a_batch_that_cannot_work_is_refused_before_it_starts(out, options, message):
-    pictures("in/a.png", "in/a.jpg")
+    save_pictures("in/a.png", "in/a.jpg")
     with pytest.raises(vfx.UsageError, match=message):
         vfx.batch("in", out, **options)
-    assert tree(".") == ["in/a.jpg", "in/a.png"]
+    assert files_under(".") == ["in/a.jpg", "in/a.png"]
 
 
 def test_another_run_does_only_what_is_missing_or_changed():
-    pictures("a.png", "b.png", "c.png", "fx/mask.png")
+    save_pictures("a.png", "b.png", "c.png", "fx/mask.png")
     arguments = [["a.png", "b.png", "c.png"], "out", f"{FLASH} mask=fx/mask.png"]
     assert statuses(*arguments) == ["done"] * 3
     Path("out/a.png").unlink()
@@ -69,7 +69,7 @@ def test_another_run_does_only_what_is_missing_or_changed():
 
 
 def test_results_inside_the_input_folder_are_not_inputs():
-    pictures("in/a.png")
+    save_pictures("in/a.png")
     assert statuses("in", "in/done", FLASH) + statuses("in", "in/done", FLASH) == [
         "done",
         "skipped",
@@ -77,7 +77,7 @@ def test_results_inside_the_input_folder_are_not_inputs():
 
 
 def test_a_file_that_it_did_not_write_or_that_was_edited_is_kept():
-    pictures("in/a.png", "in/b.png")
+    save_pictures("in/a.png", "in/b.png")
     written("out/a.png", "mine")
     assert statuses("in", "out", FLASH) == ["failed", "done"]
     written("out/b.png", "retouched")
@@ -87,7 +87,7 @@ def test_a_file_that_it_did_not_write_or_that_was_edited_is_kept():
 
 
 def test_a_csv_gives_each_row_its_output_and_timeline():
-    pictures("job/a, b.png")
+    save_pictures("job/a, b.png")
     written("job/t/flash.toml", '[[effect]]\ntype = "flash"\nstrength = 0.5')
     rows = 'Shots\r\nInput;Output;Timeline\r\n"a, b.png";x\\1.png;t/flash.toml\r\n;;\r\na, b.png;2.png;\r\n'
     Path("job/list.csv").write_bytes((rows + "a, b.png;3.png;absent.toml").encode("utf-8-sig"))
@@ -97,7 +97,7 @@ def test_a_csv_gives_each_row_its_output_and_timeline():
 
 
 def test_failures_stop_nothing_and_end_in_a_table_or_in_events():
-    pictures("in/a.png", "in/c.png")
+    save_pictures("in/a.png", "in/c.png")
     written("in/b.png", "not a picture")
     done = run("batch", "in", "--out-dir", "out", "-e", FLASH)
     assert done.returncode == 1 and "in/b.png  in/b.png is not a video" in done.stderr
@@ -112,7 +112,7 @@ SLOW = ["-e", "water", "--format", "mp4", "--jobs", "1", "--duration"]
 
 
 def test_a_file_that_runs_past_the_timeout_fails_alone():
-    pictures("a.png")
+    save_pictures("a.png")
     save("big.png", texture(1600, 1200, blur=0))
     done = run(
         "batch",
@@ -128,12 +128,12 @@ def test_a_file_that_runs_past_the_timeout_fails_alone():
         "veryslow",
     )
     assert done.returncode == 1 and "past the --timeout of 6 s" in done.stderr
-    assert tree() == [".vfx-batch.jsonl", "a.mp4"]
+    assert files_under() == [".vfx-batch.jsonl", "a.mp4"]
 
 
-def started(*more):
+def start_batch(*more):
     if not Path("in").exists():
-        pictures(*(f"in/{name}.png" for name in "abc"))
+        save_pictures(*(f"in/{name}.png" for name in "abc"))
     command = [VFX, "batch", "in", "--out-dir", "out", *SLOW, "20", *more]
     return subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
 
@@ -147,23 +147,23 @@ def worker_of(batch):
 
 
 def test_a_worker_that_dies_or_hangs_is_replaced():
-    with started("--timeout", "7") as batch:
+    with start_batch("--timeout", "7") as batch:
         until(lambda: list(Path("out").glob(".*.part/.*.part")))
         worker_of(batch).kill()
         until(lambda: list(Path("out").glob("*.mp4")))
         worker_of(batch).suspend()
-        said = batch.stderr.read()
-    assert "2 written, 0 up to date, 1 failed" in said and "--timeout" in said
+        stderr = batch.stderr.read()
+    assert "2 written, 0 up to date, 1 failed" in stderr and "--timeout" in stderr
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
 def test_after_a_kill_it_takes_up_where_it_stopped_and_leaves_nothing_behind(how):
-    with started() as batch:
+    with start_batch() as batch:
         worker = worker_of(batch)
         until(lambda: list(Path("out").glob("*.mp4")))
         os.kill(batch.pid, how)
         assert "Traceback" not in batch.stderr.read()
     until(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE)
-    with started() as again:
+    with start_batch() as again:
         assert "2 written, 1 up to date" in again.stderr.read()
-    assert tree() == [".vfx-batch.jsonl", "a.mp4", "b.mp4", "c.mp4"]
+    assert files_under() == [".vfx-batch.jsonl", "a.mp4", "b.mp4", "c.mp4"]

@@ -19,7 +19,8 @@ EFFECTS = ["water", "shockwave every=1.3", "shake start=2.9"]
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
-    folder, processes = tmp_path_factory.mktemp("cluster"), []
+    folder = tmp_path_factory.mktemp("cluster")
+    processes = []
     contact = folder / "scheduler.json"
 
     def start(role, *more):

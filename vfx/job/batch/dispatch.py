@@ -1,4 +1,4 @@
-"""Keeping a pool busy with orders, whatever becomes of any one of them."""
+"""Turns a batch's files into tasks, and keeps a pool of workers busy with them."""
 
 import math
 import time
@@ -12,123 +12,165 @@ from typing import Any
 from vfx.core.files import stamp_of
 from vfx.job.batch import tasks
 from vfx.job.batch.pools import Pool
-from vfx.job.batch.tasks import Failure, Order, Tally
+from vfx.job.batch.tasks import Failure, FileJob, PieceResult
 from vfx.job.report import Report
 from vfx.media.formats import FORMATS
 
-_SMALL, _BUNDLE = 100_000, 32  # files of so few bytes go to a worker so many at a time
+# Small pictures go to a worker in bundles, since sending one costs about as much as drawing it.
+_SMALL_BYTES = 100_000
+_BUNDLE_FILES = 32
+_POLL_SECONDS = 0.1
 
 
 @dataclass
 class _Task:
     call: partial[Any]
     timeout: float | None
-    then: Callable[[Any], None]  # given its result, or a Failure
-    instead: Callable[[], None] | None = None  # if its worker is lost
+    on_result: Callable[[Any], None]  # given what `call` returns, or a Failure
+    on_worker_lost: Callable[[], None] | None = None  # replaces the usual second try
     deadline: float = math.inf
-    died: bool = False
+    retried: bool = False
 
 
-def is_video(order: Order) -> bool:
-    format = FORMATS.get(order.output.suffix.lower())
+def is_video(job: FileJob) -> bool:
+    format = FORMATS.get(job.output.suffix.lower())
     return bool(format and format.muxer)
 
 
+def _input_size(job: FileJob) -> int:
+    _, size = stamp_of(job.input) or (0, 0)
+    return size
+
+
 class Dispatcher:
-    def __init__(self, pool: Pool, finish: Callable[[Order, Report | Failure], None]) -> None:
-        self._pool, self._finish = pool, finish
+    """Runs files' jobs on a pool, and calls `on_finished` once for each."""
+
+    def __init__(
+        self, pool: Pool, on_finished: Callable[[FileJob, Report | Failure], None]
+    ) -> None:
+        self._pool = pool
+        self._on_finished = on_finished
         self._waiting: deque[_Task] = deque()
+        self._running: dict[Future[Any], _Task] = {}
 
-    def run(self, orders: Sequence[Order], beat: Callable[[], None]) -> None:
-        self._queue(orders)
-        running: dict[Future[Any], _Task] = {}
+    def run(self, jobs: Sequence[FileJob], check_cancelled: Callable[[], None]) -> None:
+        self._queue_all(jobs)
         done: set[Future[Any]] = set()
-        while self._waiting or running:
-            finished = [(running.pop(future), future) for future in done]
-            while self._waiting and len(running) < self._pool.size:  # before the paperwork
-                task = self._waiting.popleft()
-                task.deadline = time.monotonic() + (task.timeout or math.inf) + self._pool.grace
-                running[self._pool.submit(task.call)] = task
+        while self._waiting or self._running:
+            finished = [(self._running.pop(future), future) for future in done]
+            # Workers get their next tasks first, so that they are not idle while results are saved.
+            self._submit_waiting()
             for task, future in finished:
-                if future.cancelled() or future.exception():
-                    self._lost(task, None if future.cancelled() else future.exception())
-                else:
-                    task.then(future.result())
-            for future, task in list(running.items()):
-                if time.monotonic() > task.deadline and not future.done():
-                    self._pool.abandon(future)
-                    del running[future]
-                    task.then(Failure(tasks.late(task.timeout)))
-            beat()
-            idle = self._waiting and len(running) < self._pool.size
-            done = wait(running, 0 if idle else 0.1, FIRST_COMPLETED).done
+                self._handle_finished(task, future)
+            self._abandon_overdue()
+            check_cancelled()
+            timeout = 0 if self._can_submit() else _POLL_SECONDS
+            done = wait(self._running, timeout, FIRST_COMPLETED).done
 
-    def _lost(self, task: _Task, error: BaseException | None) -> None:
-        if task.instead:
-            task.instead()
-        elif not task.died:  # the worker may have been killed for no fault of this file's
-            task.died = True
+    def _can_submit(self) -> bool:
+        return bool(self._waiting) and len(self._running) < self._pool.size
+
+    def _submit_waiting(self) -> None:
+        while self._can_submit():
+            task = self._waiting.popleft()
+            if task.timeout:
+                task.deadline = time.monotonic() + task.timeout + self._pool.grace_seconds
+            self._running[self._pool.submit(task.call)] = task
+
+    def _handle_finished(self, task: _Task, future: Future[Any]) -> None:
+        if future.cancelled():
+            self._handle_lost_worker(task, "cancelled")
+        elif error := future.exception():
+            self._handle_lost_worker(task, type(error).__name__)
+        else:
+            task.on_result(future.result())
+
+    def _handle_lost_worker(self, task: _Task, reason: str) -> None:
+        if task.on_worker_lost:
+            task.on_worker_lost()
+        elif not task.retried:  # the worker may have been killed for no fault of this file's
+            task.retried = True
             self._waiting.append(task)
         else:
-            reason = type(error).__name__ if error else "cancelled"
-            task.then(Failure(f"Its worker died twice ({reason}). Try it alone with vfx apply."))
+            message = f"Its worker died twice ({reason}). Try it alone with vfx apply."
+            task.on_result(Failure(message))
 
-    def _queue(self, orders: Sequence[Order]) -> None:
-        sizes = {order.staged: (stamp_of(order.input) or (0, 0))[1] for order in orders}
-        videos, small = sum(map(is_video, orders)), []
-        for order in sorted(orders, key=lambda order: -sizes[order.staged]):  # the longest first
-            if self._pool.splits and is_video(order):
-                call = partial(tasks.divide, order, math.ceil(2 * self._pool.size / videos))
-                self._waiting.append(_Task(call, order.timeout, partial(self._divided, order)))
-            elif sizes[order.staged] < _SMALL and not (is_video(order) or order.timeout):
-                small.append(order)
+    def _abandon_overdue(self) -> None:
+        for future, task in list(self._running.items()):
+            if time.monotonic() > task.deadline and not future.done():
+                self._pool.abandon(future)
+                del self._running[future]
+                task.on_result(tasks.timed_out(task.timeout))
+
+    def _queue_all(self, jobs: Sequence[FileJob]) -> None:
+        """Queue the largest inputs first, so that no long job is left running alone at the end."""
+        video_count = sum(map(is_video, jobs))
+        sizes = {job.staged: _input_size(job) for job in jobs}
+        small = []
+        for job in sorted(jobs, key=lambda job: -sizes[job.staged]):
+            if self._pool.splits_videos and is_video(job):
+                piece_count = math.ceil(2 * self._pool.size / video_count)
+                call = partial(tasks.split, job, piece_count)
+                self._waiting.append(_Task(call, job.timeout, partial(self._queue_pieces, job)))
+            elif sizes[job.staged] < _SMALL_BYTES and not (is_video(job) or job.timeout):
+                small.append(job)
             else:
-                self._whole([order])
-        while small:  # smaller bundles toward the end, so that the workers finish together
-            count = min(max(len(small) // (2 * self._pool.size), 1), _BUNDLE)
-            self._whole(small[:count])
+                self._queue_whole([job])
+        while small:
+            # Bundles shrink toward the end, so that the workers finish together.
+            even_count = len(small) // (2 * self._pool.size)
+            count = min(max(even_count, 1), _BUNDLE_FILES)
+            self._queue_whole(small[:count])
             del small[:count]
 
-    def _whole(self, orders: Sequence[Order]) -> None:
-        def then(results: list[Report | Failure] | Failure) -> None:
-            found = [results] if isinstance(results, Failure) else results
-            for order, result in zip(orders, found, strict=True):
-                self._finish(order, result)
+    def _queue_whole(self, jobs: Sequence[FileJob]) -> None:
+        def on_result(results: list[Report | Failure] | Failure) -> None:
+            if isinstance(results, Failure):
+                results = [results]
+            for job, result in zip(jobs, results, strict=True):
+                self._on_finished(job, result)
 
-        def singly() -> None:
-            for order in orders:
-                self._whole([order])
+        def queue_one_by_one() -> None:
+            for job in jobs:
+                self._queue_whole([job])
 
-        call, many = partial(tasks.render, orders), len(orders) > 1
-        self._waiting.append(_Task(call, orders[0].timeout, then, singly if many else None))
+        task = _Task(partial(tasks.render, jobs), jobs[0].timeout, on_result)
+        if len(jobs) > 1:
+            task.on_worker_lost = queue_one_by_one
+        self._waiting.append(task)
 
-    def _settled(self, order: Order, result: Report | Failure) -> None:
-        if isinstance(result, Failure) and result.unsafe:
-            self._whole([order])
-        else:
-            self._finish(order, result)
-
-    def _divided(self, order: Order, pieces: list[range] | Failure) -> None:
+    def _queue_pieces(self, job: FileJob, pieces: list[range] | Failure) -> None:
         if isinstance(pieces, Failure):
-            self._settled(order, pieces)
+            self._finish_split_video(job, pieces)
             return
         if len(pieces) < 2:
-            self._whole([order])
+            self._queue_whole([job])
             return
-        results: dict[range, Tally | Failure] = {}
+        results: dict[range, PieceResult | Failure] = {}
 
-        def drawn(frames: range, result: Tally | Failure) -> None:
+        def on_piece(frames: range, result: PieceResult | Failure) -> None:
             results[frames] = result
-            if len(results) < len(pieces):
-                return
-            if failures := [each for each in results.values() if isinstance(each, Failure)]:
-                self._settled(order, failures[0])
-            else:
-                tallies = [each for each in results.values() if isinstance(each, Tally)]
-                call = partial(tasks.join, order, pieces, tallies)
-                self._waiting.appendleft(_Task(call, order.timeout, partial(self._settled, order)))
+            if len(results) == len(pieces):
+                self._queue_join(job, pieces, list(results.values()))
 
-        self._waiting.extendleft(
-            _Task(partial(tasks.render_piece, order, frames), order.timeout, partial(drawn, frames))
-            for frames in reversed(pieces)
-        )
+        for frames in reversed(pieces):
+            call = partial(tasks.render_piece, job, frames)
+            self._waiting.appendleft(_Task(call, job.timeout, partial(on_piece, frames)))
+
+    def _queue_join(
+        self, job: FileJob, pieces: list[range], results: list[PieceResult | Failure]
+    ) -> None:
+        rendered = []
+        for result in results:
+            if isinstance(result, Failure):
+                self._finish_split_video(job, result)
+                return
+            rendered.append(result)
+        call = partial(tasks.join, job, pieces, rendered)
+        self._waiting.appendleft(_Task(call, job.timeout, partial(self._finish_split_video, job)))
+
+    def _finish_split_video(self, job: FileJob, result: Report | Failure) -> None:
+        if isinstance(result, Failure) and result.retry_whole:
+            self._queue_whole([job])
+        else:
+            self._on_finished(job, result)

@@ -15,19 +15,10 @@ from vfx.core.errors import UsageError, brief, located
 from vfx.media.formats import FORMATS, format_of
 from vfx.values import text
 
-_READ_ONLY = (
-    ".mts",
-    ".m2ts",
-    ".mpg",
-    ".mpeg",
-    ".mxf",
-    ".flv",
-    ".wmv",
-    ".ogv",
-    ".3gp",
-    ".qoi",
-    ".ppm",
-)
+_INPUT_ONLY_SUFFIXES = {
+    *(".mts", ".m2ts", ".mpg", ".mpeg", ".mxf", ".flv", ".wmv", ".ogv", ".3gp"),
+    *(".qoi", ".ppm"),
+}
 _COLUMNS = ("input", "output", "timeline")
 
 
@@ -37,7 +28,7 @@ class Item(NamedTuple):
     timeline: Path | None = None
 
 
-def items_of(inputs: Sequence[Path], out_dir: Path | None, format: str | None) -> list[Item]:
+def list_items(inputs: Sequence[Path], out_dir: Path | None, format: str | None) -> list[Item]:
     suffix = "." + format.strip().lstrip(".").lower() if format else None
     if suffix:
         with located("--format", UsageError):
@@ -47,29 +38,30 @@ def items_of(inputs: Sequence[Path], out_dir: Path | None, format: str | None) -
     if any(path.suffix.lower() in (".csv", ".tsv") for path in inputs):
         if len(inputs) > 1:
             raise UsageError("A CSV lists the whole batch. Name it alone.")
-        items = _listed(inputs[0], out_dir, suffix)
+        items = _read_csv(inputs[0], out_dir, suffix)
     elif out_dir is None:
         raise UsageError("Say where the results go, with --out-dir.")
     else:
-        found = [_expanded(path, out_dir) for path in inputs]
+        found = [_find_files(path, out_dir) for path in inputs]
         root = os.path.commonpath([os.path.abspath(base) for base, _ in found])
         paths = {os.path.abspath(path): path for _, some in found for path in some}
         items = [
-            Item(path, _renamed(out_dir / whole[len(root) :].lstrip(os.sep), suffix))
+            Item(path, _with_suffix(out_dir / whole[len(root) :].lstrip(os.sep), suffix))
             for whole, path in paths.items()
         ]
     _check_clashes(items)
     return items
 
 
-def _renamed(path: Path, suffix: str | None) -> Path:
+def _with_suffix(path: Path, suffix: str | None) -> Path:
     return path.with_suffix(suffix) if suffix else path
 
 
-def _expanded(path: Path, out_dir: Path) -> tuple[Path, list[Path]]:
-    """The folder that its structure is counted from, and its files."""
+def _find_files(path: Path, out_dir: Path) -> tuple[Path, list[Path]]:
+    """Return the folder that a file, folder or glob starts from, and the files that it names."""
     if path.is_dir():
-        base, matches = path, [path]
+        base = path
+        matches = [path]
     elif os.path.lexists(path) or not glob.has_magic(str(path)):
         return path.parent, [path]
     else:
@@ -81,8 +73,8 @@ def _expanded(path: Path, out_dir: Path) -> tuple[Path, list[Path]]:
     found = [
         file
         for match in matches
-        for file in (_walked(match) if match.is_dir() else [match])
-        if file.suffix.lower() in FORMATS or file.suffix.lower() in _READ_ONLY
+        for file in (_walk(match) if match.is_dir() else [match])
+        if file.suffix.lower() in FORMATS or file.suffix.lower() in _INPUT_ONLY_SUFFIXES
     ]
     if skipped and skipped.is_relative_to(os.path.realpath(base)):
         found = [file for file in found if not file.resolve().is_relative_to(skipped)]
@@ -91,13 +83,13 @@ def _expanded(path: Path, out_dir: Path) -> tuple[Path, list[Path]]:
     return base, found
 
 
-def _walked(folder: Path) -> Iterator[Path]:
+def _walk(folder: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         yield from (Path(parent, name) for name in sorted(names) if not name.startswith("."))
 
 
-def _listed(path: Path, out_dir: Path | None, suffix: str | None) -> list[Item]:
+def _read_csv(path: Path, out_dir: Path | None, suffix: str | None) -> list[Item]:
     """Paths count from the CSV's folder, and outputs from `out_dir` if there is one."""
     source = files.read_text(path, limits.TABLE_BYTES)
     heading = re.search(
@@ -110,7 +102,8 @@ def _listed(path: Path, out_dir: Path | None, suffix: str | None) -> list[Item]:
         delimiter = max(",;\t", key=heading[0].count)
         body = io.StringIO(source[heading.start() :], newline="")
         reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True)
-        before, items = source.count("\n", 0, heading.start()), []
+        title_lines = source.count("\n", 0, heading.start())
+        items = []
         try:
             names = [text.canonical(cell) for cell in next(reader)]
             if twice := [name for name in _COLUMNS if names.count(name) > 1]:
@@ -118,18 +111,18 @@ def _listed(path: Path, out_dir: Path | None, suffix: str | None) -> list[Item]:
             for row in reader:
                 cells = [cell.strip() for cell in row]
                 if any(cells) and list(map(text.canonical, cells)) != names:
-                    with located(f"line {before + reader.line_num}", UsageError):
-                        items.append(_item(names, cells, path.parent, out_dir, suffix))
+                    with located(f"line {title_lines + reader.line_num}", UsageError):
+                        items.append(_item_from_row(names, cells, path.parent, out_dir, suffix))
         except csv.Error as error:
             raise UsageError(
-                f"line {before + reader.line_num}: {error}. Check its quotes."
+                f"line {title_lines + reader.line_num}: {error}. Check its quotes."
             ) from None
         if not items:
             raise UsageError("it lists no files.")
     return items
 
 
-def _item(
+def _item_from_row(
     names: list[str], cells: list[str], folder: Path, out_dir: Path | None, suffix: str | None
 ) -> Item:
     if any(cells[len(names) :]):
@@ -142,7 +135,7 @@ def _item(
         target = (out_dir or folder) / output
     elif out_dir:
         inside = not (os.path.isabs(input) or ".." in Path(input).parts)
-        target = _renamed(out_dir / (input if inside else Path(input).name), suffix)
+        target = _with_suffix(out_dir / (input if inside else Path(input).name), suffix)
     else:
         raise UsageError("it has no output. Give it one, or add --out-dir.")
     return Item(folder / input, target, folder / timeline if timeline else None)
@@ -161,7 +154,8 @@ def _check_clashes(items: Sequence[Item]) -> None:
         )
         return real if sys.platform == "linux" else real.casefold()
 
-    inputs, outputs = {identity(item.input) for item in items}, dict[str, Item]()
+    inputs = {identity(item.input) for item in items}
+    outputs: dict[str, Item] = {}
     for item in items:
         if (name := identity(item.output)) in inputs:
             raise UsageError(f"{item.output} is an input of this batch. Write to another folder.")

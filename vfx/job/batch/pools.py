@@ -13,75 +13,85 @@ from vfx.core.process import cores, tune
 
 
 class Pool(Executor):
+    """Workers that run a batch's tasks."""
+
     size = 1  # how many tasks it takes at a time
-    splits = False  # whether one video is worth sharing out
-    grace = 0.0  # seconds past a task's own timeout after which it is abandoned
+    splits_videos = False  # whether one video is worth dividing among the workers
+    grace_seconds = 0.0  # the time past a task's own timeout after which it is abandoned
 
     def abandon(self, future: Future[Any]) -> None:
         """Stop waiting for a task, and end it if that can be done."""
         future.cancel()
 
 
-def _start(parent: int) -> None:
+def _initialize_worker(parent_pid: int) -> None:
     tune()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the batch ends its workers itself
 
-    def watch() -> None:
-        while os.getppid() == parent:
+    def exit_with_parent() -> None:
+        while os.getppid() == parent_pid:
             time.sleep(0.2)
         os._exit(1)
 
     if os.name == "posix":
-        threading.Thread(target=watch, daemon=True).start()
+        threading.Thread(target=exit_with_parent, daemon=True).start()
 
 
 class LocalPool(Pool):
-    """One loky executor for each worker, since the death of any breaks its whole executor."""
+    """Worker processes on this machine.
 
-    grace = 3.0
+    Each has a loky executor of its own, since a worker's death breaks its whole executor.
+    """
+
+    grace_seconds = 3.0
 
     def __init__(self, size: int) -> None:
         self.size = size
-        self._lanes: list[Any] = [None] * size
+        self._executors: list[Any] = [None] * size
         self._running: list[Future[Any] | None] = [None] * size
 
-    def _lane(self, slot: int) -> Any:
+    def _new_executor(self, slot: int) -> Any:
         from loky import ProcessPoolExecutor
 
         threads = cores() // self.size
-        env = {"VFX_WORKER": str(slot), "LP_NUM_THREADS": str(threads if threads > 1 else 0)}
-        return ProcessPoolExecutor(1, initializer=_start, initargs=(os.getpid(),), env=env)
+        if threads <= 1:
+            threads = 0  # llvmpipe then draws on the calling thread
+        env = {"VFX_WORKER": str(slot), "LP_NUM_THREADS": str(threads)}
+        return ProcessPoolExecutor(
+            1, initializer=_initialize_worker, initargs=(os.getpid(),), env=env
+        )
 
     def submit(self, fn: Any, /, *args: Any, **kwargs: Any) -> Future[Any]:
-        """At most `size` may be unfinished."""
+        """Give a task to a free worker. At most `size` tasks may be unfinished."""
         slot = next(n for n, future in enumerate(self._running) if not future or future.done())
         try:
-            self._lanes[slot] = self._lanes[slot] or self._lane(slot)
-            future: Future[Any] = self._lanes[slot].submit(fn, *args, **kwargs)
+            self._executors[slot] = self._executors[slot] or self._new_executor(slot)
+            future: Future[Any] = self._executors[slot].submit(fn, *args, **kwargs)
         except RuntimeError:  # its worker has died
-            self._end(slot)
-            self._lanes[slot] = self._lane(slot)
-            future = self._lanes[slot].submit(fn, *args, **kwargs)
+            self._kill_worker(slot)
+            self._executors[slot] = self._new_executor(slot)
+            future = self._executors[slot].submit(fn, *args, **kwargs)
         self._running[slot] = future
         return future
 
     def abandon(self, future: Future[Any]) -> None:
-        self._end(self._running.index(future))
+        self._kill_worker(self._running.index(future))
 
-    def _end(self, slot: int) -> None:
-        if lane := self._lanes[slot]:
-            lane.shutdown(kill_workers=True)
-        self._lanes[slot] = self._running[slot] = None
+    def _kill_worker(self, slot: int) -> None:
+        if executor := self._executors[slot]:
+            executor.shutdown(kill_workers=True)
+        self._executors[slot] = self._running[slot] = None
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         for slot in range(self.size):
-            self._end(slot)
+            self._kill_worker(slot)
 
 
 class Cluster(Pool):
     """A Dask cluster that is already running. Dask itself moves a dead worker's task to another."""
 
-    splits, grace = True, 300.0
+    splits_videos = True
+    grace_seconds = 300.0
 
     def __init__(self, address: str, size: int | None) -> None:
         try:

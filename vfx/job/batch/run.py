@@ -15,10 +15,10 @@ from vfx.core.errors import TimelineError, UsageError, VfxError, located
 from vfx.core.files import PathLike, require_file, stamp_of
 from vfx.core.process import cores
 from vfx.job.batch.dispatch import Dispatcher, is_video
-from vfx.job.batch.items import Item, items_of
+from vfx.job.batch.items import Item, list_items
 from vfx.job.batch.journal import ResumeJournal
 from vfx.job.batch.pools import Cluster, LocalPool, Pool
-from vfx.job.batch.tasks import Failure, Order
+from vfx.job.batch.tasks import Failure, FileJob
 from vfx.job.options import Options, Settings
 from vfx.job.plan.instance import files_of
 from vfx.job.plan.schedule import positive
@@ -28,7 +28,11 @@ from vfx.values.kinds import read_whole
 from vfx.values.times import Clock, read_time
 from vfx.values.tracks import Track
 
-_HOW = ("overwrite", "device", "require_gpu")  # options that do not change the result
+_NOT_IN_FINGERPRINT = (
+    "overwrite",
+    "device",
+    "require_gpu",
+)  # options that do not change the result
 
 
 @dataclass(frozen=True)
@@ -56,10 +60,12 @@ def batch(
 ) -> list[FileReport]:
     """`apply` for files, folders and globs, or for the rows of a CSV. Reports are in their order.
 
-    A file that fails is reported, and not raised. `on_file` is called as each is settled, and
+    A file that fails is reported, and not raised. `on_file` is called as each ends, and
     `on_progress` counts files where `apply`'s counts frames.
     """
-    meter, settings, shared = Meter(on_progress, cancel), Settings.read(options), Timeline(effects)
+    meter = Meter(on_progress, cancel)
+    settings = Settings.read(options)
+    common_effects = Timeline(effects)
     with located("--jobs", UsageError):
         workers = None if jobs is None else read_whole(jobs, 1, 1024)
     seconds = None
@@ -67,67 +73,76 @@ def batch(
         with located("--timeout", UsageError):
             seconds = float(positive("", read_time(timeout), Clock(), Fraction(0)))
     named = [Path(each) for each in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
-    items = items_of(named, None if out_dir is None else Path(out_dir), format)
-    sent: dict[str, Any] = {**options, "audio": settings.audio and settings.audio.absolute()}
-    packed = cache(lambda path: _packed([*(Timeline.load(path) if path else ()), *shared], sent))
-    packed(None)
+    items = list_items(named, None if out_dir is None else Path(out_dir), format)
+    worker_options: dict[str, Any] = {
+        **options,
+        "audio": settings.audio and settings.audio.absolute(),
+    }
+    pickled_effects = cache(
+        lambda path: _pickle_effects(
+            [*(Timeline.load(path) if path else ()), *common_effects], worker_options
+        )
+    )
+    pickled_effects(None)
 
-    meter.total, reports = len(items), dict[Item, FileReport]()
+    meter.total = len(items)
+    reports: dict[Item, FileReport] = {}
     pending: dict[Path, tuple[Item, str]] = {}
 
-    def settle(item: Item, status: Any, report: Report | None = None, error: str = "") -> None:
+    def record(item: Item, status: Any, report: Report | None = None, error: str = "") -> None:
         reports[item] = FileReport(item.input, item.output, status, report, error)
         if on_file:
             on_file(reports[item])
         meter.advance()
 
-    def finish(order: Order, result: Report | Failure) -> None:
-        item, recipe = pending[order.staged]
+    def finish(file_job: FileJob, result: Report | Failure) -> None:
+        item, fingerprint = pending[file_job.staged]
         try:
             if isinstance(result, Failure):
-                raise VfxError(result.why.replace(str(order.input), str(item.input)))
-            ledger.commit(order.staged, item.output, recipe)
+                raise VfxError(result.reason.replace(str(file_job.input), str(item.input)))
+            journal.commit(file_job.staged, item.output, fingerprint)
         except VfxError as error:
-            settle(item, "failed", error=str(error))
+            record(item, "failed", error=str(error))
         else:
-            settle(item, "done", replace(result, output=item.output))
+            record(item, "done", replace(result, output=item.output))
 
-    with closing(ResumeJournal(Path(out_dir or named[0].parent), settings.overwrite)) as ledger:
+    with closing(ResumeJournal(Path(out_dir or named[0].parent), settings.overwrite)) as journal:
         meter.advance(0)
-        orders = []
+        file_jobs = []
         for number, item in enumerate(items):
             try:
                 require_file(item.input)
-                pickled, digest = packed(item.timeline)
-                recipe = f"{digest} {item.input.name} {stamp_of(item.input)}"
-                staged = ledger.stage(item.output) / str(number)
-                fresh = ledger.recipe_of(item.output) == recipe
+                pickled, digest = pickled_effects(item.timeline)
+                fingerprint = f"{digest} {item.input.name} {stamp_of(item.input)}"
+                staged = journal.staging_folder(item.output) / str(number)
+                up_to_date = journal.fingerprint_of(item.output) == fingerprint
             except VfxError as error:
-                settle(item, "failed", error=str(error))
+                record(item, "failed", error=str(error))
                 continue
-            if fresh:
-                settle(item, "skipped")
+            if up_to_date:
+                record(item, "skipped")
                 continue
-            pending[staged] = item, recipe
+            pending[staged] = item, fingerprint
             paths = item.input.absolute(), item.output.absolute(), staged
-            orders.append(Order(*paths, pickled, sent, seconds))
-        if orders:
-            with _pool(orders, workers, scheduler) as pool:
-                Dispatcher(pool, finish).run(orders, meter.beat)
+            file_jobs.append(FileJob(*paths, pickled, worker_options, seconds))
+        if file_jobs:
+            with _open_pool(file_jobs, workers, scheduler) as pool:
+                Dispatcher(pool, finish).run(file_jobs, meter.beat)
     return [reports[item] for item in items]
 
 
-def _pool(orders: list[Order], jobs: int | None, scheduler: str | None) -> Pool:
+def _open_pool(file_jobs: list[FileJob], jobs: int | None, scheduler: str | None) -> Pool:
     if scheduler:
         return Cluster(scheduler, jobs)
     # A video's encoder has threads of its own, and needs hundreds of megabytes.
-    usual = min(max(cores() // 4, 2), cores()) if any(map(is_video, orders)) else cores()
-    return LocalPool(min(jobs or usual, len(orders)))
+    default_size = min(max(cores() // 4, 2), cores()) if any(map(is_video, file_jobs)) else cores()
+    return LocalPool(min(jobs or default_size, len(file_jobs)))
 
 
-def _packed(effects: list[Any], options: Mapping[str, Any]) -> tuple[bytes, str]:
+def _pickle_effects(effects: list[Any], options: Mapping[str, Any]) -> tuple[bytes, str]:
     """The effects for a worker, and a digest of all but the input that shapes the result."""
-    rooted, parts = Timeline(), list[object]()
+    rooted = Timeline()
+    parts: list[object] = []
     for effect in effects:
         for name, raw in effect.given.items():
             if callable(raw):
@@ -145,7 +160,7 @@ def _packed(effects: list[Any], options: Mapping[str, Any]) -> tuple[bytes, str]
     chosen = {
         name: str(raw)
         for name, raw in options.items()
-        if name not in _HOW and raw is not None and raw is not False
+        if name not in _NOT_IN_FINGERPRINT and raw is not None and raw is not False
     }
     parts += [sorted(chosen.items()), options["audio"] and stamp_of(options["audio"])]
     return pickle.dumps(rooted), hashlib.sha256(repr(parts).encode()).hexdigest()[:20]

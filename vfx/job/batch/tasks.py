@@ -1,8 +1,9 @@
-"""What a worker does. Each function takes and returns only what can be pickled.
+"""The functions that a batch's workers run. Each takes and returns only what can be pickled.
 
 The heavy modules are imported inside them, since the batch's own process needs none.
 """
 
+import math
 import os
 import pickle
 import time
@@ -22,122 +23,132 @@ if TYPE_CHECKING:
 _T = TypeVar("_T")
 
 
-class Order(NamedTuple):
+class FileJob(NamedTuple):
     """One file's job. Its paths are absolute, since a worker may be in any folder."""
 
     input: Path
     output: Path
-    staged: Path
+    staged: Path  # where the worker leaves the finished file
     effects: bytes  # pickled once for the whole batch
     options: Mapping[str, Any]
     timeout: float | None
 
 
-class Tally(NamedTuple):
-    """What a worker found while it drew a piece."""
+class PieceResult(NamedTuple):
+    """What a worker found while it rendered one piece of a video."""
 
     report: Report
-    drawn: set[str]
+    drawn: set[str]  # the labels of the effects that showed
 
 
 class Failure(NamedTuple):
-    why: str
-    unsafe: bool = False  # only its splitting failed, so it can still be rendered whole
+    """The result of a task that failed."""
+
+    reason: str
+    retry_whole: bool = False  # only the splitting failed, so the video can be rendered whole
+
+
+def timed_out(timeout: float | None) -> Failure:
+    return Failure(f"It ran past the --timeout of {timeout:g} s.")
 
 
 @lru_cache(maxsize=8)
-def _effects(pickled: bytes, stage: Path) -> Any:
-    """`stage` is new with each batch, which reads the shaders again."""
+def _load_effects(pickled: bytes, staging_folder: Path) -> Any:
+    """The folder is in the cache's key so that each new batch reads the shaders again."""
     return pickle.loads(pickled)  # from the batch that this worker already takes its code from
 
 
-def _guarded(order: Order, work: Callable[["Job", Meter], _T]) -> _T | Failure:
+def _with_job(file_job: FileJob, work: Callable[["Job", Meter], _T]) -> _T | Failure:
+    """Open the job and call `work` on it. Any error is returned as a `Failure`."""
     from vfx.job.options import Settings
     from vfx.job.run.job import Job
     from vfx.media import open_source
     from vfx.media.output import Output
     from vfx.render.gl.context import share_of_gpus
 
-    deadline = time.monotonic() + (order.timeout or float("inf"))
+    deadline = time.monotonic() + (file_job.timeout or math.inf)
     meter = Meter(None, lambda: time.monotonic() > deadline)
     try:
-        settings = Settings.read(order.options)
+        settings = Settings.read(file_job.options)
         if settings.device is None:
-            settings = replace(
-                settings, device=share_of_gpus(int(os.environ.get("VFX_WORKER", os.getpid())))
-            )
+            worker_number = int(os.environ.get("VFX_WORKER", os.getpid()))
+            settings = replace(settings, device=share_of_gpus(worker_number))
         diagnostics = Diagnostics(settings.strict)
-        output = replace(Output.at(order.output, overwrite=True), staged=order.staged)
-        source = open_source(order.input, diagnostics, salvage=settings.salvage, rate=settings.fps)
-        effects = _effects(order.effects, order.staged.parent)
+        output = replace(Output.at(file_job.output, overwrite=True), staged=file_job.staged)
+        source = open_source(
+            file_job.input, diagnostics, salvage=settings.salvage, rate=settings.fps
+        )
+        effects = _load_effects(file_job.effects, file_job.staged.parent)
         return work(Job(source, output, effects, settings, diagnostics), meter)
     except Cancelled:
-        return Failure(late(order.timeout))
+        return timed_out(file_job.timeout)
     except VfxError as error:
         return Failure(str(error))
-    except Unsafe as why:
-        return Failure(str(why), unsafe=True)
-    except Exception as error:  # one file's surprise must not stop the others
+    except Unsafe as error:
+        return Failure(str(error), retry_whole=True)
+    except Exception as error:  # one file's unexpected error must not stop the others
         return Failure(repr(error))
 
 
-def late(timeout: float | None) -> str:
-    return f"It ran past the --timeout of {timeout:g} s."
-
-
-def render(orders: Sequence[Order]) -> list[Report | Failure]:
+def render(file_jobs: Sequence[FileJob]) -> list[Report | Failure]:
+    """Render each file whole."""
     from vfx.job.commands.apply import run
 
-    return [_guarded(order, run) for order in orders]
+    return [_with_job(file_job, run) for file_job in file_jobs]
 
 
-def divide(order: Order, wanted: int) -> list[range] | Failure:
-    """The frames of each piece."""
+def split(file_job: FileJob, wanted: int) -> list[range] | Failure:
+    """Divide a video into about `wanted` pieces, and return the frames of each."""
     from vfx.job.run.pieces import Split
 
     def work(job: "Job", _: Meter) -> list[range]:
         split = Split(job, job.settings.smart)
         return split.touched() if job.settings.smart else split.shares(wanted)
 
-    return _guarded(order, work)
+    return _with_job(file_job, work)
 
 
-def _piece(order: Order, frames: range) -> "Piece":
+def _piece(file_job: FileJob, frames: range) -> "Piece":
     from vfx.media.splice.joining import Piece
 
-    return Piece(frames, order.staged.with_suffix(f".{frames.start}"))
+    return Piece(frames, file_job.staged.with_suffix(f".{frames.start}"))
 
 
-def render_piece(order: Order, frames: range) -> Tally | Failure:
+def render_piece(file_job: FileJob, frames: range) -> PieceResult | Failure:
+    """Render these frames of a video into a file of their own."""
     from vfx.core import files
     from vfx.job.run.pieces import Split
 
-    def work(job: "Job", meter: Meter) -> Tally:
-        piece = _piece(order, frames)
+    def work(job: "Job", meter: Meter) -> PieceResult:
+        piece = _piece(file_job, frames)
         # A worker that was given up for dead may yet be writing the same piece.
-        with files.replacing(piece.path, known_as=order.output) as partial:
+        with files.replacing(piece.path, known_as=file_job.output) as partial:
             Split(job, job.settings.smart).render(piece._replace(path=partial), meter)
-        return Tally(job.report(meter.seconds), job.drawn)
+        return PieceResult(job.report(meter.seconds), job.drawn)
 
-    return _guarded(order, work)
+    return _with_job(file_job, work)
 
 
-def join(order: Order, pieces: Sequence[range], tallies: Sequence[Tally]) -> Report | Failure:
+def join(
+    file_job: FileJob, pieces: Sequence[range], results: Sequence[PieceResult]
+) -> Report | Failure:
+    """Join a video's rendered pieces, and merge their reports."""
     from vfx.job.run.pieces import Split
 
     def work(job: "Job", meter: Meter) -> Report:
-        for report, drawn in tallies:
-            job.changed, job.renderer = job.changed + report.frames_changed, report.renderer
+        for report, drawn in results:
+            job.changed += report.frames_changed
+            job.renderer = report.renderer
             job.drawn |= drawn
             for note in report.notes:
                 job.diagnostics.note(note)
             for warning in report.warnings:
                 job.diagnostics.warn(warning)
         job.diagnostics.note(f"It was rendered in {len(pieces)} pieces.")
-        Split(job, job.settings.smart).join([_piece(order, each) for each in pieces], meter)
-        return job.report(meter.seconds + sum(report.seconds for report, _ in tallies))
+        Split(job, job.settings.smart).join([_piece(file_job, each) for each in pieces], meter)
+        return job.report(meter.seconds + sum(report.seconds for report, _ in results))
 
-    result = _guarded(order, work)
+    result = _with_job(file_job, work)
     for frames in pieces:
-        _piece(order, frames).path.unlink(missing_ok=True)
+        _piece(file_job, frames).path.unlink(missing_ok=True)
     return result

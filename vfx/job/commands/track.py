@@ -7,6 +7,7 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import takewhile
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -16,7 +17,6 @@ from vfx.analysis.tables import read_track
 from vfx.core import files
 from vfx.core.color import Array
 from vfx.core.errors import Diagnostics, UsageError, located
-from vfx.core.frame import Frame
 from vfx.effects.builtin.marker import Marker
 from vfx.effects.imaging.canvas import Canvas
 from vfx.job.commands.apply import apply
@@ -30,8 +30,22 @@ from vfx.values import text, units
 from vfx.values.times import Clock, read_time
 from vfx.values.tracks import COLUMNS, Track, table_named
 
-_TARGET, _LARGEST = 30, 960  # pixels that the target is worked on at, and that the frame may have
+# Frames are scaled down until the target is about this wide, and their longer side at most this.
+_TARGET_PIXELS = 30
+_FRAME_PIXELS = 960
+# Going backward, this much of the clip is decoded at a time.
 _CHUNK_BYTES = 200_000_000
+
+_SmallFrames = Generator[tuple[Fraction, Array], None, None]
+
+
+class _Box(NamedTuple):
+    """A rectangle, measured in heights of the picture as it is shown."""
+
+    left: float
+    top: float
+    width: float
+    height: float
 
 
 def track(
@@ -65,12 +79,9 @@ def track(
         Output.at(Path(show), overwrite).check(source.files)
     with located("--time", UsageError):
         spec = read_time(time)
-    found = _followed(
-        source,
-        _box(box, source),
-        moment("--time", spec, source.clock, True),
-        Meter(on_progress, cancel),
-    )
+    first_box = _read_box(box, source)
+    start = moment("--time", spec, source.clock, True)
+    found = _follow(source, first_box, start, Meter(on_progress, cancel))
     if output is not None:
         found.save(output, overwrite)
         found = replace(found, path=Path(output).absolute())
@@ -86,8 +97,7 @@ def track(
     return found
 
 
-def _box(raw: str | Sequence[float | str], source: Source) -> tuple[float, ...]:
-    """In shown heights."""
+def _read_box(raw: str | Sequence[float | str], source: Source) -> _Box:
     stage = units.Stage.of(*source.shown_size)
     with located("--box", UsageError):
         parts = text.items(raw)
@@ -104,48 +114,66 @@ def _box(raw: str | Sequence[float | str], source: Source) -> tuple[float, ...]:
             raise UsageError(
                 "it reaches far outside the picture. It is left,top,width,height, as fractions or in px."
             )
-    return left, top, width, height
+    return _Box(left, top, width, height)
 
 
-def _followed(source: Source, box: tuple[float, ...], start: Fraction, meter: Meter) -> Track:
-    (width, height), clock = source.shown_size, source.clock
-    zoom = min(_TARGET / (math.sqrt(box[2] * box[3]) * height), _LARGEST / max(width, height), 1)
-    size = max(round(width * zoom), 16), max(round(height * zoom), 16)
-    scale = np.array([size[0] * height / width, size[1]])
-    first, count = int(clock.frame_at(start)), len(clock.ticks)
-    meter.total = count
+def _working_size(source: Source, box: _Box) -> tuple[int, int]:
+    width, height = source.shown_size
+    target_pixels = math.sqrt(box.width * box.height) * height
+    zoom = min(_TARGET_PIXELS / target_pixels, _FRAME_PIXELS / max(width, height), 1)
+    return max(round(width * zoom), 16), max(round(height * zoom), 16)
 
-    def small(frame: Frame) -> tuple[Fraction, Array]:
-        orientation = frame.geometry.orientation
-        stored = cv2.merge(Canvas(frame).ycc(size[::-1] if orientation.swap else size))
-        return frame.time, np.ascontiguousarray(orientation.show(stored))
 
-    def between(low: int, high: int) -> Generator[tuple[Fraction, Array], None, None]:
-        begin, end = (clock.frame_time(Fraction(index)) for index in (low, high))
-        with closing(source.frames(begin)) as frames:
-            yield from map(small, takewhile(lambda frame: frame.time < end, frames))
+def _read_forward(source: Source, size: tuple[int, int], first: int, stop: int) -> _SmallFrames:
+    """Yield the time and the upright Y, Cb, Cr pixels of these frames, scaled to `size`."""
+    begin = source.clock.frame_time(Fraction(first))
+    end = source.clock.frame_time(Fraction(stop))
+    with closing(source.frames(begin)) as frames:
+        for frame in takewhile(lambda frame: frame.time < end, frames):
+            orientation = frame.geometry.orientation
+            stored_size = size[::-1] if orientation.swap else size
+            stored = cv2.merge(Canvas(frame).ycc(stored_size))
+            yield frame.time, np.ascontiguousarray(orientation.show(stored))
 
-    def backward() -> Generator[tuple[Fraction, Array], None, None]:
-        chunk = _CHUNK_BYTES // (3 * size[0] * size[1])
-        for high in range(first + 1, 0, -chunk):
-            yield from reversed(list(between(max(high - chunk, 0), high)))
 
-    seen: dict[Fraction, Sighting] = {}
-    for direction in (between(first, count), backward()):
+def _read_backward(source: Source, size: tuple[int, int], last: int) -> _SmallFrames:
+    chunk_frames = _CHUNK_BYTES // (3 * size[0] * size[1])
+    for stop in range(last + 1, 0, -chunk_frames):
+        yield from reversed(list(_read_forward(source, size, max(stop - chunk_frames, 0), stop)))
+
+
+def _follow(source: Source, box: _Box, start: Fraction, meter: Meter) -> Track:
+    width, height = source.shown_size
+    size = _working_size(source, box)
+    to_pixels = np.array([size[0] * height / width, size[1]])
+    x, y = (box.left + box.width / 2, box.top + box.height / 2) * to_pixels
+    target_size = (box.width, box.height) * to_pixels
+    first = int(source.clock.frame_at(start))
+    meter.total = len(source.clock.ticks)
+
+    sightings: dict[Fraction, Sighting] = {}
+    forward = _read_forward(source, size, first, meter.total)
+    backward = _read_backward(source, size, first)
+    for direction in (forward, backward):
         tracker = None
         with closing(read_ahead(direction, 4)) as frames:
             for time, image in frames:
-                meter.advance(time not in seen)
+                # Both directions begin with the same frame, which counts once.
+                meter.advance(0 if time in sightings else 1)
                 if tracker is None:
-                    x, y = (np.array(box[:2]) + np.array(box[2:]) / 2) * scale
-                    tracker = Tracker(image, x, y, *(box[2:] * scale))
-                    seen[time] = Sighting(x, y, 1, 1)
+                    tracker = Tracker(image, x, y, *target_size)
+                    sightings[time] = Sighting(x, y, scale=1, confidence=1)
                 else:
-                    seen[time] = tracker.follow(image)
-    times = np.array(sorted(map(float, seen)))
-    rows = np.array([seen[time] for time in sorted(seen)]) * (1 / size[0], 1 / size[1], box[3], 1)
-    sure = rows[:, 3] > 0
-    # Where it was lost, the position is a straight line between sightings, with no confidence.
-    bridged = [np.interp(times, times[sure], column[sure]) for column in rows.T[:3]]
-    columns = (np.round(column, 5).tolist() for column in (*bridged, rows[:, 3]))
+                    sightings[time] = tracker.follow(image)
+    return _as_track(sightings, size, box)
+
+
+def _as_track(sightings: dict[Fraction, Sighting], size: tuple[int, int], box: _Box) -> Track:
+    """Where the target was lost, its position is a straight line between sightings."""
+    times = np.array(sorted(map(float, sightings)))
+    x, y, scale, confidence = np.array([sightings[time] for time in sorted(sightings)]).T
+    seen = confidence > 0
+    measured = (x / size[0], y / size[1], scale * box.height)
+    bridged = [np.interp(times, times[seen], column[seen]) for column in measured]
+    columns = (np.round(column, 5).tolist() for column in (*bridged, confidence))
     return Track(times.round(6).tolist(), dict(zip(COLUMNS, columns, strict=True)))
