@@ -11,9 +11,9 @@ from kit import clip, ffmpeg, files, save, shown, texture
 import vfx
 
 
-def cut_off(name, share=0.6):
+def cut_off(name, fraction=0.6):
     data = Path(name).read_bytes()
-    Path(name).write_bytes(data[: int(len(data) * share) | 1])
+    Path(name).write_bytes(data[: int(len(data) * fraction) | 1])
 
 
 @pytest.mark.parametrize(

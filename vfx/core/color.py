@@ -1,4 +1,4 @@
-"""What a frame's numbers mean, and how an sRGB colour is said in them."""
+"""What a frame's numbers mean, and how an sRGB colour is converted to them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,6 +16,7 @@ RGB, BT709, UNTAGGED, BT601, BT2020 = 0, 1, 2, 6, 9
 PQ, HLG = 16, 18
 REFERENCE_WHITE_NITS = 203.0
 
+# The weights of red and blue in luma, for each matrix.
 _LUMA_WEIGHTS = {
     1: (0.2126, 0.0722),
     4: (0.30, 0.11),
@@ -31,52 +32,63 @@ _WIDE_PRIMARIES = {
     9: ((0.708, 0.292), (0.170, 0.797), (0.131, 0.046)),
     12: ((0.680, 0.320), (0.265, 0.690), (0.150, 0.060)),
 }
-_M1, _M2, _C1, _C2, _C3 = 2610 / 16384, 2523 / 32, 107 / 128, 2413 / 128, 2392 / 128
+_D65 = (0.3127, 0.3290)
+
+# The constants of ITU-R BT.2100.
+_PQ_M1, _PQ_M2 = 2610 / 16384, 2523 / 32
+_PQ_C1, _PQ_C2, _PQ_C3 = 107 / 128, 2413 / 128, 2392 / 128
+_PQ_PEAK_NITS = 10_000
 _HLG_A, _HLG_B, _HLG_C = 0.17883277, 0.28466892, 0.55991073
 _HLG_WHITE = 0.26496256  # the scene light whose signal is 75%
 
 
 def to_linear(signal: Array, transfer: int = UNTAGGED) -> Array:
-    """Light, with 1 at reference white. Every standard-range curve counts as sRGB's."""
-    size = np.abs(signal)
+    """Decode a signal to light, with 1 at reference white.
+
+    Every standard-range curve counts as sRGB's.
+    """
+    magnitude = np.abs(signal)
     if transfer == PQ:
-        root = size ** (1 / _M2)
-        light = (np.maximum(root - _C1, 0) / (_C2 - _C3 * root)) ** (1 / _M1)
-        light = light * (10_000 / REFERENCE_WHITE_NITS)
+        root = magnitude ** (1 / _PQ_M2)
+        ratio = np.maximum(root - _PQ_C1, 0) / (_PQ_C2 - _PQ_C3 * root)
+        light = ratio ** (1 / _PQ_M1) * (_PQ_PEAK_NITS / REFERENCE_WHITE_NITS)
     elif transfer == HLG:
-        upper = (np.exp((size - _HLG_C) / _HLG_A) + _HLG_B) / 12
-        light = np.where(size <= 0.5, size**2 / 3, upper) / _HLG_WHITE
+        upper = (np.exp((magnitude - _HLG_C) / _HLG_A) + _HLG_B) / 12
+        light = np.where(magnitude <= 0.5, magnitude**2 / 3, upper) / _HLG_WHITE
     else:
-        light = np.where(size <= 0.04045, size / 12.92, ((size + 0.055) / 1.055) ** 2.4)
+        upper = ((magnitude + 0.055) / 1.055) ** 2.4
+        light = np.where(magnitude <= 0.04045, magnitude / 12.92, upper)
     return np.asarray(np.copysign(light, signal))
 
 
 def to_signal(light: Array, transfer: int = UNTAGGED) -> Array:
-    """The inverse of `to_linear`."""
-    size = np.abs(light)
+    """Encode light as a signal. This is the inverse of `to_linear`."""
+    magnitude = np.abs(light)
     if transfer == PQ:
-        power = (size * (REFERENCE_WHITE_NITS / 10_000)) ** _M1
-        signal = ((_C1 + _C2 * power) / (1 + _C3 * power)) ** _M2
+        power = (magnitude * (REFERENCE_WHITE_NITS / _PQ_PEAK_NITS)) ** _PQ_M1
+        signal = ((_PQ_C1 + _PQ_C2 * power) / (1 + _PQ_C3 * power)) ** _PQ_M2
     elif transfer == HLG:
-        scene = size * _HLG_WHITE
+        scene = magnitude * _HLG_WHITE
         upper = _HLG_A * np.log(np.maximum(12 * scene - _HLG_B, 1e-9)) + _HLG_C
         signal = np.where(scene <= 1 / 12, np.sqrt(3 * scene), upper)
     else:
-        signal = np.where(size <= 0.0031308, size * 12.92, 1.055 * size ** (1 / 2.4) - 0.055)
+        upper = 1.055 * magnitude ** (1 / 2.4) - 0.055
+        signal = np.where(magnitude <= 0.0031308, magnitude * 12.92, upper)
     return np.asarray(np.copysign(signal, light))
+
+
+def _rgb_to_xyz(primaries: tuple[tuple[float, float], ...]) -> Array:
+    """Return the matrix from linear RGB to CIE XYZ, for a white of D65."""
+    *columns, white = ((x / y, 1, (1 - x - y) / y) for x, y in (*primaries, _D65))
+    matrix = np.array(columns).T
+    return np.asarray(matrix * np.linalg.solve(matrix, white))
 
 
 @lru_cache
 def gamut(primaries: int) -> Array:
-    """The matrix from linear sRGB to linear light in these primaries."""
-
-    def to_xyz(corners: tuple[tuple[float, float], ...]) -> Array:
-        *columns, white = ((x / y, 1, (1 - x - y) / y) for x, y in (*corners, (0.3127, 0.3290)))
-        matrix = np.array(columns).T
-        return np.asarray(matrix * np.linalg.solve(matrix, white))
-
-    corners = _WIDE_PRIMARIES.get(primaries, _SRGB_PRIMARIES)
-    return np.linalg.solve(to_xyz(corners), to_xyz(_SRGB_PRIMARIES))
+    """Return the matrix from linear sRGB to linear light in these primaries."""
+    chromaticities = _WIDE_PRIMARIES.get(primaries, _SRGB_PRIMARIES)
+    return np.linalg.solve(_rgb_to_xyz(chromaticities), _rgb_to_xyz(_SRGB_PRIMARIES))
 
 
 @dataclass(frozen=True)
@@ -124,13 +136,16 @@ class ColorSpace:
         """The sample that stands for native 0, for each channel."""
         step = 2.0 ** (self.depth - 8)
         black = 0.0 if self.full_range else 16 * step
-        return (black, 128 * step, 128 * step) if self.yuv else (black, black, black)
+        if self.yuv:
+            return black, 128 * step, 128 * step
+        return black, black, black
 
     @cached_property
     def spans(self) -> Triple:
-        """The samples from native 0 to native 1, for each channel."""
+        """The distance in samples from native 0 to native 1, for each channel."""
         step = 2.0 ** (self.depth - 8)
-        luma, chroma = (self.peak, self.peak) if self.full_range else (219 * step, 224 * step)
+        luma = self.peak if self.full_range else 219 * step
+        chroma = self.peak if self.full_range else 224 * step
         return luma * self.white, chroma * self.white, chroma * self.white
 
     @cached_property
@@ -140,17 +155,18 @@ class ColorSpace:
             return np.eye(3)
         red, blue = _LUMA_WEIGHTS[self.matrix]
         luma = np.array([red, 1 - red - blue, blue])
-        return np.array(
-            [luma, ((0, 0, 1) - luma) / (2 - 2 * blue), ((1, 0, 0) - luma) / (2 - 2 * red)]
-        )
+        blue_difference = ((0, 0, 1) - luma) / (2 - 2 * blue)
+        red_difference = ((1, 0, 0) - luma) / (2 - 2 * red)
+        return np.array([luma, blue_difference, red_difference])
 
     @cached_property
     def to_rgb(self) -> Array:
+        """The matrix from native values to gamma-encoded RGB."""
         # Rounded so that its zeros are exact, and the shader compiler drops their terms.
         return np.linalg.inv(self.from_rgb).round(12)
 
     def rgb(self, srgb: Triple) -> Array:
-        """An sRGB colour as this space's gamma-encoded RGB, with reference white at 1."""
+        """Convert an sRGB colour to this space's gamma-encoded RGB, with reference white at 1."""
         if self.from_srgb:
             return np.array(self.from_srgb(srgb))
         if not (self.hdr or self.wide):
@@ -159,8 +175,9 @@ class ColorSpace:
         return to_signal(light, self.transfer) / self.white
 
     def native(self, srgb: Triple) -> Array:
+        """Convert an sRGB colour to native values."""
         return np.asarray(self.from_rgb @ self.rgb(srgb))
 
     def samples(self, srgb: Triple) -> Array:
-        """An sRGB colour as unrounded samples."""
+        """Convert an sRGB colour to unrounded samples."""
         return np.asarray(self.native(srgb) * self.spans + self.zeros)

@@ -17,7 +17,7 @@ PathLike = str | os.PathLike[str]
 
 @cache
 def shipped(folder: str, name: str) -> Path:
-    """A file of shaders/ or normalmaps/, installed or in a checkout."""
+    """Return the path of a file of shaders/ or normalmaps/, installed or in a checkout."""
     return Path(*import_module(f"vfx.{folder}").__path__, name)
 
 
@@ -34,9 +34,8 @@ def read_text(path: Path, limit: int = limits.TIMELINE_BYTES, errors: str = "str
         if path.stat().st_size > limit:
             raise TimelineError(f"{path} is larger than the limit of {limit // 10**6} MB.")
         data = path.read_bytes()
-        return data.decode(
-            json.detect_encoding(data), errors
-        )  # UTF-8 or 16, with or without a mark
+        encoding = json.detect_encoding(data)  # UTF-8 or 16, with or without a byte order mark
+        return data.decode(encoding, errors)
     except UnicodeDecodeError:
         raise TimelineError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
     except OSError as error:
@@ -44,7 +43,7 @@ def read_text(path: Path, limit: int = limits.TIMELINE_BYTES, errors: str = "str
 
 
 def stamp_of(path: Path) -> tuple[int, int] | None:
-    """What changes whenever a file does; None if it is not there."""
+    """Return a file's time and size, which change when it does, or None if it is not there."""
     try:
         stat = os.stat(path)
     except OSError:
@@ -68,7 +67,7 @@ def check_output(path: Path, inputs: Iterable[Path], overwrite: bool) -> None:
 
 
 def free_name(path: Path) -> Path:
-    """`path`, or the same with a number if that is taken."""
+    """Return `path`, with a number added to its name if that is taken."""
     numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
     return next(each for each in chain([path], numbered) if not os.path.lexists(each))
 
@@ -87,7 +86,7 @@ def writing(path: Path) -> Iterator[None]:
 
 
 def put_in_place(finished: Path, final: Path) -> None:
-    """Give it the name in one step, with the permissions of any file that it replaces."""
+    """Rename a finished file in one step, with the permissions of any file that it replaces."""
     if final.exists():
         finished.chmod(final.stat().st_mode)
     finished.replace(final)
@@ -95,7 +94,7 @@ def put_in_place(finished: Path, final: Path) -> None:
 
 @contextmanager
 def replacing(path: Path, overwrite: bool = True, known_as: Path | None = None) -> Iterator[Path]:
-    """A file to write, which takes the name `path` only if the block ends well."""
+    """Yield a file to write, which takes the name `path` only if the block ends well."""
     final = Path(os.path.realpath(path))
     partial = hidden_name(final.parent)
     try:

@@ -23,12 +23,20 @@ class Orientation(NamedTuple):
     flip_y: bool = False
 
     def show(self, stored: Array) -> Array:
-        turned = stored.swapaxes(0, 1) if self.swap else stored
-        return turned[:: -1 if self.flip_y else 1, :: -1 if self.flip_x else 1]
+        """Return a view of stored pixels the way that they are shown."""
+        return self._flip(stored.swapaxes(0, 1) if self.swap else stored)
 
     def store(self, shown: Array) -> Array:
-        flipped = shown[:: -1 if self.flip_y else 1, :: -1 if self.flip_x else 1]
+        """Return a view of shown pixels the way that they are stored."""
+        flipped = self._flip(shown)
         return flipped.swapaxes(0, 1) if self.swap else flipped
+
+    def _flip(self, pixels: Array) -> Array:
+        if self.flip_y:
+            pixels = pixels[::-1]
+        if self.flip_x:
+            pixels = pixels[:, ::-1]
+        return pixels
 
 
 UPRIGHT = Orientation()
@@ -60,6 +68,7 @@ class Geometry:
         return cls(aspect, (0.0, 0.0, aspect, 1.0), orientation)
 
     def grid(self, width: int, height: int) -> Grid:
+        """Return the grid of a plane of this stored size that covers the box."""
         left, top, right, bottom = self.box
         swap, flip_x, flip_y = self.orientation
         across = (right, left) if flip_x else (left, right)
@@ -89,7 +98,7 @@ class Frame:
 
     @classmethod
     def of(cls, pixels: Array) -> "Frame":
-        """A frame from an upright H×W×3 or H×W×4 sRGB array."""
+        """Make a frame from an upright H×W×3 or H×W×4 sRGB array."""
         height, width, channels = pixels.shape
         color = ColorSpace(depth=8 * pixels.dtype.itemsize)
         if channels == 3:
@@ -100,7 +109,7 @@ class Frame:
         return cls((pixels.view(),), color, Geometry.of(width / height), alpha=channels == 4)
 
     def pixels(self) -> Array:
-        """An RGB frame's stored pixels, with three channels or, if it has alpha, four."""
+        """Return an RGB frame's stored pixels, with three channels or, if it has alpha, four."""
         if self.alpha:
             return np.ascontiguousarray(self.planes[0])
         import cv2
@@ -109,7 +118,7 @@ class Frame:
 
     @property
     def size(self) -> tuple[int, int]:
-        """Stored width and height."""
+        """The width and height as stored, before any rotation."""
         return self.planes[0].shape[1], self.planes[0].shape[0]
 
     @property
@@ -119,27 +128,30 @@ class Frame:
 
     @cached_property
     def grids(self) -> tuple[Grid, ...]:
-        """One for each plane."""
+        """The grid of samples of each plane."""
         full = self.geometry.grid(*self.size)
         if not self.color.yuv:
             return (full,)
-        (sub_x, sub_y), (site_x, site_y) = self.color.subsampling, self.color.chroma_site
-        (left, top), (across, down) = full.origin, full.step
-        origin = left + (site_x - sub_x / 2) * across, top + (site_y - sub_y / 2) * down
+        sub_x, sub_y = self.color.subsampling
+        site_x, site_y = self.color.chroma_site
+        left, top = full.origin
+        step_x, step_y = full.step
+        origin = left + (site_x - sub_x / 2) * step_x, top + (site_y - sub_y / 2) * step_y
         height, width = self.planes[1].shape
-        chroma = Grid(width, height, origin, (across * sub_x, down * sub_y), full.swap)
+        chroma = Grid(width, height, origin, (step_x * sub_x, step_y * sub_y), full.swap)
         return (full, chroma, chroma, full)[: len(self.planes)]
 
     @property
     def shrinks(self) -> tuple[tuple[int, int], ...]:
         """For each plane, the pixels across and down that one sample covers."""
-        sub = self.color.subsampling
-        return ((1, 1), sub, sub, (1, 1))[: len(self.planes)]
+        chroma = self.color.subsampling
+        return ((1, 1), chroma, chroma, (1, 1))[: len(self.planes)]
 
     def with_planes(self, planes: Iterable[Array]) -> "Frame":
         return replace(self, planes=tuple(planes))
 
     def with_alpha(self) -> "Frame":
+        """Return the frame with an alpha channel, which is opaque if it had none."""
         if self.alpha:
             return self
         first = self.planes[0]
@@ -155,8 +167,8 @@ class Frame:
         if not self.interlaced:
             return change(self)
         fields = [self._field(0), self._field(1)]
-        upper, lower = changed = [change(field) for field in fields]
-        if changed == fields:
+        upper, lower = (change(field) for field in fields)
+        if [upper, lower] == fields:
             return self
         woven = []
         for even, odd in zip(upper.planes, lower.planes, strict=True):
@@ -166,14 +178,18 @@ class Frame:
         return self.with_planes(woven)
 
     def _field(self, parity: int) -> "Frame":
+        """Return the even rows (`parity` 0) or the odd ones as a frame, placed where they lie."""
         planes = tuple(plane[parity::2] for plane in self.planes)
         grid = self.grids[0]
-        first = grid.origin[1] + (parity - 0.5) * grid.step[1]
-        low, high = sorted((first, first + 2 * len(planes[0]) * grid.step[1]))
+        row_step = grid.step[1]
+        first_edge = grid.origin[1] + (parity - 0.5) * row_step
+        last_edge = first_edge + 2 * len(planes[0]) * row_step
+        low, high = sorted((first_edge, last_edge))
         left, top, right, bottom = self.geometry.box
         box = (low, top, high, bottom) if grid.swap else (left, low, right, high)
         site_x, site_y = self.color.chroma_site
-        site_y = (site_y + parity * (self.color.subsampling[1] - 1) + 0.5) / 2
+        field_offset = parity * (self.color.subsampling[1] - 1)
+        site_y = (site_y + field_offset + 0.5) / 2
         color = replace(self.color, chroma_site=(site_x, site_y))
         geometry = replace(self.geometry, box=box)
         return replace(self, planes=planes, color=color, geometry=geometry, interlaced=False)
@@ -181,20 +197,23 @@ class Frame:
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
+_RESULTS_PER_FRAME = 4
 
 
 def per_frame(work: Callable[_P, _T]) -> Callable[_P, _T]:
-    """Remember a function's last few results for as long as its first argument, a frame, lives."""
+    """Cache a function's last few results for as long as its first argument, a frame, lives."""
     results: WeakKeyDictionary[Any, dict[Any, _T]] = WeakKeyDictionary()
 
     @wraps(work)
-    def remembered(*args: _P.args, **kwargs: _P.kwargs) -> _T:
+    def cached(*args: _P.args, **kwargs: _P.kwargs) -> _T:
         known = results.setdefault(args[0], {})
         key = (args[1:], *kwargs.items())
         if key in known:
             return known[key]
         result = work(*args, **kwargs)
-        results[args[0]] = dict([*known.items(), (key, result)][-4:])
+        # A new dict, since another thread may be reading the old one.
+        entries = [*known.items(), (key, result)]
+        results[args[0]] = dict(entries[-_RESULTS_PER_FRAME:])
         return result
 
-    return remembered
+    return cached

@@ -21,6 +21,7 @@ SECONDS = 1_000_000
 
 
 def check_size(width: int, height: int, what: str) -> None:
+    """Refuse a picture that is too large. `what` begins the message."""
     if max(width, height) > SIDE or width * height > PIXELS:
         raise UsageError(
             f"{what} is {width}x{height}, past the limit of {SIDE:,} pixels a side and "
@@ -29,5 +30,6 @@ def check_size(width: int, height: int, what: str) -> None:
 
 
 def check_count(count: int, limit: int, what: str) -> None:
+    """Refuse too many of something. `what` is its plural."""
     if count > limit:
         raise UsageError(f"there are more than {limit:,} {what}, which is the limit. Use fewer.")

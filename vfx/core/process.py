@@ -3,30 +3,36 @@
 import os
 import sys
 
-_TRIM_THRESHOLD, _TOP_PAD, _MMAP_THRESHOLD = -1, -2, -3  # of glibc's mallopt
+# The parameters of glibc's mallopt.
+_TRIM_THRESHOLD = -1
+_TOP_PAD = -2
+_MMAP_THRESHOLD = -3
+_MEGABYTE = 1 << 20
 
 
 def cores() -> int:
-    """Those that this process may use."""
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    """Return the number of cores that this process may use."""
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def tune() -> None:
+    """Set the libraries' logging and threads, and the memory allocator, for a render."""
     # These libraries would print beside vfx's own message, or spin threads that slow the encoder.
-    for name, value in (
-        ("OPENCV_LOG_LEVEL", "SILENT"),
-        ("OPENBLAS_NUM_THREADS", "1"),
-        ("OPENCV_FOR_THREADS_NUM", str(max(cores() // 4, 1))),
-    ):
-        os.environ.setdefault(name, value)
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", str(max(cores() // 4, 1)))
     if sys.platform == "linux":
-        import ctypes
+        _keep_freed_memory()
 
-        # By default a freed frame goes back to the kernel, which must clear it for the next one.
-        if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-            for setting, megabytes in (
-                (_MMAP_THRESHOLD, 32),
-                (_TRIM_THRESHOLD, 256),
-                (_TOP_PAD, 64),
-            ):
-                mallopt(setting, megabytes << 20)
+
+def _keep_freed_memory() -> None:
+    """Stop glibc from returning freed frames to the kernel, which clears them for each reuse."""
+    import ctypes
+
+    mallopt = getattr(ctypes.CDLL(None), "mallopt", None)
+    if mallopt:
+        mallopt(_MMAP_THRESHOLD, 32 * _MEGABYTE)
+        mallopt(_TRIM_THRESHOLD, 256 * _MEGABYTE)
+        mallopt(_TOP_PAD, 64 * _MEGABYTE)

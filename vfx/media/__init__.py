@@ -17,7 +17,7 @@ def open_source(
     as_data: bool = False,
     rate: Fraction | None = None,
 ) -> Source:
-    """A video, a picture, an animation or a numbered sequence, whatever its extension claims.
+    """Open a video, a picture, an animation or a numbered sequence, whatever its extension claims.
 
     `as_data` is for maps, whose numbers are not colours. `rate` is a sequence's, which has none.
     """
@@ -41,7 +41,9 @@ def open_source(
     if not path.stat().st_size:
         raise MediaError(f"{path} is empty. Copy or export it again.")
     claimed = FORMATS.get(path.suffix.lower())
-    for reader in (picture, video) if claimed and not claimed.muxer else (video, picture):
+    named_as_picture = claimed is not None and not claimed.muxer
+    readers = (picture, video) if named_as_picture else (video, picture)
+    for reader in readers:
         try:
             return reader()
         except NotThisKind:

@@ -11,6 +11,8 @@ _NUMBERED = re.compile(r"%(0\d)d|%d(?![^\W_])")
 
 @dataclass(frozen=True)
 class Format:
+    """A kind of output file."""
+
     name: str  # for a picture, Pillow's
     muxer: str = ""  # FFmpeg's, for a video
     alpha: bool = True
@@ -94,7 +96,7 @@ def format_of(path: Path) -> Format:
 
 
 def is_sequence(path: Path) -> bool:
-    """Whether it is a picture's name with a place for a number, as in %04d.png."""
+    """Whether a path is a picture's name with a place for a number, as in %04d.png."""
     known = FORMATS.get(path.suffix.lower())
     return bool(known and not known.muxer and len(_NUMBERED.findall(path.name)) == 1)
 
@@ -104,13 +106,14 @@ def numbered(pattern: Path, number: int) -> Path:
 
 
 def members(pattern: Path) -> dict[int, Path]:
-    """The files that exist of a sequence, by number and in order."""
+    """Return the files of a sequence that exist, by number and in order."""
     before, _, after = _NUMBERED.split(pattern.name)
     shape = re.compile(rf"{re.escape(before)}(\d+){re.escape(after)}")
-    files = pattern.parent.iterdir() if pattern.parent.is_dir() else ()
-    found = {
-        int(match[1]): path
-        for path in files
-        if (match := shape.fullmatch(path.name)) and path == numbered(pattern, int(match[1]))
-    }
+    if not pattern.parent.is_dir():
+        return {}
+    found = {}
+    for path in pattern.parent.iterdir():
+        match = shape.fullmatch(path.name)
+        if match and path == numbered(pattern, int(match[1])):
+            found[int(match[1])] = path
     return dict(sorted(found.items()))

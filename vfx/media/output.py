@@ -14,6 +14,8 @@ from vfx.media.sink import Request, Sink
 
 @dataclass(frozen=True)
 class Output:
+    """The file, or numbered sequence of files, that a job writes."""
+
     path: Path
     format: Format
     overwrite: bool
@@ -31,7 +33,7 @@ class Output:
 
     @property
     def folder(self) -> Path:
-        """Where work in progress belongs."""
+        """The folder in which unfinished files belong."""
         return (self.staged or self.path).parent
 
     def check(self, inputs: Iterable[Path]) -> None:
@@ -46,7 +48,7 @@ class Output:
 
     @contextmanager
     def open(self, request: Request, moving: bool) -> Iterator[Sink]:
-        """A sink whose work takes the output's name only if the block ends well."""
+        """Yield a sink whose work takes the output's name only if the block ends well."""
         staging = self._staged_folder(request) if self.sequence else self.staging()
         with staging as partial, self.sink(partial, request, moving) as sink:
             yield sink
@@ -56,8 +58,8 @@ class Output:
 
     @contextmanager
     def sink(self, path: Path, request: Request, moving: bool) -> Iterator[Sink]:
-        """One that writes this output's kind of file straight to `path`."""
-        kind = _Numbered if self.sequence else _sink_for(self.format, moving)
+        """Yield a sink that writes this output's kind of file straight to `path`."""
+        kind = _SequenceSink if self.sequence else _sink_class(self.format, moving)
         with closing(kind(path, request)) as sink:
             yield sink
             sink.finish()
@@ -79,13 +81,14 @@ class Output:
                     )
                 if not existed:
                     partial.rename(folder)
-                for name in written if existed else ():
-                    (partial / name).replace(folder / name)
+                else:
+                    for name in written:
+                        (partial / name).replace(folder / name)
         finally:
             shutil.rmtree(partial, ignore_errors=True)
 
 
-def _sink_for(format: Format, moving: bool) -> type[Sink]:
+def _sink_class(format: Format, moving: bool) -> type[Sink]:
     if format.muxer:
         from vfx.media.video.writing import VideoSink
 
@@ -103,8 +106,8 @@ def _sink_for(format: Format, moving: bool) -> type[Sink]:
     return PictureSink
 
 
-class _Numbered(Sink):
-    """Numbers count from 1, as FFmpeg's do, or carry on the input sequence's own."""
+class _SequenceSink(Sink):
+    """Writes pictures numbered from 1, as FFmpeg does, or with the input sequence's numbers."""
 
     def __init__(self, path: Path, request: Request) -> None:
         super().__init__(path, request)
@@ -112,10 +115,8 @@ class _Numbered(Sink):
         self._number = 1 if first is None else first + round(request.start * request.rate)
 
     def write(self, frame: Frame) -> None:
-        sink = _sink_for(self.request.format, False)(
-            numbered(self.path, self._number), self.request
-        )
-        with closing(sink):
+        sink_class = _sink_class(self.request.format, moving=False)
+        with closing(sink_class(numbered(self.path, self._number), self.request)) as sink:
             sink.write(frame)
             sink.finish()
         self._number += 1

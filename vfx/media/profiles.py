@@ -11,12 +11,14 @@ from vfx.core.color import Array, Triple
 
 
 def transform(icc: bytes, mode: str, to_srgb: bool) -> ImageCms.ImageCmsTransform | None:
-    """Between a profile's `mode` and sRGB; None if the profile is unusable."""
+    """Return a transform between a profile's `mode` and sRGB, or None if it is unusable."""
+    srgb_mode = "RGBA" if mode == "RGBA" else "RGB"
     try:
-        own, srgb = ImageCms.ImageCmsProfile(BytesIO(icc)), ImageCms.createProfile("sRGB")
-        plain = "RGBA" if mode == "RGBA" else "RGB"
-        ends = (own, srgb, mode, plain) if to_srgb else (srgb, own, plain, mode)
-        return ImageCms.buildTransform(*ends)
+        profile = ImageCms.ImageCmsProfile(BytesIO(icc))
+        srgb = ImageCms.createProfile("sRGB")
+        if to_srgb:
+            return ImageCms.buildTransform(profile, srgb, mode, srgb_mode)
+        return ImageCms.buildTransform(srgb, profile, srgb_mode, mode)
     except (OSError, ImageCms.PyCMSError):
         return None
 
@@ -37,17 +39,24 @@ class Profile:
         return profile if differs else None
 
     @cached_property
-    def _transforms(self) -> list[ImageCms.ImageCmsTransform | None]:
-        return [transform(self.icc, "RGBA", to_srgb) for to_srgb in (False, True)]
+    def _to_srgb(self) -> ImageCms.ImageCmsTransform | None:
+        return transform(self.icc, "RGBA", to_srgb=True)
 
-    def _through(self, pixels: Array, to_srgb: bool) -> Array:
-        convert = self._transforms[to_srgb]
-        return np.asarray(convert.apply(Image.fromarray(pixels))) if convert else pixels
+    @cached_property
+    def _from_srgb(self) -> ImageCms.ImageCmsTransform | None:
+        return transform(self.icc, "RGBA", to_srgb=False)
 
     def to_srgb(self, pixels: Array) -> Array:
-        return self._through(pixels, True)
+        """Convert 8-bit RGBA pixels from this profile to sRGB."""
+        return _apply(self._to_srgb, pixels)
 
     def __call__(self, srgb: Triple) -> Triple:
         pixel = np.rint(np.array([[(*srgb, 1)]]) * 255).astype(np.uint8)
-        red, green, blue, _ = self._through(pixel, False)[0, 0] / 255
+        red, green, blue, _ = _apply(self._from_srgb, pixel)[0, 0] / 255
         return red, green, blue
+
+
+def _apply(conversion: ImageCms.ImageCmsTransform | None, pixels: Array) -> Array:
+    if conversion is None:
+        return pixels
+    return np.asarray(conversion.apply(Image.fromarray(pixels)))

@@ -53,7 +53,7 @@ def test_a_format_with_no_profile_gets_srgb():
 
 @pytest.mark.parametrize("orientation", range(1, 9))
 @pytest.mark.parametrize("output", ["out.jpg", "out.png"])
-def test_every_exif_orientation(orientation, output):
+def test_effects_are_drawn_upright_in_every_exif_orientation(orientation, output):
     def upright(name):
         with Image.open(name) as image:
             return np.array(ImageOps.exif_transpose(image))
@@ -118,7 +118,9 @@ def test_exr_keeps_light_above_white(kind):
 
 
 def played(name):
-    frames, delays = [], []
+    """Return an animation's premultiplied frames, its delays and its loop count."""
+    frames = []
+    delays = []
     with Image.open(name) as image:
         loop = image.info.get("loop")
         for frame in ImageSequence.Iterator(image):
@@ -131,7 +133,10 @@ def played(name):
 @pytest.mark.parametrize("target", ["gif", "apng", "webp"])
 def test_an_animation_keeps_its_pixels_delays_and_plays(source, target):
     frames = np.zeros((4, 20, 30, 4), np.uint8)
-    frames[0, source == "gif" :] = (10, 200, 10, 255)  # Pillow cannot clear a wholly opaque frame
+    frames[0] = (10, 200, 10, 255)
+    if source == "gif":
+        frames[0, 0] = 0  # Pillow cannot clear a wholly opaque frame
+    loop_count = {"gif": 2, "apng": 3, "webp": 3}  # a GIF counts repeats, and the others plays
     for number, frame in enumerate(frames):
         frame[5:12, 5 * number : 5 * number + 6] = (255, 60 * number, 0, 255)
     first, *rest = map(Image.fromarray, frames[[1, 0, 2, 3]])
@@ -141,13 +146,13 @@ def test_an_animation_keeps_its_pixels_delays_and_plays(source, target):
         save_all=True,
         append_images=rest,
         duration=[100, 30, 500, 2000],
-        loop=3 - (source == "gif"),
+        loop=loop_count[source],
         **options,
     )
     vfx.apply(f"in.{source}", f"out.{target}")
     pixels, delays, loop = played(f"out.{target}")
     assert np.array_equal(pixels, frames[[1, 0, 2, 3]])
-    assert (delays, loop) == ([100, 30, 500, 2000], 3 - (target == "gif"))
+    assert (delays, loop) == ([100, 30, 500, 2000], loop_count[target])
     if target != "webp":  # which this FFmpeg cannot read
         assert np.array_equal(shown(f"out.{target}", "rgba")[..., 3], pixels[..., 3])
 

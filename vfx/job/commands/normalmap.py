@@ -33,7 +33,8 @@ def normalmap(
     keeps its alpha. `strength` 1 tilts its steep parts by 45 degrees. `blur` is in pixels.
     """
     with located("strength and blur", UsageError):
-        strength, blur = text.number(strength), text.number(blur)
+        strength = text.number(strength)
+        blur = text.number(blur)
         if not 0 <= blur <= 1000:
             raise UsageError("blur runs from 0 to 1000 pixels.")
     target = Output.at(Path(output), overwrite)
@@ -42,24 +43,25 @@ def normalmap(
         raise UsageError(f"{output}: a normal map needs 16 exact bits. Name it .png or .tif.")
     picture = Converter().as_data(open_source(Path(input), as_data=True).first)
     matte = matte_of(picture)
-    height = _puffed(matte) if picture.alpha else matte / np.float32(65535)
+    height = _inflated(matte) if picture.alpha else matte / np.float32(65535)
     if blur:
         margin = min(int(4 * blur) + 1, 2048)
-        around = (
-            np.pad(height, margin, mode="wrap") if tile else np.pad(height, margin, mode="edge")
-        )
+        around = np.pad(height, margin, mode="wrap" if tile else "edge")
         height = blurred(around, blur)[margin:-margin, margin:-margin]
     right, up = slopes(height, wrap=tile)
     steepness = np.hypot(right, up)
     sloping = steepness[steepness > 1e-6]
     gain = strength / np.percentile(sloping, 95) if sloping.size else 0
     length = np.sqrt(1 + (gain * steepness) ** 2)
-    pixels = encode(gain * right / length, (-gain if flip_y else gain) * up / length)
-    write_picture(target.path, np.dstack([pixels, matte]) if picture.alpha else pixels, overwrite)
+    gain_y = -gain if flip_y else gain
+    pixels = encode(gain * right / length, gain_y * up / length)
+    if picture.alpha:
+        pixels = np.dstack([pixels, matte])
+    write_picture(target.path, pixels, overwrite)
 
 
-def _puffed(alpha: Array) -> Array:
-    """A cushion in the shape of the opaque pixels."""
+def _inflated(alpha: Array) -> Array:
+    """Return a height map that rises smoothly from the edges of the opaque pixels."""
     inside = np.pad(alpha > 32767, 1).view(np.uint8)
     distance = cv2.distanceTransform(inside, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)[1:-1, 1:-1]
     deepest = max(float(distance.max()), 1)

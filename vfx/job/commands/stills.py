@@ -14,14 +14,13 @@ from vfx.media.source import Extras, Source
 
 
 def write_picture(path: Path, pixels: Array, overwrite: bool, indexed: bool = False) -> None:
-    """`pixels` is H×W×3 or ×4 sRGB. `indexed` stores them with a palette, if they fit one."""
-    output, frame = Output.at(path, overwrite), Frame.of(pixels)
+    """Write H×W×3 or H×W×4 sRGB pixels. `indexed` stores them with a palette, if they fit one."""
+    output = Output.at(path, overwrite)
     output.check([])
-    extras = Extras(
-        depth=frame.color.depth, palette=np.zeros((0, 4), np.uint8) if indexed else None
-    )
-    request = Request(
-        output.format, Source(None, frame, extras), Diagnostics(), Fraction(1), Fraction(1)
-    )
+    frame = Frame.of(pixels)
+    empty_palette = np.zeros((0, 4), np.uint8)
+    extras = Extras(depth=frame.color.depth, palette=empty_palette if indexed else None)
+    source = Source(None, frame, extras)
+    request = Request(output.format, source, Diagnostics(), rate=Fraction(1), tick=Fraction(1))
     with output.open(request, moving=False) as sink:
         sink.write(frame)

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
+from vfx.core.color import Array
 from vfx.core.errors import Diagnostics
 from vfx.core.frame import Frame
 from vfx.media.convert import Converter
@@ -21,16 +22,27 @@ from vfx.media.sink import Request, Sink
 from vfx.media.source import Source
 
 
-class _Animation(Sink):
+def changed_box(changed: Array) -> tuple[int, int, int, int]:
+    """Return the left, top, right and bottom of a mask's true pixels, or else its first pixel."""
+    rows = np.flatnonzero(changed.any(axis=1))
+    columns = np.flatnonzero(changed.any(axis=0))
+    if not len(rows):
+        return 0, 0, 1, 1
+    return int(columns[0]), int(rows[0]), int(columns[-1]) + 1, int(rows[-1]) + 1
+
+
+class _AnimationSink(Sink):
+    """Encodes the rectangle that changed in each frame as a still picture."""
+
     def __init__(self, path: Path, request: Request) -> None:
         super().__init__(path, request)
         self._converter = Converter()
         self._file = path.open("wb")
-        self._shown: Frame | None = None
+        self._previous: Frame | None = None
         self._count = 0
         source = request.source
         plain = replace(source.extras, mode="", palette=None, original=None)
-        self._stills = replace(
+        self._still_request = replace(
             request,
             source=Source(None, source.first, plain),
             diagnostics=Diagnostics(),
@@ -39,18 +51,20 @@ class _Animation(Sink):
 
     def write(self, frame: Frame) -> None:
         frame = as_picture(frame, self.request, self._converter)
-        pixels, left, top = frame.planes[0], 0, 0
-        if self._shown:
-            changed = (pixels != self._shown.planes[0]).any(axis=2)
-            rows, columns = (np.flatnonzero(changed.any(axis)) for axis in (1, 0))
-            (top, bottom), (left, right) = (
-                each[[0, -1]] if len(each) else (0, 0) for each in (rows, columns)
-            )
-            top, left = int(top) // 2 * 2, int(left) // 2 * 2  # WebP's offsets are even
-            pixels = pixels[top : bottom + 1, left : right + 1]
+        pixels = frame.planes[0]
+        left = top = 0
+        if self._previous:
+            changed = (pixels != self._previous.planes[0]).any(axis=2)
+            left, top, right, bottom = changed_box(changed)
+            left -= left % 2  # WebP's offsets are even
+            top -= top % 2
+            pixels = pixels[top:bottom, left:right]
         part = frame.with_planes([pixels])
-        self._add(bytes(encode_picture(part, self._stills, self._converter)), part, left, top)
-        self._shown, self._count = frame, self._count + 1
+        self._add(
+            bytes(encode_picture(part, self._still_request, self._converter)), part, left, top
+        )
+        self._previous = frame
+        self._count += 1
 
     def _add(self, still: bytes, part: Frame, left: int, top: int) -> None:
         raise NotImplementedError
@@ -59,7 +73,7 @@ class _Animation(Sink):
         self._file.close()
 
 
-class ApngSink(_Animation):
+class ApngSink(_AnimationSink):
     _sequence = 0
 
     def _chunk(self, name: bytes, data: bytes) -> None:
@@ -125,25 +139,24 @@ def _riff_chunks(still: bytes) -> Iterator[tuple[bytes, bytes]]:
         at += 8 + length + length % 2
 
 
-def _triples(*numbers: int) -> bytes:
+def _uint24s(*numbers: int) -> bytes:
     return b"".join(min(number, 2**24 - 1).to_bytes(3, "little") for number in numbers)
 
 
-class WebpSink(_Animation):
+class WebpSink(_AnimationSink):
     _FLAGS = ((b"ICCP", 0x20), (b"EXIF", 0x08), (b"XMP ", 0x04))
     _ANIMATED, _ALPHA, _REPLACE = 0x02, 0x10, 0x02
 
     def _add(self, still: bytes, part: Frame, left: int, top: int) -> None:
-        chunks, (width, height) = dict(_riff_chunks(still)), part.size
+        chunks = dict(_riff_chunks(still))
+        width, height = part.size
         if not self._count:
-            flags = (
-                self._ANIMATED
-                | self._ALPHA * part.alpha
-                | sum(bit for name, bit in self._FLAGS if name in chunks)
-            )
+            flags = self._ANIMATED | sum(bit for name, bit in self._FLAGS if name in chunks)
+            if part.alpha:
+                flags |= self._ALPHA
             self._file.write(
                 b"RIFF\0\0\0\0WEBP"
-                + _riff(b"VP8X", struct.pack("<I", flags) + _triples(width - 1, height - 1))
+                + _riff(b"VP8X", struct.pack("<I", flags) + _uint24s(width - 1, height - 1))
             )
             self._file.write(chunks.get(b"ICCP", b""))
             self._file.write(
@@ -151,7 +164,7 @@ class WebpSink(_Animation):
             )
             self._tail = chunks.get(b"EXIF", b"") + chunks.get(b"XMP ", b"")
         delay = round((part.time + part.duration) * 1000) - round(part.time * 1000)
-        place = _triples(left // 2, top // 2, width - 1, height - 1, delay) + bytes([self._REPLACE])
+        place = _uint24s(left // 2, top // 2, width - 1, height - 1, delay) + bytes([self._REPLACE])
         self._file.write(
             _riff(
                 b"ANMF",

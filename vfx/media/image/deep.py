@@ -188,7 +188,9 @@ def read_exr(path: Path, as_data: bool) -> tuple[Array, str, int]:
         pixels[..., :3] = to_signal(
             pixels[..., :3] / np.where(pixels[..., 3:] > 0, pixels[..., 3:], 1)
         )
-    return pixels, "RGB" + alpha * ("A" if pixels[..., 3].any() else "0"), depth
+    if not alpha:
+        return pixels, "RGB", depth
+    return pixels, "RGBA" if pixels[..., 3].any() else "RGB0", depth
 
 
 def encode_exr(light: Array, mode: str, depth: int) -> bytes:
@@ -197,7 +199,8 @@ def encode_exr(light: Array, mode: str, depth: int) -> bytes:
     from vfx.media.planes import rows_of
 
     alpha = mode != "RGB"
-    light[..., 3] *= mode != "RGB0"
+    if mode == "RGB0":
+        light[..., 3] = 0
     if alpha:  # EXR's alpha is premultiplied
         light[..., :3] *= np.where(light[..., 3:] > 0, light[..., 3:], 1)
     frame = av.VideoFrame(light.shape[1], len(light), "gbrapf32le" if alpha else "gbrpf32le")

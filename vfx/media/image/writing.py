@@ -23,7 +23,9 @@ _DRAFT = 70
 
 def as_picture(frame: Frame, request: Request, converter: Converter) -> Frame:
     """RGB that the format can hold, with what that loses reported."""
-    format, color, lost = request.format, frame.color, []
+    format = request.format
+    color = frame.color
+    lost = []
     frame = (
         request.squared(frame) if format.rotates and request.source.still else request.shown(frame)
     )
@@ -90,7 +92,7 @@ def encode_picture(frame: Frame, request: Request, converter: Converter) -> byte
             return deep.encode(channels, format, depth, options)
         image = _indexed(frame, request) or _image(pixels, alpha, format)
         if grey or cmyk:
-            image = _inks(image, request) if cmyk else image.convert("LA" if alpha else "L")
+            image = _as_cmyk(image, request) if cmyk else image.convert("LA" if alpha else "L")
         if format == "HEIF":
             deep.register_heif()
         buffer = BytesIO()
@@ -144,7 +146,7 @@ def _indexed(frame: Frame, request: Request) -> Image.Image | None:
         format == "PNG" or (format in ("BMP", "TGA", "TIFF") and not transparent(frame))
     ):
         return None
-    codes = palettes.codes_of(frame.planes[0]) | np.uint32(0 if frame.alpha else 0xFF000000)
+    codes = palettes.pack(frame.planes[0]) | np.uint32(0 if frame.alpha else 0xFF000000)
     palette = palettes.exact_palette(np.unique(codes), extras.palette)
     if palette is None:
         request.diagnostics.note(
@@ -161,7 +163,7 @@ def _indexed(frame: Frame, request: Request) -> Image.Image | None:
     return image
 
 
-def _inks(image: Image.Image, request: Request) -> Image.Image:
+def _as_cmyk(image: Image.Image, request: Request) -> Image.Image:
     """Back to CMYK, with the source's own inks wherever the colour has not changed."""
     from vfx.media.profiles import transform
 
