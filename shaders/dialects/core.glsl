@@ -10,6 +10,7 @@ uniform vec4 vfx_frame;  // the frame's true size, and the size that it is belie
 uniform float vfx_time, vfx_delta, vfx_index;
 vec4 vfx_date() { return vec4(2000.0, 1.0, 1.0, vfx_time); }
 void vfx_user();
+int vfx_budget = 60000; bool vfx_spend() { return --vfx_budget >= 0; }
 
 #if VFX_SCALED
 ivec2 vfx_textureSize(sampler2D image, int level) {

@@ -165,3 +165,9 @@ def test_a_material_gives_defaults_that_the_user_can_still_override():
     assert near(godot(fragment, head, material="hit.tres"), expected, 2)
     assert near(render("hit.tres", PICTURE), expected, 2)
     assert not godot(fragment, head, material="hit.tres", tint="black")[..., 0].any()
+
+
+@pytest.mark.parametrize("hint", ["source_color", "hint_color"])
+def test_a_colour_with_no_default_is_opaque_black(hint):
+    code = f"shader_type canvas_item; uniform vec4 ink : {hint}; void fragment() {{ COLOR = ink; }}"
+    assert (shade("a.gdshader", code, texture(8, 4)) == 0).all()

@@ -45,7 +45,7 @@ def picks_levels(listing: Listing) -> bool:
 def inputs(listing: Listing) -> tuple[Listing, dict[str, Uniform], dict[str, Sampler]]:
     """The code with plain declarations, and what they declare."""
     names = macros(listing.code) | dict(
-        re.findall(r"\bconst\s[\w\s]*?(\w+)\s*=([^;]*);", listing.code)
+        re.findall(r"\bconst\s+(?:\w+\s+){1,2}(\w+)\s*=([^;]*);", listing.code)
     )
     uniforms: dict[str, Uniform] = {}
     samplers: dict[str, Sampler] = {}

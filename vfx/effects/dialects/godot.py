@@ -6,7 +6,7 @@ from pathlib import Path
 
 from vfx.effects.dialects.declarations import inputs
 from vfx.effects.dialects.listing import Listing, project_of, text_of
-from vfx.effects.dialects.program import Program, Sampler
+from vfx.effects.dialects.program import Program, Sampler, Uniform
 from vfx.effects.dialects.swatches import SOURCE, Swatch
 from vfx.effects.glsl import Statement, macros, reached, statements
 
@@ -40,6 +40,7 @@ def read(path: Path, listing: Listing) -> Program:
     version = _version(path, listing)
     modes = re.findall(r"\w+", " ".join(re.findall(r"\brender_mode\b([^;]*)", listing.code)))
     code, uniforms, samplers = inputs(_cases_scoped(listing.edited(_HEADERS, lambda _: "")))
+    uniforms = {name: _with_godot_default(each) for name, each in uniforms.items()}
     functions = [each for each in statements(code.code) if each.function]
     in_vertex, in_fragment = (_reached(code, functions, name) for name in ("vertex", "fragment"))
     moving, coloring = ("".join(each.text for each in part) for part in (in_vertex, in_fragment))
@@ -90,6 +91,13 @@ def read(path: Path, listing: Listing) -> Program:
         blend=next((mode[6:] for mode in modes if mode.startswith("blend_")), "mix"),
         notes=("light() is not run, since a picture has no lights.",) * code.has(r"void\s+light"),
     )
+
+
+def _with_godot_default(uniform: Uniform) -> Uniform:
+    """Godot makes a colour with no default opaque black. Every other type is all zeros."""
+    if uniform.default is None and uniform.color and uniform.type == "vec4" and not uniform.length:
+        return replace(uniform, default=(0.0, 0.0, 0.0, 1.0))
+    return uniform
 
 
 def _version(path: Path, listing: Listing) -> int:

@@ -111,6 +111,11 @@ class Listing:
     def where(self, offset: int) -> str:
         return str(self.lines[self.row_at(offset)])
 
+    def error(self, row: int, message: str) -> TimelineError:
+        """An error that names a line and quotes it."""
+        line = self.lines[row]
+        return TimelineError(f"{line}: {message}\n  {brief(line.text.strip())}")
+
     def refuse(self, pattern: str, why: str) -> None:
         """`why` may quote what was found as {}."""
         if found := re.search(rf"\b(?:{pattern})(?!\w)", self.code):
@@ -149,4 +154,4 @@ class Listing:
             return f"{self.lines[-1]}: the code ends too soon. Check its brackets and semicolons."
         if not 0 <= row < len(self.lines):
             return f"{self.lines[-1].path}: {said}"
-        return f"{self.lines[row]}: {said}\n  {brief(self.lines[row].text.strip())}"
+        return str(self.error(row, said))

@@ -10,6 +10,7 @@ from vfx.effects.dialects import gamemaker, godot, isf, own, shadertoy
 from vfx.effects.dialects.listing import Listing, text_of
 from vfx.effects.dialects.program import Program
 from vfx.effects.dialects.resources import Resource
+from vfx.effects.dialects.rewriting import rewrite
 from vfx.effects.glsl import macros
 
 _HLSL = r"SV_(?:TARGET|Target|POSITION|Position)\d?|cbuffer|CGPROGRAM|HLSLPROGRAM|TEXCOORD\d"
@@ -22,7 +23,7 @@ def load(path: Path, material: Path | None = None) -> Program:
     key = os.getcwd(), path, material
     program, stamps = _loaded.get(key, (None, None))
     if program is None or stamps != _stamps(program):
-        program = _read(path)
+        program = rewrite(_read(path))
         if material and program.prelude == "godot":
             program = Resource(material).applied(program)
         if len(_loaded) >= _KEPT:
