@@ -1,4 +1,5 @@
 import os
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,7 @@ from kit import clip, ffmpeg, probe, run, save, shown, stream, texture
 from music import RATE, make_song, match_rates, random_hits, write_wav
 
 import vfx
+from vfx.analysis import rhythm, spectrum
 from vfx.job.commands.check import check
 
 pytestmark = [
@@ -123,3 +125,31 @@ def test_an_analysis_is_cached_until_its_file_changes():
     assert (done.stdout.count("flash"), "librosa" in done.stderr) == (2, False)
     write_wav("a.wav", make_song({"kick": [0.5, 1.5, 2.2]}, 3, 0))
     assert len(starts("flash start=onsets", audio="a.wav")) == 3
+
+
+def analyze_in_memory(sound, repeats=1):
+    """Return the onsets and beats of a sound at the analysis's own rate, played `repeats` times."""
+    pieces = np.array_split(sound[::2].astype(np.float32), 20) * repeats
+    spectrogram = spectrum.Spectrogram(pieces)
+    onsets = rhythm.find_onsets(spectrogram, "all", 0.5, 0.08)
+    return onsets, rhythm.find_beats(spectrogram, onsets)
+
+
+def test_hits_are_found_at_time_0_and_across_the_edges_of_blocks():
+    block_seconds = spectrum.BLOCK_STEPS * spectrum.STEP_SECONDS
+    times = np.arange(100) * block_seconds / 96
+    onsets, _ = analyze_in_memory(make_song({"kick": times}, 50, backing=0))
+    assert onsets == pytest.approx(times, abs=0.012)
+
+
+def test_the_memory_for_onsets_and_beats_does_not_hold_the_whole_spectrum():
+    sound = make_song({"kick": np.arange(0, 10, 0.5)}, 10, backing=0)
+    analyze_in_memory(sound)  # loads librosa
+    peaks = []
+    for repeats in (10, 40):
+        tracemalloc.start()
+        onsets, _ = analyze_in_memory(sound, repeats)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+        assert len(onsets) == 20 * repeats
+    assert peaks[1] - peaks[0] < 2_000_000  # five more minutes of spectrum are 9 MB
