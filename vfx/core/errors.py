@@ -47,13 +47,29 @@ def located(where: str, kind: type[UsageError] = TimelineError) -> Iterator[None
         raise kind(f"{where}: {error}" if where else str(error)) from error.__cause__
 
 
+@contextmanager
+def explaining_system_errors() -> Iterator[None]:
+    """Turn the system's refusals, such as of an unreadable folder, into errors of vfx's own."""
+    try:
+        yield
+    except MemoryError:
+        raise VfxError("There is not enough memory for this job. Try a smaller --size.") from None
+    except OSError as error:
+        if error.filename is None:
+            raise VfxError(f"The system refused this job: {error.strerror or error}.") from error
+        raise MediaError(
+            f"{brief(str(error.filename))}: {error.strerror}. Check the path and its permissions."
+        ) from error
+
+
 def nearest(name: str, known: Iterable[str]) -> str:
-    """Return a sentence that offers the closest known name, or lists them all."""
-    from difflib import get_close_matches
+    """Return a sentence that offers a known name if one is close, or else lists them all."""
+    from vfx.core.spelling import closest
 
     names = list(known)
-    close = get_close_matches(name[:100], names, n=1, cutoff=0.55)
-    return f"Did you mean {close[0]}?" if close else f"Choose from: {', '.join(names)}."
+    if suggestion := closest(name, names):
+        return f"Did you mean {suggestion}?"
+    return f"Choose from: {', '.join(names)}."
 
 
 def brief(value: object) -> str:
