@@ -27,6 +27,7 @@ _TIME_COLUMNS = (
     "frame",
 )
 _POINT_COLUMNS = ("center", "scale", "tile", "scroll")  # a comma in these separates two numbers
+_TEXT_COLUMNS = ("name", "marker_name", "label", "description", "comment", "note", "notes")
 _UNITS = {"ms": "ms", "s": "", "sec": "", "secs": "", "seconds": "", "px": "px", "frames": "f"}
 _DECIMAL_COMMA = re.compile(r"([-+]?[\d:]+),(\d+(?:e[-+]?\d+)?\s*[a-z%]*)", re.IGNORECASE)
 _COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A|##)")  # and not a spreadsheet's error
@@ -51,6 +52,7 @@ class _Column(NamedTuple):
 class _Heading(NamedTuple):
     line: int
     delimiter: str
+    names: list[str]
 
 
 def read_rows(path: Path) -> tuple[list[str], list[Row]]:
@@ -58,7 +60,9 @@ def read_rows(path: Path) -> tuple[list[str], list[Row]]:
     source = files.read_text(path, limits.TABLE_BYTES, errors="replace")
     with located(str(path)):
         limits.check_count(source.count("\n"), limits.ROWS, "lines")
-        names, rows = _parse([Line(*pair) for pair in enumerate(source.splitlines(), 1)])
+        # str.splitlines would also split at characters that a marker's name may have.
+        lines = [Line(*pair) for pair in enumerate(re.split(r"\r\n?|\n", source), 1)]
+        names, rows = _parse(lines)
         if not rows:
             raise TimelineError(
                 "it has no times. Write one on each line, or under a heading `time`."
@@ -68,12 +72,18 @@ def read_rows(path: Path) -> tuple[list[str], list[Row]]:
 
 def _parse(lines: list[Line]) -> tuple[list[str], list[Row]]:
     filled = [line for line in lines if line.text.strip(" \t,;\N{NO-BREAK SPACE}")]
+    heading = _find_heading(filled)
+    names = heading.names if heading else []
     times = markers.edl_times(filled) or markers.audacity_times(filled)
-    if not times:
-        if heading := _find_heading(filled):
-            return _read_table(lines[heading.line - 1 :], heading.delimiter)
-        times = _plain_times(filled)
-    return [], [_row(number, time, {}) for number, time in times]
+    # What looks like a shorter heading may be the first line of a marker named Start.
+    if not times and (_time_column(names) == "in" or len(names) < markers.PREMIERE_COLUMNS):
+        times = markers.premiere_times(filled)
+    # Audition's heading has a Time Format, and durations that are not meant for an effect.
+    if not times and (not names or "time_format" in names):
+        times = markers.table_times(filled)
+    if not times and heading:
+        return _read_table(lines[heading.line - 1 :], heading.delimiter)
+    return [], [_row(number, time, {}) for number, time in times or _plain_times(filled)]
 
 
 def _row(line: int, time: str, cells: dict[str, str]) -> Row:
@@ -92,24 +102,32 @@ def _column(heading: str) -> _Column:
     return _Column(name, "f" if name == "frame" else "")
 
 
+def _time_column(names: list[str]) -> str:
+    """Return the name of the column of times, or an empty string if there is none."""
+    return next((name for name in _TIME_COLUMNS if name in names), "")
+
+
 def _find_heading(lines: list[Line]) -> _Heading | None:
     """Find the line and the delimiter that give the most columns, one of which is of times."""
-    best = None
-    most_columns = 0
-    for delimiter in ";\t,":
-        for line in lines[:_HEADING_LINES]:
-            cells = next(
-                csv.reader([line.text[:20_000]], delimiter=delimiter, skipinitialspace=True)
-            )
-            has_times = any(_column(cell).name in _TIME_COLUMNS for cell in cells)
-            if has_times and len(cells) > most_columns:
-                best = _Heading(line.number, delimiter)
-                most_columns = len(cells)
-    return best
+    candidates = []
+    for line in lines[:_HEADING_LINES]:
+        for delimiter in ";\t,":
+            cells = markers.split_cells(line.text, delimiter)
+            names = [_column(cell).name for cell in cells]
+            # A marker may itself be named Start.
+            if _time_column(names) and not markers.has_time_cell(cells):
+                candidates.append(_Heading(line.number, delimiter, names))
+        if markers.is_marker_row(line.text):
+            break
+    return max(candidates, key=lambda heading: len(heading.names), default=None)
 
 
 def _records(lines: list[Line], delimiter: str) -> list[tuple[int, list[str]]]:
     """Split consecutive lines into cells, and give each record its line's number."""
+    tabs = lines[0].text.rstrip().count("\t")
+    if delimiter == "\t" and all(line.count("\t") >= tabs for _, line in lines if line.strip()):
+        # Each line is a whole row, so a quote in a name must not join it to the next.
+        return [(number, markers.split_cells(line, delimiter)) for number, line in lines]
     texts = (line.text + "\n" for line in lines)
     reader = csv.reader(texts, delimiter=delimiter, skipinitialspace=True, strict=True)
     offset = lines[0].number - 1
@@ -135,7 +153,8 @@ def _read_table(lines: list[Line], delimiter: str) -> tuple[list[str], list[Row]
     (_, heading), *records = _records(lines, delimiter)
     columns = [_column(cell) for cell in heading]
     names = [column.name for column in columns]
-    time_name = next(name for name in _TIME_COLUMNS if name in names)
+    time_name = _time_column(names)
+    time_index = names.index(time_name)
     is_markers = time_name in _MARKER_COLUMNS
     repeated = [name for name in names if name and names.count(name) > 1]
     if repeated and not is_markers:
@@ -143,9 +162,12 @@ def _read_table(lines: list[Line], delimiter: str) -> tuple[list[str], list[Row]
     records = [
         (line, record)
         for line, record in records
-        if any(record) and record != heading and not _COMMENT.match(record[0])
+        if any(record) and record != heading and not _is_comment(record, time_index)
     ]
     decimal_commas = delimiter == ";" or _has_decimal_commas(records)
+
+    if is_markers:
+        columns = [column if column.name == time_name else _Column("", "") for column in columns]
 
     rows = []
     for line, record in records:
@@ -155,10 +177,14 @@ def _read_table(lines: list[Line], delimiter: str) -> tuple[list[str], list[Row]
             )
         cells = _read_cells(line, columns, record, decimal_commas)
         time = cells.pop(time_name, "")
-        rows.append(_row(line, time, {} if is_markers else cells))
-    if is_markers:
-        return [], rows
-    return [name for name in names if name and name != time_name], rows
+        rows.append(_row(line, time, cells))
+    return [name for name, _ in columns if name and name != time_name], rows
+
+
+def _is_comment(record: list[str], time_index: int) -> bool:
+    """A name may begin with # too, as in `#1 hit`, but then a time follows in its own column."""
+    time = "".join(record[time_index : time_index + 1])
+    return bool(_COMMENT.match(record[0])) and not re.match(r"[-+.]?\d", time)
 
 
 def _read_cells(
@@ -167,7 +193,9 @@ def _read_cells(
     """Return the cells that are not empty, with decimal points and their columns' units."""
     cells = {}
     for (name, unit), cell in zip(columns, record, strict=False):
-        if _DECIMAL_COMMA.fullmatch(cell) and name not in _POINT_COLUMNS:
+        if not name:
+            continue
+        if _DECIMAL_COMMA.fullmatch(cell) and name not in (*_POINT_COLUMNS, *_TEXT_COLUMNS):
             if not decimal_commas:
                 raise TimelineError(
                     f"line {line}: {cell} could be a decimal or a thousand. Use a point, or no comma."
@@ -175,7 +203,7 @@ def _read_cells(
             cell = cell.replace(",", ".")
         if unit and re.fullmatch(text.NUMBER, cell):
             cell += unit
-        if name and cell.casefold() not in _EMPTY_CELLS:
+        if cell.casefold() not in _EMPTY_CELLS:
             cells[name] = cell
     return cells
 
@@ -186,13 +214,18 @@ def _plain_times(lines: list[Line]) -> list[Line]:
     for number, line in lines:
         if uncommented := _COMMENT.split(line)[0].strip(" \t,;"):
             times.append(Line(number, text.unquote(uncommented)))
+    title = ""
     while len(times) > 1 and re.match(r"(?!end\b)[^\W\d]", times[0].text):
-        times.pop(0)  # a title
+        title = times.pop(0).text
     if len(times) == 1 and not _DECIMAL_COMMA.fullmatch(times[0].text):
         number, line = times[0]
-        return [Line(number, time) for time in re.split(r"\s*,\s*|\s+(?=\d)", line)]
+        parts = re.split(r"\s*,\s*|\s+(?=\d)", line)
+        # With as many cells as the title, it is a table's one row under an unknown heading.
+        if len(parts) == 1 or len(parts) != len(re.split(r"[,\t]", title)):
+            return [Line(number, time) for time in parts]
     for number, line in times:
-        if "," in line and (len(times) == 1 or not _DECIMAL_COMMA.fullmatch(line)):
+        has_cells = re.search(r"[,\t]", line)
+        if has_cells and (len(times) == 1 or not _DECIMAL_COMMA.fullmatch(line)):
             raise TimelineError(
                 f"line {number}: {brief(line)} is not one time. Give the columns a heading that "
                 "has `time` in it, and write decimals with a point."
