@@ -1,7 +1,9 @@
 """Game-style shader effects on video and pictures."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
+
+# Importing typing for this would delay the command line's handler for Ctrl-C.
+TYPE_CHECKING = False
 
 if TYPE_CHECKING:
     from vfx.core.errors import Cancelled as Cancelled
@@ -12,6 +14,7 @@ if TYPE_CHECKING:
     from vfx.core.errors import VfxError as VfxError
     from vfx.effects import *  # noqa: F403
     from vfx.effects.base import Effect as Effect
+    from vfx.job.batch.run import BatchReport as BatchReport
     from vfx.job.batch.run import FileReport as FileReport
     from vfx.job.batch.run import batch as batch
     from vfx.job.commands.apply import apply as apply
@@ -25,6 +28,8 @@ if TYPE_CHECKING:
     from vfx.values.curves import keys as keys
     from vfx.values.curves import ramp as ramp
     from vfx.values.tracks import Track as Track
+
+    __version__: str
 else:
     # Each name is imported when first used, so that `vfx --help` loads nothing heavy.
     _EXPORTS = {
@@ -37,7 +42,7 @@ else:
             "VfxError",
         ],
         "effects.base": ["Effect"],
-        "job.batch.run": ["FileReport", "batch"],
+        "job.batch.run": ["BatchReport", "FileReport", "batch"],
         "job.commands.apply": ["apply", "generate"],
         "job.commands.normalmap": ["normalmap"],
         "job.commands.renderer": ["Renderer"],
@@ -55,6 +60,8 @@ else:
     def __getattr__(name: str) -> object:
         if name == "__all__":
             return __dir__()
+        if name == "__version__":
+            return import_module("importlib.metadata").version("vfx")
         for module, names in _EXPORTS.items():
             if name in names:
                 return getattr(import_module(f"vfx.{module}"), name)

@@ -5,14 +5,16 @@ import resource
 import signal
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import numpy as np
 import pytest
-from kit import RING, VFX, clip, files, load, run, save, texture
+from kit import RING, ROOT, VFX, clip, files, load, run, save, texture
 
 import vfx
-from vfx.cli import app
+from vfx.cli.app import app
+from vfx.cli.app import run as run_in_process
 from vfx.cli.options import JOB_OPTIONS
 from vfx.effects import BUILT_IN
 from vfx.job.options import Options, Settings
@@ -76,7 +78,7 @@ def test_missing_opengl_is_named_with_its_fix():
     assert "apt-get install libegl1" in doctor.stdout
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
 def test_a_stopped_job_leaves_the_older_output(number):
     save("in.png", texture(640, 360))
     Path("out.mp4").write_text("older")
@@ -200,3 +202,46 @@ def test_a_hardware_encoder_that_is_absent_or_has_no_device_is_named():
     for codec in ("h264_nvenc", "hevc_videotoolbox"):
         done = run("apply", clip("in.mp4", size="320x240"), "out.mp4", "-y", "--codec", codec)
         assert done.returncode == 0 or (codec in done.stderr and "hardware" in done.stderr)
+
+
+def test_the_version_is_the_projects():
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    assert (run("--version").stdout, vfx.__version__) == (f"vfx {version}\n", version)
+
+
+def test_a_name_that_a_cp1252_pipe_cannot_spell_is_escaped():
+    Path("命中.csv").write_text("time,x,y\n0,0.5,0.5\n")
+    cp1252 = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    done = run("check", "-e", "shockwave center=命中.csv", env=cp1252)
+    assert (done.returncode, r"\u547d\u4e2d.csv" in done.stdout) == (0, True)
+    done = run("batch", "命中.png", "--out-dir", "out", env=cp1252)
+    assert r"\u547d\u4e2d.png does not exist" in done.stderr
+
+
+LONG = "n" * 300
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        f"apply in.png {LONG}/%04d.png --duration 1",
+        f"apply {LONG}/%04d.png out.png",
+        f"batch {LONG} --out-dir out",
+        f"batch in.png --out-dir {LONG}",
+        f"batch {LONG}.csv",
+        f"check {LONG}.toml",
+        f"demo {LONG}",
+        f"effects {LONG}.glsl",
+        f"normalmap in.png {LONG}.png",
+        f"preview in.png --timeline {LONG}.toml --sheet sheet.png",
+        f"track {LONG}/%04d.png out.csv --box 0,0,1,1 --progress json",
+    ],
+    ids=lambda command: command.replace(LONG, "LONG"),
+)
+def test_a_very_long_name_is_named_with_no_traceback(command, monkeypatch, capsys):
+    save("in.png", texture(16, 12))
+    monkeypatch.setattr(sys, "argv", ["vfx", *command.split()])
+    with pytest.raises(SystemExit) as exit:
+        run_in_process()
+    assert exit.value.code in (1, 2)
+    assert LONG[:40] in capsys.readouterr().err

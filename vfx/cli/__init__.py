@@ -1,83 +1,89 @@
-"""The command line. Each command parses its arguments, calls the API and prints."""
+"""The command line. Each command parses its arguments, calls the API and prints.
+
+This module imports next to nothing, so that Ctrl-C is handled from the first milliseconds.
+"""
 
 import gc
+import os
 import signal
 import sys
-from typing import NoReturn
+from contextlib import suppress
 
-import typer
-
-from vfx.cli import (
-    apply,
-    batch,
-    check,
-    demo,
-    doctor,
-    effects,
-    generate,
-    normalmap,
-    preview,
-    schema,
-    track,
-)
-from vfx.core.errors import Cancelled, VfxError
-from vfx.core.process import tune
-
-app = typer.Typer(
-    name="vfx",
-    help="Game-style shader effects on video and pictures.",
-    epilog='Example: vfx apply in.mp4 out.mp4 -e "shockwave start=1.2 center=0.3,0.6"',
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
-_COMMANDS = (
-    apply,
-    preview,
-    generate,
-    batch,
-    track,
-    effects,
-    check,
-    schema,
-    normalmap,
-    demo,
-    doctor,
-)
-for _module in _COMMANDS:
-    # Each module has a function of its own name. The \b keeps the example from being wrapped.
-    _name = _module.__name__.rpartition(".")[2]
-    app.command(epilog=f"\b\nExample:\n  {_module.EXAMPLE}")(getattr(_module, _name))
+_INTERRUPTED = b"Error: Interrupted. Nothing unfinished was kept.\n"
+_INTERRUPTED_STATUS = 130
 
 
 class _Stopped(BaseException):
     """Unlike KeyboardInterrupt, typer lets this through."""
 
 
-def _stop(*_: object) -> NoReturn:
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)  # a second one must not break the clean-up
-    raise _Stopped
+class _StopSignals:
+    """Turns the first signal that asks the program to stop into `_Stopped`."""
+
+    def __init__(self) -> None:
+        self.received = False
+        self._numbers = [signal.SIGINT, signal.SIGTERM]
+        # Windows has no SIGHUP, and nohup has it ignored.
+        if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+            self._numbers.append(signal.SIGHUP)
+
+    def install(self) -> None:
+        sys.unraisablehook = self._on_unraisable
+        for number in self._numbers:
+            signal.signal(number, self._on_signal)
+
+    def uninstall(self) -> None:
+        for number in self._numbers:
+            signal.signal(number, signal.SIG_DFL)
+
+    def _on_signal(self, *_: object) -> None:
+        if not self.received:  # a second one must not break the clean-up
+            self.received = True
+            raise _Stopped
+
+    def _on_unraisable(self, unraisable: "sys.UnraisableHookArgs") -> None:
+        """Python drops what is raised in a finalizer or a C callback, so the stop is sent again."""
+        if not isinstance(unraisable.exc_value, _Stopped):
+            sys.__unraisablehook__(unraisable)
+            return
+        from threading import Timer
+
+        Timer(0.01, self._send_again).start()
+
+    def _send_again(self) -> None:
+        from threading import main_thread
+
+        self.received = False
+        if hasattr(signal, "pthread_kill"):  # which also wakes the main thread from a wait
+            signal.pthread_kill(main_thread().ident or 0, signal.SIGINT)
+        else:
+            signal.raise_signal(signal.SIGINT)
 
 
 def main() -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, _stop)
-    tune()
-    gc.set_threshold(50_000)  # collecting while modules load costs a tenth of the start-up
+    signals = _StopSignals()
     try:
-        app()
-    except _Stopped:
-        _fail("Interrupted. Nothing unfinished was kept.", Cancelled.status)
-    except MemoryError:
-        _fail("There is not enough memory for this job. Try a smaller --size.", 1)
-    except VfxError as error:
-        _fail(str(error), error.status)
+        signals.install()
+        try:
+            _run()
+        finally:
+            if not signals.received:
+                signals.uninstall()
+    except (_Stopped, Exception):
+        # A library that is interrupted, above all while it loads, may raise an error of its own.
+        if not signals.received:
+            raise
+        with suppress(OSError):  # after SIGHUP the terminal may be gone
+            os.write(2, _INTERRUPTED)
+        sys.exit(_INTERRUPTED_STATUS)
     finally:
-        gc.freeze()  # and as much again on the way out
+        gc.freeze()  # collecting on the way out costs a tenth of the start-up
 
 
-def _fail(message: str, status: int) -> NoReturn:
-    typer.echo(f"{typer.style('Error:', fg='red', bold=True)} {message}", err=True)
-    sys.exit(status)
+def _run() -> None:
+    gc.set_threshold(50_000)  # collecting while modules load costs as much again
+    from vfx.cli.app import run
+    from vfx.core.process import tune
+
+    tune()
+    run()

@@ -57,6 +57,10 @@ def batch(
         )
     counts = Counter(each.status for each in reports)
     if as_json:
+        for note in reports.notes:
+            print_event("note", message=note)
+        for warning in reports.warnings:
+            print_event("warning", message=warning)
         print_event(
             "done",
             files=len(reports),
@@ -65,6 +69,7 @@ def batch(
             failed=counts["failed"],
         )
     else:
+        print_diagnostics(reports.notes, reports.warnings, limit=None)
         _print_details(reports)
         typer.echo(
             f"{counts['done']} written, {counts['skipped']} up to date, {counts['failed']} failed",

@@ -9,7 +9,7 @@ from dataclasses import asdict
 import typer
 
 from vfx.cli.options import ProgressStyle
-from vfx.core.errors import VfxError
+from vfx.core.errors import VfxError, explaining_system_errors
 from vfx.job.report import OnProgress, Report
 
 _MAX_LINES = 20
@@ -45,13 +45,14 @@ def show_progress(style: ProgressStyle, unit: str = "frames") -> Iterator[OnProg
     """Yield the function that shows a job's progress. In JSON, a failure is an event too."""
     if style is ProgressStyle.json:
         try:
-            yield lambda update: print_event(
-                "progress",
-                **{unit: update.frames},
-                total=update.total,
-                seconds=update.seconds,
-                fps=round(update.fps, 2),
-            )
+            with explaining_system_errors():
+                yield lambda update: print_event(
+                    "progress",
+                    **{unit: update.frames},
+                    total=update.total,
+                    seconds=update.seconds,
+                    fps=round(update.fps, 2),
+                )
         except VfxError as error:
             print_event("error", message=str(error), status=error.status)
             raise typer.Exit(error.status) from error
@@ -85,16 +86,19 @@ def run_job(style: ProgressStyle, job: Callable[[OnProgress | None], Report]) ->
     )
 
 
-def print_diagnostics(notes: Iterable[str], warnings: Iterable[str]) -> None:
-    _print_labelled("Note:", list(notes))
-    _print_labelled(typer.style("Warning:", fg="yellow"), list(warnings))
+def print_diagnostics(
+    notes: Iterable[str], warnings: Iterable[str], limit: int | None = _MAX_LINES
+) -> None:
+    _print_labelled("Note:", list(notes), limit)
+    _print_labelled(typer.style("Warning:", fg="yellow"), list(warnings), limit)
 
 
-def _print_labelled(label: str, lines: list[str]) -> None:
-    for line in lines[:_MAX_LINES]:
+def _print_labelled(label: str, lines: list[str], limit: int | None) -> None:
+    shown = lines[:limit]
+    for line in shown:
         typer.echo(f"{label} {line}", err=True)
-    if len(lines) > _MAX_LINES:
-        typer.echo(f"{label} and {len(lines) - _MAX_LINES} more.", err=True)
+    if len(lines) > len(shown):
+        typer.echo(f"{label} and {len(lines) - len(shown)} more.", err=True)
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], err: bool = False) -> None:

@@ -1,8 +1,13 @@
 import json
 import os
+import resource
+import shutil
 import signal
 import subprocess
+from contextlib import closing
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import psutil
@@ -10,6 +15,8 @@ import pytest
 from kit import VFX, load, render, run, save, texture, until, written
 
 import vfx
+from vfx.job.batch.pools import LocalPool
+from vfx.job.batch.staging import Staging
 
 PICTURE = texture(16, 12)
 FLASH = "flash strength=0.5"
@@ -135,7 +142,7 @@ def start_batch(*more):
     if not Path("in").exists():
         save_pictures(*(f"in/{name}.png" for name in "abc"))
     command = [VFX, "batch", "in", "--out-dir", "out", *SLOW, "20", *more]
-    return subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+    return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
 
 
 def worker_of(batch):
@@ -167,3 +174,46 @@ def test_after_a_kill_it_takes_up_where_it_stopped_and_leaves_nothing_behind(how
     with start_batch() as again:
         assert "2 written, 1 up to date" in again.stderr.read()
     assert files_under() == [".vfx-batch.jsonl", "a.mp4", "b.mp4", "c.mp4"]
+
+
+@pytest.mark.parametrize(
+    ("how", "moment"),
+    [(signal.SIGINT, "starting"), (signal.SIGHUP, "starting"), (signal.SIGHUP, "writing")],
+)
+def test_a_signal_from_the_terminal_to_every_process_gives_one_line_and_leaves_nothing(how, moment):
+    with start_batch() as batch:
+        worker = worker_of(batch)
+        if moment == "writing":
+            until(lambda: list(Path("out").glob(".*.part/.*.part")))
+        else:
+            until(lambda: worker.cpu_times().user > 0.02)  # Python is up, and importing
+        os.killpg(batch.pid, how)
+        assert batch.stderr.read() == "Error: Interrupted. Nothing unfinished was kept.\n"
+    assert (batch.returncode, os.listdir("out")) == (130, [".vfx-batch.jsonl"])
+
+
+def test_300_folders_need_fewer_than_256_open_files():
+    save_pictures(*(f"in/{number}/a.png" for number in range(300)))
+    limit = partial(resource.setrlimit, resource.RLIMIT_NOFILE, (256, 256))
+    done = run("batch", "in", "--out-dir", "out", "--jobs", 1, preexec_fn=limit)
+    assert done.stderr == "300 written, 0 up to date, 0 failed\n"
+    assert len(files_under()) == 301
+
+
+def test_a_live_batchs_staging_folders_are_left_alone_and_a_dead_ones_removed():
+    with closing(Staging()) as live, closing(Staging()) as other:
+        folders = [live.folder_for(Path(f"out/{name}/a.png")) for name in "xy"]
+        for folder in folders:  # as a killed batch leaves them, with nothing holding the lock
+            shutil.copytree(folder, folder.with_name(".vfx-batch-dead.part"))
+        for name in "yx":
+            other.folder_for(Path(f"out/{name}/a.png"))
+        assert all(folder.is_dir() for folder in folders)
+        assert not list(Path("out").glob("*/*dead*"))
+
+
+def test_workers_start_without_the_signal_masks_and_sighup_that_windows_lacks(monkeypatch):
+    with LocalPool(1) as pool:  # starts loky's helpers, which on this system do need them
+        pool.submit(abs, -1).result()
+    monkeypatch.setattr("vfx.job.batch.pools.signal", SimpleNamespace(SIGINT=signal.SIGINT))
+    with LocalPool(1) as pool:
+        assert pool.submit(abs, -2).result() == 2

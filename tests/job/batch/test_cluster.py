@@ -1,9 +1,11 @@
 """A real Dask scheduler and two workers, all on loopback."""
 
 import json
+import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +19,9 @@ DASK = str(Path(sys.executable).with_name("dask"))
 EFFECTS = ["water", "shockwave every=1.3", "shake start=2.9"]
 
 
-@pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("cluster")
+@contextmanager
+def running_cluster(folder, worker_count):
+    """Yields the address, the workers' processes and the scheduler's."""
     processes = []
     contact = folder / "scheduler.json"
 
@@ -32,13 +34,19 @@ def cluster(tmp_path_factory):
         start("scheduler", "--port", 0, "--scheduler-file", contact)
         until(lambda: contact.exists() and contact.read_text().endswith("}"))
         address = json.loads(contact.read_text())["address"]
-        for _ in range(2):
+        for _ in range(worker_count):
             start("worker", address, "--nthreads", 1, "--no-nanny")
-        yield address, processes[1:]
+        yield address, processes[1:], processes[0]
     finally:
         for process in processes:
             process.kill()
             process.wait()
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with running_cluster(tmp_path_factory.mktemp("cluster"), 2) as (address, workers, _):
+        yield address, workers
 
 
 def test_the_same_batch_runs_there_with_paths_from_this_folder(cluster):
@@ -79,3 +87,29 @@ def test_a_split_video_equals_a_single_render_though_a_worker_is_killed(cluster)
     assert raw("out/in.mkv") == raw("single.mkv")
     assert np.array_equal(times("out/in.mkv"), times("single.mkv"))
     assert sorted(path.name for path in Path("out").iterdir()) == [".vfx-batch.jsonl", "in.mkv"]
+
+
+@pytest.mark.parametrize(
+    ("victim", "how", "message"),
+    [
+        ("worker", signal.SIGKILL, "has had no workers"),
+        ("scheduler", signal.SIGKILL, "has lost its scheduler"),
+        ("scheduler", signal.SIGSTOP, "has lost its scheduler"),
+    ],
+)
+def test_a_batch_ends_when_its_cluster_dies_and_keeps_what_is_done(
+    victim, how, message, monkeypatch
+):
+    names = [save(f"{number}.png", texture(16, 12)) for number in range(3)]
+    Path("dask").mkdir()
+    with running_cluster(Path("dask").absolute(), 1) as (address, workers, scheduler):
+
+        def strike(_):
+            monkeypatch.setattr("vfx.job.batch.pools._OUTAGE_SECONDS", 1)
+            (scheduler if victim == "scheduler" else workers[0]).send_signal(how)
+
+        # With a timeout each file is a task of its own, so the last is sent after the strike.
+        with pytest.raises(vfx.VfxError, match=message):
+            vfx.batch(names, "out", scheduler=address, timeout=600, on_file=strike)
+    assert Path("out/0.png").exists() and not list(Path("out").glob("*.part"))
+    assert vfx.batch(names[0], "out")[0].status == "skipped"

@@ -64,6 +64,8 @@ class Dispatcher:
                 self._handle_finished(task, future)
             self._abandon_overdue()
             check_cancelled()
+            if self._waiting or self._running:
+                self._pool.check_alive()
             timeout = 0 if self._can_submit() else _POLL_SECONDS
             done = wait(self._running, timeout, FIRST_COMPLETED).done
 

@@ -1,85 +1,116 @@
 """The record of what a batch has written, which lets another run take up where it stopped.
 
-A worker leaves its file in a hidden staging folder. The file is recorded before it takes its name,
-so no kill can leave an output that the next run would not know for its own.
+A file is recorded before it takes its name, so no kill can leave an output that the next run would
+not know for its own.
 """
 
 import json
 import os
-import shutil
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
-
-from filelock import FileLock
+from typing import NamedTuple
 
 from vfx.core import files
 from vfx.core.errors import UsageError
+from vfx.job.batch.items import Item
+from vfx.job.batch.paths import RealPaths
 
 NAME = ".vfx-batch.jsonl"
-_STAGING = ".vfx-batch-*.part"
+
+
+class _Entry(NamedTuple):
+    """One line of the record. Its paths count from the record's folder, so a project can move."""
+
+    output: str
+    stamp: tuple[int, ...]  # the output's, as it was written
+    input: str | None
+    fingerprint: str | None  # of everything that shaped the output
+
+
+def _parse(data: bytes) -> Iterator[_Entry]:
+    for line in data.splitlines():
+        with suppress(ValueError, KeyError, TypeError):  # a kill may have cut the line
+            fields = json.loads(line)
+            stamp = tuple(fields["stamp"])
+            yield _Entry(fields["output"], stamp, fields.get("input"), fields.get("fingerprint"))
+
+
+def read_outputs(folder: str) -> dict[str, str | None]:
+    """Return the absolute path of each output in a folder's record, with that of its input."""
+
+    def absolute(name: str) -> str:
+        return os.path.normpath(os.path.join(folder, name))
+
+    try:
+        data = Path(folder, NAME).read_bytes()
+    except OSError:
+        return {}
+    return {absolute(each.output): each.input and absolute(each.input) for each in _parse(data)}
 
 
 class ResumeJournal:
+    """Knows which input each output was made from, and lets only that one replace it."""
+
     def __init__(self, folder: Path, overwrite: bool) -> None:
         self._folder = os.path.abspath(folder)
         self._overwrite = overwrite
-        self._fingerprints: dict[tuple[str, object], str] = {}
-        self._staging_folders: dict[Path, Path] = {}
-        self._stack = ExitStack()
-        with files.writing(folder):
+        self._real = RealPaths()
+        self._relative_folders: dict[str, str] = {}
+        with files.writing(folder / NAME):
             folder.mkdir(parents=True, exist_ok=True)
-            self._file = self._stack.enter_context((folder / NAME).open("a+b", buffering=0))
+            self._file = (folder / NAME).open("a+b", buffering=0)
             self._file.seek(0)
-            text = self._file.read()
-            if text and not text.endswith(b"\n"):  # a kill has cut the last line
+            data = self._file.read()
+            if data and not data.endswith(b"\n"):
                 self._file.write(b"\n")
-        for line in text.splitlines():
-            with suppress(ValueError, KeyError, TypeError):
-                entry = json.loads(line)
-                self._fingerprints[entry["output"], tuple(entry["stamp"])] = entry["recipe"]
+        self._entries = {(entry.output, entry.stamp): entry for entry in _parse(data)}
 
-    def _name(self, output: Path) -> str:
-        return os.path.abspath(output).removeprefix(self._folder + os.sep)
+    def is_up_to_date(self, item: Item, fingerprint: str) -> bool:
+        """Raise if the output exists, and this input may not replace it."""
+        entry = self._own_entry(item)
+        return entry is not None and entry.fingerprint == fingerprint
 
-    def fingerprint_of(self, output: Path) -> str | None:
-        """Return the fingerprint of what `output` was made from, or None if that is unknown.
-
-        An existing file that is not in the record is an error, unless it may be overwritten.
-        """
-        stamp = files.stamp_of(output)
-        fingerprint = self._fingerprints.get((self._name(output), stamp))
-        if stamp and fingerprint is None and not self._overwrite:
-            raise UsageError(
-                f"{output} exists, and is not as a batch wrote it. Move it, or add --overwrite."
-            )
-        return fingerprint
-
-    def staging_folder(self, output: Path) -> Path:
-        """Return a hidden folder beside the output, and remove those that killed runs left."""
-        parent = output.parent
-        if parent not in self._staging_folders:
-            with files.writing(output):
-                parent.mkdir(parents=True, exist_ok=True)
-                for old in parent.glob(_STAGING):
-                    with suppress(OSError), FileLock(old / "lock", timeout=0):
-                        shutil.rmtree(old, ignore_errors=True)
-                folder = parent.absolute() / _STAGING.replace("*", os.urandom(6).hex())
-                folder.mkdir()
-                self._stack.callback(shutil.rmtree, folder, ignore_errors=True)
-                self._stack.enter_context(FileLock(folder / "lock"))
-            self._staging_folders[parent] = folder
-        return self._staging_folders[parent]
-
-    def commit(self, staged: Path, output: Path, fingerprint: str) -> None:
-        self.fingerprint_of(output)  # something may have taken the name meanwhile
-        entry = {
-            "output": self._name(output),
-            "stamp": files.stamp_of(staged),
-            "recipe": fingerprint,
-        }
-        with files.writing(output):
-            self._file.write(json.dumps(entry).encode() + b"\n")
-            files.put_in_place(staged, output)
+    def commit(self, item: Item, staged: Path, fingerprint: str) -> None:
+        """Record a finished file, and give it its name."""
+        self._own_entry(item)  # something may have taken the name meanwhile
+        stamp = files.stamp_of(staged) or ()
+        entry = _Entry(self._output_name(item), stamp, self._input_name(item), fingerprint)
+        with files.writing(item.output):
+            self._file.write(json.dumps(entry._asdict()).encode() + b"\n")
+            files.put_in_place(staged, item.output)
 
     def close(self) -> None:
-        self._stack.close()
+        self._file.close()
+
+    def _own_entry(self, item: Item) -> _Entry | None:
+        """Return the entry of the existing output if this input made it."""
+        stamp = files.stamp_of(item.output)
+        if stamp is None:
+            return None
+        entry = self._entries.get((self._output_name(item), stamp))
+        if entry and entry.input == self._input_name(item):
+            return entry
+        if self._overwrite:
+            return None
+        if entry is None:
+            problem = "is not as a batch wrote it"
+        elif entry.input is None:
+            problem = "the record does not say which input made it"
+        else:
+            other = os.path.join(self._real.of_folder(self._folder), entry.input)
+            problem = f"was made from another input, {os.path.normpath(other)}"
+        raise UsageError(f"{item.output} exists, and {problem}. Move it, or add --overwrite.")
+
+    def _output_name(self, item: Item) -> str:
+        return os.path.abspath(item.output).removeprefix(self._folder + os.sep)
+
+    def _input_name(self, item: Item) -> str:
+        folder, name = os.path.split(self._real.of(item.input))
+        if folder not in self._relative_folders:
+            try:
+                relative = os.path.relpath(folder, self._real.of_folder(self._folder))
+            except ValueError:  # on Windows, no relative path leads to another drive
+                relative = folder
+            self._relative_folders[folder] = relative
+        return os.path.join(self._relative_folders[folder], name)

@@ -4,12 +4,18 @@ import os
 import signal
 import threading
 import time
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from vfx.core.errors import UsageError, VfxError, brief
 from vfx.core.process import cores, tune
+
+# How long a cluster may have no workers at the start, and later no workers or no answer.
+_STARTUP_SECONDS = 60.0
+_OUTAGE_SECONDS = 30.0
+_CHECK_SECONDS = 1.0
 
 
 class Pool(Executor):
@@ -23,10 +29,29 @@ class Pool(Executor):
         """Stop waiting for a task, and end it if that can be done."""
         future.cancel()
 
+    def check_alive(self) -> None:
+        """Raise if no more tasks can finish."""
+
+
+def _block_terminal_signals() -> None:
+    """Keep Ctrl-C and SIGHUP from the processes that this thread starts, even while they load.
+
+    A terminal sends those to every process of a command, but the batch ends its workers itself.
+    """
+    if not hasattr(signal, "pthread_sigmask"):  # Windows
+        return
+    from multiprocessing import resource_tracker
+
+    numbers = {signal.SIGINT, signal.SIGHUP}
+    signal.pthread_sigmask(signal.SIG_BLOCK, numbers)
+    # loky would start this helper just before a worker, and doing so unblocks SIGINT.
+    resource_tracker.ensure_running()
+    signal.pthread_sigmask(signal.SIG_BLOCK, numbers)
+
 
 def _initialize_worker(parent_pid: int) -> None:
     tune()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the batch ends its workers itself
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # for Windows, which cannot block it
 
     def exit_with_parent() -> None:
         while os.getppid() == parent_pid:
@@ -49,29 +74,36 @@ class LocalPool(Pool):
         self.size = size
         self._executors: list[Any] = [None] * size
         self._running: list[Future[Any] | None] = [None] * size
+        # Workers start on another thread, where no signal's exception can leave one half started.
+        self._starter = ThreadPoolExecutor(1)
 
-    def _new_executor(self, slot: int) -> Any:
+    def submit(self, fn: Any, /, *args: Any, **kwargs: Any) -> Future[Any]:
+        """Give a task to a free worker. At most `size` tasks may be unfinished."""
+        slot = next(n for n, future in enumerate(self._running) if not future or future.done())
+        call = partial(fn, *args, **kwargs)
+        future: Future[Any] | None = None
+        if self._executors[slot]:
+            try:
+                future = self._executors[slot].submit(call)
+            except RuntimeError:  # its worker has died
+                self._kill_worker(slot)
+        if future is None:
+            self._starter.submit(_block_terminal_signals).result()
+            future = self._starter.submit(self._start_worker, slot, call).result()
+        self._running[slot] = future
+        return future
+
+    def _start_worker(self, slot: int, first_task: partial[Any]) -> Future[Any]:
         from loky import ProcessPoolExecutor
 
         threads = cores() // self.size
         if threads <= 1:
             threads = 0  # llvmpipe then draws on the calling thread
         env = {"VFX_WORKER": str(slot), "LP_NUM_THREADS": str(threads)}
-        return ProcessPoolExecutor(
+        self._executors[slot] = ProcessPoolExecutor(
             1, initializer=_initialize_worker, initargs=(os.getpid(),), env=env
         )
-
-    def submit(self, fn: Any, /, *args: Any, **kwargs: Any) -> Future[Any]:
-        """Give a task to a free worker. At most `size` tasks may be unfinished."""
-        slot = next(n for n, future in enumerate(self._running) if not future or future.done())
-        try:
-            self._executors[slot] = self._executors[slot] or self._new_executor(slot)
-            future: Future[Any] = self._executors[slot].submit(fn, *args, **kwargs)
-        except RuntimeError:  # its worker has died
-            self._kill_worker(slot)
-            self._executors[slot] = self._new_executor(slot)
-            future = self._executors[slot].submit(fn, *args, **kwargs)
-        self._running[slot] = future
+        future: Future[Any] = self._executors[slot].submit(first_task)
         return future
 
     def abandon(self, future: Future[Any]) -> None:
@@ -83,6 +115,7 @@ class LocalPool(Pool):
         self._executors[slot] = self._running[slot] = None
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        self._starter.shutdown()
         for slot in range(self.size):
             self._kill_worker(slot)
 
@@ -102,19 +135,63 @@ class Cluster(Pool):
             self._client = Client(address, timeout=10, set_as_default=False)
         except (OSError, ValueError) as error:
             raise VfxError(f"No Dask scheduler answers at {brief(address)}: {error}") from error
+        self._address = address
         self._executor = self._client.get_executor(pure=False)
         try:
-            self._client.wait_for_workers(1, timeout=60)
-        except TimeoutError:
-            self._client.close()
-            raise VfxError(f"The cluster at {address} has no workers. Start some.") from None
-        self.size = size or sum(self._client.nthreads().values())
+            threads = self._wait_for_workers()
+        except BaseException:
+            self.shutdown()
+            raise
+        self.size = size or threads
+        self._checked_at = self._had_workers_at = time.monotonic()
 
     def submit(self, fn: Any, /, *args: Any, **kwargs: Any) -> Future[Any]:
-        # In one callable, or Dask would look through the arguments for tasks of its own.
-        future: Future[Any] = self._executor.submit(partial(fn, *args, **kwargs))
+        try:
+            # In one callable, or Dask would look through the arguments for tasks of its own.
+            future: Future[Any] = self._executor.submit(partial(fn, *args, **kwargs))
+        except Exception:
+            self._check_connected()
+            raise
         return future
 
+    def check_alive(self) -> None:
+        self._check_connected()
+        if time.monotonic() < self._checked_at + _CHECK_SECONDS:
+            return
+        has_workers = self._count_threads() > 0
+        self._checked_at = time.monotonic()
+        if has_workers:
+            self._had_workers_at = self._checked_at
+        elif self._checked_at > self._had_workers_at + _OUTAGE_SECONDS:
+            raise self._outage(f"has had no workers for {_OUTAGE_SECONDS:g} s")
+
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
-        self._executor.shutdown(wait=False)
-        self._client.close()
+        # The scheduler drops a closed client's tasks. One that is gone cannot be told.
+        with suppress(OSError):
+            self._client.close(timeout=5)
+
+    def _wait_for_workers(self) -> int:
+        """Return how many tasks the cluster runs at a time, once it has a worker."""
+        deadline = time.monotonic() + _STARTUP_SECONDS
+        while not (threads := self._count_threads()):
+            if time.monotonic() > deadline:
+                raise VfxError(f"The cluster at {self._address} has no workers. Start some.")
+            time.sleep(0.1)
+        return threads
+
+    def _count_threads(self) -> int:
+        self._check_connected()
+        try:
+            return sum(self._client.nthreads(callback_timeout=_OUTAGE_SECONDS).values())
+        except OSError as error:  # among them TimeoutError
+            raise self._outage("has lost its scheduler") from error
+
+    def _check_connected(self) -> None:
+        if self._client.status != "running":
+            raise self._outage("has lost its scheduler")
+
+    def _outage(self, problem: str) -> VfxError:
+        return VfxError(
+            f"The cluster at {self._address} {problem}. Finished files were kept: "
+            "start it again, and run the same batch to do the rest."
+        )

@@ -1,47 +1,54 @@
 """The batch job: many inputs in, a report for each out."""
 
-import hashlib
 import os
-import pickle
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cache
 from pathlib import Path
 from typing import Any, Literal, Unpack
 
-from vfx.core.errors import TimelineError, UsageError, VfxError, located
+from vfx.core.errors import Diagnostics, UsageError, VfxError, located
 from vfx.core.files import PathLike, require_file, stamp_of
 from vfx.core.process import cores
+from vfx.job.batch import manifest
 from vfx.job.batch.dispatch import Dispatcher, is_video
-from vfx.job.batch.items import Item, list_items
+from vfx.job.batch.items import Item, check_outputs, default_output
 from vfx.job.batch.journal import ResumeJournal
 from vfx.job.batch.pools import Cluster, LocalPool, Pool
+from vfx.job.batch.recipes import Recipe, make_recipe
+from vfx.job.batch.search import find_inputs
+from vfx.job.batch.staging import Staging
 from vfx.job.batch.tasks import Failure, FileJob
 from vfx.job.options import Options, Settings
-from vfx.job.plan.instance import files_of
 from vfx.job.plan.schedule import positive
 from vfx.job.report import Cancel, Meter, OnProgress, Report
+from vfx.media.formats import format_of
 from vfx.timeline import Effects, Timeline
 from vfx.values.kinds import read_whole
 from vfx.values.times import Clock, read_time
-from vfx.values.tracks import Track
 
-_NOT_IN_FINGERPRINT = (
-    "overwrite",
-    "device",
-    "require_gpu",
-)  # options that do not change the result
+_Status = Literal["done", "skipped", "failed"]
+# For each row's timeline, or None, its recipe or the reason that it has none.
+_Recipes = dict[Path | None, Recipe | Failure]
 
 
 @dataclass(frozen=True)
 class FileReport:
+    """What became of one of a batch's files."""
+
     input: Path
     output: Path
-    status: Literal["done", "skipped", "failed"]  # one that is up to date is skipped
+    status: _Status  # one that is up to date is skipped
     report: Report | None = None
     error: str = ""
+
+
+class BatchReport(list[FileReport]):
+    """A report for each file, in the inputs' order, with what there is to say of the whole batch."""
+
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
 
 
 def batch(
@@ -57,10 +64,10 @@ def batch(
     on_progress: OnProgress | None = None,
     cancel: Cancel | None = None,
     **options: Unpack[Options],
-) -> list[FileReport]:
-    """`apply` for files, folders and globs, or for the rows of a CSV. Reports are in their order.
+) -> BatchReport:
+    """Like `apply`, for files, folders and globs, or for the rows of a CSV.
 
-    A file that fails is reported, and not raised. `on_file` is called as each ends, and
+    A file that fails is reported, and not raised. `on_file` is called as each file ends, and
     `on_progress` counts files where `apply`'s counts frames.
     """
     meter = Meter(on_progress, cancel)
@@ -68,99 +75,163 @@ def batch(
     common_effects = Timeline(effects)
     with located("--jobs", UsageError):
         workers = None if jobs is None else read_whole(jobs, 1, 1024)
-    seconds = None
-    if timeout is not None:
-        with located("--timeout", UsageError):
-            seconds = float(positive("", read_time(timeout), Clock(), Fraction(0)))
-    named = [Path(each) for each in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
-    items = list_items(named, None if out_dir is None else Path(out_dir), format)
+    timeout_seconds = _read_timeout(timeout)
+    if isinstance(inputs, str | os.PathLike):
+        inputs = [inputs]
+    named = list(map(Path, inputs))
+    out_folder = None if out_dir is None else Path(out_dir)
+    diagnostics = Diagnostics(settings.strict)
+    items = _list_items(named, out_folder, _read_suffix(format), diagnostics)
     worker_options: dict[str, Any] = {
         **options,
         "audio": settings.audio and settings.audio.absolute(),
     }
-    pickled_effects = cache(
-        lambda path: _pickle_effects(
-            [*(Timeline.load(path) if path else ()), *common_effects], worker_options
-        )
-    )
-    pickled_effects(None)
+    recipes = _make_recipes(items, common_effects, worker_options)
+    check_outputs(items, _other_files_read(named, common_effects, recipes))
 
     meter.total = len(items)
-    reports: dict[Item, FileReport] = {}
-    pending: dict[Path, tuple[Item, str]] = {}
-
-    def record(item: Item, status: Any, report: Report | None = None, error: str = "") -> None:
-        reports[item] = FileReport(item.input, item.output, status, report, error)
-        if on_file:
-            on_file(reports[item])
-        meter.advance()
-
-    def finish(file_job: FileJob, result: Report | Failure) -> None:
-        item, fingerprint = pending[file_job.staged]
-        try:
-            if isinstance(result, Failure):
-                raise VfxError(result.reason.replace(str(file_job.input), str(item.input)))
-            journal.commit(file_job.staged, item.output, fingerprint)
-        except VfxError as error:
-            record(item, "failed", error=str(error))
-        else:
-            record(item, "done", replace(result, output=item.output))
-
-    with closing(ResumeJournal(Path(out_dir or named[0].parent), settings.overwrite)) as journal:
+    with (
+        closing(ResumeJournal(out_folder or named[0].parent, settings.overwrite)) as journal,
+        closing(Staging()) as staging,
+    ):
         meter.advance(0)
-        file_jobs = []
-        for number, item in enumerate(items):
+        run = _Run(journal, staging, meter, on_file)
+        for item in items:
+            run.add(item, recipes[item.timeline], worker_options, timeout_seconds)
+        if run.jobs:
+            with _open_pool(run.jobs, workers, scheduler) as pool:
+                Dispatcher(pool, run.finish).run(run.jobs, meter.beat)
+    result = BatchReport(run.reports[item] for item in items)
+    result.notes = tuple(diagnostics.notes)
+    result.warnings = tuple(diagnostics.warnings)
+    return result
+
+
+class _Run:
+    """Makes a job of each item that needs one, and records how each item ends."""
+
+    def __init__(
+        self,
+        journal: ResumeJournal,
+        staging: Staging,
+        meter: Meter,
+        on_file: Callable[[FileReport], object] | None,
+    ) -> None:
+        self.jobs: list[FileJob] = []
+        self.reports: dict[Item, FileReport] = {}
+        self._journal = journal
+        self._staging = staging
+        self._meter = meter
+        self._on_file = on_file
+        self._pending: dict[Path, tuple[Item, str]] = {}  # with its fingerprint, by staged path
+
+    def add(
+        self,
+        item: Item,
+        recipe: Recipe | Failure,
+        options: Mapping[str, Any],
+        timeout: float | None,
+    ) -> None:
+        if isinstance(recipe, Failure):
+            self._report(item, "failed", error=recipe.reason)
+            return
+        fingerprint = f"{recipe.digest} {stamp_of(item.input)}"
+        try:
+            require_file(item.input)
+            staged = self._staging.folder_for(item.output) / str(len(self.jobs))
+            up_to_date = self._journal.is_up_to_date(item, fingerprint)
+        except VfxError as error:
+            self._report(item, "failed", error=str(error))
+            return
+        if up_to_date:
+            self._report(item, "skipped")
+            return
+        self._pending[staged] = item, fingerprint
+        paths = item.input.absolute(), item.output.absolute(), staged
+        self.jobs.append(FileJob(*paths, recipe.pickled_effects, options, timeout))
+
+    def finish(self, job: FileJob, result: Report | Failure) -> None:
+        item, fingerprint = self._pending.pop(job.staged)
+        if isinstance(result, Failure):
+            reason = result.reason.replace(str(job.input), str(item.input))
+            self._report(item, "failed", error=reason)
+            return
+        try:
+            self._journal.commit(item, job.staged, fingerprint)
+        except VfxError as error:
+            self._report(item, "failed", error=str(error))
+        else:
+            self._report(item, "done", replace(result, output=item.output))
+
+    def _report(
+        self, item: Item, status: _Status, report: Report | None = None, error: str = ""
+    ) -> None:
+        self.reports[item] = FileReport(item.input, item.output, status, report, error)
+        if self._on_file:
+            self._on_file(self.reports[item])
+        self._meter.advance()
+
+
+def _read_timeout(raw: float | str | None) -> float | None:
+    if raw is None:
+        return None
+    with located("--timeout", UsageError):
+        return float(positive("", read_time(raw), Clock(), Fraction(0)))
+
+
+def _read_suffix(format: str | None) -> str | None:
+    if not format:
+        return None
+    suffix = "." + format.strip().lstrip(".").lower()
+    with located("--format", UsageError):
+        format_of(Path("it" + suffix))
+    return suffix
+
+
+def _list_items(
+    named: Sequence[Path], out_dir: Path | None, suffix: str | None, diagnostics: Diagnostics
+) -> list[Item]:
+    if not named:
+        raise UsageError("Name some files, folders or globs, or a CSV.")
+    if any(path.suffix.lower() in manifest.SUFFIXES for path in named):
+        if len(named) > 1:
+            raise UsageError("A CSV lists the whole batch. Name it alone.")
+        return manifest.read_manifest(named[0], out_dir, suffix, diagnostics)
+    if out_dir is None:
+        raise UsageError("Say where the results go, with --out-dir.")
+    inputs = find_inputs(named, out_dir, diagnostics)
+    return [Item(path, default_output(out_dir, name, suffix)) for path, name in inputs.items()]
+
+
+def _make_recipes(items: Sequence[Item], common: Timeline, options: Mapping[str, Any]) -> _Recipes:
+    """A fault in the common effects is raised. One in a row's timeline fails only its rows."""
+    recipes: _Recipes = {None: make_recipe(common, options)}
+    for item in items:
+        if item.timeline and item.timeline not in recipes:
             try:
-                require_file(item.input)
-                pickled, digest = pickled_effects(item.timeline)
-                fingerprint = f"{digest} {item.input.name} {stamp_of(item.input)}"
-                staged = journal.staging_folder(item.output) / str(number)
-                up_to_date = journal.fingerprint_of(item.output) == fingerprint
+                effects = [*Timeline.load(item.timeline), *common]
+                recipes[item.timeline] = make_recipe(effects, options)
             except VfxError as error:
-                record(item, "failed", error=str(error))
-                continue
-            if up_to_date:
-                record(item, "skipped")
-                continue
-            pending[staged] = item, fingerprint
-            paths = item.input.absolute(), item.output.absolute(), staged
-            file_jobs.append(FileJob(*paths, pickled, worker_options, seconds))
-        if file_jobs:
-            with _open_pool(file_jobs, workers, scheduler) as pool:
-                Dispatcher(pool, finish).run(file_jobs, meter.beat)
-    return [reports[item] for item in items]
+                recipes[item.timeline] = Failure(str(error))
+    return recipes
 
 
-def _open_pool(file_jobs: list[FileJob], jobs: int | None, scheduler: str | None) -> Pool:
+def _other_files_read(named: Sequence[Path], common: Timeline, recipes: _Recipes) -> set[Path]:
+    """Return every file that the batch reads besides its inputs."""
+    paths = {path for path in named if path.suffix.lower() in manifest.SUFFIXES}
+    paths.update(timeline for timeline in (common.path, *recipes) if timeline)
+    for recipe in recipes.values():
+        if isinstance(recipe, Recipe):
+            paths.update(recipe.files_read)
+    return paths
+
+
+def _open_pool(jobs: Sequence[FileJob], workers: int | None, scheduler: str | None) -> Pool:
     if scheduler:
-        return Cluster(scheduler, jobs)
-    # A video's encoder has threads of its own, and needs hundreds of megabytes.
-    default_size = min(max(cores() // 4, 2), cores()) if any(map(is_video, file_jobs)) else cores()
-    return LocalPool(min(jobs or default_size, len(file_jobs)))
-
-
-def _pickle_effects(effects: list[Any], options: Mapping[str, Any]) -> tuple[bytes, str]:
-    """The effects for a worker, and a digest of all but the input that shapes the result."""
-    rooted = Timeline()
-    parts: list[object] = []
-    for effect in effects:
-        for name, raw in effect.given.items():
-            if callable(raw):
-                raise TimelineError(
-                    f"{effect.name}: {name} is a Python function, which cannot be sent to a worker. "
-                    "Use an expression, vfx.ramp or vfx.keys."
-                )
-        given = {
-            name: (raw.times, raw.columns) if isinstance(raw, Track) else raw
-            for name, raw in effect.given.items()
-        }
-        used = sorted(path for tables in (False, True) for _, path in files_of(effect, tables))
-        parts += [effect.name, sorted(given.items(), key=str), list(map(stamp_of, used))]
-        rooted.append(effect.rooted())
-    chosen = {
-        name: str(raw)
-        for name, raw in options.items()
-        if name not in _NOT_IN_FINGERPRINT and raw is not None and raw is not False
-    }
-    parts += [sorted(chosen.items()), options["audio"] and stamp_of(options["audio"])]
-    return pickle.dumps(rooted), hashlib.sha256(repr(parts).encode()).hexdigest()[:20]
+        return Cluster(scheduler, workers)
+    if workers is None:
+        workers = cores()
+        if any(map(is_video, jobs)):
+            # A video's encoder has threads of its own, and needs hundreds of megabytes.
+            workers = min(max(workers // 4, 2), workers)
+    return LocalPool(min(workers, len(jobs)))

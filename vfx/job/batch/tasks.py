@@ -13,7 +13,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from vfx.core.errors import Cancelled, Diagnostics, Unsafe, VfxError
+from vfx.core.errors import Cancelled, Diagnostics, Unsafe, VfxError, explaining_system_errors
 from vfx.job.report import Meter, Report
 
 if TYPE_CHECKING:
@@ -58,28 +58,31 @@ def _load_effects(pickled: bytes, staging_folder: Path) -> Any:
     return pickle.loads(pickled)  # from the batch that this worker already takes its code from
 
 
-def _with_job(file_job: FileJob, work: Callable[["Job", Meter], _T]) -> _T | Failure:
-    """Open the job and call `work` on it. Any error is returned as a `Failure`."""
+def _open_job(file_job: FileJob) -> "Job":
     from vfx.job.options import Settings
     from vfx.job.run.job import Job
     from vfx.media import open_source
     from vfx.media.output import Output
     from vfx.render.gl.context import share_of_gpus
 
+    settings = Settings.read(file_job.options)
+    if settings.device is None:
+        worker_number = int(os.environ.get("VFX_WORKER", os.getpid()))
+        settings = replace(settings, device=share_of_gpus(worker_number))
+    diagnostics = Diagnostics(settings.strict)
+    output = replace(Output.at(file_job.output, overwrite=True), staged=file_job.staged)
+    source = open_source(file_job.input, diagnostics, salvage=settings.salvage, rate=settings.fps)
+    effects = _load_effects(file_job.effects, file_job.staged.parent)
+    return Job(source, output, effects, settings, diagnostics)
+
+
+def _with_job(file_job: FileJob, work: Callable[["Job", Meter], _T]) -> _T | Failure:
+    """Open the job and call `work` on it. Any error is returned as a `Failure`."""
     deadline = time.monotonic() + (file_job.timeout or math.inf)
     meter = Meter(None, lambda: time.monotonic() > deadline)
     try:
-        settings = Settings.read(file_job.options)
-        if settings.device is None:
-            worker_number = int(os.environ.get("VFX_WORKER", os.getpid()))
-            settings = replace(settings, device=share_of_gpus(worker_number))
-        diagnostics = Diagnostics(settings.strict)
-        output = replace(Output.at(file_job.output, overwrite=True), staged=file_job.staged)
-        source = open_source(
-            file_job.input, diagnostics, salvage=settings.salvage, rate=settings.fps
-        )
-        effects = _load_effects(file_job.effects, file_job.staged.parent)
-        return work(Job(source, output, effects, settings, diagnostics), meter)
+        with explaining_system_errors():
+            return work(_open_job(file_job), meter)
     except Cancelled:
         return timed_out(file_job.timeout)
     except VfxError as error:

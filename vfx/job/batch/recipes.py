@@ -1,0 +1,76 @@
+"""The effects and options that a batch applies, in the forms that workers and the record need."""
+
+import hashlib
+import os
+import pickle
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from vfx.core.errors import TimelineError, VfxError
+from vfx.core.files import stamp_of
+from vfx.effects.base import Effect
+from vfx.job.plan.instance import files_of
+from vfx.timeline import Timeline
+from vfx.values import text
+from vfx.values.tracks import Track, table_named
+
+_SAME_RESULT = ("overwrite", "device", "require_gpu")  # options that do not change the output
+
+
+class Recipe(NamedTuple):
+    """What is done to each input that has one timeline."""
+
+    pickled_effects: bytes
+    digest: str  # of everything but the input that shapes the output
+    files_read: list[Path]
+
+
+def make_recipe(effects: list[Effect], options: Mapping[str, Any]) -> Recipe:
+    described: list[object] = []
+    files_read = []
+    for effect in effects:
+        described += [effect.name, _describe_parameters(effect)]
+        files_read += sorted(set(_files_read_by(effect)))
+    if options["audio"]:
+        files_read.append(options["audio"])
+    described += map(stamp_of, files_read)
+    for name, raw in sorted(options.items()):
+        if name not in _SAME_RESULT and raw is not None and raw is not False:
+            described.append((name, str(raw)))
+    digest = hashlib.sha256(repr(described).encode()).hexdigest()[:20]
+    return Recipe(pickle.dumps(Timeline(each.rooted() for each in effects)), digest, files_read)
+
+
+def _describe_parameters(effect: Effect) -> dict[str, object]:
+    described = {}
+    for name, raw in sorted(effect.given.items()):
+        if callable(raw):
+            raise TimelineError(
+                f"{effect.name}: {name} is a Python function, which cannot be sent to a worker. "
+                "Use an expression, vfx.ramp or vfx.keys."
+            )
+        described[name] = (raw.times, raw.columns) if isinstance(raw, Track) else raw
+    return described
+
+
+def _files_read_by(effect: Effect) -> Iterator[Path]:
+    for tables in (False, True):
+        yield from (path for _, path in files_of(effect, tables))
+    for raw in effect.given.values():
+        if isinstance(raw, Track) and raw.path:
+            yield raw.path
+    if cue_list := table_named(effect.given.get("start")):
+        with suppress(VfxError):  # each job reports a cue list that cannot be read
+            yield from _files_named_in(effect.origin.folder / cue_list.name, effect)
+
+
+def _files_named_in(cue_list: Path, effect: Effect) -> Iterator[Path]:
+    """A cue list's rows may each give a parameter a file, such as a mask."""
+    from vfx.analysis.tables import read_rows
+
+    parameters = set(map(text.canonical, effect.params))
+    _, rows = read_rows(cue_list)
+    values = {value for row in rows for name, value in row.cells.items() if name in parameters}
+    yield from filter(os.path.isfile, (cue_list.parent / value for value in values))
