@@ -6,7 +6,6 @@ from fractions import Fraction
 from pathlib import Path
 
 import av
-import av.filter
 import numpy as np
 from av.audio.stream import AudioStream
 from av.container import InputContainer
@@ -17,12 +16,18 @@ from vfx.core.errors import MediaError
 from vfx.core.files import require_file
 from vfx.media.planes import AudioFilter
 from vfx.media.source import NotThisKind
-from vfx.media.video.demux import opened, packets, scan
+from vfx.media.video.demux import opened, packets
+from vfx.media.video.index import scan
 
 
 def main_sound(container: InputContainer) -> AudioStream:
+    """Return the sound track that a player would choose."""
     streams = container.streams.audio
     return next((s for s in streams if s.disposition & Disposition.default), streams[0])
+
+
+def _no_sound(path: Path) -> MediaError:
+    return MediaError(f"{path} has no sound that vfx can read, or is cut off or damaged.")
 
 
 @contextmanager
@@ -34,25 +39,24 @@ def _sound_of(path: Path) -> Iterator[tuple[InputContainer, AudioStream]]:
                 raise NotThisKind
             yield container, main_sound(container)
     except NotThisKind:
-        raise MediaError(
-            f"{path} has no sound that vfx can read, or is cut off or damaged."
-        ) from None
+        raise _no_sound(path) from None
 
 
 def extent(path: Path) -> tuple[Fraction, Fraction, str]:
-    """When its sound begins on the file's own clock, how long it lasts, and any damage."""
+    """Return when a file's sound begins on its own clock, how long it lasts, and any damage."""
     with _sound_of(path) as (container, stream):
-        tick, first = stream.time_base or Fraction(1), max(stream.start_time or 0, 0)
+        tick = stream.time_base or Fraction(1)
+        first = max(stream.start_time or 0, 0)
         index = scan(container, stream)
     if index.end <= first:
-        raise MediaError(f"{path} has no sound that vfx can read, or is cut off or damaged.")
+        raise _no_sound(path)
     return first * tick, (index.end - first) * tick, index.damage
 
 
 def samples(path: Path, origin: Fraction, rate: int) -> Iterator[Array]:
-    """Mono, in pieces, from `origin` on the file's clock. Any gap is filled with silence."""
+    """Yield blocks of mono samples from `origin` on the file's clock, with silence in any gap."""
     with _sound_of(path) as (container, stream):
-        steady = AudioFilter(
+        resample = AudioFilter(
             [
                 ("asetpts", f"PTS-round({float(origin):.9f}/TB)"),
                 ("aresample", f"{rate}:async=1:min_hard_comp=0.01:first_pts=0"),
@@ -63,10 +67,10 @@ def samples(path: Path, origin: Fraction, rate: int) -> Iterator[Array]:
         for packet in packets(container, [stream]):
             with suppress(av.InvalidDataError):  # a gap, which the filter fills
                 for frame in stream.codec_context.decode(packet):
-                    yield from (_mono(piece.to_ndarray()) for piece in steady(frame))
-        yield from (_mono(piece.to_ndarray()) for piece in steady(None))
+                    yield from (_mono(block.to_ndarray()) for block in resample(frame))
+        yield from (_mono(block.to_ndarray()) for block in resample(None))
 
 
 def _mono(channels: Array) -> Array:
-    """Every channel counts, since a standard downmix would drop the subwoofer's."""
+    """Average all the channels, since a standard downmix would drop the subwoofer's."""
     return np.asarray(np.nan_to_num(channels).mean(axis=0))

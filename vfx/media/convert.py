@@ -1,4 +1,4 @@
-"""From one colour space and layout to another."""
+"""Converting frames from one colour space and layout to another."""
 
 from dataclasses import replace
 from functools import lru_cache
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from vfx.core.color import BT601, HLG, Array, ColorSpace, gamut, to_linear, to_signal
+from vfx.core.color import HLG, Array, ColorSpace, gamut, to_linear, to_signal
 from vfx.core.frame import Frame
 from vfx.core.reshape import upright
 
@@ -21,7 +21,7 @@ _PEAK = 1000 / 203  # and this, an HDR display's usual brightest, becomes white
 def scaling(
     source: ColorSpace, target: ColorSpace, alpha: bool, interlaced: bool = False
 ) -> "Chain":
-    """The filters between two layouts. Every setting is spelled out, so none is guessed."""
+    """Return the filters between two layouts. Every setting is spelled out, so none is guessed."""
     from vfx.media.planes import pixel_format, site_name
 
     options = [
@@ -41,13 +41,13 @@ def scaling(
 
 
 class Converter:
-    """Converts frames, and keeps its filters from one to the next. For one thread."""
+    """Converts frames, and keeps its filters from one to the next. It serves one thread."""
 
     def __init__(self) -> None:
         self._filters: dict[tuple[object, ...], Filter] = {}
 
     def relaid(self, frame: Frame, target: ColorSpace) -> Frame:
-        """The same signal in another matrix, range, depth or subsampling."""
+        """Return the same signal in another matrix, range, depth or subsampling."""
         source = frame.color
         if source == target:
             return frame
@@ -61,7 +61,7 @@ class Converter:
         if key not in self._filters:
             self._filters[key] = Filter(scaling(*key))
         packed = Packer()(replace(frame, decoded=None))
-        packed.colorspace = source.matrix or BT601 * source.yuv
+        packed.colorspace = source.matrix
         result = self._filters[key](packed)
         return replace(frame, planes=views(result, target), color=target, decoded=None)
 
@@ -69,12 +69,12 @@ class Converter:
         return self.relaid(frame, _rgb(frame.color, depth))
 
     def as_data(self, frame: Frame) -> Frame:
-        """Upright RGB with no colour management."""
+        """Return upright RGB with no colour management."""
         depth = frame.color.depth
         return upright(self.as_rgb(frame, depth if depth in (8, 32) else 16))
 
     def as_linear(self, frame: Frame) -> Array:
-        """RGBA light in sRGB's primaries, with 1 at reference white."""
+        """Return RGBA light in sRGB's primaries, with 1 at reference white."""
         if frame.color.from_srgb:
             frame = self.as_srgb(frame, 8)
         color = frame.color
@@ -95,7 +95,7 @@ class Converter:
         return light
 
     def as_srgb(self, frame: Frame, depth: int) -> Frame:
-        """RGB that looks right with no tags: HDR is tone-mapped, and wide colour brought in."""
+        """Return RGB that looks right with no tags: HDR is tone-mapped, and wide colour clipped."""
         color = frame.color
         if color.from_srgb:
             from vfx.media.profiles import Profile
@@ -115,10 +115,10 @@ class Converter:
 
 
 def is_bright(frame: Frame) -> bool:
-    """Whether it can go above reference white."""
-    return frame.color.hdr or (
-        frame.color.depth == 32 and bool(frame.planes[0][..., :3].max() > 1.001)
-    )
+    """Return whether a frame can go above reference white."""
+    if frame.color.hdr:
+        return True
+    return frame.color.depth == 32 and bool(frame.planes[0][..., :3].max() > 1.001)
 
 
 def _rgb(color: ColorSpace, depth: int) -> ColorSpace:
@@ -132,7 +132,9 @@ def _at_depth(frame: Frame, depth: int) -> Array:
         return frame.planes[0]
     peak = ColorSpace(depth=depth).peak
     scaled: Array = frame.planes[0] * np.float32(peak / frame.color.peak)
-    return scaled if depth == 32 else np.asarray(np.rint(scaled).clip(0, peak), f"u{depth // 8}")
+    if depth == 32:
+        return scaled
+    return np.asarray(np.rint(scaled).clip(0, peak), np.uint8 if depth == 8 else np.uint16)
 
 
 @lru_cache(maxsize=4)
@@ -147,7 +149,11 @@ def _signal_table() -> Array:
 
 def _tone_map(light: Array) -> None:
     """Roll highlights off by each pixel's largest channel, which keeps its hue."""
-    top = np.maximum(np.maximum(light[..., 0], light[..., 1]), np.maximum(light[..., 2], _KNEE))
-    over, reach = (top - _KNEE) / (1 - _KNEE), (_PEAK - _KNEE) / (1 - _KNEE)
-    rolled = np.minimum(over * (1 + over / reach**2) / (1 + over), 1)
-    light[..., :3] *= ((_KNEE + (1 - _KNEE) * rolled) / top)[..., None]
+    largest = np.maximum(np.maximum(light[..., 0], light[..., 1]), np.maximum(light[..., 2], _KNEE))
+    headroom = 1 - _KNEE
+    excess = (largest - _KNEE) / headroom
+    peak_excess = (_PEAK - _KNEE) / headroom
+    # This is Reinhard's extended curve, which reaches 1 at the peak.
+    compressed = np.minimum(excess * (1 + excess / peak_excess**2) / (1 + excess), 1)
+    mapped = _KNEE + headroom * compressed
+    light[..., :3] *= (mapped / largest)[..., None]

@@ -1,10 +1,10 @@
-"""Between PyAV's frames and vfx's, without touching a sample."""
+"""Conversion between PyAV's frames and vfx's without changing a sample, and FFmpeg's filters."""
 
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 import av
 import av.filter
@@ -13,88 +13,116 @@ import numpy as np
 from vfx.core.color import Array, ColorSpace
 from vfx.core.frame import Frame
 
-_CHROMAS = {
-    "444": (1, 1),
-    "422": (2, 1),
-    "420": (2, 2),
-    "411": (4, 1),
-    "410": (4, 4),
-    "440": (1, 2),
+Subsampling = tuple[int, int]  # the pixels across and down that one chroma sample covers
+Chain = Sequence[tuple[str, str]]  # the name and the options of each FFmpeg filter
+
+_SUBSAMPLING_NAMES = {
+    (1, 1): "444",
+    (2, 1): "422",
+    (2, 2): "420",
+    (4, 1): "411",
+    (4, 4): "410",
+    (1, 2): "440",
 }
-SITES = {"left": (0, 0.5), "center": (0.5, 0.5), "topleft": (0, 0), "top": (0.5, 0)}
-Chain = Sequence[tuple[str, str]]
+# Where a chroma sample lies between the first and the last pixel that it covers, from 0 to 1.
+CHROMA_SITES = {"left": (0, 0.5), "center": (0.5, 0.5), "topleft": (0, 0), "top": (0.5, 0)}
+
+
+class PixelLayout(NamedTuple):
+    """How a frame's samples are arranged."""
+
+    yuv: bool
+    depth: int
+    subsampling: Subsampling
+    alpha: bool
 
 
 def pixel_format(color: ColorSpace, alpha: bool) -> str:
-    """FFmpeg's name for the layout of such a frame."""
+    """Return FFmpeg's name for the layout of a frame in this colour space."""
     if not color.yuv:
-        return "rgba64le" if color.depth > 8 else "rgba" if alpha else "rgb0"
-    chroma = next(name for name, shrink in _CHROMAS.items() if shrink == color.subsampling)
-    return f"yuv{'a' * alpha}{chroma}p{f'{color.depth}le' * (color.depth > 8)}"
+        if color.depth > 8:
+            return "rgba64le"
+        return "rgba" if alpha else "rgb0"
+    channels = "yuva" if alpha else "yuv"
+    depth = f"{color.depth}le" if color.depth > 8 else ""
+    return f"{channels}{_SUBSAMPLING_NAMES[color.subsampling]}p{depth}"
 
 
-def layout_of(format: av.VideoFormat) -> tuple[bool, int, tuple[int, int], bool]:
-    """The nearest layout that vfx draws in: YUV or not, depth, subsampling, alpha."""
+def without_range(name: str) -> str:
+    """Return a pixel format's name without the "j" that only marks it as full range."""
+    return name.replace("yuvj", "yuv")
+
+
+def layout_of(format: av.VideoFormat) -> PixelLayout:
+    """Return the layout nearest to an FFmpeg pixel format that vfx can draw in."""
     depth = max(component.bits for component in format.components)
     alpha = format.has_palette or any(component.is_alpha for component in format.components)
     if format.is_rgb or format.has_palette or format.name.startswith(("xyz", "ya", "mono")):
-        return False, 16 if depth > 8 else 8, (1, 1), alpha
-    shrink = 64 // format.chroma_width(64), 64 // format.chroma_height(64)
-    shrink = (2, 2) if len(format.components) == 1 else shrink
-    if re.match(r"yuv[ja]?4\d\dp", format.name):
-        return True, depth, shrink, alpha
-    return True, next(bits for bits in (8, 10, 16, depth) if bits >= min(depth, 16)), shrink, alpha
+        return PixelLayout(False, 16 if depth > 8 else 8, (1, 1), alpha)
+    if len(format.components) == 1:
+        subsampling = (2, 2)  # grey gets the smallest usual chroma planes
+    else:
+        subsampling = 64 // format.chroma_width(64), 64 // format.chroma_height(64)
+    if not re.match(r"yuv[ja]?4\d\dp", format.name):
+        depth = next(bits for bits in (8, 10, 16) if bits >= min(depth, 16))
+    return PixelLayout(True, depth, subsampling, alpha)
 
 
-def site_at(name: str, shrink: tuple[int, int]) -> tuple[float, float]:
-    x, y = (0.5 + share * (count - 1) for share, count in zip(SITES[name], shrink, strict=True))
-    return x, y
+def site_position(name: str, subsampling: Subsampling) -> tuple[float, float]:
+    """Return where the first chroma sample lies, in luma pixels, for a named chroma site."""
+    across, down = CHROMA_SITES[name]
+    return 0.5 + across * (subsampling[0] - 1), 0.5 + down * (subsampling[1] - 1)
 
 
 def site_name(color: ColorSpace) -> str:
-    def distance(name: str) -> float:
-        return float(np.abs(np.subtract(site_at(name, color.subsampling), color.chroma_site)).sum())
+    """Return the name of the standard chroma site that is nearest to a colour space's own."""
 
-    return min(SITES, key=distance)
+    def distance(name: str) -> float:
+        x, y = site_position(name, color.subsampling)
+        return abs(x - color.chroma_site[0]) + abs(y - color.chroma_site[1])
+
+    return min(CHROMA_SITES, key=distance)
 
 
 def rows_of(plane: Any, dtype: Any) -> Array:
-    """A PyAV plane's memory as rows of samples, with any padding at their ends."""
+    """Return a PyAV plane's memory as rows of samples, with any padding at their ends."""
     rows = np.frombuffer(plane, dtype).reshape(plane.height, -1)
     return rows[::-1] if plane.line_size < 0 else rows
 
 
 def views(frame: av.VideoFrame, color: ColorSpace) -> tuple[Array, ...]:
-    """Its planes as arrays over its own memory."""
-    dtype = np.dtype(np.uint16 if color.depth > 8 else np.uint8)
-    arrays = []
-    for plane in frame.planes:
-        rows = rows_of(plane, dtype)
-        packed = rows[:, : plane.width * 4].reshape(plane.height, -1, 4) if not color.yuv else None
-        arrays.append(rows[:, : plane.width] if packed is None else packed)
-    return tuple(arrays)
+    """Return a PyAV frame's planes as arrays over its own memory."""
+    dtype = np.uint16 if color.depth > 8 else np.uint8
+    if color.yuv:
+        return tuple(rows_of(plane, dtype)[:, : plane.width] for plane in frame.planes)
+    rows = rows_of(frame.planes[0], dtype)
+    return (rows[:, : frame.width * 4].reshape(frame.height, frame.width, 4),)
+
+
+def _link(graph: av.filter.Graph, entry: Any, chain: Chain) -> None:
+    steps = [graph.add(name, options or None) for name, options in chain]
+    graph.link_nodes(entry, *steps).configure()
 
 
 class Filter:
-    """A chain of FFmpeg filters that gives a frame for each frame."""
+    """A chain of FFmpeg video filters that gives one frame for each frame."""
 
     def __init__(self, chain: Chain) -> None:
         self._chain = chain
         self._graph: av.filter.Graph | None = None
-        self._takes: tuple[object, ...] = ()
+        self._input = ""  # describes the frames that the graph was built for
 
     def __call__(self, frame: av.VideoFrame) -> av.VideoFrame:
-        takes = frame.width, frame.height, frame.format.name, frame.colorspace, frame.color_range
-        if self._graph is None or takes != self._takes:
-            self._graph, self._takes = av.filter.Graph(), takes
-            graph = self._graph
-            graph.threads = 1
-            entry = "video_size={}x{}:pix_fmt={}:colorspace={}:range={}:time_base=1/1".format(
-                *takes
-            )
-            steps = (("buffer", entry), *self._chain, ("buffersink", ""))
-            graph.link_nodes(*(graph.add(name, options or None) for name, options in steps))
-            graph.configure()
+        description = (
+            f"video_size={frame.width}x{frame.height}:pix_fmt={frame.format.name}"
+            f":colorspace={frame.colorspace}:range={frame.color_range}:time_base=1/1"
+        )
+        if self._graph is None or description != self._input:
+            self._input = description
+            self._graph = av.filter.Graph()
+            self._graph.threads = 1
+            entry = self._graph.add("buffer", description)
+            _link(self._graph, entry, [*self._chain, ("buffersink", "")])
         self._graph.push(frame)
         result = self._graph.pull()
         assert isinstance(result, av.VideoFrame)
@@ -102,10 +130,11 @@ class Filter:
 
 
 class AudioFilter:
-    """A chain of FFmpeg filters for sound. None marks its end."""
+    """A chain of FFmpeg audio filters. Passing None marks the end of the sound."""
 
     def __init__(self, chain: Chain, tick: Fraction | None) -> None:
-        self._chain, self._tick = chain, tick
+        self._chain = chain
+        self._tick = tick
         self._graph = av.filter.Graph()
 
     def __call__(self, frame: av.AudioFrame | None) -> Iterator[av.AudioFrame]:
@@ -117,11 +146,7 @@ class AudioFilter:
                 layout=frame.layout,
                 time_base=self._tick,
             )
-            steps = (
-                graph.add(name, options or None)
-                for name, options in (*self._chain, ("abuffersink", ""))
-            )
-            graph.link_nodes(entry, *steps).configure()
+            _link(graph, entry, [*self._chain, ("abuffersink", "")])
         if not graph.configured:
             return
         with suppress(BlockingIOError, EOFError):
@@ -131,20 +156,27 @@ class AudioFilter:
 
 
 class Packer:
-    """Makes PyAV frames. With `captions`, a changed frame keeps its decoded one's side data."""
+    """Makes PyAV frames from vfx's.
 
-    def __init__(self, captions: bool = False) -> None:
-        self._captions = captions
-        self._share = Filter([("null", "")])
+    With `keep_side_data`, a changed frame keeps the captions and the like of its decoded frame.
+    """
+
+    def __init__(self, keep_side_data: bool = False) -> None:
+        self._keep_side_data = keep_side_data
+        self._new_reference = Filter([("null", "")])
 
     def __call__(self, frame: Frame) -> av.VideoFrame:
-        name, decoded = pixel_format(frame.color, frame.alpha), frame.decoded
-        layout = decoded and (decoded.width, decoded.height, decoded.format.name.replace("j", ""))
-        alike = layout == (*frame.size, name)
-        if alike and all(map(_same_memory, views(decoded, frame.color), frame.planes)):
-            return self._share(decoded)
-        if alike and self._captions:
-            packed = self._share(decoded)
+        name = pixel_format(frame.color, frame.alpha)
+        decoded = frame.decoded
+        same_layout = (
+            decoded is not None
+            and (decoded.width, decoded.height) == frame.size
+            and without_range(decoded.format.name) == name
+        )
+        if same_layout and all(map(_same_memory, views(decoded, frame.color), frame.planes)):
+            return self._new_reference(decoded)
+        if same_layout and self._keep_side_data:
+            packed = self._new_reference(decoded)
             packed.make_writable()  # copies, since the decoder may still predict from it
         else:
             packed = av.VideoFrame(*frame.size, name)

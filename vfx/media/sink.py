@@ -16,6 +16,8 @@ from vfx.values.times import Timecode
 
 
 class Soundtrack(NamedTuple):
+    """A file whose sound the output gets."""
+
     path: Path
     origin: Fraction  # when it begins, on its file's own clock
     length: Fraction
@@ -47,20 +49,21 @@ class Request:
     encoder_option: Mapping[str, str] = field(default_factory=dict)
 
     def opaque(self, frame: Frame) -> Frame:
+        """Lay the frame over the background, for an output that has no alpha."""
         if transparent(frame):
-            shade = "#" + bytes(round(255 * part) for part in self.background).hex()
+            color = "#" + bytes(round(255 * part) for part in self.background).hex()
             self.diagnostics.warn(
-                f"This output has no transparency, so the picture lies over {shade} (--background)."
+                f"This output has no transparency, so the picture lies over {color} (--background)."
             )
         return flattened(frame, self.background) if frame.alpha else frame
 
     def squared(self, frame: Frame) -> Frame:
-        """With square pixels, for a format that has no tag for their shape."""
+        """Give the frame square pixels, for a format that has no tag for their shape."""
         width, height = frame.size
         return scaled(frame, (max(round(width * self.pixel_aspect), 1), height))
 
     def shown(self, frame: Frame) -> Frame:
-        """With square pixels and upright, for a format that has no tag for either."""
+        """Turn the frame upright with square pixels, for a format that has no tag for either."""
         return upright(self.squared(frame))
 
 

@@ -59,13 +59,13 @@ class Source:
 
     @property
     def shown_size(self) -> tuple[float, float]:
-        """In square pixels, the right way up."""
+        """The width and height in square pixels, the right way up."""
         width, height = self.first.size
         stored = float(width * self.pixel_aspect), float(height)
         return stored[::-1] if self.first.geometry.orientation.swap else stored
 
     def frames(self, start: Fraction = Fraction(0)) -> Frames:
-        """Every frame in order, beginning no later than the one that shows at `start`."""
+        """Yield every frame in order, beginning no later than the one that shows at `start`."""
         yield self.first
 
     @cached_property
@@ -78,19 +78,20 @@ class Source:
 
 
 def damaged(path: Path, how: str, salvage: bool, diagnostics: Diagnostics) -> None:
-    """Fail or, when salvaging, say so and go on."""
+    """Refuse a damaged file or, when salvaging, warn of it."""
     if not salvage:
         raise MediaError(f"{path} is cut off or damaged: {how}. --salvage keeps what can be read.")
     diagnostics.warn(f"{path} is cut off or damaged, so only what could be read was kept.")
 
 
 class SourceClip:
-    """The frame that shows at any time, read onward where it can and by seeking where it must."""
+    """Gives the frame that shows at any time. It reads onward if it can, and seeks if it must."""
 
-    _FAR = 3  # seconds ahead from which a seek is the quicker way
+    _SEEK_BEYOND = 3  # seconds ahead from which a seek is the quicker way
 
     def __init__(self, source: Source, prepare: Callable[[Frame], Frame] = lambda f: f) -> None:
-        self._source, self._prepare = source, prepare
+        self._source = source
+        self._prepare = prepare
         self._frames: Frames | None = None
         self._shown: Frame | None = None
         self._next: Frame | None = None
@@ -98,16 +99,17 @@ class SourceClip:
 
     def frame(self, time: Seconds) -> Frame:
         time = max(Fraction(time), Fraction(0))
-        behind = self._shown is not None and time < self._shown.time
-        if self._frames is None or behind or (self._next and time > self._next.time + self._FAR):
+        is_behind = self._shown is not None and time < self._shown.time
+        is_far_ahead = self._next is not None and time > self._next.time + self._SEEK_BEYOND
+        if self._frames is None or is_behind or is_far_ahead:
             self.close()
             self._frames = self._source.frames(time)
-            self._shown, self._next = (
-                next(self._frames, self._source.first),
-                next(self._frames, None),
-            )
+            self._shown = next(self._frames, self._source.first)
+            self._next = next(self._frames, None)
         while self._next is not None and self._next.time <= time:
-            self._shown, self._next = self._next, next(self._frames, None)
+            following = next(self._frames, None)
+            self._shown = self._next
+            self._next = following
         assert self._shown
         if not self._prepared or self._prepared[0] is not self._shown:
             self._prepared = self._shown, self._prepare(self._shown)
@@ -120,5 +122,7 @@ class SourceClip:
 
 
 def timed(frame: Frame, clock: Clock, index: int) -> Frame:
-    start, end = clock.frame_time(Fraction(index)), clock.frame_time(Fraction(index + 1))
+    """Give a frame the time and the duration of the clock's frame of this number."""
+    start = clock.frame_time(Fraction(index))
+    end = clock.frame_time(Fraction(index + 1))
     return replace(frame, time=start, duration=end - start)

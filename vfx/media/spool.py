@@ -1,5 +1,6 @@
 """Frames kept on disk, for work that must see them twice without holding them in memory."""
 
+import os
 import pickle
 from dataclasses import replace
 from pathlib import Path
@@ -9,13 +10,16 @@ from vfx.core.frame import Frame
 
 
 class Spool:
+    """A list of frames whose planes are in a temporary file."""
+
     def __init__(self, folder: Path) -> None:
         """`folder` should be the output's, since the system's temporary one may be in memory."""
         self._file = TemporaryFile(dir=folder)  # noqa: SIM115
         self._frames: list[tuple[int, Frame]] = []
 
     def append(self, frame: Frame) -> None:
-        self._frames.append((self._file.seek(0, 2), replace(frame, planes=(), decoded=None)))
+        offset = self._file.seek(0, os.SEEK_END)
+        self._frames.append((offset, replace(frame, planes=(), decoded=None)))
         pickle.dump(frame.planes, self._file, protocol=5)
 
     def __len__(self) -> int:

@@ -36,7 +36,7 @@ def source(name="in.mp4", options=""):
     return clip(name, f"-g 10 -sc_threshold 0 {options}", "128x96", seconds=6, sound=sound)
 
 
-def hashes(name, before=""):
+def frame_hashes(name, before=""):
     lines = ffmpeg(
         f"{before} -i {name} -map 0:V:0 -fps_mode passthrough -f framemd5 -"
     ).splitlines()
@@ -47,26 +47,33 @@ def sound(name):
     return ffmpeg(f"-i {name} -map 0:a -c copy -f data -")
 
 
-def differing(one, other):
-    return [n for n, (a, b) in enumerate(zip(hashes(one), hashes(other), strict=True)) if a != b]
+def differing_frames(one, other):
+    return [
+        n
+        for n, (a, b) in enumerate(zip(frame_hashes(one), frame_hashes(other), strict=True))
+        if a != b
+    ]
 
 
 @pytest.mark.parametrize("name", SOURCES)
 def test_only_the_touched_groups_change_and_the_result_seeks(name):
     out = "out" + Path(source(name, SOURCES[name])).suffix
     report = vfx.apply(name, out, HITS, smart=True, strict=True)
-    changed = differing(name, out)
+    changed = differing_frames(name, out)
     assert set(TOUCHED) <= set(changed) <= {*range(7, 20), *range(27, 40)}
     assert report.frames_copied == 60 - len(changed) and report.frames_changed == 6
     assert np.array_equal(times(out), times(name)) and sound(out) == sound(name)
     for tag in ("codec_name", "codec_tag_string", "pix_fmt", "profile"):
         assert stream(out).get(tag) == stream(name).get(tag)
-    before, after = shown(name).astype(float), shown(out)
+    before = shown(name).astype(float)
+    after = shown(out)
     for frame in set(changed) - set(TOUCHED):  # encoded again, with no effect on it
         assert np.sqrt(np.mean((before[frame] - after[frame]) ** 2)) < 6
-    whole = hashes(out)
+    whole = frame_hashes(out)
     for frame in (14, 21, 45):
-        assert hashes(out, f"-seek_timestamp 1 -ss {times(out)[frame] - 0.002}") == whole[frame:]
+        assert (
+            frame_hashes(out, f"-seek_timestamp 1 -ss {times(out)[frame] - 0.002}") == whole[frame:]
+        )
     assert files() == sorted([name, out])
 
 
@@ -74,20 +81,20 @@ def test_only_the_touched_groups_change_and_the_result_seeks(name):
 def test_a_spliced_file_can_be_spliced_again(name):
     vfx.apply(source(name, SOURCES[name]), "once.mp4", HITS, smart=True)
     report = vfx.apply("once.mp4", "twice.mp4", "flash start=52f duration=1f", smart=True, crf=25)
-    assert report.frames_copied > 45 and min(differing("once.mp4", "twice.mp4")) > 46
+    assert report.frames_copied > 45 and min(differing_frames("once.mp4", "twice.mp4")) > 46
 
 
 @pytest.mark.parametrize("out", ["out.mp4", "out.mkv"])
 def test_frames_that_an_edit_list_hides_stay_hidden(out):
     ffmpeg(f"-ss 0.45 -i {source()} -c copy cut.mp4")
     assert vfx.apply("cut.mp4", out, HITS, smart=True).frames_copied >= 25
-    assert set(TOUCHED) <= set(differing("cut.mp4", out))
+    assert set(TOUCHED) <= set(differing_frames("cut.mp4", out))
 
 
 def test_a_cut_copies_the_whole_groups_inside_it():
     report = vfx.apply(source(), "out.mp4", smart=True, from_="14f", to="47f")
     assert report.frames_read == 33 and report.frames_copied >= 20
-    assert hashes("out.mp4")[6:26] == hashes("in.mp4")[20:40]
+    assert frame_hashes("out.mp4")[6:26] == frame_hashes("in.mp4")[20:40]
     assert float(probe("out.mp4")["format"]["duration"]) == pytest.approx(3.3, abs=0.03)
 
 
@@ -124,11 +131,18 @@ def test_where_a_splice_is_not_safe_it_renders_in_full_and_says_why(
 
 def test_a_join_that_does_not_decode_exactly_never_takes_the_name(monkeypatch):
     monkeypatch.setattr(nal.Header, "free_id", lambda self: 0)  # the source's own
-    checked, real = [], checking.check
-    monkeypatch.setattr(checking, "check", lambda *given: (checked.append(files()), real(*given)))
+    present_at_check = []
+    real_check = checking.check
+
+    def check(*arguments):
+        present_at_check.extend(files())
+        real_check(*arguments)
+
+    monkeypatch.setattr(checking, "check", check)
     report = vfx.apply(source(), "out.mp4", HITS, smart=True)
-    assert "out.mp4" not in checked[0] and "full render" in report.notes[0]
-    assert len(hashes("out.mp4")) == 60
+    assert present_at_check and "out.mp4" not in present_at_check
+    assert "full render" in report.notes[0]
+    assert len(frame_hashes("out.mp4")) == 60
 
 
 def test_a_full_render_says_when_smart_would_have_saved_most_of_it():
@@ -142,15 +156,15 @@ def test_a_seek_in_av1_drops_no_frame():
     assert raw("av1.mp4").endswith(raw("out.mkv"))
 
 
-def test_stretches_cover_what_is_touched_and_end_at_keyframes():
+def test_ranges_cover_what_is_touched_and_end_at_keyframes():
     cuts = Cuts(open_source(Path(source())))
 
     @given(st.lists(st.tuples(st.integers(0, 59), st.integers(1, 9)), max_size=4))
     def check(spans):
         touched = [range(start, min(start + length, 60)) for start, length in spans]
-        stretches = cuts.around(touched, range(60), keeps_lead=True)
-        frames = [frame for stretch in stretches for frame in stretch]
-        assert frames == sorted(set(frames)) and all(each.stop % 10 == 0 for each in stretches)
+        ranges = cuts.around(touched, range(60), can_hide_start=True)
+        frames = [frame for each in ranges for frame in each]
+        assert frames == sorted(set(frames)) and all(each.stop % 10 == 0 for each in ranges)
         assert {f for each in touched for f in each} <= set(frames)
         assert {f // 10 for f in frames} == {f // 10 for each in touched for f in each}
 

@@ -25,7 +25,7 @@ def film():
     )
 
 
-def packets(name, which):
+def packet_hashes(name, which):
     lines = ffmpeg(f"-i {name} -map 0:{which} -c copy -f framemd5 -").decode().splitlines()
     return [line.split(",")[5] for line in lines if not line.startswith("#")]
 
@@ -45,7 +45,8 @@ def test_every_track_is_copied_converted_or_named(film, output, codecs, lost):
     assert [s["codec_name"] for s in tracks] == codecs
     assert [s["tags"]["language"] for s in tracks] == ["eng", "jpn", "fre"]
     assert [s["disposition"]["default"] for s in tracks[:2]] == [0, 1]
-    assert output == "out.mp4" or tracks[2]["disposition"]["forced"]
+    if output != "out.mp4":
+        assert tracks[2]["disposition"]["forced"]
     assert [c["tags"]["title"] for c in found["chapters"]] == ["Part 0", "Part 1"]
     tags = {name.lower(): value for name, value in found["format"]["tags"].items()}
     assert (tags["title"], tags["camera"]) == ("Café", "B")
@@ -53,7 +54,7 @@ def test_every_track_is_copied_converted_or_named(film, output, codecs, lost):
     assert len(report.warnings) == len(lost)
     assert all(word in warning for word, warning in zip(lost, report.warnings, strict=True))
     copied = "a:1" if output == "out.webm" else "a:0"
-    assert packets(output, copied) == packets(film, copied)
+    assert packet_hashes(output, copied) == packet_hashes(film, copied)
     assert (b"not really a font" in Path(output).read_bytes()) == (not lost)
 
 

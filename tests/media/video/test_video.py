@@ -22,7 +22,7 @@ MASTERING = (
 )
 
 
-def with_matrix(name, a, b, c, d):
+def set_display_matrix(name, a, b, c, d):
     data = Path(name).read_bytes()
     at = data.index(b"tkhd") + 44
     matrix = struct.pack(">9i", a << 16, b << 16, 0, c << 16, d << 16, 0, 0, 0, 1 << 30)
@@ -44,7 +44,7 @@ def with_matrix(name, a, b, c, d):
 )
 def test_effects_land_where_a_player_shows_them(matrix, sar, output):
     clip("in.mp4", f"-vf lutyuv=val/2:128:128,setsar={sar}", seconds=0.2)
-    with_matrix("in.mp4", *matrix)
+    set_display_matrix("in.mp4", *matrix)
     before = shown("in.mp4")[0]
     height, width = before.shape[:2]
     vfx.apply("in.mp4", output, DOT.format(f"{0.2 * height}px"))
@@ -115,8 +115,12 @@ def test_each_container_keeps_what_it_can(source, output, codec, format, warns):
     report = vfx.apply(clip("in.mkv", source, seconds=0.3), output)
     video = stream(output)
     assert (video["codec_name"], video["pix_fmt"]) == (codec, format)
-    assert warns in report.warnings[0] if warns else not report.warnings
-    assert codec != "hevc" or video["codec_tag_string"] == "hvc1"
+    if warns:
+        assert warns in report.warnings[0]
+    else:
+        assert not report.warnings
+    if codec == "hevc":
+        assert video["codec_tag_string"] == "hvc1"
     assert (
         np.abs(shown(output).mean(axis=(0, 1, 2)) - shown("in.mkv").mean(axis=(0, 1, 2))).max() < 2
     )
@@ -190,7 +194,8 @@ def test_alpha_is_kept_or_laid_over_the_background():
 
 @pytest.mark.parametrize("top", [0, 1])
 def test_interlaced_fields_are_never_mixed(top):
-    stripes = "-vf geq=lum=50+150*mod(Y\\,2):cb=128:cr=128,setfield=" + ("bff", "tff")[top]
+    order = "tff" if top else "bff"
+    stripes = f"-vf geq=lum=50+150*mod(Y\\,2):cb=128:cr=128,setfield={order}"
     clip(
         "in.mov",
         f"{stripes} -c:v mpeg2video -q:v 1 -flags +ildct+ilme -top {top}",

@@ -17,15 +17,18 @@ from vfx.media.splice.joining import Piece, Splice
 from vfx.media.splice.matching import matched, require_joinable
 
 _WORTH_A_HINT = 0.25  # of the frames, below which a full render mentions --smart
-_SHORTEST, _LONGEST = 2, 60  # seconds in a piece for a worker
+_SHORTEST_PIECE = 2  # seconds
+_LONGEST_PIECE = 60
 
 
 class Split:
     """A job that can be made of pieces. It raises `Unsafe` wherever that stops being so."""
 
     def __init__(self, job: Job, smart: bool) -> None:
-        self._job, self._smart, self._source = job, smart, require_joinable(job.request)
-        settings, clock = job.settings, job.timing.clock
+        self._job = job
+        self._smart = smart
+        self._source = require_joinable(job.request)
+        settings = job.settings
         if settings.ping_pong or job.timing.rate:
             raise Unsafe("--fps and --ping-pong give the frames new times")
         if smart and (job.layout.reshapes or settings.layer):
@@ -34,35 +37,36 @@ class Split:
             raise Unsafe("an effect adds an alpha channel")
         self._request = matched(job.request) if smart else job.request
         self._cuts = Cuts(self._source)
-        first = int(clock.frame_at(job.timing.start))
+        first = int(job.timing.clock.frame_at(job.timing.start))
         self.window = range(first, first + job.timing.count)
 
     def touched(self) -> list[range]:
-        """The stretches that must be encoded again."""
-        keeps_lead = self._job.output.format.rotates and self._source.muxer.startswith("mov")
-        stretches = self._cuts.around(self._job.plan.frames(), self.window, keeps_lead)
-        if stretches == [self.window]:
-            opens = len(self._source.index.restarts) < len(self._source.index.keyframes)
+        """Return the ranges of frames that must be encoded again."""
+        can_hide_start = self._job.output.format.rotates and self._source.muxer.startswith("mov")
+        ranges = self._cuts.around(self._job.plan.frames(), self.window, can_hide_start)
+        if ranges != [self.window]:
+            return ranges
+        index = self._source.index
+        if len(index.entry_points) < len(index.keyframes):
             raise Unsafe(
                 "its keyframes lean on earlier frames (open GOPs), so nothing could be copied"
-                if opens
-                else "the effects reach every group of frames"
             )
-        return stretches
+        raise Unsafe("the effects reach every group of frames")
 
     def shares(self, wanted: int) -> list[range]:
-        """The whole window, in about so many pieces."""
+        """Divide the whole window into about `wanted` pieces."""
         if any(lane.effect.remembers for lane in self._job.plan.lanes):
             raise Unsafe("a shader keeps state")
         rate = self._job.timing.clock.need_rate()
-        length = min(max(Fraction(len(self.window), wanted), _SHORTEST * rate), _LONGEST * rate)
+        length = Fraction(len(self.window), wanted)
+        length = min(max(length, _SHORTEST_PIECE * rate), _LONGEST_PIECE * rate)
         return self._cuts.pieces(self.window, self._source.index.keyframes, math.floor(length))
 
     def render(self, piece: Piece, meter: Meter) -> None:
-        job, clock = self._job, self._job.timing.clock
-        start, end = (
-            clock.frame_time(Fraction(at)) for at in (piece.frames.start, piece.frames.stop)
-        )
+        """Draw and encode one piece, into a file of its own."""
+        job = self._job
+        start = job.timing.clock.frame_time(Fraction(piece.frames.start))
+        end = job.timing.clock.frame_time(Fraction(piece.frames.stop))
         timing = replace(job.timing, start=start, end=end, count=len(piece.frames))
         request = replace(self._request, start=start, end=end, with_tracks=False, audio=None)
         try:
@@ -75,26 +79,28 @@ class Split:
             raise Unsafe(f"{request.codec} could not match the source's stream") from error
 
     def join(self, pieces: Sequence[Piece], meter: Meter) -> None:
+        """Write the output from the rendered pieces, and check it."""
         job = self._job
         with job.output.staging() as partial:
             Splice(job.request, self.window, pieces).write(partial, meter.beat)
             checking.check(partial, self._source, self.window, pieces, meter.beat)
             job.warn_of_idle()
         encoded = sum(len(piece.frames) for piece in pieces)
-        job.read, job.copied = len(self.window), len(self.window) - encoded
+        job.read = len(self.window)
+        job.copied = len(self.window) - encoded
 
 
 def render_smart(job: Job, meter: Meter) -> bool:
-    """Whether it could. If not, the job has been told why, and nothing has been written."""
+    """Encode only what effects touch. If that is unsafe, note why, write nothing, return False."""
     try:
         split = Split(job, smart=True)
-        stretches = split.touched()
-        meter.total = sum(map(len, stretches))
+        ranges = split.touched()
+        meter.total = sum(map(len, ranges))
         with (
             files.writing(job.output.path),
             tempfile.TemporaryDirectory(".part", ".vfx-", job.output.folder) as folder,
         ):
-            pieces = [Piece(frames, Path(folder, str(frames.start))) for frames in stretches]
+            pieces = [Piece(frames, Path(folder, str(frames.start))) for frames in ranges]
             for piece in pieces:
                 split.render(piece, meter)
             split.join(pieces, meter)
@@ -106,6 +112,7 @@ def render_smart(job: Job, meter: Meter) -> bool:
 
 
 def suggest_smart(job: Job) -> None:
+    """Note after a full render that --smart would have saved most of it, if it would."""
     try:
         split = Split(job, smart=True)
         encoded = sum(map(len, split.touched()))

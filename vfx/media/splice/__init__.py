@@ -1,1 +1,1 @@
-"""Joining newly encoded stretches of a video with packets copied from its source."""
+"""Joining newly encoded pieces of a video with packets copied from its source."""

@@ -10,14 +10,16 @@ from vfx.core.errors import Unsafe
 from vfx.media.video.reading import VideoSource
 
 
-def reordering(stamps: "Sequence[int] | Array") -> int:
-    """The most frames that a decoder must hold back, given their times in the file's order."""
-    return int((np.arange(len(stamps)) - np.searchsorted(np.sort(stamps), stamps)).max())
+def reorder_depth(pts: "Sequence[int] | Array") -> int:
+    """Return the most frames that a decoder holds back, given their times in the file's order."""
+    shown_as = np.searchsorted(np.sort(pts), pts)
+    return int((np.arange(len(pts)) - shown_as).max())
 
 
-def merged(stretches: Iterable[range]) -> list[range]:
+def merged(ranges: Iterable[range]) -> list[range]:
+    """Return the ranges in order, with those that touch or overlap made one."""
     result: list[range] = []
-    for each in sorted(filter(None, stretches), key=lambda each: each.start):
+    for each in sorted(filter(None, ranges), key=lambda each: each.start):
         if result and each.start <= result[-1].stop:
             result[-1] = range(result[-1].start, max(result[-1].stop, each.stop))
         else:
@@ -25,61 +27,73 @@ def merged(stretches: Iterable[range]) -> list[range]:
     return result
 
 
+def _within(frames: range, window: range) -> range:
+    return range(max(frames.start, window.start), min(frames.stop, window.stop))
+
+
 class Cuts:
+    """The frames at which copying a stream's packets can stop, and those at which it can resume."""
+
     def __init__(self, source: VideoSource) -> None:
-        index, self.count = source.index, len(source.clock.ticks)
-        if not index.stamped:
+        index = source.index
+        if not index.has_timestamps:
             raise Unsafe("its frames have no timestamps")
         if index.damage:
             raise Unsafe("the source is damaged")
-        self.stamps = np.array(source.clock.ticks, np.int64) + int(source.origin / source.tick)
-        order = np.array(index.order, np.int64)
-        # For each packet in the file's order, its frame: below 0 or past the end if it is hidden.
-        self.frames = np.where(order < self.stamps[0], -1, np.searchsorted(self.stamps, order))
-        if np.count_nonzero((self.frames >= 0) & (self.frames < self.count)) != self.count:
+        self.count = len(source.clock.ticks)
+        self.frame_pts = np.array(source.clock.ticks, np.int64) + int(source.origin / source.tick)
+        packet_pts = np.array(index.packet_pts, np.int64)
+        # This gives each packet's frame: below 0 or past the end if an edit list hides it.
+        frames = np.searchsorted(self.frame_pts, packet_pts)
+        frames[packet_pts < self.frame_pts[0]] = -1
+        self.packet_frames = frames
+        if np.count_nonzero((frames >= 0) & (frames < self.count)) != self.count:
             raise Unsafe("some of its frames share a time, or are hidden by an edit list")
-        earlier = np.maximum.accumulate(np.r_[-2, self.frames[:-1]])
-        later = np.minimum.accumulate(self.frames[::-1])[::-1]
-        clean = earlier < later  # all before this packet are shown before all from it on
-        # Copying can stop at any clean place, but go on only from a keyframe that stands alone.
-        self._stops: list[int] = [0, *later[clean].tolist()]
-        self._resumes: list[int] = [
-            int(self.frames[at])
-            for at in index.restarts
-            if clean[at] or (source.codec == "hevc" and earlier[at] < self.frames[at])
+        self._hides_start = frames.min() < 0
+        self._hides_end = frames.max() >= self.count
+
+        latest_before = np.maximum.accumulate(np.concatenate([[-2], frames[:-1]]))
+        earliest_from = np.minimum.accumulate(frames[::-1])[::-1]
+        # Copying can stop before a packet if all earlier ones are shown before all the others.
+        is_clean = latest_before < earliest_from
+        self._stops: list[int] = sorted([0, *earliest_from[is_clean].tolist()])
+        # It can resume only at a keyframe that needs nothing before it.
+        self._resumes = [
+            int(frames[at])
+            for at in index.entry_points
+            if is_clean[at] or (source.codec == "hevc" and latest_before[at] < frames[at])
         ]
-        self._stops.sort()
-        self.hides_start, self.hides_end = self.frames.min() < 0, self.frames.max() >= self.count
 
-    def around(self, touched: Iterable[range], window: range, keeps_lead: bool) -> list[range]:
-        """The stretches of `window` to encode again, so that all its other packets can be copied.
+    def around(self, touched: Iterable[range], window: range, can_hide_start: bool) -> list[range]:
+        """Return the parts of `window` to encode again, so that all the rest can be copied.
 
-        `keeps_lead` is whether the output can hide packets that come before its first frame.
+        `can_hide_start` is whether the output can hide packets that come before its first frame.
         """
         needed = list(touched)
-        if window.start:
-            opens = window.start in self._resumes and window.start in self._stops
-        else:
-            opens = keeps_lead if self.hides_start else 0 in self._resumes
-        if not opens:
+        if not self._can_copy_from(window.start, can_hide_start):
             needed.append(window[:1])
-        if self.hides_end if window.stop == self.count else window.stop not in self._stops:
+        if not self._can_copy_until(window.stop):
             needed.append(window[-1:])
         resumes = [*self._resumes, self.count]
-        return merged(
-            range(
-                max(self._stops[bisect_right(self._stops, each.start) - 1], window.start),
-                min(resumes[bisect_left(resumes, each.stop)], window.stop),
-            )
-            for each in merged(
-                range(max(r.start, window.start), min(r.stop, window.stop)) for r in needed
-            )
-        )
+        widened = []
+        for frames in merged(_within(each, window) for each in needed):
+            start = self._stops[bisect_right(self._stops, frames.start) - 1]
+            stop = resumes[bisect_left(resumes, frames.stop)]
+            widened.append(_within(range(start, stop), window))
+        return merged(widened)
+
+    def _can_copy_from(self, frame: int, can_hide_start: bool) -> bool:
+        if frame == 0 and self._hides_start:
+            return can_hide_start
+        return frame in self._resumes and frame in self._stops
+
+    def _can_copy_until(self, frame: int) -> bool:
+        return not self._hides_end if frame == self.count else frame in self._stops
 
     def pieces(self, window: range, keyframes: Sequence[int], length: int) -> list[range]:
-        """All of `window`, in pieces of about `length` frames that each begin at a keyframe."""
+        """Divide `window` into pieces of about `length` frames that each begin at a keyframe."""
         starts = [window.start]
-        for frame in np.searchsorted(self.stamps, keyframes).tolist():
+        for frame in np.searchsorted(self.frame_pts, keyframes).tolist():
             if frame - starts[-1] >= length and window.stop - frame >= length / 3:
                 starts.append(frame)
         return list(map(range, starts, [*starts[1:], window.stop]))

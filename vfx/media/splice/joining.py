@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
+from itertools import compress, groupby
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import av
 import numpy as np
@@ -13,126 +14,124 @@ from av.video.stream import VideoStream
 from vfx.core.color import Array
 from vfx.core.errors import Unsafe
 from vfx.media.sink import Request
-from vfx.media.splice.cuts import Cuts, reordering
+from vfx.media.splice.cuts import Cuts, reorder_depth
 from vfx.media.splice.nal import Header
-from vfx.media.video.demux import opened, packets
+from vfx.media.video.demux import Packet, opened, packets
 from vfx.media.video.muxing import Muxer
 from vfx.media.video.reading import VideoSource
-from vfx.media.video.tracks import first_frame_at
+from vfx.media.video.retiming import Retiming
 
-Packet = Any  # PyAV has no run-time form of its generic type
 _SELF_CONTAINED = ("vp9", "av1", "prores", "mjpeg", "dnxhd")  # each keyframe says all it needs
+_COPIED = -1  # stands for a piece's number where a packet comes from the source
 
 
 class Piece(NamedTuple):
+    """A range of the source's frames, and the file that holds them newly encoded."""
+
     frames: range
     path: Path
 
 
-class _Facts(NamedTuple):
-    """What the joiner must know of a piece before it writes anything."""
+class _PieceInfo(NamedTuple):
+    """What must be known of a piece before anything is written."""
 
-    order: Array  # each packet's frame, counted from the piece's first
+    packet_frames: Array  # each packet's frame, counted from the piece's first
     extradata: bytes | None
     size: tuple[int, int]
 
 
-def _facts(piece: Piece) -> _Facts:
+def _inspect(piece: Piece) -> _PieceInfo:
     with opened(piece.path, muxer="mov") as container:
         stream = container.streams.video[0]
-        stamps = np.array([packet.pts for packet in packets(container, [stream])])
+        pts = np.array([packet.pts for packet in packets(container, [stream])])
+        if len(pts) != len(piece.frames):
+            raise Unsafe(f"a piece has {len(pts)} frames where {len(piece.frames)} were due")
         context = stream.codec_context
-        if len(stamps) != len(piece.frames):
-            raise Unsafe(f"a piece has {len(stamps)} frames where {len(piece.frames)} were due")
-        return _Facts(
-            stamps.argsort().argsort(), context.extradata, (context.width, context.height)
-        )
+        ranks = pts.argsort().argsort()
+        return _PieceInfo(ranks, context.extradata, (context.width, context.height))
 
 
-def _rewritten(packet: Packet, data: bytes) -> Packet:
-    new: Packet = av.Packet(len(data))
+def _with_data(packet: Packet, data: bytes) -> Packet:
+    new = Packet(len(data))
     new.update(data)
     new.is_keyframe = packet.is_keyframe
     return new
 
 
 class Splice:
-    """`pieces` are in order, inside `window`. Whatever else is in the window is copied."""
+    """Writes the frames in `window`: from `pieces`, which are in order, or else from the source."""
 
     def __init__(self, request: Request, window: range, pieces: Sequence[Piece]) -> None:
         assert isinstance(request.source, VideoSource)
-        self._request, self._source, self._pieces = request, request.source, pieces
-        self._cuts = cuts = Cuts(self._source)
-        self._window, self._copies = window, sum(len(p.frames) for p in pieces) < len(window)
-        self._facts = [_facts(piece) for piece in pieces]
-        if len({facts.extradata for facts in self._facts}) > 1:
+        self._request = request
+        self._source = request.source
+        self._window = window
+        self._pieces = pieces
+        self._cuts = Cuts(self._source)
+        self._copies = sum(len(piece.frames) for piece in pieces) < len(window)
+        self._infos = [_inspect(piece) for piece in pieces]
+        if len({info.extradata for info in self._infos}) > 1:
             raise Unsafe("its pieces came out with different headers")
+        self._is_copied = self._copied_packets()
 
-        kept = np.zeros(cuts.count + 2, bool)  # with a place at each end for hidden frames
-        kept[window.start + 1 : window.stop + 1] = True
-        for piece in pieces:
-            kept[piece.frames.start + 1 : piece.frames.stop + 1] = False
-        kept[0] = kept[1]
-        self._kept = kept[cuts.frames + 1]
+    def _copied_packets(self) -> Array:
+        """Return for each of the source's packets whether it is copied."""
+        copied_frames = np.zeros(self._cuts.count, bool)
+        copied_frames[self._window.start : self._window.stop] = True
+        for piece in self._pieces:
+            copied_frames[piece.frames.start : piece.frames.stop] = False
+        # Hidden packets before the first frame go with it, and those after the last are dropped.
+        with_hidden = np.concatenate([copied_frames[:1], copied_frames, [False]])
+        return np.asarray(with_hidden[self._cuts.packet_frames + 1])
 
-    def _sequence(self) -> tuple[Array, Array]:
-        """For each packet to write, its time and the number of its piece, or -1 if it is copied."""
+    def _packet_order(self) -> tuple[Array, Array]:
+        """Return the pts of each packet to write, and the number of the piece that it is from."""
         cuts = self._cuts
-        frames = cuts.frames[self._kept]
-        stamps, owners = np.array(self._source.index.order)[self._kept], np.full(len(frames), -1)
-        reached = np.maximum.accumulate(frames)
-        places = np.searchsorted(reached, [piece.frames.start for piece in self._pieces])
+        copied_pts = np.array(self._source.index.packet_pts)[self._is_copied]
+        latest_frame = np.maximum.accumulate(cuts.packet_frames[self._is_copied])
+        places = np.searchsorted(latest_frame, [piece.frames.start for piece in self._pieces])
         lengths = [len(piece.frames) for piece in self._pieces]
-        new = [
-            cuts.stamps[p.frames.start + f.order]
-            for p, f in zip(self._pieces, self._facts, strict=True)
-        ]
+        new_pts = [np.empty(0, np.int64)]
+        for piece, info in zip(self._pieces, self._infos, strict=True):
+            new_pts.append(cuts.frame_pts[piece.frames.start + info.packet_frames])
         where = np.repeat(places, lengths)
+        piece_numbers = np.repeat(np.arange(len(lengths)), lengths)
         return (
-            np.insert(stamps, where, np.concatenate([stamps[:0], *new])),
-            np.insert(owners, where, np.repeat(np.arange(len(lengths)), lengths)),
+            np.insert(copied_pts, where, np.concatenate(new_pts)),
+            np.insert(np.full(len(copied_pts), _COPIED), where, piece_numbers),
         )
 
-    def _decoding_times(self, stamps: Array) -> Array:
-        """The source's own where they still serve. Else each is that of an earlier frame."""
-        own = np.array(self._source.index.decoding[-len(stamps) :])
-        whole = len(self._window) == self._cuts.count and self._source.muxer.startswith("mov")
-        if whole and len(own) == len(stamps) and (own <= stamps).all() and (np.diff(own) > 0).all():
+    def _decoding_times(self, pts: Array) -> Array:
+        """Return the source's own dts where they still serve, or else earlier frames' pts."""
+        source = self._source
+        own = np.array(source.index.packet_dts[-len(pts) :])
+        is_whole = len(self._window) == self._cuts.count and len(own) == len(pts)
+        has_dts = source.muxer.startswith("mov")
+        if is_whole and has_dts and (own <= pts).all() and (np.diff(own) > 0).all():
             return own
-        shown, delay = np.sort(stamps), reordering(stamps)
-        step = round(1 / self._source.clock.need_rate() / self._source.tick) or 1
-        return np.concatenate([shown[0] - step * np.arange(delay, 0, -1), shown])[: len(stamps)]
+        shown = np.sort(pts)
+        frame_length = round(1 / source.clock.need_rate() / source.tick) or 1
+        before_the_first = shown[0] - frame_length * np.arange(reorder_depth(pts), 0, -1)
+        return np.concatenate([before_the_first, shown])[: len(pts)]
+
+    def _durations(self, pts: Array) -> Array:
+        source = self._source
+        end = (source.origin + source.clock.need_duration("it")) // source.tick
+        boundaries = np.append(self._cuts.frame_pts, end)
+        return np.asarray(boundaries[np.searchsorted(boundaries, pts, "right")] - pts)
 
     def write(self, path: Path, heartbeat: Callable[[], None]) -> None:
-        source, request = self._source, self._request
-        template = source.path if self._copies else self._pieces[0].path
+        template = self._source.path if self._copies else self._pieces[0].path
         try:
-            with closing(Muxer(path, request)) as muxer, opened(template) as container:
-                old = container.streams[source.stream_index if self._copies else 0]
+            with closing(Muxer(path, self._request)) as muxer, opened(template) as container:
+                old = container.streams[self._source.stream_index if self._copies else 0]
                 assert isinstance(old, VideoStream)
-                stream, header = self._stream(muxer, old)
+                stream = self._add_stream(muxer, old)
                 muxer.start(stream)
-                stamps, owners = self._sequence()
-                ends = np.r_[
-                    self._cuts.stamps,
-                    (source.origin + source.clock.need_duration("it")) // source.tick,
-                ]
-                lengths = ends[np.searchsorted(ends, stamps, "right")] - stamps
-                shift = int(
-                    (first_frame_at(source, request) - source.origin - request.start) / source.tick
-                )
-                times = np.c_[
-                    stamps + shift, self._decoding_times(stamps) + shift, lengths
-                ].tolist()
-                ordered = self._packets(container, old, header, owners.tolist())
-                for number, (packet, (pts, dts, length)) in enumerate(
-                    zip(ordered, times, strict=True)
-                ):
-                    packet.stream, packet.time_base = stream, source.tick
-                    packet.pts, packet.dts = pts, dts
-                    packet.duration = packet.duration if pts < shift + ends[0] else length
+                for number, packet in enumerate(self._timed_packets(container, old)):
+                    packet.stream = stream
                     muxer.write(packet)
-                    if not number % 1000:
+                    if number % 1000 == 0:
                         heartbeat()
                 muxer.finish()
         except OSError:
@@ -141,44 +140,77 @@ class Splice:
             why = getattr(error, "strerror", None) or error
             raise Unsafe(f"its stream could not be joined: {why}") from error
 
-    def _stream(self, muxer: Muxer, old: VideoStream) -> tuple[VideoStream, Header | None]:
-        """The output's stream, and the new pieces' header if their packets need adopting."""
-        source, quicktime = self._source, self._request.format.rotates
+    def _piece_header(self) -> Header | None:
+        """Return the pieces' header, if their parameter sets must join those of the source."""
+        if not (self._copies and self._infos and self._source.header):
+            return None
+        return Header.read(self._source.codec, self._infos[0].extradata)
+
+    def _add_stream(self, muxer: Muxer, old: VideoStream) -> VideoStream:
+        source = self._source
         stream = muxer.container.add_stream_from_template(old, opaque=True)
         stream.time_base = source.tick
-        context, header = stream.codec_context, None
+        context = stream.codec_context
         context.framerate = self._request.rate
-        if quicktime and old.container.format.name.startswith("mov"):
-            context.codec_tag = old.codec_context.codec_tag
-        elif quicktime and context.codec.canonical_name == "hevc":
-            context.codec_tag = "hvc1"
-        stream.metadata.update({k: v for k, v in old.metadata.items() if k.lower() == "alpha_mode"})
-        if self._copies and self._facts:
-            new = self._facts[0]
+        if self._request.format.rotates:
+            if old.container.format.name.startswith("mov"):
+                context.codec_tag = old.codec_context.codec_tag
+            elif context.codec.canonical_name == "hevc":
+                context.codec_tag = "hvc1"
+        for name, value in old.metadata.items():
+            if name.lower() == "alpha_mode":
+                stream.metadata[name] = value
+        if self._copies and self._infos:
+            new = self._infos[0]
             if new.size != source.first.size:
                 raise Unsafe("the encoder cannot write a picture of the source's size")
-            if source.header and (header := Header.read(source.codec, new.extradata)):
+            if source.header and (header := self._piece_header()):
                 context.extradata = bytes(source.header.joined(header))
             elif source.codec not in _SELF_CONTAINED and new.extradata != context.extradata:
                 raise Unsafe(f"the source's {source.codec} settings cannot be matched")
-        return stream, header
+        return stream
+
+    def _timed_packets(self, container: InputContainer, old: VideoStream) -> Iterator[Packet]:
+        """Yield the output's packets, with their times on its clock."""
+        tick = self._source.tick
+        offset = int(Retiming.of(self._source, self._request).offset / tick)
+        first_shown = int(self._cuts.frame_pts[0])
+        all_pts, piece_numbers = self._packet_order()
+        timings = np.column_stack(
+            [all_pts, self._decoding_times(all_pts), self._durations(all_pts)]
+        )
+        ordered = self._packets(container, old, piece_numbers.tolist())
+        for packet, (pts, dts, duration) in zip(ordered, timings.tolist(), strict=True):
+            packet.time_base = tick
+            packet.pts = pts + offset
+            packet.dts = dts + offset
+            if pts >= first_shown:
+                packet.duration = duration
+            yield packet
 
     def _packets(
-        self, container: InputContainer, old: VideoStream, header: Header | None, owners: list[int]
+        self, container: InputContainer, old: VideoStream, piece_numbers: list[int]
     ) -> Iterator[Packet]:
-        own = self._source.header
-        read = zip(packets(container, [old]), self._kept.tolist(), strict=False)
-        copied, last = (packet for packet, kept in read if kept), -1
-        for owner in owners:
-            if owner < 0:
-                packet = next(copied)
-                resumes = own and own.hevc and last >= 0
-                yield _rewritten(packet, own.resumed(bytes(packet))) if own and resumes else packet
-            elif owner != last:
-                with opened(self._pieces[owner].path, muxer="mov") as piece:
-                    for packet in packets(piece, [piece.streams.video[0]]):
-                        if own and header:
-                            yield _rewritten(packet, own.adopted(bytes(packet), header))
-                        else:
-                            yield packet
-            last = owner
+        header = self._source.header
+        copied = compress(packets(container, [old]), self._is_copied.tolist())
+        follows_a_piece = False
+        for number, run in groupby(piece_numbers):
+            if number != _COPIED:
+                yield from self._piece_packets(self._pieces[number])
+                follows_a_piece = True
+                continue
+            for _, packet in zip(run, copied, strict=False):
+                if follows_a_piece and header and header.hevc:
+                    packet = _with_data(packet, header.with_broken_link(bytes(packet)))
+                follows_a_piece = False
+                yield packet
+
+    def _piece_packets(self, piece: Piece) -> Iterator[Packet]:
+        source_header = self._source.header
+        piece_header = self._piece_header()
+        with opened(piece.path, muxer="mov") as container:
+            for packet in packets(container, [container.streams.video[0]]):
+                if source_header and piece_header:
+                    yield _with_data(packet, source_header.renumbered(bytes(packet), piece_header))
+                else:
+                    yield packet

@@ -1,4 +1,4 @@
-"""Encoder settings for a stretch that must pass for the source's own stream."""
+"""Encoder settings for newly encoded frames that must pass for the source's own stream."""
 
 from dataclasses import replace
 from io import BytesIO
@@ -6,14 +6,15 @@ from io import BytesIO
 import av
 
 from vfx.core.errors import Unsafe
-from vfx.media.planes import pixel_format
+from vfx.core.frame import UPRIGHT
+from vfx.media.planes import pixel_format, without_range
 from vfx.media.sink import Request
-from vfx.media.splice.cuts import reordering
+from vfx.media.splice.cuts import reorder_depth
 from vfx.media.video.encoding import encoder_named
 from vfx.media.video.reading import VideoSource
 
 _CONTAINERS = ("mp4", "mov", "matroska", "webm")
-_PREDICTED = ("h264", "hevc", "vp9", "av1", "ffv1")
+_INTER_CODECS = ("h264", "hevc", "vp9", "av1", "ffv1")
 # A join must not show, so these are finer than `good`.
 _SETTINGS = {
     "h264": {"preset": "superfast", "crf": "16"},
@@ -26,6 +27,7 @@ _H264_PROFILES = {"Baseline": "baseline", "Constrained Baseline": "baseline", "M
 
 
 def require_joinable(request: Request) -> VideoSource:
+    """Return the request's source, if its output can be made of pieces at all."""
     source = request.source
     if not isinstance(source, VideoSource):
         raise Unsafe("the source is not a video")
@@ -35,65 +37,89 @@ def require_joinable(request: Request) -> VideoSource:
 
 
 def matched(request: Request) -> Request:
+    """Return the request for pieces that can stand between the source's own packets."""
     source = require_joinable(request)
-    codec, first, format = source.codec, source.first, request.format
+    encoder = _matching_encoder(source, request)
+    _require_same_picture(source, request)
+    pix_fmt = _matching_pix_fmt(source, encoder)
+    options = _SETTINGS.get(source.codec, {}) | _bitstream_options(source)
+    if request.crf is not None or request.quality == "draft":
+        options.pop("crf", None)
+    if request.preset is not None or request.quality == "draft":
+        options.pop("preset", None)
+    for name, value in request.encoder_option.items():
+        if name.endswith("-params") and name in options:
+            value = f"{value}:{options[name]}"
+        options[name] = value
+    return replace(request, codec=encoder, pix_fmt=pix_fmt, encoder_option=options)
+
+
+def _matching_encoder(source: VideoSource, request: Request) -> str:
+    codec = source.codec
     if not source.muxer.startswith(("mov", "matroska")):
         raise Unsafe("only MP4, MOV, MKV and WebM are spliced")
-    if codec not in _PREDICTED and not av.Codec(codec, "r").intra_only:
+    if codec not in _INTER_CODECS and not av.Codec(codec, "r").intra_only:
         raise Unsafe(f"{codec} is not spliced")
     encoder = encoder_named(codec)
-    if encoder is None or (request.codec and encoder != encoder_named(request.codec)):
-        raise Unsafe("--codec is not the source's" if encoder else f"vfx cannot encode {codec}")
-    with av.open(BytesIO(), "w", format.muxer) as container:
+    if encoder is None:
+        raise Unsafe(f"vfx cannot encode {codec}")
+    if request.codec and encoder != encoder_named(request.codec):
+        raise Unsafe("--codec is not the source's")
+    with av.open(BytesIO(), "w", request.format.muxer) as container:
         if encoder not in container.supported_codecs:
-            raise Unsafe(f"{format.name} cannot hold the source's {codec}")
+            raise Unsafe(f"{request.format.name} cannot hold the source's {codec}")
     wanted = {"edit": "prores", "lossless": "ffv1"}.get(request.quality, codec)
     if wanted != codec and not request.codec:
         raise Unsafe(f"--quality {request.quality} writes another codec than the source's")
+    return encoder
+
+
+def _require_same_picture(source: VideoSource, request: Request) -> None:
+    """Refuse a job whose new frames would be shown differently from the copied ones."""
+    format = request.format
     if request.pix_fmt not in (None, source.pix_fmt):
         raise Unsafe("--pix-fmt is not the source's")
     if source.dynamic_hdr:
         raise Unsafe(f"new frames would lack the source's {source.dynamic_hdr[0]} metadata")
-    if any(first.geometry.orientation) and not format.rotates:
+    if source.first.geometry.orientation != UPRIGHT and not format.rotates:
         raise Unsafe(f"the picture is turned upright for {format.name}")
-    if first.alpha and not format.alpha:
+    if source.first.alpha and not format.alpha:
         raise Unsafe(f"{format.name} cannot hold the source's alpha")
 
-    stored = pixel_format(first.color, True) if first.alpha and codec == "vp9" else source.pix_fmt
-    formats = [each.name for each in av.Codec(encoder, "w").video_formats or ()]
-    plain = not first.color.yuv or stored.replace("j", "") == pixel_format(first.color, first.alpha)
-    if codec != "prores" and not (stored in formats and plain):
+
+def _matching_pix_fmt(source: VideoSource, encoder: str) -> str | None:
+    if source.codec == "prores":  # whose profile decides
+        return None
+    first = source.first
+    drawn_in = pixel_format(first.color, first.alpha)
+    stored = drawn_in if first.alpha and source.codec == "vp9" else source.pix_fmt
+    writable = [each.name for each in av.Codec(encoder, "w").video_formats or ()]
+    if stored not in writable or (first.color.yuv and without_range(stored) != drawn_in):
         raise Unsafe(f"{encoder} cannot write the source's {stored}")
-    options = dict(_SETTINGS.get(codec, {}))
-    if codec in ("h264", "hevc") and not source.header:
+    return stored
+
+
+def _bitstream_options(source: VideoSource) -> dict[str, str]:
+    """Return the options with which a decoder of the source can also decode the new frames."""
+    profile = source.profile or ""
+    if source.codec == "dnxhd" and profile.startswith("DNXHR"):
+        return {"profile": profile.lower().replace(" ", "_")}
+    if source.codec not in ("h264", "hevc"):
+        return {}
+    if not source.header:
         raise Unsafe("its header holds no parameter sets")
-    if source.header:
-        try:
-            free = source.header.free_id()
-        except ValueError:
-            raise Unsafe("its parameter sets cannot be read") from None
-        if source.header.length < 4:
-            raise Unsafe("its packets have size fields too short for new ones")
-    if codec == "h264":
-        # A decoder may drop the frames that it holds if told to reorder fewer.
-        delay = reordering(source.index.order)
-        options["x264-params"] = f"sps-id={free}:b-pyramid={'normal' if delay > 1 else 'none'}"
-        options["bf"] = "3" if delay else "0"
-        options |= (
-            {"profile": _H264_PROFILES[source.profile]} if source.profile in _H264_PROFILES else {}
-        )
-    if codec == "dnxhd" and (source.profile or "").startswith("DNXHR"):
-        options["profile"] = (source.profile or "").lower().replace(" ", "_")
-    for name in ("crf", "preset"):
-        if getattr(request, name) is not None or request.quality == "draft":
-            options.pop(name, None)
-    for name, value in request.encoder_option.items():
-        options[name] = (
-            f"{value}:{options[name]}" if name.endswith("-params") and name in options else value
-        )
-    return replace(
-        request,
-        codec=encoder,
-        pix_fmt=None if codec == "prores" else stored,
-        encoder_option=options,
-    )
+    try:
+        free_id = source.header.free_id()
+    except ValueError:
+        raise Unsafe("its parameter sets cannot be read") from None
+    if source.header.size_length < 4:
+        raise Unsafe("its packets have size fields too short for new ones")
+    if source.codec == "hevc":
+        return {}
+    # A decoder may drop the frames that it holds if told to reorder fewer.
+    depth = reorder_depth(source.index.packet_pts)
+    pyramid = "normal" if depth > 1 else "none"
+    options = {"x264-params": f"sps-id={free_id}:b-pyramid={pyramid}", "bf": "3" if depth else "0"}
+    if profile in _H264_PROFILES:
+        options["profile"] = _H264_PROFILES[profile]
+    return options

@@ -1,167 +1,216 @@
 """H.264 and HEVC packets and headers, as MP4 and Matroska store them.
 
-A new stretch gets parameter sets with ids that the source does not use, and the file's header holds
-both. So no copied packet changes its meaning, and `avc1` and `hvc1` files keep their tags.
+Newly encoded frames get parameter sets with ids that the source does not use, and the file's header
+holds both. So no copied packet changes its meaning, and `avc1` and `hvc1` files keep their tags.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from vfx.core.errors import Unsafe
 
-_CRA, _BLA = 21, 18  # HEVC's open keyframe, and the same once it has no leading pictures
-_VPS, _SPS, _PPS = 32, 33, 34
+# These are types of NAL unit in H.264.
+_IDR = 5
+_H264_SPS = 7
+_H264_PPS = 8
+# These are types of NAL unit in HEVC.
+_FIRST_KEYFRAME_TYPE = 16
+_BLA = 18  # an open keyframe that has no leading pictures
+_CRA = 21  # an open keyframe
+_VPS = 32
+_SPS = 33
+_PPS = 34
 # These take just one byte more than x265's own 0, and leave no byte of a slice's header at zero.
-_SLICE_IDS = range(16, 31, 2)
+_HEVC_PPS_IDS = range(16, 31, 2)
 
 
-def units(packet: bytes | memoryview, length: int) -> Iterator[bytes | memoryview]:
-    """Each is preceded by its size, in `length` bytes."""
+def units(packet: bytes | memoryview, size_length: int) -> Iterator[bytes | memoryview]:
+    """Yield a packet's NAL units, each of which follows its size in `size_length` bytes."""
     at = 0
-    while at + length < len(packet):
-        size = int.from_bytes(packet[at : at + length])
+    while at + size_length < len(packet):
+        size = int.from_bytes(packet[at : at + size_length])
+        at += size_length
         if size:
-            yield packet[at + length : at + length + size]
-        at += length + size
+            yield packet[at : at + size]
+        at += size
 
 
-def _kind(unit: bytes | memoryview, hevc: bool) -> int:
-    return unit[0] >> 1 & 63 if hevc else unit[0] & 31
+def _type_of(unit: bytes | memoryview, hevc: bool) -> int:
+    return (unit[0] >> 1) & 63 if hevc else unit[0] & 31
 
 
-def _bits(unit: bytes) -> str:
-    """Without its escapes or its closing bits."""
+def _to_bits(unit: bytes) -> str:
+    """Return a unit as a string of 0 and 1, without its escapes or its trailing bits."""
     plain = unit.replace(b"\0\0\3", b"\0\0")
     return f"{int.from_bytes(plain):0{8 * len(plain)}b}".rstrip("0")[:-1]
 
 
-def _unit(bits: str) -> bytes:
-    closed = bits + "1" + "0" * (-(len(bits) + 1) % 8)
-    return re.sub(b"\0\0(?=[\0-\3])", b"\0\0\3", int(closed, 2).to_bytes(len(closed) // 8))
+def _from_bits(bits: str) -> bytes:
+    """Return the unit that `_to_bits` would turn into these bits."""
+    padding = -(len(bits) + 1) % 8
+    whole = bits + "1" + "0" * padding
+    plain = int(whole, 2).to_bytes(len(whole) // 8)
+    return re.sub(b"\0\0(?=[\0-\3])", b"\0\0\3", plain)
 
 
-def _golomb(number: int) -> str:
-    return "0" * ((number + 1).bit_length() - 1) + f"{number + 1:b}"
+def _to_golomb(number: int) -> str:
+    """Return the bits of a number's Exp-Golomb code."""
+    binary = f"{number + 1:b}"
+    return "0" * (len(binary) - 1) + binary
 
 
-def _number(bits: str, at: int) -> int:
-    first = bits.index("1", at)
-    return int(bits[first : 2 * first - at + 1], 2) - 1
+def _read_golomb(bits: str, at: int) -> int:
+    """Return the number whose Exp-Golomb code begins at this bit."""
+    first_one = bits.index("1", at)
+    zeros = first_one - at
+    return int(bits[first_one : first_one + zeros + 1], 2) - 1
 
 
-def _sps_id_at(bits: str) -> int:
-    """In an HEVC sequence set, past the profile of each sub-layer."""
-    layers, at = int(bits[20:23], 2), 120
-    flags = [bits[at + 2 * layer : at + 2 * layer + 2] for layer in range(layers)]
-    return at + 16 * bool(layers) + sum(88 * int(flag[0]) + 8 * int(flag[1]) for flag in flags)
+def _sps_id_position(bits: str) -> int:
+    """Return where the id of an HEVC sequence parameter set is, after its sub-layers' profiles."""
+    sub_layers = int(bits[20:23], 2)
+    flags_at = 120
+    position = flags_at + 16 if sub_layers else flags_at
+    for layer in range(sub_layers):
+        has_profile = bits[flags_at + 2 * layer] == "1"
+        has_level = bits[flags_at + 2 * layer + 1] == "1"
+        if has_profile:
+            position += 88
+        if has_level:
+            position += 8
+    return position
+
+
+def _first_free(taken: set[int], among: range) -> int:
+    for number in among:
+        if number not in taken:
+            return number
+    raise Unsafe("it has been spliced so often that no parameter set id is free")
 
 
 @dataclass(frozen=True)
 class Header:
-    """An avcC or hvcC record."""
+    """An avcC or hvcC record: parameter sets, between bytes that are kept as they are."""
 
     hevc: bool
-    start: bytes
-    sets: tuple[bytes, ...]
-    end: bytes
+    prefix: bytes
+    parameter_sets: tuple[bytes, ...]
+    suffix: bytes
 
     @classmethod
     def read(cls, codec: str, data: bytes | None) -> "Header | None":
-        """None for another codec, or for a stream that has start codes."""
+        """Parse a stream's extradata. Another codec, or a stream with start codes, gives None."""
         if codec not in ("h264", "hevc") or not data or data[0] != 1:
             return None
-        hevc, sets = codec == "hevc", []
+        hevc = codec == "hevc"
+        prefix = data[:22] if hevc else data[:5]
         at = 23 if hevc else 5
+        parameter_sets = []
         try:
             for array in range(data[22] if hevc else 2):
-                count = (
-                    int.from_bytes(data[at + 1 : at + 3])
-                    if hevc
-                    else data[at] & (255 if array else 31)
-                )
-                at += 3 if hevc else 1
+                if hevc:
+                    count = int.from_bytes(data[at + 1 : at + 3])
+                    at += 3
+                else:
+                    count = data[at] & 31 if array == 0 else data[at]
+                    at += 1
                 for _ in range(count):
                     size = data[at] << 8 | data[at + 1]
-                    sets += [data[at + 2 : at + 2 + size]] * bool(size)
-                    at += 2 + size
+                    at += 2
+                    if size:
+                        parameter_sets.append(data[at : at + size])
+                    at += size
         except IndexError:
             return None
-        return cls(hevc, data[: 22 if hevc else 5], tuple(sets), data[at:])
+        return cls(hevc, prefix, tuple(parameter_sets), data[at:])
 
     @property
-    def length(self) -> int:
-        return (self.start[-1] & 3) + 1
+    def size_length(self) -> int:
+        """The number of bytes in which a packet gives the size of each NAL unit."""
+        return (self.prefix[-1] & 3) + 1
 
-    def _of(self, kind: int) -> list[bytes]:
-        return [unit for unit in self.sets if _kind(unit, self.hevc) == kind]
+    def _sets_of_type(self, unit_type: int) -> list[bytes]:
+        return [unit for unit in self.parameter_sets if _type_of(unit, self.hevc) == unit_type]
 
     def __bytes__(self) -> bytes:
-        kinds = sorted({_kind(unit, True) for unit in self.sets}) if self.hevc else [7, 8]
-        parts = [self.start, bytes([len(kinds)]) * self.hevc]
-        for kind in kinds:
-            sets = self._of(kind)
-            count = bytes([kind, 0, len(sets)] if self.hevc else [len(sets) | 0xE0 * (kind == 7)])
-            parts += [count, *(len(unit).to_bytes(2) + unit for unit in sets)]
-        return b"".join([*parts, self.end])
+        parts = [self.prefix]
+        if self.hevc:
+            types = sorted({_type_of(unit, hevc=True) for unit in self.parameter_sets})
+            parts.append(bytes([len(types)]))
+        else:
+            types = [_H264_SPS, _H264_PPS]
+        for unit_type in types:
+            sets = self._sets_of_type(unit_type)
+            if self.hevc:
+                parts.append(bytes([unit_type, 0, len(sets)]))
+            else:
+                reserved_bits = 0xE0 if unit_type == _H264_SPS else 0
+                parts.append(bytes([reserved_bits | len(sets)]))
+            parts += [len(unit).to_bytes(2) + unit for unit in sets]
+        return b"".join([*parts, self.suffix])
 
-    def restarts(self, packet: memoryview) -> bool:
-        """Whether a decoder can take up the stream at this keyframe, whatever came before."""
-        kinds = (_kind(unit, self.hevc) for unit in units(packet, self.length))
-        return any(16 <= kind <= _CRA if self.hevc else kind == 5 for kind in kinds)
-
-    def _free(self, taken: set[int], among: range) -> int:
-        if free := sorted(set(among) - taken):
-            return free[0]
-        raise Unsafe("it has been spliced so often that no parameter set id is free")
+    def is_entry_point(self, packet: memoryview) -> bool:
+        """Return whether a decoder can start at this keyframe, whatever came before."""
+        types = (_type_of(unit, self.hevc) for unit in units(packet, self.size_length))
+        if self.hevc:
+            return any(_FIRST_KEYFRAME_TYPE <= each <= _CRA for each in types)
+        return _IDR in types
 
     def free_id(self) -> int:
-        """For the new picture set, and in H.264 for the sequence set too."""
+        """Return an id for a new picture parameter set, and in H.264 for its sequence set too."""
         if self.hevc:
-            return self._free({_number(_bits(unit), 16) for unit in self._of(_PPS)}, _SLICE_IDS)
-        places = ((unit, 32 if _kind(unit, False) == 7 else 8) for unit in self.sets)
+            taken = {_read_golomb(_to_bits(unit), 16) for unit in self._sets_of_type(_PPS)}
+            return _first_free(taken, _HEVC_PPS_IDS)
+        taken = set()
+        for unit in self.parameter_sets:
+            position = 32 if _type_of(unit, hevc=False) == _H264_SPS else 8
+            taken.add(_read_golomb(_to_bits(unit), position))
         # Low ids are left for sets that the source sends only in its packets.
-        return self._free({_number(_bits(unit), at) for unit, at in places}, range(8, 32))
+        return _first_free(taken, range(8, 32))
 
     def joined(self, new: "Header") -> "Header":
-        """With the sets of a new stretch too. x264 was told its id, and x265 cannot be."""
-        if not self.hevc:
-            return replace(self, sets=self.sets + new.sets)
-        vps = self._free({unit[2] >> 4 for unit in self._of(_VPS)}, range(1, 16))
-        known = (_bits(unit) for unit in self._of(_SPS))
-        sps = self._free({_number(bits, _sps_id_at(bits)) for bits in known}, range(4, 16))
-        video, sequence, picture = (_bits(new._of(kind)[0]) for kind in (_VPS, _SPS, _PPS))
-        at = _sps_id_at(sequence)
+        """Return this header with the parameter sets of newly encoded frames added."""
+        if not self.hevc:  # x264 was told which id to use, but x265 cannot be
+            return replace(self, parameter_sets=self.parameter_sets + new.parameter_sets)
+        vps_id = _first_free({unit[2] >> 4 for unit in self._sets_of_type(_VPS)}, range(1, 16))
+        known = [_to_bits(unit) for unit in self._sets_of_type(_SPS)]
+        taken = {_read_golomb(bits, _sps_id_position(bits)) for bits in known}
+        sps_id = _to_golomb(_first_free(taken, range(4, 16)))
+        pps_id = _to_golomb(self.free_id())
+
+        vps, sps, pps = (_to_bits(new._sets_of_type(each)[0]) for each in (_VPS, _SPS, _PPS))
+        at = _sps_id_position(sps)
         renumbered = (
-            f"{video[:16]}{vps:04b}{video[20:]}",
-            f"{sequence[:16]}{vps:04b}{sequence[20:at]}{_golomb(sps)}{sequence[at + 1 :]}",
-            f"{picture[:16]}{_golomb(self.free_id())}{_golomb(sps)}{picture[18:]}",
+            f"{vps[:16]}{vps_id:04b}{vps[20:]}",
+            f"{sps[:16]}{vps_id:04b}{sps[20:at]}{sps_id}{sps[at + 1 :]}",
+            f"{pps[:16]}{pps_id}{sps_id}{pps[18:]}",
         )
-        return replace(self, sets=self.sets + tuple(map(_unit, renumbered)))
+        added = tuple(map(_from_bits, renumbered))
+        return replace(self, parameter_sets=self.parameter_sets + added)
 
-    def _packet(self, parts: Iterator[bytes]) -> bytes:
-        return b"".join(len(unit).to_bytes(self.length) + unit for unit in parts)
+    def _packet(self, parts: Iterable[bytes]) -> bytes:
+        return b"".join(len(unit).to_bytes(self.size_length) + unit for unit in parts)
 
-    def adopted(self, packet: bytes, new: "Header") -> bytes:
-        """A packet of a new stretch, as it must be under `joined(new)`."""
+    def renumbered(self, packet: bytes, new: "Header") -> bytes:
+        """Return a packet that was encoded under `new`, as it must be under `joined(new)`."""
+        parts = []
+        for unit in map(bytes, units(packet, new.size_length)):
+            unit_type = _type_of(unit, self.hevc)
+            if not self.hevc or unit_type > _PPS:
+                parts.append(unit)
+            elif unit_type < _VPS:  # a slice, whose header names its picture parameter set
+                bits = f"{unit[2]:08b}"
+                at = 2 if unit_type >= _FIRST_KEYFRAME_TYPE else 1
+                changed = bits[:at] + _to_golomb(self.free_id()) + bits[at + 1 :]
+                parts.append(unit[:2] + int(changed, 2).to_bytes(2) + unit[3:])
+        return self._packet(parts)
 
-        def parts() -> Iterator[bytes]:
-            for unit in map(bytes, units(packet, new.length)):
-                kind = _kind(unit, self.hevc)
-                if self.hevc and kind < _VPS:
-                    first, flags = f"{unit[2]:08b}", 1 + (kind >= 16)
-                    changed = first[:flags] + _golomb(self.free_id()) + first[flags + 1 :]
-                    yield unit[:2] + int(changed, 2).to_bytes(2) + unit[3:]
-                elif not (self.hevc and kind <= _PPS):
-                    yield unit
-
-        return self._packet(parts())
-
-    def resumed(self, packet: bytes) -> bytes:
-        """The first packet after a new stretch. An open keyframe must say that its link is cut."""
-        return self._packet(
-            bytes([unit[0] & 0x81 | _BLA << 1]) + unit[1:]
-            if self.hevc and _kind(unit, True) == _CRA
-            else unit
-            for unit in map(bytes, units(packet, self.length))
-        )
+    def with_broken_link(self, packet: bytes) -> bytes:
+        """Mark an open HEVC keyframe as following other frames than those it was encoded after."""
+        parts = []
+        for unit in map(bytes, units(packet, self.size_length)):
+            if _type_of(unit, hevc=True) == _CRA:
+                unit = bytes([(unit[0] & 0x81) | (_BLA << 1)]) + unit[1:]
+            parts.append(unit)
+        return self._packet(parts)

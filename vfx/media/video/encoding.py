@@ -13,27 +13,41 @@ from vfx.core.color import ColorSpace
 from vfx.core.errors import UsageError, brief, nearest
 from vfx.core.frame import Frame
 from vfx.media.formats import Format
-from vfx.media.planes import layout_of, site_at
+from vfx.media.planes import PixelLayout, Subsampling, layout_of, site_position
 from vfx.media.sink import Request
 
 os.environ.setdefault("SVT_LOG", "0")  # or the AV1 encoder prints its settings
 
-_420, _422, _444 = (2, 2), (2, 1), (1, 1)
-_VP9 = {"b": "0", "row-mt": "1"}
-# For draft, and for the other qualities. docs/performance.md has the measurements behind `good`.
-_SETTINGS: dict[str, tuple[Mapping[str, str], Mapping[str, str]]] = {
-    "libx264": ({"preset": "ultrafast", "crf": "26"}, {"preset": "ultrafast", "crf": "18"}),
-    "libx265": ({"preset": "ultrafast", "crf": "28"}, {"preset": "ultrafast", "crf": "18"}),
-    "libvpx-vp9": (
-        _VP9 | {"deadline": "realtime", "cpu-used": "8", "crf": "38"},
-        _VP9 | {"deadline": "realtime", "cpu-used": "6", "crf": "18"},
-    ),
-    "libsvtav1": ({"preset": "12", "crf": "40"}, {"preset": "10", "crf": "20"}),
-    "ffv1": ({"level": "3"}, {"level": "3"}),
+_420 = (2, 2)
+_422 = (2, 1)
+_444 = (1, 1)
+_VP9 = {"b": "0", "row-mt": "1", "deadline": "realtime"}
+# docs/performance.md has the measurements behind these.
+_SETTINGS: dict[str, dict[str, Mapping[str, str]]] = {
+    "libx264": {
+        "draft": {"preset": "ultrafast", "crf": "26"},
+        "good": {"preset": "ultrafast", "crf": "18"},
+    },
+    "libx265": {
+        "draft": {"preset": "ultrafast", "crf": "28"},
+        "good": {"preset": "ultrafast", "crf": "18"},
+    },
+    "libvpx-vp9": {
+        "draft": _VP9 | {"cpu-used": "8", "crf": "38"},
+        "good": _VP9 | {"cpu-used": "6", "crf": "18"},
+    },
+    "libsvtav1": {
+        "draft": {"preset": "12", "crf": "40"},
+        "good": {"preset": "10", "crf": "20"},
+    },
+    "ffv1": {"good": {"level": "3"}},
 }
 _HARDWARE = ("_nvenc", "_videotoolbox", "_qsv", "_amf")
-_BITS_A_PIXEL = (0.08, 0.3)  # for those, which have no crf and whose own defaults are far too low
-_PRORES = ("Proxy", "LT", "Standard", "HQ", "4444", "XQ")  # in the order of their numbers
+# Hardware encoders have no crf, and their own default bit rates are far too low.
+_HARDWARE_BITS_A_PIXEL = {"draft": 0.08, "good": 0.3}
+_PRORES_PROFILES = ("Proxy", "LT", "Standard", "HQ", "4444", "XQ")  # in the order of their numbers
+_PRORES_HQ = _PRORES_PROFILES.index("HQ")
+_PRORES_4444 = _PRORES_PROFILES.index("4444")
 _ENCODERS = {
     "h264": "libx264",
     "hevc": "libx265",
@@ -46,88 +60,109 @@ _ENCODERS = {
 
 @dataclass(frozen=True)
 class Encoding:
+    """An encoder, with the frames that it takes and its options."""
+
     codec: str
     pix_fmt: str
-    color: ColorSpace  # of the frames to give it
+    color: ColorSpace
     alpha: bool
     options: dict[str, str]
-    even: bool  # its size must be even
+    needs_even_size: bool
 
 
 def choose(format: Format, frame: Frame, request: Request) -> Encoding:
-    source, quality = frame.color, request.quality
-    if quality == "edit" and format.muxer != "mov" and not request.codec:
+    """Return how to encode frames like this one."""
+    if request.quality == "edit" and format.muxer != "mov" and not request.codec:
         raise UsageError("--quality edit writes ProRes. Name the output .mov.")
     codec = _encoder(request.codec or _default_codec(format, frame, request))
-    rgb = not source.yuv and codec.name == "ffv1"
-    shrink = source.subsampling if source.yuv else _444
-    if format.muxer == "mp4" or (
-        request.source.still and not frame.alpha and quality in ("draft", "good")
-    ):
-        shrink = _420
-    depth = min(source.depth, 10 if format.muxer == "mp4" or (not source.yuv and not rgb) else 16)
-    depth = max(depth, 10) if source.hdr else depth
-    odd = any(side % across for side, across in zip(frame.size, shrink, strict=True))
-    strict_size = codec.name.startswith(("libx26", "h264", "hevc", "libsvt"))
-    if odd and strict_size and format.muxer != "mp4":
-        shrink = _444  # which keeps the size, where 4:2:0 would need one more row
-
-    options = dict(_SETTINGS.get(codec.name, ({}, {}))[quality != "draft"])
-    if codec.name.endswith(_HARDWARE) and not codec.name.startswith("prores"):
-        pixels = frame.size[0] * frame.size[1] * request.rate
-        options["b"] = str(round(pixels * _BITS_A_PIXEL[quality != "draft"]))
+    wanted = _wanted_layout(codec, format, frame, request)
+    options = _quality_options(codec, frame, request)
     if codec.name.startswith("prores"):
-        profile = request.source.profile if request.source.codec == "prores" else "HQ"
-        deep = frame.alpha or (shrink == _444 and not request.source.still)
-        if request.pix_fmt:
-            deep, profile = "444" in request.pix_fmt, "HQ"
-        number = max(_PRORES.index(profile) if profile in _PRORES else 3, 4 * deep)
-        options |= {"profile": str(number), "vendor": "apl0"}
-        shrink = _444 if number >= 4 else _422
-    name = request.pix_fmt or _nearest_format(
-        codec, rgb, depth, shrink, frame.alpha and format.alpha
-    )
-    if (
-        name not in [known.name for known in codec.video_formats or [av.VideoFormat("yuv420p")]]
-        and codec.video_formats
-    ):
-        known = [each.name for each in codec.video_formats]
-        raise UsageError(
-            f"--pix-fmt: {codec.name} cannot write {brief(name)}. {nearest(name, known)}"
-        )
-    try:
-        yuv, depth, shrink, alpha = layout_of(av.VideoFormat(name))
-    except ValueError:
-        raise UsageError(f"--pix-fmt: {brief(name)} is not a pixel format.") from None
+        profile = _prores_profile(frame, wanted.subsampling, request)
+        options |= {"profile": str(profile), "vendor": "apl0"}
+        wanted = wanted._replace(subsampling=_444 if profile >= _PRORES_4444 else _422)
+    options = _with_users_options(options, request)
 
-    given = {"crf": None if request.crf is None else f"{request.crf:g}", "preset": request.preset}
-    options |= {key: value for key, value in given.items() if value is not None}
-    if "b" in request.encoder_option and request.crf is None:
-        options.pop("crf", None)
-    color = _color(source, yuv, depth, shrink, name.startswith("yuvj"), codec.name)
-    even = strict_size and shrink != _444
-    return Encoding(codec.name, name, color, alpha, options | dict(request.encoder_option), even)
+    pix_fmt = request.pix_fmt or _nearest_format(codec, wanted)
+    layout = _checked_layout(codec, pix_fmt)
+    color = _encoded_color(frame.color, layout, pix_fmt, codec.name)
+    needs_even_size = _needs_whole_chroma_samples(codec) and layout.subsampling != _444
+    return Encoding(codec.name, pix_fmt, color, layout.alpha, options, needs_even_size)
 
 
 def _default_codec(format: Format, frame: Frame, request: Request) -> str:
-    color, muxer = frame.color, format.muxer
+    color = frame.color
+    muxer = format.muxer
+    is_deep = color.depth > 8 or color.hdr
     if request.quality == "lossless":
         return "ffv1"
     if muxer == "webm":  # PyAV's VP9 has only 8 bits
-        return "libsvtav1" if (color.depth > 8 or color.hdr) and not frame.alpha else "libvpx-vp9"
-    prores = request.source.codec == "prores" and muxer in ("mov", "matroska")
-    if prores or request.quality == "edit" or (frame.alpha and muxer == "mov"):
+        return "libsvtav1" if is_deep and not frame.alpha else "libvpx-vp9"
+    stays_prores = request.source.codec == "prores" and muxer in ("mov", "matroska")
+    if stays_prores or request.quality == "edit" or (frame.alpha and muxer == "mov"):
         return "prores_aw"
     if frame.alpha and format.alpha:
-        plain = muxer == "matroska" and (color.depth, color.subsampling) == (8, _420)
-        return "libvpx-vp9" if plain else "ffv1"
-    if color.depth > 8 or color.hdr:
-        return "libx264" if muxer == "avi" else "libx265"
-    return "libx264"
+        fits_vp9 = muxer == "matroska" and (color.depth, color.subsampling) == (8, _420)
+        return "libvpx-vp9" if fits_vp9 else "ffv1"
+    return "libx265" if is_deep and muxer != "avi" else "libx264"
+
+
+def _needs_whole_chroma_samples(codec: av.Codec) -> bool:
+    return codec.name.startswith(("libx26", "h264", "hevc", "libsvt"))
+
+
+def _wanted_layout(codec: av.Codec, format: Format, frame: Frame, request: Request) -> PixelLayout:
+    """Return the layout to encode in, if the encoder has it."""
+    color = frame.color
+    yuv = color.yuv or codec.name != "ffv1"
+    subsampling = color.subsampling
+    is_plain_still = request.source.still and not frame.alpha
+    if format.muxer == "mp4" or (is_plain_still and request.quality in ("draft", "good")):
+        subsampling = _420
+    is_odd = frame.size[0] % subsampling[0] or frame.size[1] % subsampling[1]
+    if is_odd and _needs_whole_chroma_samples(codec) and format.muxer != "mp4":
+        subsampling = _444  # which keeps the size, where 4:2:0 would need one more row
+    depth = min(color.depth, 10 if format.muxer == "mp4" or yuv != color.yuv else 16)
+    if color.hdr:
+        depth = max(depth, 10)
+    return PixelLayout(yuv, depth, subsampling, frame.alpha and format.alpha)
+
+
+def _quality_options(codec: av.Codec, frame: Frame, request: Request) -> dict[str, str]:
+    if codec.name.endswith(_HARDWARE) and not codec.name.startswith("prores"):
+        bits = _HARDWARE_BITS_A_PIXEL.get(request.quality, _HARDWARE_BITS_A_PIXEL["good"])
+        pixels_a_second = frame.size[0] * frame.size[1] * request.rate
+        return {"b": str(round(pixels_a_second * bits))}
+    by_quality = _SETTINGS.get(codec.name, {"good": {}})
+    return dict(by_quality.get(request.quality, by_quality["good"]))
+
+
+def _prores_profile(frame: Frame, subsampling: Subsampling, request: Request) -> int:
+    """Return the number of a ProRes source's own profile, or else of one that holds the frame."""
+    if request.pix_fmt:
+        return _PRORES_4444 if "444" in request.pix_fmt else _PRORES_HQ
+    source = request.source
+    profile = _PRORES_HQ
+    if source.codec == "prores" and source.profile in _PRORES_PROFILES:
+        profile = _PRORES_PROFILES.index(source.profile)
+    if frame.alpha or (subsampling == _444 and not source.still):
+        profile = max(profile, _PRORES_4444)
+    return profile
+
+
+def _with_users_options(defaults: Mapping[str, str], request: Request) -> dict[str, str]:
+    options = dict(defaults)
+    if request.preset is not None:
+        options["preset"] = request.preset
+    if request.crf is not None:
+        options["crf"] = f"{request.crf:g}"
+    elif "b" in request.encoder_option:
+        options.pop("crf", None)
+    return options | dict(request.encoder_option)
 
 
 def encoder_named(name: str) -> str | None:
-    """The video encoder that a codec's name, or an encoder's own, stands for."""
+    """Return the video encoder that a codec's name, or an encoder's own, stands for."""
     try:
         codec = av.Codec(_ENCODERS.get(name.lower(), name.lower()), "w")
     except ValueError:
@@ -140,8 +175,8 @@ def _encoder(name: str) -> av.Codec:
         return av.Codec(known, "w")
     if name.lower().endswith(_HARDWARE):
         raise UsageError(
-            f"--codec: the PyAV on this machine was built without {brief(name)}. Leave --codec out to "
-            "encode on the CPU, or see the hardware encoders that `vfx doctor` lists."
+            f"--codec: the PyAV on this machine was built without {brief(name)}. Leave --codec out "
+            "to encode on the CPU, or see the hardware encoders that `vfx doctor` lists."
         )
     raise UsageError(
         f"--codec: this build of PyAV has no video encoder {brief(name)}. "
@@ -149,74 +184,85 @@ def _encoder(name: str) -> av.Codec:
     )
 
 
-def _nearest_format(
-    codec: av.Codec, rgb: bool, depth: int, shrink: tuple[int, int], alpha: bool
-) -> str:
-    """The encoder's format that loses least, and of those the smallest."""
+def _nearest_format(codec: av.Codec, wanted: PixelLayout) -> str:
+    """Return the encoder's pixel format that loses least, and of those the smallest."""
 
     def cost(format: av.VideoFormat) -> tuple[float, ...]:
-        yuv, _, has_shrink, has_alpha = layout_of(format)
+        layout = layout_of(format)
+        across, down = layout.subsampling
         bits = max(component.bits for component in format.components)
-        coarser = any(have > want for have, want in zip(has_shrink, shrink, strict=True))
-        odd = format.is_big_endian or format.has_palette or "yuvj" in format.name
-        extra = (
-            bits
-            + 8 / (has_shrink[0] * has_shrink[1])
-            + 8 * has_alpha
-            + 0.1 * (not format.is_planar)
-        )
-        return (
-            alpha > has_alpha,
-            len(format.components) < 3,
-            rgb == yuv,
-            max(depth - bits, 0),
-            coarser,
-            odd,
-            extra,
-        )
+        loses_alpha = wanted.alpha and not layout.alpha
+        is_grey = len(format.components) < 3
+        changes_model = layout.yuv != wanted.yuv
+        lost_bits = max(wanted.depth - bits, 0)
+        loses_chroma = across > wanted.subsampling[0] or down > wanted.subsampling[1]
+        is_unusual = format.is_big_endian or format.has_palette or "yuvj" in format.name
+        size = bits + 8 / (across * down) + (8 if layout.alpha else 0)
+        is_packed = not format.is_planar
+        losses = loses_alpha, is_grey, changes_model, lost_bits, loses_chroma
+        return (*losses, is_unusual, size, is_packed)
 
     formats = [format for format in codec.video_formats or () if format.components]
     return min(formats, key=cost).name if formats else "yuv420p"
 
 
-def _color(
-    source: ColorSpace, yuv: bool, depth: int, shrink: tuple[int, int], full: bool, codec: str
-) -> ColorSpace:
-    if not yuv:
-        return ColorSpace(depth=depth, transfer=source.transfer, primaries=source.primaries)
-    if not source.yuv:
-        wide = source.wide or source.hdr
-        matrix = colors.BT2020 if source.primaries == colors.BT2020 else colors.BT709
-        curve = (source.transfer, source.primaries) if wide else (colors.BT709, colors.BT709)
-        source = ColorSpace(matrix, False, depth, *curve, shrink, site_at("left", shrink))
-    site = source.chroma_site if shrink == source.subsampling else site_at("left", shrink)
-    full = full or codec == "mjpeg" or (source.full_range and not codec.startswith("prores"))
-    return replace(source, full_range=full, depth=depth, subsampling=shrink, chroma_site=site)
+def _checked_layout(codec: av.Codec, pix_fmt: str) -> PixelLayout:
+    known = [format.name for format in codec.video_formats or ()]
+    if known and pix_fmt not in known:
+        raise UsageError(
+            f"--pix-fmt: {codec.name} cannot write {brief(pix_fmt)}. {nearest(pix_fmt, known)}"
+        )
+    try:
+        return layout_of(av.VideoFormat(pix_fmt))
+    except ValueError:
+        raise UsageError(f"--pix-fmt: {brief(pix_fmt)} is not a pixel format.") from None
+
+
+def _encoded_color(color: ColorSpace, layout: PixelLayout, pix_fmt: str, codec: str) -> ColorSpace:
+    """Return the colour space that frames in `color` have once they are in the encoder's layout."""
+    if not layout.yuv:
+        return ColorSpace(depth=layout.depth, transfer=color.transfer, primaries=color.primaries)
+    if not color.yuv or layout.subsampling != color.subsampling:
+        color = replace(color, chroma_site=site_position("left", layout.subsampling))
+    if not color.yuv:
+        matrix = colors.BT2020 if color.primaries == colors.BT2020 else colors.BT709
+        color = replace(color, matrix=matrix, full_range=False, from_srgb=None)
+        if not (color.wide or color.hdr):
+            color = replace(color, transfer=colors.BT709, primaries=colors.BT709)
+    if pix_fmt.startswith("yuvj") or codec == "mjpeg":
+        color = replace(color, full_range=True)
+    elif codec.startswith("prores"):
+        color = replace(color, full_range=False)
+    return replace(color, depth=layout.depth, subsampling=layout.subsampling)
 
 
 def reductions(source: ColorSpace, target: ColorSpace, moving: bool) -> list[str]:
-    """What the output holds less of."""
+    """Describe each way in which the target holds less colour than the source."""
     names = {_444: "4:4:4", _422: "4:2:2", _420: "4:2:0"}
     lost = []
     if target.depth < source.depth:
         lost.append(f"{source.depth}-bit colour was reduced to {target.depth}-bit")
     coarser = any(a > b for a, b in zip(target.subsampling, source.subsampling, strict=True))
     if coarser and (moving or source.yuv):
-        was = names.get(source.subsampling, "the source's") if source.yuv else "RGB"
-        lost.append(f"{was} colour was reduced to {names.get(target.subsampling, 'less')}")
+        before = names.get(source.subsampling, "the source's") if source.yuv else "RGB"
+        lost.append(f"{before} colour was reduced to {names.get(target.subsampling, 'less')}")
     return lost
 
 
 def working_encoders(hardware: bool) -> list[str]:
-    """Those of the usual video encoders that really start on this machine."""
-    names = sorted(name for name in av.codecs_available if name.endswith(_HARDWARE))
+    """Return those of the usual video encoders that really start on this machine."""
+    if hardware:
+        names = sorted(name for name in av.codecs_available if name.endswith(_HARDWARE))
+    else:
+        names = [*_SETTINGS, "prores_aw"]
     working = []
-    for name in names if hardware else (*_SETTINGS, "prores_aw"):
+    for name in names:
         with suppress(av.FFmpegError, ValueError):
             context = av.CodecContext.create(name, "w")
             assert isinstance(context, av.VideoCodecContext)
-            context.width, context.height, context.time_base = 256, 256, Fraction(1, 25)
-            context.pix_fmt = _nearest_format(context.codec, False, 8, _420, False)
+            context.width = context.height = 256
+            context.time_base = Fraction(1, 25)
+            context.pix_fmt = _nearest_format(context.codec, PixelLayout(True, 8, _420, False))
             context.options = {"x265-params": "log-level=none"}
             context.open()
             working.append(name)

@@ -1,260 +1,236 @@
 """Reading video."""
 
 from array import array
-from bisect import bisect_left, bisect_right
-from collections.abc import Generator, Iterator
+from bisect import bisect_right
+from collections.abc import Generator
 from contextlib import closing
 from dataclasses import replace
 from fractions import Fraction
-from itertools import pairwise
+from functools import partial
+from itertools import chain, pairwise
 from pathlib import Path
 from statistics import median_low
-from typing import Any
 
 import av
 from av.container import InputContainer
 from av.sidedata.sidedata import Type
-from av.stream import Disposition
 from av.video.stream import VideoStream
 
 from vfx.core import limits
-from vfx.core.color import MATRICES, ColorSpace
+from vfx.core.color import MATRICES
 from vfx.core.errors import Diagnostics, MediaError
 from vfx.core.frame import Frame, Geometry
 from vfx.core.reshape import centered, fitted, full_chroma, padded, scaled
-from vfx.media.convert import Converter, scaling
-from vfx.media.planes import Filter, pixel_format, views
+from vfx.media.convert import Converter
 from vfx.media.source import Frames, Source, damaged
 from vfx.media.splice.nal import Header
 from vfx.media.video import tags
-from vfx.media.video.demux import opened, packets, scan
+from vfx.media.video.decoding import Unpacker, decoder_for, picture_stream
+from vfx.media.video.demux import Packet, opened, packets
+from vfx.media.video.index import scan
 from vfx.values.times import Clock, Timecode
 
-_ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
+DecodedFrames = Generator[av.VideoFrame, None, None]
+
+_DEFAULT_RATE = Fraction(25)
+_RATE_TOLERANCE = 0.07  # how far a header's frame rate may be from the measured one
 
 
 class VideoSource(Source):
+    """A video file. Its packets are indexed once, and each reading opens the file anew."""
+
     still = False
     path: Path
 
     def __init__(self, path: Path, diagnostics: Diagnostics, salvage: bool) -> None:
-        self._diagnostics, self._salvage = diagnostics, salvage
+        self.path = path
+        self._diagnostics = diagnostics
+        self._salvage = salvage
+        self._first_pts = 0
         with opened(path) as container:
-            stream = _picture_stream(container, path)
+            stream = picture_stream(container, path)
             limits.check_size(stream.width, stream.height, str(path))
-            self.stream_index, self.muxer = stream.index, container.format.name
-            self.codec, self.profile = stream.codec_context.codec.canonical_name, stream.profile
+            self.stream_index = stream.index
+            self.muxer = container.format.name
+            self.codec = stream.codec_context.codec.canonical_name
+            self.profile = stream.profile
             self.tick: Fraction = stream.time_base or Fraction(1, 90_000)
             self.pixel_aspect = stream.sample_aspect_ratio or Fraction(1)
-            self._site = tags.chroma_site(stream)
             self.has_sound = bool(container.streams.audio)
             self.field_order = stream.codec_context.field_order
             self.container_start = Fraction(container.start_time or 0, av.time_base)
-            labels = (
-                x.items()
-                for x in (
-                    stream.metadata,
-                    container.metadata,
-                    *(s.metadata for s in container.streams),
-                )
-            )
-            timecodes = (v for items in labels for k, v in items if k.lower() == "timecode")
-            timecode = Timecode.read(next(timecodes, ""))
-            rates = stream.guessed_rate, stream.average_rate
             self.header = Header.read(self.codec, stream.codec_context.extradata)
+            chroma_site = tags.chroma_site(stream)
+            timecode = _timecode_of(container, stream)
+            guessed_rate = stream.guessed_rate
+            average_rate = stream.average_rate
             self.index = scan(container, stream, self.header)
         if self.index.damage:
-            damaged(path, self.index.damage, salvage, diagnostics)
-        self.path, self._start = path, 0
-        with closing(self._decoded(None, None, threaded=False)) as frames:
+            self._report_damage(self.index.damage)
+
+        decoded = self._first_decoded()
+        side_data = tags.side_data(decoded)
+        self.pix_fmt = decoded.format.name
+        self.mastering = tags.mastering_of(side_data)
+        self.dynamic_hdr = tags.dynamic_hdr_of(side_data)
+        self.captions = Type.A53_CC in side_data or self.muxer == "mpegts"
+        self.has_matrix_tag = decoded.colorspace in MATRICES
+        self.has_range_tag = bool(decoded.color_range)
+
+        orientation = tags.orientation_of(side_data)
+        aspect = float(decoded.width * self.pixel_aspect / decoded.height)
+        geometry = Geometry.of(1 / aspect if orientation.swap else aspect, orientation)
+        interlaced = decoded.interlaced_frame and decoded.height >= 8
+        self._new_unpacker = partial(Unpacker, chroma_site, geometry, interlaced)
+        super().__init__(path, self._new_unpacker()(decoded))
+        self.clock = replace(self._clock(decoded, guessed_rate, average_rate), timecode=timecode)
+        self.origin = self._first_pts * self.tick
+
+    def _first_decoded(self) -> av.VideoFrame:
+        with closing(self._decode(None, None, threaded=False)) as frames:
             decoded = next(frames, None)
         if decoded is None:
-            raise MediaError(f"{path} is cut off or damaged: not one frame of it can be read.")
-        limits.check_size(decoded.width, decoded.height, str(path))
-        data, self.pix_fmt = tags.side_data(decoded), decoded.format.name
-        self.mastering, self.dynamic_hdr = tags.mastering_of(data), tags.dynamic_hdr_of(data)
-        self.captions = Type.A53_CC in data or self.muxer == "mpegts"
-        self.tagged = decoded.colorspace in MATRICES, bool(decoded.color_range)
-        orientation = tags.orientation_of(data)
-        aspect = float(decoded.width * self.pixel_aspect / decoded.height)
-        self._geometry = Geometry.of(1 / aspect if orientation.swap else aspect, orientation)
-        self._interlaced = decoded.interlaced_frame and decoded.height >= 8
-        super().__init__(path, _Unpacker(self._site)(decoded, self._geometry, self._interlaced))
-        self.clock = replace(self._clock(decoded, *rates), timecode=timecode)
-        self.origin = self._start * self.tick
+            raise MediaError(f"{self.path} is cut off or damaged: not one frame of it can be read.")
+        limits.check_size(decoded.width, decoded.height, str(self.path))
+        return decoded
 
     def _clock(
         self, first: av.VideoFrame, guessed: Fraction | None, average: Fraction | None
     ) -> Clock:
         index = self.index
         if not index.times:  # a raw stream has only its frame rate
-            rate = guessed or average or Fraction(25)
+            rate = guessed or average or _DEFAULT_RATE
             self.tick = 1 / rate
             return Clock(rate, index.count / rate, range(index.count), self.tick)
-        self._start = first.pts if index.stamped and first.pts is not None else index.times[0]
-        ticks = array("q", (at - self._start for at in index.times if at >= self._start)) or array(
-            "q", [0]
-        )
+
+        start = first.pts if index.has_timestamps and first.pts is not None else index.times[0]
+        self._first_pts = start
+        ticks = array("q", (time - start for time in index.times if time >= start))
+        if not ticks:
+            ticks.append(0)
         gaps = [later - earlier for earlier, later in pairwise(ticks)]
-        usual = median_low(gaps) * self.tick if gaps else 1 / (average or guessed or Fraction(25))
-        duration = (index.end - self._start) * self.tick
+        usual_gap = (
+            median_low(gaps) * self.tick if gaps else 1 / (average or guessed or _DEFAULT_RATE)
+        )
+        duration = (index.end - start) * self.tick
         if duration <= ticks[-1] * self.tick:
-            duration = ticks[-1] * self.tick + usual
-        nominal = (rate for rate in (guessed, average) if rate and abs(rate * usual - 1) < 0.07)
-        return Clock(next(nominal, (1 / usual).limit_denominator(1001)), duration, ticks, self.tick)
+            duration = ticks[-1] * self.tick + usual_gap
+        for nominal in (guessed, average):
+            if nominal and abs(nominal * usual_gap - 1) < _RATE_TOLERANCE:
+                return Clock(nominal, duration, ticks, self.tick)
+        return Clock((1 / usual_gap).limit_denominator(1001), duration, ticks, self.tick)
 
     def frames(self, start: Fraction = Fraction(0)) -> Frames:
-        ticks, tick = self.clock.ticks, self.tick
-        wanted = ticks[max(bisect_right(ticks, start / tick) - 1, 0)]
-        unpack, converter, previous = _Unpacker(self._site), Converter(), -1
-        with closing(self._from(wanted + self._start)) as decoded_frames:
+        ticks = self.clock.ticks
+        wanted = ticks[max(bisect_right(ticks, start / self.tick) - 1, 0)]
+        unpack = self._new_unpacker()
+        converter = Converter()
+        previous = -1
+        with closing(self._decode_from(wanted + self._first_pts)) as decoded_frames:
             for number, decoded in enumerate(decoded_frames):
-                if self.index.stamped and decoded.pts is not None:
-                    at = decoded.pts - self._start
+                if self.index.has_timestamps and decoded.pts is not None:
+                    at = decoded.pts - self._first_pts
                 else:
                     at = ticks[min(number, len(ticks) - 1)]
                 if at < wanted:
                     continue
-                previous = at = max(at, previous + 1)
-                following = bisect_left(ticks, at + 1)
-                end = ticks[following] * tick if following < len(ticks) else self.clock.duration
-                frame = self._conformed(
-                    unpack(decoded, self._geometry, self._interlaced), converter
-                )
-                yield replace(frame, time=at * tick, duration=max((end or 0) - at * tick, tick))
+                at = max(at, previous + 1)
+                previous = at
+                frame = self._like_the_first(unpack(decoded), converter)
+                yield replace(frame, time=at * self.tick, duration=self._duration_at(at))
 
-    def _from(self, stamp: int) -> "Decoded":
-        """Decoded frames that include the one at `stamp`."""
+    def _duration_at(self, at: int) -> Fraction:
+        """Return how long the frame that starts at this tick is shown."""
+        ticks = self.clock.ticks
+        following = bisect_right(ticks, at)
+        end = ticks[following] * self.tick if following < len(ticks) else self.clock.duration
+        return max((end or 0) - at * self.tick, self.tick)
+
+    def _decode_from(self, pts: int) -> DecodedFrames:
+        """Yield decoded frames, beginning no later than the one at `pts`."""
         keyframes = self.index.keyframes
-        before = bisect_right(keyframes, stamp) - 1
+        nearest = bisect_right(keyframes, pts) - 1
         # A seek can land late, as in a transport stream, so each try begins further back.
-        for back in (0, 1, 3) if self.index.stamped else ():
-            if before - back <= 0:
+        for number in (nearest, nearest - 1, nearest - 3):
+            if number <= 0 or not self.index.has_timestamps:
                 break
-            with closing(self._decoded(keyframes[before - back], stamp)) as frames:
+            with closing(self._decode(keyframes[number], pts)) as frames:
                 first = next(frames, None)
-                if (
-                    first
-                    and first.pts is not None
-                    and keyframes[before - back - 1] < first.pts <= stamp
-                ):
+                if first and first.pts is not None and keyframes[number - 1] < first.pts <= pts:
                     yield first
                     yield from frames
                     return
-        yield from self._decoded(None, stamp)
+        yield from self._decode(None, pts)
 
-    def _decoded(self, seek: int | None, wanted: int | None, threaded: bool = True) -> "Decoded":
-        """From the keyframe at `seek`. Before `wanted`, only the frames that others lean on."""
+    def _decode(self, seek: int | None, wanted: int | None, threaded: bool = True) -> DecodedFrames:
+        """Decode from the keyframe at `seek`. Before `wanted`, only reference frames are decoded."""
+        # dav1d reads the skip setting once, and would go on skipping to the end.
+        can_skip = self.index.has_timestamps and self.codec != "av1"
+        began = False
         with opened(self.path, muxer=self.muxer) as container:
             stream = container.streams[self.stream_index]
             assert isinstance(stream, VideoStream)
-            decoder = _decoder(stream, threaded)
-            # dav1d reads this setting once, and would go on skipping to the end.
-            began, skips = False, self.index.stamped and self.codec != "av1"
+            decoder = decoder_for(stream, threaded)
             try:
                 if seek is not None:
                     container.seek(seek, stream=stream)
-                for packet in _then_flush(packets(container, [stream])):
-                    if wanted is not None and skips and packet is not None:
+                for packet in chain(packets(container, [stream]), [None]):
+                    if wanted is not None and can_skip and packet is not None:
                         decoder.skip_frame = "NONREF" if (packet.pts or 0) < wanted else "DEFAULT"
                     try:
                         frames = decoder.decode(packet)
                     except av.FFmpegError:
-                        frames = []
                         if began:  # a recording may open in mid-picture, and that is no fault
-                            self._damaged_at(packet)
+                            self._report_bad_frame(packet)
+                        continue
                     for frame in frames:
                         if frame.is_corrupt:
-                            self._damaged_at(packet)
+                            self._report_bad_frame(packet)
                         began = True
                         yield frame
             except av.FFmpegError as error:
                 if seek is None or began:
-                    damaged(
-                        self.path, str(error.strerror).lower(), self._salvage, self._diagnostics
-                    )
+                    self._report_damage(str(error.strerror).lower())
 
-    def _damaged_at(self, packet: "av.Packet[Any] | None") -> None:
-        stamp = None if packet is None else packet.dts
-        where = (
-            "its end"
-            if stamp is None
-            else f"{float(max(stamp - self._start, 0) * self.tick):.2f} s"
-        )
-        damaged(
-            self.path, f"a frame near {where} cannot be decoded", self._salvage, self._diagnostics
-        )
+    def _report_damage(self, how: str) -> None:
+        damaged(self.path, how, self._salvage, self._diagnostics)
 
-    def _conformed(self, frame: Frame, converter: Converter) -> Frame:
-        """A frame made like the first, where the stream changes on the way."""
-        size = self.first.size
-        if frame.size != size:
-            limits.check_size(*frame.size, str(self.path))
-            self._diagnostics.note(
-                "The picture changes size; all of it is scaled to {}x{}.".format(*size)
-            )
-            inner = fitted(frame.size, size)
-            inner = size if abs(inner[0] * inner[1] / (size[0] * size[1]) - 1) < 0.05 else inner
-            frame = scaled(frame, inner)
-            frame = frame if inner == size else padded(full_chroma(frame), centered(inner, size))
-            frame = replace(frame, geometry=self._geometry)
-        if frame.alpha != self.first.alpha:
-            frame = (
-                frame.with_alpha()
-                if self.first.alpha
-                else replace(frame, planes=frame.planes[:3], alpha=False)
-            )
+    def _report_bad_frame(self, packet: Packet | None) -> None:
+        where = "its end"
+        if packet is not None and packet.dts is not None:
+            where = f"{float(max(packet.dts - self._first_pts, 0) * self.tick):.2f} s"
+        self._report_damage(f"a frame near {where} cannot be decoded")
+
+    def _like_the_first(self, frame: Frame, converter: Converter) -> Frame:
+        """Give a frame the first one's size and layout, since a stream can change on the way."""
+        if frame.size != self.first.size:
+            frame = self._fitted_to_the_first(frame)
+        if self.first.alpha:
+            frame = frame.with_alpha()
+        elif frame.alpha:
+            frame = replace(frame, planes=frame.planes[:3], alpha=False)
         return converter.relaid(frame, self.first.color)
 
-
-Decoded = Generator[av.VideoFrame, None, None]
-
-
-def _then_flush(stream: Iterator["av.Packet[Any]"]) -> Iterator["av.Packet[Any] | None"]:
-    yield from stream
-    yield None
-
-
-def _picture_stream(container: InputContainer, path: Path) -> VideoStream:
-    streams = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
-    if not streams:
-        raise MediaError(
-            f"{path} has no picture, only sound or data. Give vfx a video or a picture."
+    def _fitted_to_the_first(self, frame: Frame) -> Frame:
+        limits.check_size(*frame.size, str(self.path))
+        width, height = size = self.first.size
+        self._diagnostics.note(
+            f"The picture changes size; all of it is scaled to {width}x{height}."
         )
-    best = container.streams.best("video")
-    stream = next((s for s in streams if s is best), streams[0])
-    if stream.codec_context is None:
-        raise MediaError(f"{path} holds video in a codec that vfx cannot decode. Convert it first.")
-    return stream
+        inner = fitted(frame.size, size)
+        coverage = inner[0] * inner[1] / (width * height)
+        if coverage > 0.95:  # a slight stretch shows less than thin bars would
+            frame = scaled(frame, size)
+        else:
+            frame = padded(full_chroma(scaled(frame, inner)), centered(inner, size))
+        return replace(frame, geometry=self.first.geometry)
 
 
-def _decoder(stream: VideoStream, threaded: bool) -> av.VideoCodecContext:
-    decoder = stream.codec_context
-    has_alpha = any(k.lower() == "alpha_mode" and v == "1" for k, v in stream.metadata.items())
-    if has_alpha and decoder.name in _ALPHA_DECODERS:
-        plain, made = decoder, av.CodecContext.create(_ALPHA_DECODERS[decoder.name], "r")
-        assert isinstance(made, av.VideoCodecContext)
-        decoder = made
-        for tag in ("color_primaries", "color_trc", "colorspace", "color_range"):
-            setattr(decoder, tag, getattr(plain, tag))
-    decoder.thread_type = "AUTO" if threaded else "SLICE"
-    decoder.options = {"max_pixels": str(limits.PIXELS), "err_detect": "explode"}
-    return decoder
-
-
-class _Unpacker:
-    """Decoded frames as vfx's, over the same memory wherever their layout allows."""
-
-    def __init__(self, site: str) -> None:
-        self._site = site
-        self._known: dict[tuple[object, ...], tuple[ColorSpace, bool, Filter | None]] = {}
-
-    def __call__(self, decoded: av.VideoFrame, geometry: Geometry, interlaced: bool) -> Frame:
-        key = decoded.format.name, decoded.colorspace, decoded.color_range
-        if key not in self._known:
-            color, alpha = tags.color_of(decoded, self._site)
-            ready = decoded.format.name.replace("j", "") == pixel_format(color, alpha)
-            self._known[key] = color, alpha, None if ready else Filter(scaling(color, color, alpha))
-        color, alpha, relay = self._known[key]
-        decoded = relay(decoded) if relay else decoded
-        return Frame(views(decoded, color), color, geometry, alpha, interlaced, decoded=decoded)
+def _timecode_of(container: InputContainer, video: VideoStream) -> Timecode | None:
+    """Return the first frame's timecode, from the picture's tags, the file's or any track's."""
+    track_tags = [stream.metadata for stream in container.streams]
+    for metadata in (video.metadata, container.metadata, *track_tags):
+        for name, value in metadata.items():
+            if name.lower() == "timecode":
+                return Timecode.read(value)
+    return None

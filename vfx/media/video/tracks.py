@@ -1,309 +1,192 @@
-"""Everything in a video file but its picture: sound, subtitles, chapters, tags, attachments."""
+"""Carrying the tracks beside a video's picture: sound, subtitles, data and attachments."""
 
 import math
-import re
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, suppress
-from fractions import Fraction
-from typing import Any, Self
+from contextlib import suppress
+from pathlib import Path
 
 import av
 from av.audio.stream import AudioStream
-from av.container import OutputContainer
+from av.container import InputContainer, OutputContainer
 from av.stream import Disposition, Stream
 
-from vfx.core.errors import VfxError
-from vfx.media.audio import main_sound
-from vfx.media.sink import Request, Soundtrack
-from vfx.media.source import Source
-from vfx.media.video.demux import edited_end, opened, packets
-from vfx.media.video.reading import VideoSource
+from vfx.media.sink import Request
+from vfx.media.video.demux import Packet, edited_end, opened, packets
+from vfx.media.video.metadata import copy_stream_tags, warn_of_loss
 from vfx.media.video.recode import Recoder, audio_recoder, subtitle_recoder
-from vfx.values.times import Clock
+from vfx.media.video.retiming import Retiming
 
-# These describe the old file's encoding, and would be false of the new one.
-_STALE = re.compile(
-    r"encoder|duration|bps|number_of_|_statistics|alpha_mode|rotate$|timecode$|vendor_id"
-    r"|major_brand|minor_version|compatible_brands",
-    re.IGNORECASE,
-)
-_MP4_TAGS = {
-    *("title", "artist", "album_artist", "composer", "album", "date", "comment", "genre"),
-    *("copyright", "grouping", "lyrics", "description", "synopsis", "show", "episode_id"),
-    *("network", "keywords", "track", "disc", "compilation", "creation_time", "location"),
-}
-_PREROLL = Fraction(1, 10)  # of sound before a cut, which its decoder needs to settle
+_INTERLEAVING = 30  # seconds by which one track's packets may lag another's in a file
 
 
-def _fresh(metadata: dict[str, str]) -> dict[str, str]:
-    return {name: value for name, value in metadata.items() if not _STALE.match(name)}
+def _codec_name(stream: Stream) -> str:
+    context = stream.codec_context
+    return context.codec.canonical_name if context else stream.name or "unknown"
 
 
-def first_frame_at(source: Source, request: Request) -> Fraction:
-    """Where the first frame goes on the output's clock.
-
-    Only a cut, or a move to another kind of container, closes a gap before the first packet.
-    """
-    muxer, shift = request.format.muxer, Fraction(0)
-    if isinstance(source, VideoSource) and not (request.start or request.audio):
-        same = muxer in source.muxer.split(",")
-        shift = max(source.origin - (0 if same else max(source.container_start, shift)), shift)
-    if muxer == "mpegts":  # which cannot say the negative times that decoding starts at
-        shift = max(shift, Fraction(7, 5))
-    return round(shift / request.tick) * request.tick
+def _track_name(stream: Stream) -> str:
+    details = [_codec_name(stream)]
+    if stream.language and stream.language != "und":
+        details.append(stream.language)
+    return f"{stream.type} track {stream.index} ({', '.join(details)})"
 
 
 class Tracks:
-    """Carries a video's other tracks, or a soundtrack, to the output in step with its picture."""
+    """Copies or converts chosen tracks of one input file, in step with the output's picture."""
 
     def __init__(
-        self,
-        source: VideoSource | Soundtrack,
-        output: OutputContainer,
-        video: Stream,
-        request: Request,
+        self, source: InputContainer, output: OutputContainer, retiming: Retiming, request: Request
     ) -> None:
-        self._source, self._output, self._video, self._request = source, output, video, request
+        self._input = source
+        self._output = output
+        self._retiming = retiming
+        self._request = request
         self._muxer = request.format.muxer
-        self._stack = ExitStack()
-        self._routes: dict[int, Recoder] = {}
-        self._written: dict[int, int] = {}
-        self._waiting: av.Packet[Any] | None = None
-        self._move = first_frame_at(request.source, request) - source.origin - request.start
+        self._recoders: dict[int, Recoder] = {}  # by the input stream's index
+        self._last_dts: dict[int, int] = {}  # by the output stream's index
+        self._packets = self._read()
+        self._waiting: tuple[float, Packet] | None = None
 
-    def __enter__(self) -> Self:
-        source, request = self._source, self._request
-        with ExitStack() as stack:
-            if isinstance(source, Soundtrack):
-                self._input = stack.enter_context(opened(source.path))
-                self._route(main_sound(self._input))
-            else:
-                self._input = stack.enter_context(opened(source.path, muxer=source.muxer))
-                own = self._input.streams[source.stream_index]
-                self._label(self._video, own)
-                for stream in self._input.streams if request.with_tracks else ():
-                    if stream is not own and not (request.audio and stream.type == "audio"):
-                        self._route(stream)
-                if request.with_tracks:
-                    self._chapters()
-                self._tags(source.clock)
-            self._packets, self._lead = self._read(), float(self._move)
-            self._ticks = [float(stream.time_base or 0) for stream in self._input.streams]
-            self._stack = stack.pop_all()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._stack.close()
-
-    def _lose(self, what: str) -> None:
-        self._request.diagnostics.warn(f"{self._request.format.name} cannot carry {what}.")
-
-    def _label(self, new: Stream, old: Stream) -> None:
-        new.metadata.update(_fresh(old.metadata))
-        new.disposition = old.disposition
-
-    def _route(self, stream: Stream) -> None:
-        format, context = self._request.format, stream.codec_context
-        codec = context.codec.canonical_name if context else stream.name or "unknown"
-        language = f", {stream.language}" if stream.language not in (None, "und") else ""
-        name = f"{stream.type} track {stream.index} ({codec}{language})"
-        if stream.type == "attachment" or stream.disposition & Disposition.attached_pic:
-            self._attach(stream, codec)
-        elif context and isinstance(stream, AudioStream):
-            pcm = self._request.quality == "edit" and not codec.startswith("pcm")
-            # AVI has no timestamps, so its sound must begin exactly with the file.
-            adrift = (
-                self._muxer == "avi"
-                and self._input.format.name != "avi"
-                and (stream.start_time or self._move or codec == "aac")
-            )
-            if codec in format.audio and not (pcm or adrift):
-                self._copy(stream)
-            else:
-                target = "pcm_s24le" if pcm else format.audio[0]
-                self._add(
-                    stream, *audio_recoder(stream, self._output, target, self._move, self._window)
-                )
-                say = (
-                    self._request.diagnostics.note
-                    if target.startswith(("pcm", "flac"))
-                    else self._request.diagnostics.warn
-                )
-                say(f"The {name} was converted to {target}.")
-        elif context and stream.type == "subtitle" and codec in format.subtitles:
-            self._copy(stream)
+    def add(self, stream: Stream) -> None:
+        """Give the output a track for this stream, or warn that it cannot have one."""
+        if stream.type == "attachment":
+            self._add_attachment(stream)
+        elif stream.disposition & Disposition.attached_pic:
+            self._add_cover(stream)
+        elif stream.codec_context and isinstance(stream, AudioStream):
+            self._add_sound(stream)
+        elif stream.codec_context and stream.type == "subtitle":
+            self._add_subtitles(stream)
         elif (
-            context
-            and stream.type == "subtitle"
-            and context.codec.text_sub
-            and format.subtitles
-            and self._muxer != "mpegts"
+            "GoPro MET" in stream.metadata.get("handler_name", "") and self._request.format.rotates
         ):
-            self._add(
-                stream, *subtitle_recoder(stream, self._output, format.subtitles[0], self._moved)
-            )
-            self._request.diagnostics.note(f"Subtitles were converted to {format.subtitles[0]}.")
-        elif "GoPro MET" in stream.metadata.get("handler_name", "") and format.rotates:
             self._copy(stream)
-        elif not (
-            stream.type == "data"
-            and ("timecode" in stream.metadata or (codec == "bin_data" and self._input.chapters()))
-        ):
-            self._lose(f"the {name}")  # timecode and chapter tracks are written afresh
+        elif not self._is_written_afresh(stream):
+            self._lose(stream)
 
-    def _add(self, old: Stream, new: Stream, recoder: Recoder) -> None:
-        self._label(new, old)
-        self._routes[old.index] = recoder
+    def _lose(self, stream: Stream) -> None:
+        warn_of_loss(self._request, f"the {_track_name(stream)}")
+
+    def _is_written_afresh(self, stream: Stream) -> bool:
+        """Return whether it is a timecode or chapter track, which the muxer makes by itself."""
+        if stream.type != "data":
+            return False
+        holds_chapters = _codec_name(stream) == "bin_data" and bool(self._input.chapters())
+        return "timecode" in stream.metadata or holds_chapters
+
+    def _add_sound(self, stream: AudioStream) -> None:
+        request = self._request
+        codec = _codec_name(stream)
+        needs_pcm = request.quality == "edit" and not codec.startswith("pcm")
+        # AVI has no timestamps, so its sound must begin exactly with the file.
+        moves_into_avi = self._muxer == "avi" and self._input.format.name != "avi"
+        starts_off_zero = stream.start_time or self._retiming.offset or codec == "aac"
+        if codec in request.format.audio and not (
+            needs_pcm or (moves_into_avi and starts_off_zero)
+        ):
+            self._copy(stream)
+            return
+        target = "pcm_s24le" if needs_pcm else request.format.audio[0]
+        self._connect(stream, *audio_recoder(stream, self._output, target, self._retiming))
+        message = f"The {_track_name(stream)} was converted to {target}."
+        if target.startswith(("pcm", "flac")):
+            request.diagnostics.note(message)
+        else:
+            request.diagnostics.warn(message)
+
+    def _add_subtitles(self, stream: Stream) -> None:
+        codecs = self._request.format.subtitles
+        if _codec_name(stream) in codecs:
+            self._copy(stream)
+        elif stream.codec_context.codec.text_sub and codecs and self._muxer != "mpegts":
+            self._connect(
+                stream, *subtitle_recoder(stream, self._output, codecs[0], self._retiming)
+            )
+            self._request.diagnostics.note(f"Subtitles were converted to {codecs[0]}.")
+        else:
+            self._lose(stream)
+
+    def _add_attachment(self, stream: Stream) -> None:
+        if self._muxer == "matroska":
+            self._output.add_stream_from_template(stream)
+        else:
+            warn_of_loss(self._request, f"the attachment {stream.metadata.get('filename', '')}")
+
+    def _add_cover(self, stream: Stream) -> None:
+        codec = _codec_name(stream)
+        if self._muxer == "matroska" and codec in ("mjpeg", "png"):
+            with opened(Path(self._input.name)) as again:
+                picture = next(packets(again, [again.streams[stream.index]]))
+            suffix, mime_type = ("png", "image/png") if codec == "png" else ("jpg", "image/jpeg")
+            name = stream.metadata.get("filename", f"cover.{suffix}")
+            self._output.add_attachment(name, mime_type, bytes(picture))
+        elif self._muxer == "mp4" and codec in ("mjpeg", "png", "bmp"):
+            self._copy(stream, timed=False)
+        else:
+            warn_of_loss(self._request, "the cover art")
+
+    def _connect(self, old: Stream, new: Stream, recoder: Recoder) -> None:
+        copy_stream_tags(old, new)
+        self._recoders[old.index] = recoder
 
     def _copy(self, stream: Stream, timed: bool = True) -> None:
         new = self._output.add_stream_from_template(stream, opaque=True)
-        shift = round(self._move / (stream.time_base or 1))
-        # Up to here a packet needs only that shift, which saves a long file seconds of fractions.
-        plain = -math.inf if self._window != (None, None) else edited_end(stream) or math.inf
+        offset = round(self._retiming.offset / (stream.time_base or 1))
+        # Up to here a packet needs only the offset, which saves a long file seconds of fractions.
+        uncut_until = -math.inf if self._retiming.cuts else edited_end(stream) or math.inf
 
-        def copy(packet: "av.Packet[Any] | None") -> Iterator["av.Packet[Any]"]:
-            if packet is None:
-                return
+        def move(packet: Packet) -> bool:
             pts, dts = packet.pts, packet.dts
-            if (
-                timed
-                and pts is not None
-                and dts is not None
-                and pts + (packet.duration or 1) < plain
-            ):
-                packet.pts, packet.dts = pts + shift, dts + shift
-            elif timed and not self._moved(packet):
-                return
-            packet.stream = new
-            yield packet
+            if pts is None or dts is None or pts + (packet.duration or 1) >= uncut_until:
+                return self._retiming.move(packet)
+            packet.pts = pts + offset
+            packet.dts = dts + offset
+            return True
 
-        self._add(stream, new, copy)
-
-    def _attach(self, stream: Stream, codec: str) -> None:
-        cover = stream.type != "attachment"
-        if self._muxer == "matroska" and not cover:
-            self._output.add_stream_from_template(stream)
-        elif self._muxer == "matroska" and codec in ("mjpeg", "png"):
-            with opened(self._source.path) as again:
-                picture = next(packets(again, [again.streams[stream.index]]))
-            kind = codec.removeprefix("m")
-            name = stream.metadata.get("filename", f"cover.{kind.replace('jpeg', 'jpg')}")
-            self._output.add_attachment(name, f"image/{kind}", bytes(picture))
-        elif self._muxer == "mp4" and cover and codec in ("mjpeg", "png", "bmp"):
-            self._copy(stream, timed=False)
-        else:
-            self._lose(
-                "the cover art"
-                if cover
-                else f"the attachment {stream.metadata.get('filename', '')}"
-            )
-
-    @property
-    def _window(self) -> tuple[Fraction | None, Fraction | None]:
-        """The part to keep, on the input file's clock."""
-        start, end, origin = self._request.start, self._request.end, self._source.origin
-        if isinstance(self._source, Soundtrack):  # which stops when the picture does
-            end = end or self._request.length
-        return origin + start if start else None, None if end is None else origin + end
-
-    def _moved(self, packet: "av.Packet[Any]") -> bool:
-        """Put a packet on the output's clock, and say whether it belongs there."""
-        if packet.pts is None:
-            return self._window == (None, None)
-        tick, (first, last) = packet.time_base, self._window
-        start, end = packet.pts * tick, (packet.pts + (packet.duration or 0)) * tick
-        sound = packet.stream.type == "audio"
-        if sound and (edit := edited_end(packet.stream)):
-            last = min(edit * tick, last or edit * tick)
-        # Only an edit list can hide the sound that comes before a cut.
-        lead = _PREROLL if sound and self._request.format.rotates else 0
-        if (first is not None and end <= first - lead) or (last is not None and start >= last):
-            return False
-        if sound and not lead and first is not None and start < first:
-            return False
-        if not sound and (first is not None or last is not None):
-            start, end = max(start, first or start), min(end, last or end)
-            packet.pts = packet.dts = round(start / tick)
-            packet.duration = round((end - start) / tick)
-        elif last is not None and end > last:
-            packet.duration = max(round((last - start) / tick), 1)
-        packet.pts += round(self._move / tick)
-        packet.dts = packet.pts if packet.dts is None else packet.dts + round(self._move / tick)
-        return True
-
-    def _chapters(self) -> None:
-        (first, last), kept = self._window, []
-        for chapter in self._input.chapters():
-            tick = chapter["time_base"] or Fraction(1, 1000)
-            start, end = chapter["start"] * tick, chapter["end"] * tick
-            start, end = max(start, first or start), min(end, last or end)
-            if end > start or self._window == (None, None):
-                chapter["start"], chapter["end"] = (
-                    max(round((at + self._move) / tick), 0) for at in (start, end)
-                )
-                kept.append(chapter)
-        if kept and self._muxer in ("avi", "mpegts"):
-            self._lose("the chapters")
-        elif kept:
-            self._output.set_chapters(kept)
-
-    def _tags(self, clock: Clock) -> None:
-        tags = _fresh(self._input.metadata)
-        unusual = sorted(
-            name
-            for name in tags
-            if name.lower() not in _MP4_TAGS and not name.startswith("location-")
-        )
-        covered = any(s.disposition & Disposition.attached_pic for s in self._output.streams)
-        if self._request.format.rotates and unusual and not covered:
-            self._output.container_options["movflags"] += "+use_metadata_tags"
-        elif (self._request.format.rotates and unusual) or (self._muxer == "mpegts" and tags):
-            self._lose(f"the tags {', '.join(unusual if covered else tags)}")
-        self._output.metadata.update(tags)
-        timecode = self._request.timecode or clock.timecode
-        if timecode and self._muxer in ("avi", "mpegts"):
-            self._lose("the timecode")
-        elif timecode and clock.rate:
-            try:
-                first = timecode.plus(int(clock.frame_at(self._request.start)), clock.rate)
-                rate = self._request.rate
-                frames = first.frames * round(rate) // round(clock.rate)
-                label = first._replace(
-                    frames=frames,
-                    drop=first.drop and rate.denominator == 1001 and round(rate) % 30 == 0,
-                )
-                self._video.metadata["timecode"] = str(label)
-            except VfxError:
-                self._lose(f"the timecode {timecode}, which does not fit the frame rate")
-
-    def _read(self) -> Iterator["av.Packet[Any]"]:
-        streams = [self._input.streams[index] for index in self._routes]
-        last = self._window[1]
-        with suppress(av.FFmpegError):  # the source has already reported any damage
-            for packet in packets(self._input, streams) if streams else ():
-                if last is not None and (packet.pts or 0) * packet.time_base > last + 30:
-                    return
+        def copy(packet: Packet | None) -> Iterator[Packet]:
+            if packet is not None and (not timed or move(packet)):
+                packet.stream = new
                 yield packet
 
-    def copy_until(self, time: float | None) -> None:
-        """Write all that belongs before `time` on the output's clock, or all that is left."""
-        while packet := self._waiting or next(self._packets, None):
-            if self._waiting is None:
-                self._waiting = packet
-                self._due = (packet.dts or 0) * self._ticks[packet.stream_index] + self._lead
-            if time is not None and self._due > time:
+        self._connect(stream, new, copy)
+
+    def _read(self) -> Iterator[tuple[float, Packet]]:
+        """Yield each packet of the chosen tracks, after its time on the output's clock."""
+        streams = [self._input.streams[index] for index in self._recoders]
+        if not streams:
+            return
+        ticks = {stream.index: float(stream.time_base or 0) for stream in streams}
+        offset = float(self._retiming.offset)
+        end = math.inf if self._retiming.end is None else float(self._retiming.end)
+        with suppress(av.FFmpegError):  # the source has already reported any damage
+            for packet in packets(self._input, streams):
+                tick = ticks[packet.stream_index]
+                if (packet.pts or 0) * tick > end + _INTERLEAVING:
+                    return
+                yield (packet.dts or 0) * tick + offset, packet
+
+    def copy_until(self, time: float) -> None:
+        """Write all that belongs before `time` on the output's clock."""
+        while waiting := self._waiting or next(self._packets, None):
+            due, packet = waiting
+            if due > time:
+                self._waiting = waiting
                 return
             self._waiting = None
-            self._mux(self._routes[packet.stream.index](packet))
-        for recoder in self._routes.values() if time is None else ():
+            self._mux(self._recoders[packet.stream.index](packet))
+
+    def finish(self) -> None:
+        """Write all that is left."""
+        self.copy_until(math.inf)
+        for recoder in self._recoders.values():
             self._mux(recoder(None))
 
-    def _mux(self, ready: Iterable["av.Packet[Any]"]) -> None:
+    def _mux(self, ready: Iterable[Packet]) -> None:
         for packet in ready:
             index = packet.stream.index
             # Muxers refuse a time that stands still, as rounded ones can.
             if packet.dts is not None and packet.stream.type == "audio":
-                if packet.dts <= self._written.get(index, -math.inf):
-                    packet.pts = packet.dts = self._written[index] + 1
-                self._written[index] = packet.dts
+                if packet.dts <= self._last_dts.get(index, -math.inf):
+                    packet.pts = packet.dts = self._last_dts[index] + 1
+                self._last_dts[index] = packet.dts
             self._output.mux_one(packet)

@@ -19,14 +19,18 @@ from vfx.media.video import tags
 from vfx.media.video.encoding import Encoding, choose, reductions
 from vfx.media.video.muxing import Muxer
 from vfx.media.video.reading import VideoSource
-from vfx.media.video.tracks import first_frame_at
+from vfx.media.video.retiming import first_frame_at
 
-_PARAMS = {"libx265": "x265-params", "libsvtav1": "svtav1-params"}
-_BOTTOM_FIRST = (3, 5)  # of FFmpeg's field orders
+_PARAMS_OPTIONS = {"libx265": "x265-params", "libsvtav1": "svtav1-params"}
+_FIELD_ENCODERS = ("libx264", "prores_aw", "prores_ks", "mpeg2video")
+# These are FFmpeg's numbers for field orders.
+_TOP_FIRST = 2
+_BOTTOM_FIRST = 3
+_BOTTOM_CODED_FIRST = 5
 
 
 def in_video_planes(frame: Frame, request: Request) -> Frame:
-    """A still as its video will hold it, so that it is converted once and not for every frame."""
+    """Return a still as its video will hold it, so that it is not converted for every frame."""
     converter = Converter()
     if frame.color.from_srgb:
         frame = converter.as_srgb(frame, frame.color.depth)
@@ -36,17 +40,21 @@ def in_video_planes(frame: Frame, request: Request) -> Frame:
 
 
 class VideoSink(Sink):
+    """Encodes frames into a video file. The first frame decides how."""
+
     def __init__(self, path: Path, request: Request) -> None:
         super().__init__(path, request)
         self._video = request.source if isinstance(request.source, VideoSource) else None
         self._muxer: Muxer | None = None
-        self._converter, self._pack = (
-            Converter(),
-            Packer(bool(self._video and self._video.captions)),
-        )
         self._encoding: Encoding | None = None
-        self._durations: dict[int, int] = {}
-        self._last, self._count = -(2**62), 0
+        self._converter = Converter()
+        self._pack = Packer(bool(self._video and self._video.captions))
+        self._mark_fields: Filter | None = None
+        self._makes_pixels_square = False
+        self._first_frame_at = first_frame_at(request)
+        self._durations: dict[int, int] = {}  # of the frames inside the encoder, by their pts
+        self._last_pts = -(2**62)
+        self._frame_count = 0
 
     @contextmanager
     def _encoder_errors(self) -> Iterator[None]:
@@ -64,55 +72,58 @@ class VideoSink(Sink):
 
     def write(self, frame: Frame) -> None:
         with self._encoder_errors():
-            if self._encoding is None:
-                self._open(frame)
-            assert self._encoding
-            packed = self._pack(self._fitted(frame, self._encoding))
-            if self._mark:
-                packed = self._mark(packed)
-            color, context, tick = (
-                self._encoding.color,
-                self._stream.codec_context,
-                self.request.tick,
-            )
-            packed.colorspace, packed.color_range = context.colorspace, context.color_range
-            packed.color_trc, packed.color_primaries = color.transfer, color.primaries
-            packed.pict_type, packed.time_base = PictureType.NONE, tick
-            self._last = packed.pts = max(round((frame.time + self._shift) / tick), self._last + 1)
-            self._durations[packed.pts] = packed.duration = max(round(frame.duration / tick), 1)
+            encoding = self._encoding or self._open(frame)
+            packed = self._pack(self._converted(frame, encoding))
+            if self._mark_fields:
+                packed = self._mark_fields(packed)
+            context = self._stream.codec_context
+            packed.colorspace = context.colorspace
+            packed.color_range = context.color_range
+            packed.color_trc = encoding.color.transfer
+            packed.color_primaries = encoding.color.primaries
+            packed.pict_type = PictureType.NONE  # or the source's frame types would be forced
+
+            tick = self.request.tick
+            pts = max(round((frame.time + self._first_frame_at) / tick), self._last_pts + 1)
+            packed.time_base = tick
+            packed.pts = self._last_pts = pts
+            packed.duration = self._durations[pts] = max(round(frame.duration / tick), 1)
+            self._frame_count += 1
             self._encode(packed)
 
     def _encode(self, frame: av.VideoFrame | None) -> None:
         assert self._muxer
-        self._count += frame is not None
         for packet in self._stream.encode(frame):
-            if frame is None and self._count <= 2:  # x265 leaves so short a clip's times unset
+            if frame is None and self._frame_count <= 2:  # x265 gives so short a clip no dts
                 packet.dts = packet.pts
             packet.duration = self._durations.pop(packet.pts or 0, packet.duration)
             self._muxer.write(packet)
 
-    def _geometry(self, frame: Frame) -> Frame:
+    def _oriented(self, frame: Frame) -> Frame:
+        """Turn the frame upright, unless the format has a tag for its rotation."""
         return frame if self.request.format.rotates else upright(frame)
 
-    def _fitted(self, frame: Frame, encoding: Encoding) -> Frame:
-        frame = self._geometry(self.request.squared(frame) if self._squares else frame)
+    def _converted(self, frame: Frame, encoding: Encoding) -> Frame:
+        """Return the frame in the shape and the colour space that the encoder takes."""
+        if self._makes_pixels_square:
+            frame = self.request.squared(frame)
+        frame = self._oriented(frame)
         if frame.color.from_srgb or frame.color.depth == 32:
             frame = self._converter.as_srgb(frame, min(frame.color.depth, 16))
         frame = frame.with_alpha() if encoding.alpha else self.request.opaque(frame)
-        return self._converter.relaid(evened(frame) if encoding.even else frame, encoding.color)
+        if encoding.needs_even_size:
+            frame = evened(frame)
+        return self._converter.relaid(frame, encoding.color)
 
-    def _open(self, first: Frame) -> None:
-        request, muxer = self.request, self.request.format.muxer
-        turned = self._geometry(first)
-        self._encoding = encoding = choose(request.format, turned, request)
+    def _open(self, first: Frame) -> Encoding:
+        request = self.request
+        oriented = self._oriented(first)
+        self._encoding = encoding = choose(request.format, oriented, request)
         # PyAV cannot set Matroska's own pixel shape, so there only the codec can carry it.
-        self._squares = (
-            request.pixel_aspect != 1
-            and muxer not in ("mp4", "mov")
-            and not encoding.codec.startswith("libx26")
-        )
-        frame = self._fitted(first, encoding)
-        self._check_losses(turned, frame, encoding)
+        has_aspect_tag = request.format.rotates or encoding.codec.startswith("libx26")
+        self._makes_pixels_square = request.pixel_aspect != 1 and not has_aspect_tag
+        converted = self._converted(first, encoding)
+        self._report_reductions(oriented, converted, encoding)
 
         self._muxer = Muxer(self.path, request)
         try:
@@ -121,94 +132,80 @@ class VideoSink(Sink):
             )
         except ValueError:
             raise UsageError(
-                f"{request.format.name} cannot hold {encoding.codec}. Choose another extension or --codec."
+                f"{request.format.name} cannot hold {encoding.codec}. "
+                "Choose another extension or --codec."
             ) from None
         assert isinstance(stream, VideoStream)
         self._stream = stream
-        self._configure(
-            frame,
-            encoding,
-            swapped=turned.size != first.size
-            or (first.geometry.orientation.swap and turned is not first),
-        )
-
-        self._shift = first_frame_at(request.source, request)
+        was_transposed = first.geometry.orientation.swap and not request.format.rotates
+        self._describe_shape(converted, was_transposed)
+        self._describe_color(converted)
+        self._start_encoder(converted, encoding)
         self._muxer.start(stream)
+        return encoding
 
-    def _check_losses(self, before: Frame, after: Frame, encoding: Encoding) -> None:
-        lost = reductions(before.color, after.color, not self.request.source.still)
+    def _report_reductions(self, before: Frame, after: Frame, encoding: Encoding) -> None:
+        """Warn of all that the picture loses on its way into the encoder."""
+        request = self.request
+        lost = reductions(before.color, after.color, not request.source.still)
         if is_bright(before) and not after.color.hdr:
             lost.append("highlights above white were tone-mapped")
-        if self._squares:
+        if self._makes_pixels_square:
             lost.append("pixels were made square, since this format has no tag for their shape")
         elif after.size != before.size:
             lost.append("an odd size grew to {}x{}, which 4:2:0 needs".format(*after.size))
-        if self.request.quality == "lossless" and not (self.request.codec or self.request.pix_fmt):
-            changed = before.color.from_srgb or before.color.yuv != after.color.yuv
-            if lost or changed or (before.alpha and not after.alpha):
+        if request.quality == "lossless" and not (request.codec or request.pix_fmt):
+            converts = before.color.from_srgb or before.color.yuv != after.color.yuv
+            if lost or converts or (before.alpha and not after.alpha):
                 why = lost[0] if lost else "its colours would have to be converted"
                 raise UsageError(f"--quality lossless is refused: {why}.")
         if self._video and self._video.mastering and encoding.codec not in self._video.mastering:
             lost.append(f"the HDR mastering data cannot be carried in {encoding.codec}")
-        color = after.color
-        guessable = not (color.full_range or color.hdr) and color.matrix == tags.usual_matrix(
-            *after.size
-        )
-        if (
-            self.request.format.muxer == "avi"
-            and encoding.codec == "ffv1"
-            and color.yuv
-            and not guessable
-        ):
+        has_no_color_tags = request.format.muxer == "avi" and encoding.codec == "ffv1"
+        if has_no_color_tags and _needs_color_tags(after):
             lost.append("the colour tags cannot be carried in AVI, so players will guess wrong")
         for name in self._video.dynamic_hdr if self._video else ():
             lost.append(f"{name} metadata cannot be carried; the picture stays HDR")
         for loss in lost:
-            self.request.diagnostics.warn(f"{loss[0].upper()}{loss[1:]}.")
+            request.diagnostics.warn(f"{loss[0].upper()}{loss[1:]}.")
 
-    def _configure(self, frame: Frame, encoding: Encoding, swapped: bool) -> None:
-        request, context, color = self.request, self._stream.codec_context, encoding.color
+    def _describe_shape(self, frame: Frame, was_transposed: bool) -> None:
+        context = self._stream.codec_context
         context.width, context.height = frame.size
-        context.pix_fmt, context.thread_type = encoding.pix_fmt, "AUTO"
-        shape = Fraction(1) if self._squares else request.pixel_aspect
-        context.sample_aspect_ratio = 1 / shape if swapped else shape
+        aspect = Fraction(1) if self._makes_pixels_square else self.request.pixel_aspect
+        context.sample_aspect_ratio = 1 / aspect if was_transposed else aspect
         if frame.geometry.orientation != UPRIGHT:
             self._stream.set_display_matrix(tags.display_matrix(frame.geometry.orientation))
-        # A source with no tags stays so, unless players would now guess differently.
-        has_matrix, has_range = (
-            self._video.tagged if self._video and self._video.first.color.yuv else (True, True)
-        )
-        if has_matrix or color.matrix != tags.usual_matrix(*frame.size):
-            context.colorspace = color.matrix
-        if has_range or color.full_range:
-            context.color_range = 2 if color.full_range else 1
-        context.color_trc, context.color_primaries = color.transfer, color.primaries
-
-        options = dict(encoding.options)
-        known = context.supported_options
-        names = [option.name for option in (*known.private, *known.generic)]
-        for name in options.keys() - names:
-            raise UsageError(
-                f"{encoding.codec} has no option {name}. {nearest(name, names[: len(known.private) or 20])}"
-            )
-        if color.yuv and color.subsampling == (2, 2):
-            options.setdefault("chroma_sample_location", site_name(color))
-        if request.format.muxer == "avi":
-            options.setdefault("bf", "0")  # AVI has no timestamps by which to reorder frames
-        self._mark = None
         if frame.interlaced:
-            bottom = self._video is not None and self._video.field_order in _BOTTOM_FIRST
-            self._mark = Filter([("setfield", "bff" if bottom else "tff")])
-            context.field_order = 3 if bottom else 2
-            if encoding.codec in ("libx264", "prores_aw", "prores_ks", "mpeg2video"):
-                options["flags"] = "+ildct+ilme" + options.get("flags", "")
-        if name := _PARAMS.get(encoding.codec, ""):
-            quiet = "log-level=none" if encoding.codec == "libx265" else ""
-            mastering = self._video.mastering.get(encoding.codec) if self._video else ""
-            options[name] = ":".join(filter(None, (quiet, mastering, options.get(name))))
+            order = self._video.field_order if self._video else _TOP_FIRST
+            bottom_first = order in (_BOTTOM_FIRST, _BOTTOM_CODED_FIRST)
+            self._mark_fields = Filter([("setfield", "bff" if bottom_first else "tff")])
+            context.field_order = _BOTTOM_FIRST if bottom_first else _TOP_FIRST
+
+    def _describe_color(self, frame: Frame) -> None:
+        """Tag the stream. A source with no tags stays so, unless players would now guess wrong."""
+        context = self._stream.codec_context
+        color = frame.color
+        has_matrix_tag = has_range_tag = True
+        if self._video and self._video.first.color.yuv:
+            has_matrix_tag = self._video.has_matrix_tag
+            has_range_tag = self._video.has_range_tag
+        if has_matrix_tag or color.matrix != tags.usual_matrix(*frame.size):
+            context.colorspace = color.matrix
+        if has_range_tag or color.full_range:
+            context.color_range = tags.FULL_RANGE if color.full_range else tags.LIMITED_RANGE
+        context.color_trc = color.transfer
+        context.color_primaries = color.primaries
+
+    def _start_encoder(self, frame: Frame, encoding: Encoding) -> None:
+        request = self.request
+        context = self._stream.codec_context
+        _check_option_names(context, encoding)
+        context.pix_fmt = encoding.pix_fmt
+        context.thread_type = "AUTO"
         if context.codec.canonical_name == "hevc" and request.format.muxer in ("mp4", "mov"):
             context.codec_tag = "hvc1"  # Apple's players refuse the default
-        context.options = options
+        context.options = self._encoder_options(frame, encoding)
         try:
             context.open()
         except av.FFmpegError as error:
@@ -216,8 +213,24 @@ class VideoSink(Sink):
                 raise
             raise UsageError(
                 f"{encoding.codec} refused to start with {encoding.options}: {error.strerror}. "
-                "Check --preset, --crf and --encoder-option; a hardware encoder also needs its device."
+                "Check --preset, --crf and --encoder-option; "
+                "a hardware encoder also needs its device."
             ) from error
+
+    def _encoder_options(self, frame: Frame, encoding: Encoding) -> dict[str, str]:
+        """Return the chosen options, with those that the picture and the container call for."""
+        options = dict(encoding.options)
+        if frame.color.yuv and frame.color.subsampling == (2, 2):
+            options.setdefault("chroma_sample_location", site_name(frame.color))
+        if self.request.format.muxer == "avi":
+            options.setdefault("bf", "0")  # AVI has no timestamps by which to reorder frames
+        if frame.interlaced and encoding.codec in _FIELD_ENCODERS:
+            options["flags"] = "+ildct+ilme" + options.get("flags", "")
+        if name := _PARAMS_OPTIONS.get(encoding.codec):
+            quiet = "log-level=none" if encoding.codec == "libx265" else ""
+            mastering = self._video.mastering.get(encoding.codec) if self._video else ""
+            options[name] = ":".join(filter(None, (quiet, mastering, options.get(name))))
+        return options
 
     def finish(self) -> None:
         with self._encoder_errors():
@@ -228,3 +241,20 @@ class VideoSink(Sink):
     def close(self) -> None:
         if self._muxer:
             self._muxer.close()
+
+
+def _needs_color_tags(frame: Frame) -> bool:
+    """Return whether players would guess a frame's colour space wrong."""
+    color = frame.color
+    is_unusual = color.full_range or color.hdr or color.matrix != tags.usual_matrix(*frame.size)
+    return color.yuv and is_unusual
+
+
+def _check_option_names(context: av.VideoCodecContext, encoding: Encoding) -> None:
+    supported = context.supported_options
+    private = [option.name for option in supported.private]
+    generic = [option.name for option in supported.generic]
+    for name in encoding.options:
+        if name not in private and name not in generic:
+            hint = nearest(name, private or generic[:20])
+            raise UsageError(f"{encoding.codec} has no option {name}. {hint}")
