@@ -1,18 +1,23 @@
 """Reading text, and writing files so that a failure never costs the user one."""
 
+import errno
 import json
 import os
+import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from importlib import import_module
-from itertools import chain, count
+from itertools import count
 from pathlib import Path
 
 from vfx.core import limits
-from vfx.core.errors import MediaError, TimelineError, UsageError
+from vfx.core.errors import MediaError, TimelineError, UsageError, brief
 
 PathLike = str | os.PathLike[str]
+Stamp = tuple[int, int]
+
+_NAME_BYTES = 255  # the longest file name on the usual file systems
 
 
 @cache
@@ -21,10 +26,37 @@ def shipped(folder: str, name: str) -> Path:
     return Path(*import_module(f"vfx.{folder}").__path__, name)
 
 
+def status_of(path: Path) -> os.stat_result | None:
+    """Return a path's status, or None if nothing is there. Any other obstacle is an error."""
+    try:
+        return os.stat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except ValueError:
+        raise UsageError(f"{brief(repr(str(path)))} is not a valid file name.") from None
+    except OSError as error:
+        if error.errno == errno.ENAMETOOLONG:
+            raise UsageError(f"{brief(str(path))}: the name is too long. Shorten it.") from None
+        raise UsageError(
+            f"{path} cannot be reached: {error.strerror}. Check the path and its permissions."
+        ) from error
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Report the system's refusals as failures to read `path`."""
+    try:
+        yield
+    except OSError as error:
+        raise MediaError(f"{path} cannot be read: {error.strerror or error}.") from error
+
+
 def require_file(path: Path) -> None:
-    if os.path.isdir(path):
+    """Refuse a path that is not a plain file."""
+    status = status_of(path)
+    if status and stat.S_ISDIR(status.st_mode):
         raise UsageError(f"{path} is a folder. Name a file, or pictures such as {path}/%04d.png.")
-    if not os.path.isfile(path):
+    if not status or not stat.S_ISREG(status.st_mode):
         raise UsageError(f"{path} does not exist, or is not a plain file. Check the path.")
 
 
@@ -42,34 +74,69 @@ def read_text(path: Path, limit: int = limits.TIMELINE_BYTES, errors: str = "str
         raise TimelineError(f"{path} cannot be read: {error.strerror}.") from error
 
 
-def stamp_of(path: Path) -> tuple[int, int] | None:
+def stamp_of(path: Path) -> Stamp | None:
     """Return a file's time and size, which change when it does, or None if it is not there."""
     try:
-        stat = os.stat(path)
-    except OSError:
+        status = os.stat(path)
+    except (OSError, ValueError):
         return None
-    return stat.st_mtime_ns, stat.st_size
+    return status.st_mtime_ns, status.st_size
+
+
+@contextmanager
+def unchanged(path: Path, stamp: Stamp | None) -> Iterator[None]:
+    """Fail if a file that the block reads no longer has `stamp`, whatever else went wrong."""
+    try:
+        yield
+    except Exception:
+        _require_stamp(path, stamp)
+        raise
+    _require_stamp(path, stamp)
+
+
+def _require_stamp(path: Path, stamp: Stamp | None) -> None:
+    current = stamp_of(path)
+    if current != stamp:
+        what = "changed" if current else "was removed"
+        raise MediaError(
+            f"{path} {what} while vfx was reading it. Run the job again once nothing else uses it."
+        )
 
 
 def check_output(path: Path, inputs: Iterable[Path], overwrite: bool) -> None:
-    if os.path.isdir(path):
-        raise UsageError(f"{path} is a folder. Give the output a file name.")
-    if not os.path.isdir(path.parent):
-        raise UsageError(f"The folder {path.parent} does not exist. Create it, or check the path.")
-    if not os.path.exists(path):
+    """Refuse an output that cannot be written, or that would cost the user a file."""
+    status = status_of(path)
+    if status is None:
+        if not os.path.isdir(path.parent):
+            raise UsageError(
+                f"The folder {path.parent} does not exist. Create it, or check the path."
+            )
         return
+    if stat.S_ISDIR(status.st_mode):
+        raise UsageError(f"{path} is a folder. Give the output a file name.")
     if any(os.path.exists(source) and path.samefile(source) for source in inputs):
         raise UsageError(f"{path} is an input of this job. Write to another file.")
-    if not path.is_file():
+    if not stat.S_ISREG(status.st_mode):
         raise UsageError(f"{path} is not a plain file. Write to another name.")
     if not overwrite:
-        raise UsageError(f"{path} exists. Choose another name, or add --overwrite.")
+        raise _name_is_taken(path)
+
+
+def _name_is_taken(path: Path) -> UsageError:
+    return UsageError(f"{path} exists. Choose another name, or add --overwrite.")
 
 
 def free_name(path: Path) -> Path:
     """Return `path`, with a number added to its name if that is taken."""
-    numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
-    return next(each for each in chain([path], numbered) if not os.path.lexists(each))
+    candidate = path
+    numbers = count(2)
+    while os.path.lexists(candidate):
+        ending = f"-{next(numbers)}{path.suffix}"
+        stem = path.stem
+        while stem and len(os.fsencode(stem + ending)) > _NAME_BYTES:
+            stem = stem[:-1]
+        candidate = path.with_name(stem + ending)
+    return candidate
 
 
 def hidden_name(folder: Path) -> Path:
@@ -85,11 +152,48 @@ def writing(path: Path) -> Iterator[None]:
         raise MediaError(f"{path} could not be written: {error.strerror or error}.") from error
 
 
-def put_in_place(finished: Path, final: Path) -> None:
-    """Rename a finished file in one step, with the permissions of any file that it replaces."""
-    if final.exists():
+def _rename_if_free(finished: Path, final: Path) -> None:
+    """Rename a file, or raise FileExistsError. Of two jobs that try at once, only one succeeds."""
+    try:
+        os.link(finished, final)
+    except FileExistsError:
+        raise
+    except OSError:
+        # FAT and many network drives have no hard links, so an empty file reserves the name.
+        final.touch(exist_ok=False)
+        try:
+            finished.replace(final)
+        except BaseException:
+            final.unlink()
+            raise
+    else:
+        with suppress(OSError):
+            finished.unlink()
+
+
+def put_in_place(finished: Path, final: Path, overwrite: bool = True) -> None:
+    """Rename a finished file in one step, with the permissions of any file that it replaces.
+
+    If the system refuses, as Windows does while a player holds the old file, the finished one is
+    kept under a free name, which the error gives.
+    """
+    if not overwrite:
+        try:
+            _rename_if_free(finished, final)
+        except FileExistsError:
+            raise _name_is_taken(final) from None
+        return
+    with suppress(OSError):  # there is no old file, or the file system has no permissions
         finished.chmod(final.stat().st_mode)
-    finished.replace(final)
+    try:
+        finished.replace(final)
+    except OSError as error:
+        kept = free_name(final)
+        _rename_if_free(finished, kept)
+        raise MediaError(
+            f"{final} could not be replaced: {error.strerror or error}. The finished file is kept "
+            f"as {kept}. Close any program that has the old one open, and rename it."
+        ) from error
 
 
 @contextmanager
@@ -104,7 +208,7 @@ def replacing(path: Path, overwrite: bool = True, known_as: Path | None = None) 
             with partial.open("rb+") as file:
                 os.fsync(file.fileno())
             check_output(path, (), overwrite)  # something may have taken the name meanwhile
-            put_in_place(partial, final)
+            put_in_place(partial, final, overwrite)
     finally:
         with suppress(OSError):
             partial.unlink()

@@ -1,10 +1,11 @@
 """Files to frames, and frames to files. Each reader and writer is imported only when needed."""
 
+import os
 from fractions import Fraction
 from pathlib import Path
 
 from vfx.core.errors import Diagnostics, MediaError
-from vfx.core.files import require_file
+from vfx.core.files import reading, require_file
 from vfx.media.formats import FORMATS, is_sequence
 from vfx.media.source import NotThisKind, Source
 
@@ -33,12 +34,14 @@ def open_source(
 
         return VideoSource(path, diagnostics, salvage)
 
-    if is_sequence(path) and not path.exists():
+    if is_sequence(path) and not os.path.exists(path):
         from vfx.media.image.sequence import SequenceSource
 
         return SequenceSource(path, diagnostics, salvage, as_data, rate)
     require_file(path)
-    if not path.stat().st_size:
+    with reading(path), path.open("rb") as file:
+        is_empty = not file.read(1)
+    if is_empty:
         raise MediaError(f"{path} is empty. Copy or export it again.")
     claimed = FORMATS.get(path.suffix.lower())
     named_as_picture = claimed is not None and not claimed.muxer

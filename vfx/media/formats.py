@@ -1,9 +1,12 @@
 """What each kind of file can hold."""
 
+import os
 import re
+import stat
 from dataclasses import dataclass
 from pathlib import Path
 
+from vfx.core import files
 from vfx.core.errors import UsageError, nearest
 
 _NUMBERED = re.compile(r"%(0\d)d|%d(?![^\W_])")
@@ -109,11 +112,14 @@ def members(pattern: Path) -> dict[int, Path]:
     """Return the files of a sequence that exist, by number and in order."""
     before, _, after = _NUMBERED.split(pattern.name)
     shape = re.compile(rf"{re.escape(before)}(\d+){re.escape(after)}")
-    if not pattern.parent.is_dir():
+    status = files.status_of(pattern.parent)
+    if not status or not stat.S_ISDIR(status.st_mode):
         return {}
+    with files.reading(pattern.parent):
+        names = os.listdir(pattern.parent)
     found = {}
-    for path in pattern.parent.iterdir():
-        match = shape.fullmatch(path.name)
-        if match and path == numbered(pattern, int(match[1])):
-            found[int(match[1])] = path
+    for name in names:
+        match = shape.fullmatch(name)
+        if match and name == numbered(pattern, int(match[1])).name:
+            found[int(match[1])] = pattern.with_name(name)
     return dict(sorted(found.items()))

@@ -1,12 +1,14 @@
 """An output's path: what it will be, whether it may be written, and writing it whole."""
 
+import os
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from vfx.core import files
+from vfx.core.errors import Diagnostics, MediaError
 from vfx.core.frame import Frame
 from vfx.media.formats import Format, format_of, is_sequence, members, numbered
 from vfx.media.sink import Request, Sink
@@ -23,7 +25,9 @@ class Output:
 
     @classmethod
     def at(cls, path: Path, overwrite: bool) -> "Output":
-        if not is_sequence(path):
+        if is_sequence(path):
+            files.status_of(numbered(path, 1))  # refuses a name that is too long, before any work
+        else:
             files.check_output(path, (), overwrite=True)
         return cls(path, format_of(path), overwrite)
 
@@ -37,14 +41,16 @@ class Output:
         return (self.staged or self.path).parent
 
     def check(self, inputs: Iterable[Path]) -> None:
+        """Refuse to replace an input or, without `overwrite`, any file."""
         sources = list(inputs)
         if not self.sequence:
             files.check_output(self.path, sources, self.overwrite)
             return
-        known = {(stat.st_dev, stat.st_ino): path for path in sources for stat in [path.stat()]}
+        # Comparing every old picture with every input would take minutes for long sequences.
+        by_identity = {_identity(path): path for path in sources}
         for path in members(self.path).values():
-            twin = known.get((path.stat().st_dev, path.stat().st_ino)) if path.exists() else None
-            files.check_output(path, [twin] if twin else [], self.overwrite)
+            same_file = by_identity.get(_identity(path))
+            files.check_output(path, [same_file] if same_file else [], self.overwrite)
 
     @contextmanager
     def open(self, request: Request, moving: bool) -> Iterator[Sink]:
@@ -67,25 +73,65 @@ class Output:
     @contextmanager
     def _staged_folder(self, request: Request) -> Iterator[Path]:
         folder = self.path.parent
-        existed = folder.exists()
-        partial = files.hidden_name(folder if existed else folder.parent)
+        partial = files.hidden_name(folder if os.path.exists(folder) else folder.parent)
         try:
             with files.writing(self.path):
                 partial.mkdir(parents=True)
                 yield partial / self.path.name
-                written = {path.name for path in partial.iterdir()}
-                stale = [path for path in members(self.path).values() if path.name not in written]
-                if stale:
-                    request.diagnostics.warn(
-                        f"{len(stale)} older pictures, from {stale[0]}, are still there."
-                    )
-                if not existed:
-                    partial.rename(folder)
-                else:
-                    for name in written:
-                        (partial / name).replace(folder / name)
+                self._put_sequence_in_place(partial, request.diagnostics)
         finally:
             shutil.rmtree(partial, ignore_errors=True)
+
+    def _put_sequence_in_place(self, partial: Path, diagnostics: Diagnostics) -> None:
+        folder = self.path.parent
+        if not os.path.lexists(folder):
+            with suppress(OSError):  # another job has made the folder since
+                partial.rename(folder)
+                return
+        self.check([])  # and one may have written these pictures
+        finished = members(partial / self.path.name)
+        stale = [path for number, path in members(self.path).items() if number not in finished]
+        if not self.overwrite:
+            _add_all(finished.values(), folder)
+            return
+        if stale:
+            diagnostics.warn(f"{len(stale)} older pictures, from {stale[0]}, are still there.")
+        _replace_all(finished.values(), folder)
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    status = files.status_of(path)
+    return (status.st_dev, status.st_ino) if status else None
+
+
+def _add_all(pictures: Iterable[Path], folder: Path) -> None:
+    """Move all of some pictures into a folder or, if one's name is taken, none.
+
+    They go in order, so that of two jobs that finish at once, one wins every name.
+    """
+    added = []
+    try:
+        for picture in pictures:
+            files.put_in_place(picture, folder / picture.name, overwrite=False)
+            added.append(folder / picture.name)
+    except BaseException:
+        for path in added:
+            path.unlink(missing_ok=True)
+        raise
+
+
+def _replace_all(pictures: Iterable[Path], folder: Path) -> None:
+    """Move pictures into a folder. One that cannot take its name does not stop the others."""
+    errors = []
+    for picture in pictures:
+        try:
+            files.put_in_place(picture, folder / picture.name)
+        except MediaError as error:
+            errors.append(error)
+    if len(errors) > 1:
+        raise MediaError(f"{errors[0]} The same goes for {len(errors) - 1} more.") from errors[0]
+    if errors:
+        raise errors[0]
 
 
 def _sink_class(format: Format, moving: bool) -> type[Sink]:
