@@ -1,4 +1,4 @@
-"""This side of the window: pictures go to screen.py's process, and events come back."""
+"""The preview's side of the window: pictures go to server.py's process, and events come back."""
 
 import os
 import struct
@@ -22,14 +22,19 @@ def _no_display() -> VfxError:
 
 
 class Window:
+    """A window in a process of its own."""
+
     def __init__(self, title: str, size: tuple[int, int], on_top: bool = False) -> None:
         if sys.platform == "linux" and not os.environ.get("DISPLAY"):
             raise _no_display()
-        self.size, self.closed = size, False
-        self.pending = 0  # pictures sent that are not on the screen yet
+        self.size = size
+        self.closed = False
+        self.pending = False  # whether a picture has been sent that is not on the screen yet
         self._opened = False
         self._events: SimpleQueue[Event] = SimpleQueue()
-        arguments = [title, "{}x{}".format(*size), *["on-top"] * on_top]
+        arguments = [title, "{}x{}".format(*size)]
+        if on_top:
+            arguments.append("on-top")
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "vfx.preview.window.server", *arguments],
             stdin=subprocess.PIPE,
@@ -47,25 +52,27 @@ class Window:
 
     def show(self, image: Array) -> None:
         assert self._process.stdin
-        self.pending = 1
+        self.pending = True
         with suppress(OSError):  # it has been closed, and the events will say so
             self._process.stdin.write(struct.pack("2I", image.shape[1], len(image)))
             self._process.stdin.write(image.data)
             self._process.stdin.flush()
 
     def events(self, wait: float) -> list[Event]:
-        """What the user has done, waiting up to `wait` seconds. A key's name is its kind."""
+        """Return what the user has done, waiting up to `wait` seconds. A key's name is its kind."""
         found: list[Event] = []
         with suppress(Empty):
             while True:
-                kind, x, y = event = self._events.get(timeout=wait)
+                event = self._events.get(timeout=wait)
+                kind, x, y = event
                 wait = 0
                 if kind == "closed" and not self._opened:
                     raise _no_display()
                 if kind == "size":
-                    self.size, self._opened = (max(x, 16), max(y, 16)), True
+                    self.size = max(x, 16), max(y, 16)
+                    self._opened = True
                 elif kind == "shown":
-                    self.pending = 0
+                    self.pending = False
                 elif kind == "closed":
                     self.closed = True
                 elif kind == "move" and found and found[-1][0] == "move":
@@ -77,5 +84,5 @@ class Window:
     def close(self) -> None:
         self._process.kill()
         self._listener.join()
-        with suppress(OSError), self._process:
+        with suppress(OSError), self._process:  # which closes its pipes and reaps it
             pass

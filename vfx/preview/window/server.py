@@ -16,6 +16,7 @@ import cv2
 import numpy as np
 
 from vfx.core.color import Array
+from vfx.preview.window import cocoa
 
 _NAME = "vfx"
 # Each key's code under X11, Windows and macOS.
@@ -36,21 +37,35 @@ _CODES = {
 }
 _KEYS = {code: chr(code).lower() for code in range(33, 127)}
 _KEYS |= {code: name for name, codes in _CODES.items() for code in codes}
-_MOUSE = {
-    cv2.EVENT_LBUTTONDOWN: "press",
-    cv2.EVENT_LBUTTONDBLCLK: "press",
-    cv2.EVENT_MOUSEMOVE: "move",
-    cv2.EVENT_LBUTTONUP: "release",
-}
 
 
-def _say(kind: str, x: int = 0, y: int = 0) -> None:
+def _send(kind: str, x: int = 0, y: int = 0) -> None:
     print(kind, x, y, flush=True)
 
 
-def _on_mouse(event: int, x: int, y: int, *_: object) -> None:
-    if event in _MOUSE:
-        _say(_MOUSE[event], x, y)
+class _Mouse:
+    """Sends the left button's events, with a release for every press."""
+
+    def __init__(self) -> None:
+        self._held = False
+
+    def on_event(self, event: int, x: int, y: int, flags: int, _: object) -> None:
+        # Cocoa drops a release outside the image, so the next event has to stand for it.
+        if event in (cv2.EVENT_LBUTTONDOWN, cv2.EVENT_LBUTTONDBLCLK):
+            self._release()
+            self._held = True
+            _send("press", x, y)
+        elif event == cv2.EVENT_LBUTTONUP:
+            self._release()
+        elif event == cv2.EVENT_MOUSEMOVE:
+            if not flags & cv2.EVENT_FLAG_LBUTTON:
+                self._release()
+            _send("move", x, y)
+
+    def _release(self) -> None:
+        if self._held:
+            self._held = False
+            _send("release")
 
 
 def _receive(latest: deque[Array]) -> None:
@@ -61,33 +76,53 @@ def _receive(latest: deque[Array]) -> None:
             latest.append(pixels.reshape(height, width, 3))
 
 
-def main(title: str, size: str, *flags: str) -> None:
-    latest: deque[Array] = deque(maxlen=1)
-    receiver = Thread(target=_receive, args=(latest,), daemon=True)
-    receiver.start()
+def _open_window(title: str, width: int, height: int, on_top: bool) -> None:
     # The copy in OpenCV's wheel does not fit the system's libX11, which then takes events meant
     # for Qt. On a busy machine one window in seven is never painted.
     with suppress(OSError):
         ctypes.CDLL("libX11-xcb.so.1", ctypes.RTLD_GLOBAL)
     cv2.namedWindow(_NAME, cv2.WINDOW_NORMAL | cv2.WINDOW_FREERATIO | cv2.WINDOW_GUI_NORMAL)
     cv2.setWindowTitle(_NAME, title)
-    known = width, height = tuple(map(int, size.split("x")))
     cv2.resizeWindow(_NAME, width, height)
-    if flags:
+    if on_top:
         cv2.setWindowProperty(_NAME, cv2.WND_PROP_TOPMOST, 1)
-    cv2.setMouseCallback(_NAME, _on_mouse)
-    _say("size", *known)
+    cv2.setMouseCallback(_NAME, _Mouse().on_event)
+
+
+def _is_open() -> bool:
+    # Cocoa's window has no close button, and counts as invisible while it is minimised.
+    return sys.platform == "darwin" or cv2.getWindowProperty(_NAME, cv2.WND_PROP_VISIBLE) >= 1
+
+
+def _window_size() -> tuple[int, int] | None:
+    if sys.platform == "darwin":  # where OpenCV gives the image's size, and not the window's
+        return cocoa.content_size()
+    _, _, width, height = cv2.getWindowImageRect(_NAME)
+    return width, height
+
+
+def main(title: str, size: str, *flags: str) -> None:
+    latest: deque[Array] = deque(maxlen=1)
+    receiver = Thread(target=_receive, args=(latest,), daemon=True)
+    receiver.start()
+    width, height = map(int, size.split("x"))
+    _open_window(title, width, height, on_top="on-top" in flags)
+    sent_size = width, height
+    _send("size", *sent_size)
     has_picture = False
-    while receiver.is_alive() and cv2.getWindowProperty(_NAME, cv2.WND_PROP_VISIBLE) >= 1:
-        if fresh := bool(latest):
+    while receiver.is_alive() and _is_open():
+        has_new_picture = bool(latest)
+        if has_new_picture:
             cv2.imshow(_NAME, latest.pop())
             has_picture = True
-        if key := _KEYS.get(cv2.waitKeyEx(1 if fresh else 4)):
-            _say(key)
-        if fresh:
-            _say("shown")
-        if has_picture and (now := tuple(cv2.getWindowImageRect(_NAME)[2:])) != known:
-            _say("size", *(known := now))
+        if key := _KEYS.get(cv2.waitKeyEx(1 if has_new_picture else 4)):
+            _send(key)
+        if has_new_picture:
+            _send("shown")
+        current_size = _window_size() if has_picture else None
+        if current_size and current_size != sent_size:
+            sent_size = current_size
+            _send("size", *sent_size)
 
 
 if __name__ == "__main__":
