@@ -25,18 +25,19 @@ from vfx.preview.model.editor import Editor
 from vfx.preview.model.frame_cache import FrameCache
 from vfx.preview.model.monitor import Monitor
 from vfx.preview.model.tasks import Task, Watcher
-from vfx.preview.view.contact_sheet import write_sheet
+from vfx.preview.view.contact_sheet import write_contact_sheet
 from vfx.preview.view.editor_view import EditorView
 from vfx.preview.window.client import Window
 from vfx.render.renderer import FrameRenderer
 from vfx.timeline import Timeline
 
 STILL_SECONDS = 8
-_WINDOW, _SMALL_WINDOW = (1262, 680), (360, 360)
+_WINDOW_SIZE = (1262, 680)
+_SMALL_WINDOW_SIZE = (360, 360)
 
 
 class Preview:
-    """An editor on one source. `options` are a job's."""
+    """An editor on one source. `options` are the same as a job's."""
 
     def __init__(
         self,
@@ -45,60 +46,102 @@ class Preview:
         effects: Sequence[Effect],
         options: Mapping[str, Any],
     ) -> None:
-        self.input, self.options, self.diagnostics = input, dict(options), Diagnostics()
+        self.input = input
+        self.options = dict(options)
+        self.diagnostics = Diagnostics()
         settings = Settings.read(options)
-        source = (
-            open_source(input, self.diagnostics, salvage=settings.salvage, rate=settings.fps)
-            if input
-            else blank_source(settings)
-        )
+        if input:
+            source = open_source(
+                input, self.diagnostics, salvage=settings.salvage, rate=settings.fps
+            )
+        else:
+            source = blank_source(settings)
         if source.still and not (settings.duration or settings.audio):
             self.options["duration"] = STILL_SECONDS
+        # A blank source already has the size that was asked for.
         settings = replace(Settings.read(self.options), size=settings.size if input else None)
-        self._stem = (
-            Path("scene")
-            if input is None
-            else input.absolute().parent
-            if is_sequence(input)
-            else input.with_suffix("")
-        )
+        self._stem = _stem_of(input)
         path = timeline or files.free_name(Path(f"{self._stem}.toml"))
         if not path.exists() and path.suffix.lower() not in (".toml", ".json"):
             raise UsageError(f"{path} must end in .toml or .json.")
         files.check_output(path, source.files, overwrite=True)
         self.editor = Editor(source, Document(path, effects), settings)
 
-    @contextmanager
-    def _monitor(self) -> Iterator[Monitor]:
-        with (
-            FrameRenderer(self.editor.settings.device) as painter,
-            closing(self.editor.assets),
-            closing(Monitor(self.editor, painter, self.diagnostics)) as monitor,
-        ):
-            yield monitor
-
     def sheet(self, path: Path) -> None:
-        editor, overwrite = self.editor, self.editor.settings.overwrite
+        """Write a contact sheet."""
+        editor = self.editor
+        overwrite = editor.settings.overwrite
         output = Output.at(path, overwrite)
         if output.format.muxer or output.sequence:
             raise UsageError(f"{path}: a contact sheet is one picture. Name it .png or .jpg.")
         output.check([*editor.source.files, *editor.watched()])
-        with self._monitor() as monitor:
-            write_sheet(path, editor, monitor, overwrite, self.diagnostics)
+        with self._rendering() as (monitor, frames):
+            write_contact_sheet(path, editor, monitor, frames, self.diagnostics)
 
-    def _render(self, output: Path | None) -> Task:
-        source, timeline = self.editor.source, Timeline(self.editor.effects)
-        own = FORMATS.get(self.input.suffix.lower()) if self.input and not source.still else None
+    def show(self, output: Path | None = None, on_top: bool = False) -> None:
+        """Open the window, and return once it has closed."""
+        title = f"vfx - {self.input.name}" if self.input else "vfx"
+        with (
+            self.desk(output, on_top) as view,
+            closing(Window(title, self.size, on_top)) as window,
+            closing(Watcher()) as watcher,
+        ):
+            for _ in turns(view, window, watcher):
+                pass
+
+    @contextmanager
+    def desk(self, output: Path | None = None, bare: bool = False) -> Iterator[EditorView]:
+        """Yield the editor's view. However that ends, unsaved edits are kept in a file."""
+        with self._rendering() as (monitor, frames):
+            start_render = partial(self._start_render, output)
+            view = EditorView(self.editor, monitor, frames, start_render, self._start_track, bare)
+            self.size = fitted(monitor.shape, _SMALL_WINDOW_SIZE) if bare else _WINDOW_SIZE
+            try:
+                try:
+                    yield view
+                finally:
+                    self._rescue_edits(view)
+            finally:
+                # At a logout the window dies first, and the signal can interrupt the first try.
+                self._rescue_edits(view)
+                if view.task:
+                    view.task.cancel()
+
+    @contextmanager
+    def _rendering(self) -> Iterator[tuple[Monitor, FrameCache]]:
+        editor = self.editor
+        with (
+            FrameRenderer(editor.settings.device) as renderer,
+            closing(editor.assets),
+            closing(FrameCache(editor.source, editor.count)) as frames,
+            closing(Monitor(editor, renderer, self.diagnostics)) as monitor,
+        ):
+            yield monitor, frames
+
+    def _rescue_edits(self, view: EditorView) -> None:
+        document = self.editor.document
+        if document.unsaved and not view.discards:
+            self.diagnostics.warn(f"Your unsaved edits are in {document.rescue()}.")
+
+    def _default_output(self) -> Path:
+        """A name beside the input, in the input's own format if that can hold a clip."""
+        source = self.editor.source
         suffix = ".webp" if transparent(source.first) else ".mp4"
-        if self.input and own and (own.muxer or own.animates) and not is_sequence(self.input):
-            suffix = self.input.suffix
-        path = output or Path(f"{self._stem}-vfx{suffix}")
-        path = path if output and self.editor.settings.overwrite else files.free_name(path)
-        options: dict[str, Any] = self.options | {
-            "overwrite": bool(output) and self.editor.settings.overwrite
-        }
-        target = FORMATS.get(path.suffix.lower())
-        if target and not (target.muxer or target.animates or is_sequence(path)):
+        if self.input and not source.still and not is_sequence(self.input):
+            format = FORMATS.get(self.input.suffix.lower())
+            if format and (format.muxer or format.animates):
+                suffix = self.input.suffix
+        return Path(f"{self._stem}-vfx{suffix}")
+
+    def _start_render(self, output: Path | None) -> Task:
+        timeline = Timeline(self.editor.effects)
+        overwrite = output is not None and self.editor.settings.overwrite
+        path = output or self._default_output()
+        if not overwrite:
+            path = files.free_name(path)
+        options: dict[str, Any] = self.options | {"overwrite": overwrite}
+        format = FORMATS.get(path.suffix.lower())
+        if format and not (format.muxer or format.animates or is_sequence(path)):
             options["time"] = self.editor.time
 
         def job(on_progress: OnProgress, cancel: Event) -> Callable[[], str]:
@@ -108,8 +151,9 @@ class Preview:
 
         return Task("Rendering", job)
 
-    def _track(self, box: Sequence[float]) -> Task:
-        path, time = files.free_name(Path(f"{self._stem}-track.csv")), self.editor.time
+    def _start_track(self, box: Sequence[float]) -> Task:
+        path = files.free_name(Path(f"{self._stem}-track.csv"))
+        time = self.editor.time
 
         def job(on_progress: OnProgress, cancel: Event) -> Callable[[], str]:
             found = track(
@@ -124,54 +168,42 @@ class Preview:
 
         return Task("Tracking", job)
 
-    @contextmanager
-    def desk(self, output: Path | None = None, bare: bool = False) -> Iterator[EditorView]:
-        """However it ends, edits that the user has not chosen to drop are kept in a file."""
-        editor = self.editor
-        with self._monitor() as monitor, closing(FrameCache(editor.source, editor.count)) as shelf:
-            desk = EditorView(
-                editor, monitor, shelf, lambda: self._render(output), self._track, bare
-            )
-            self.size = fitted(monitor.shape, _SMALL_WINDOW) if bare else _WINDOW
-            try:
-                yield desk
-            finally:
-                if desk.task:
-                    desk.task.cancel()
-                if editor.document.unsaved and not desk.discards:
-                    self.diagnostics.warn(f"Your unsaved edits are in {editor.document.rescue()}.")
 
-    def show(self, output: Path | None = None, on_top: bool = False) -> None:
-        title = f"vfx - {self.input.name}" if self.input else "vfx"
-        with (
-            self.desk(output, on_top) as desk,
-            closing(Window(title, self.size, on_top)) as window,
-            closing(Watcher()) as watcher,
-        ):
-            for _ in turns(desk, window, watcher):
-                pass
+def _stem_of(input: Path | None) -> Path:
+    """What the names of the files that the preview writes begin with."""
+    if input is None:
+        return Path("scene")
+    if is_sequence(input):
+        return input.absolute().parent
+    return input.with_suffix("")
 
 
-def turns(desk: EditorView, window: Window, watcher: Watcher) -> Iterator[bool]:
-    """The main loop. Each turn says whether it showed a new picture."""
-    editor, size, version, watched = desk.editor, (0, 0), -1, frozenset[Path]()
-    while desk.open and not window.closed:
-        desk.tick()
-        drew = (desk.dirty or window.size != size) and not window.pending
-        if drew:
-            size = window.size
-            window.show(desk.draw(size))
-        events = window.events(0.002 if desk.playing else 0.02)
-        yield drew
+def turns(view: EditorView, window: Window, watcher: Watcher) -> Iterator[bool]:
+    """Run the main loop. Each turn yields whether it showed a new picture."""
+    editor = view.editor
+    drawn_size = (0, 0)
+    watched = frozenset[Path]()
+    watched_version = -1
+    while view.open and not window.closed:
+        view.tick()
+        draws = (view.dirty or window.size != drawn_size) and not window.pending
+        if draws:
+            drawn_size = window.size
+            window.show(view.draw(drawn_size))
+        events = window.events(0.002 if view.playing else 0.02)
+        yield draws
         for kind, x, y in events:
-            if kind in ("press", "move"):
-                (desk.press if kind == "press" else desk.move)(x, y)
+            if kind == "press":
+                view.press(x, y)
+            elif kind == "move":
+                view.move(x, y)
             elif kind == "release":
-                desk.release()
+                view.release()
             else:
-                desk.key(kind)
-        if version != editor.version or editor.error:
-            version, watched = editor.version, editor.watched()
+                view.key(kind)
+        if watched_version != editor.version or editor.error:
+            watched = editor.watched()
+            watched_version = editor.version
         if changed := watcher.changed(watched):
             editor.files_changed(changed)
-            desk.dirty = True
+            view.dirty = True

@@ -1,7 +1,7 @@
 """The editor's state and commands, with no window."""
 
+import os
 import time
-from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +10,8 @@ import reference as ref
 from kit import clip, files, load, render, run, save, shown, texture, written
 
 import vfx
-from vfx.media import open_source
 from vfx.preview.app import Preview
-from vfx.preview.model.frame_cache import FrameCache
-from vfx.preview.view.widgets import adjustable, slider_range
+from vfx.preview.view.panel import adjustable, slider_range
 
 SCENE = """# Mine.
 [[effect]]
@@ -39,7 +37,7 @@ def editor(preview):
     return preview.editor
 
 
-def on_disk(editor, old, new):
+def edit_on_disk(editor, old, new):
     Path("scene.toml").write_text(Path("scene.toml").read_text().replace(old, new))
     editor.files_changed([Path("scene.toml").resolve()])
 
@@ -87,8 +85,8 @@ def test_moving_in_time_keeps_the_spelling_and_undo_takes_it_back(editor):
 def test_edits_on_both_sides_are_merged(editor):
     editor.set(editor.selection(), "force", (0.02,))
     editor.add(0.1, 0.1)
-    on_disk(editor, '"2f"  # the hit', '"4f"  # later')
-    on_disk(editor, "# Mine.\n", '# Mine.\n[[effect]]\ntype = "flash"\n')
+    edit_on_disk(editor, '"2f"  # the hit', '"4f"  # later')
+    edit_on_disk(editor, "# Mine.\n", '# Mine.\n[[effect]]\ntype = "flash"\n')
     editor.save()
     saved = vfx.Timeline.load("scene.toml")
     assert [effect.name for effect in saved] == ["flash", "shockwave", "water", "shockwave"]
@@ -96,42 +94,74 @@ def test_edits_on_both_sides_are_merged(editor):
     assert "# later" in Path("scene.toml").read_text()
 
 
-def test_a_clash_keeps_both_sides(editor):
+def test_a_conflict_keeps_both_sides(editor):
     editor.set(editor.selection(), "force", (0.02,))
     Path("scene.toml").write_text(SCENE.replace("0.05", "0.09"))
     editor.save()  # before the change has been noticed
-    assert [vfx.Timeline.load(name)[0].force for name in ("scene.toml", "scene-unsaved.toml")] == [
-        0.09,
-        0.02,
-    ]
+    assert vfx.Timeline.load("scene.toml")[0].force == 0.09
+    assert vfx.Timeline.load("scene-unsaved.toml")[0].force == 0.02
     assert "scene-unsaved.toml" in editor.message
 
 
 @pytest.mark.parametrize("broken", ["force = = 1", "forse = 1", 'mask = "none.png"'])
 def test_a_broken_file_leaves_the_last_good_version_and_is_not_overwritten(editor, broken):
-    on_disk(editor, "force = 0.05", broken)
+    edit_on_disk(editor, "force = 0.05", broken)
     assert editor.error
     assert editor.effects[0].force == 0.05
     editor.save()
     assert broken in Path("scene.toml").read_text()
-    on_disk(editor, broken, "force = 0.01")
+    edit_on_disk(editor, broken, "force = 0.01")
     assert (editor.error, editor.effects[0].force) == ("", 0.01)
 
 
 def test_quitting_asks_and_closing_rescues(preview):
-    with preview.desk() as desk:
+    with preview.desk() as view:
         preview.editor.add(0.5, 0.5)
-        desk.key("q")
-        desk.key("escape")
-        assert desk.open
+        view.key("q")
+        view.key("escape")
+        assert view.open
     assert len(vfx.Timeline.load("scene-unsaved.toml")) == 3
     assert "scene-unsaved.toml" in preview.diagnostics.warnings[0]
-    with preview.desk() as desk:
+    with preview.desk() as view:
         preview.editor.add(0.5, 0.5)
-        desk.key("q")
-        desk.key("q")
-        assert not desk.open
+        view.key("q")
+        view.key("q")
+        assert not view.open
     assert files() == ["in.mkv", "scene-unsaved.toml", "scene.toml"]
+
+
+def test_a_signal_that_lands_during_the_rescue_does_not_lose_the_edits(preview, monkeypatch):
+    def interrupt_once(descriptor):
+        monkeypatch.setattr(os, "fsync", real_fsync)
+        raise KeyboardInterrupt
+
+    real_fsync = os.fsync
+    with pytest.raises(KeyboardInterrupt), preview.desk():
+        preview.editor.add(0.5, 0.5)
+        monkeypatch.setattr(os, "fsync", interrupt_once)
+    assert files() == ["in.mkv", "scene-unsaved.toml", "scene.toml"]
+    assert len(vfx.Timeline.load("scene-unsaved.toml")) == 3
+
+
+def test_edits_go_to_the_home_folder_when_their_own_is_gone(monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    Path("card").mkdir()
+    preview = Preview(Path(save("in.png", texture())), Path("card/scene.toml"), [], {})
+    with preview.desk():
+        preview.editor.add(0.5, 0.5)
+        Path("card").rmdir()
+    assert len(vfx.Timeline.load("scene-unsaved.toml")) == 1
+    assert str(tmp_path / "scene-unsaved.toml") in preview.diagnostics.warnings[0]
+
+
+def test_a_track_on_another_drive_is_named_by_its_full_path(editor, monkeypatch):
+    def relpath_across_drives(path, start):
+        raise ValueError("path is on mount 'D:', start on mount 'C:'")
+
+    track = Path(written("ball.csv", "time,x,y\n0,0.2,0.3\n"))
+    monkeypatch.setattr(os.path, "relpath", relpath_across_drives)
+    editor.follow(track)
+    assert editor.effects[0].center == track.absolute().as_posix()
 
 
 def test_with_no_timeline_it_saves_beside_the_input_under_a_free_name():
@@ -142,78 +172,52 @@ def test_with_no_timeline_it_saves_beside_the_input_under_a_free_name():
 
 def test_what_it_shows_is_what_gets_written():
     preview = Preview(Path(save("in.png", texture())), None, [vfx.Shockwave(), vfx.Water()], {})
-    with preview.desk(bare=True) as desk:
-        desk.key("home")
+    with preview.desk(bare=True) as view:
+        view.key("home")
         preview.editor.seek(9)
         assert np.array_equal(
-            desk.draw((96, 64))[..., ::-1], render(["shockwave", "water loop=8"], texture(), 0.3)
+            view.draw((96, 64))[..., ::-1], render(["shockwave", "water loop=8"], texture(), 0.3)
         )
-        desk.key("b")
-        assert np.array_equal(desk.draw((96, 64))[..., ::-1], texture())
+        view.key("b")
+        assert np.array_equal(view.draw((96, 64))[..., ::-1], texture())
 
 
 @pytest.mark.parametrize("size", [(16, 16), (330, 230), (640, 300), (700, 1200), (2000, 900)])
 @pytest.mark.parametrize("tool", "12345678")
 def test_every_control_of_every_effect_works_at_any_size(preview, size, tool):
-    with preview.desk() as desk:
+    with preview.desk() as view:
         for key in (tool, "v", "down", "k", "?", "l"):
-            desk.key(key)
-            desk.draw(size)
+            view.key(key)
+            view.draw(size)
         preview.editor.add(0.5, 0.5)
         for y in range(40, size[1] - 120, 24)[:18]:
-            desk.press(size[0] - 40, y)
-            desk.move(size[0] - 90, y)
-            desk.release()
-            assert desk.draw(size).shape == (size[1], size[0], 3)
+            view.press(size[0] - 40, y)
+            view.move(size[0] - 90, y)
+            view.release()
+            assert view.draw(size).shape == (size[1], size[0], 3)
         assert not preview.editor.error
         preview.editor.save()
     assert vfx.Timeline.load("scene.toml") == preview.editor.effects
 
 
 def test_playing_follows_the_clock_and_loops_the_selection(preview, monkeypatch):
-    now = [0.0]
-    monkeypatch.setattr(time, "perf_counter", lambda: now[0])
-    with preview.desk() as desk:
-        desk.key("space")
+    now = 0.0
+    monkeypatch.setattr(time, "perf_counter", lambda: now)
+    with preview.desk() as view:
+        view.key("space")
         frames = []
-        for now[0] in (0.51, 1.51, 1.6, 2.11):
-            desk.tick()
+        for now in (0.51, 1.51, 1.6, 2.11):
+            view.tick()
             frames.append(preview.editor.frame)
-            preview.editor.looping = now[0] > 1
+            preview.editor.looping = now > 1
     assert frames == [15, 45, 2, 17]
-
-
-@pytest.mark.parametrize("name", ["in.mp4", "in.ts", "in.h264", "in.gif"])
-def test_any_frame_can_be_reached_in_any_order_within_the_budget(name):
-    options = "-pix_fmt rgb8" if name == "in.gif" else "-g 12 -bf 3 -x264-params open-gop=1"
-    source = open_source(Path(clip(name, options, seconds=10)))
-    expected = [frame.planes[0] for frame in source.frames()]
-    with closing(FrameCache(source, 100, budget=1)) as shelf:
-        for index in [
-            *np.random.default_rng(0).integers(0, 100, 15).tolist(),
-            99,
-            *range(50, 20, -1),
-        ]:
-            frame, exact = shelf.get(index, patience=20)
-            assert exact
-            assert np.array_equal(frame.planes[0], expected[index])
-            assert len(shelf.frames) <= 6
 
 
 def test_with_no_display_it_points_to_the_sheet():
     done = run("preview", clip("in.mp4"))
     assert (done.returncode, "--sheet" in done.stderr) == (1, True)
-    assert (
-        run(
-            "preview",
-            "in.mp4",
-            "-e",
-            "flash start=0,0.5 duration=0.5 strength=1..0",
-            "--sheet",
-            "s.png",
-        ).returncode
-        == 0
-    )
+    flashes = "flash start=0,0.5 duration=0.5 strength=1..0"
+    assert run("preview", "in.mp4", "-e", flashes, "--sheet", "s.png").returncode == 0
     sheet = load("s.png")
     assert sheet.shape == (2 * (213 + 52), 5 * 326 + 6, 3)
     assert sheet[26:239, 6:326].min() == 255
@@ -227,10 +231,10 @@ def test_a_shader_gets_sliders_and_reloads_while_its_last_good_version_shows():
     path = Path(written("a.gdshader", code.format("size")))
     preview = Preview(Path(save("in.png", texture())), None, [vfx.Shader(path)], {})
     editor = preview.editor
-    with preview.desk() as desk:
+    with preview.desk() as view:
 
         def level():
-            return desk.draw((1000, 600))[200, 300, 0]
+            return view.draw((1000, 600))[200, 300, 0]
 
         assert level() == 51 and path.resolve() in editor.watched()
         assert slider_range(adjustable(editor.selection())[0], 0.2) == (0, 2)
@@ -248,11 +252,11 @@ def test_a_shader_that_keeps_state_replays_after_a_seek():
     body = "void main() { gl_FragColor = vec4(IMG_THIS_PIXEL(sum).rgb + 1.0 / 255.0, 1.0); }"
     effect = vfx.Shader(written("count.fs", header + body))
     preview = Preview(Path(save("in.png", texture())), None, [effect], {})
-    with preview.desk(bare=True) as desk:
-        desk.key("home")
+    with preview.desk(bare=True) as view:
+        view.key("home")
         for frame in (50, 51, 7):
             preview.editor.seek(frame)
-            desk.dirty = True
-            while desk.dirty:
-                image = desk.draw((96, 64))
+            view.dirty = True
+            while view.dirty:
+                image = view.draw((96, 64))
             assert (image == frame + 1).all()

@@ -1,6 +1,9 @@
 """The real window, on a virtual screen."""
 
 import os
+import pty
+import shlex
+import signal
 import subprocess
 import time
 from contextlib import contextmanager
@@ -8,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from kit import VFX, clip, ffmpeg, save, shown
+from kit import VFX, clip, ffmpeg, save, shown, until
 
 import vfx
 
@@ -17,17 +20,7 @@ WHITE = "-vf lutyuv=235:128:128"
 
 @pytest.fixture
 def screen(monkeypatch):
-    command = [
-        "Xvfb",
-        "-displayfd",
-        "1",
-        "-screen",
-        "0",
-        "1400x800x24",
-        "-nolisten",
-        "tcp",
-        "-noreset",
-    ]
+    command = shlex.split("Xvfb -displayfd 1 -screen 0 1400x800x24 -nolisten tcp -noreset")
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
         monkeypatch.setenv("DISPLAY", f":{int(server.stdout.readline())}")
         yield
@@ -45,14 +38,6 @@ def screenshot():
     return np.frombuffer(ffmpeg(grab), np.uint8).reshape(800, 1400, 3)
 
 
-def eventually(condition):
-    deadline = time.monotonic() + 40
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    return result
-
-
 def box_of(color):
     """Where a large patch of this colour is on the screen."""
     found = (np.abs(screenshot() - np.array(color)) < 4).all(axis=2)
@@ -61,14 +46,12 @@ def box_of(color):
 
 
 @contextmanager
-def preview(*arguments):
-    with subprocess.Popen(
-        [VFX, "preview", *arguments], stderr=subprocess.PIPE, text=True
-    ) as process:
+def preview(*arguments, stderr=subprocess.PIPE):
+    command = [VFX, "preview", *arguments]
+    with subprocess.Popen(command, stderr=stderr, text=True, start_new_session=True) as process:
         try:
-            xdotool(
-                f"windowfocus {eventually(lambda: xdotool('search --onlyvisible --name ^vfx')).split()[-1]}"
-            )
+            windows = until(lambda: xdotool("search --onlyvisible --name ^vfx"))
+            xdotool(f"windowfocus {windows.split()[-1]}")
             yield process
         finally:
             process.kill()
@@ -80,13 +63,13 @@ def test_a_wave_is_saved_and_rendered_where_the_click_was(screen, rotation):
         f"-i {clip('flat.mp4', WHITE, '320x180', seconds=2)} -c copy -metadata:s:v rotate={rotation} in.mp4"
     )
     with preview("in.mp4") as process:
-        left, top, width, height = eventually(lambda: box_of((255, 255, 255)))
+        left, top, width, height = until(lambda: box_of((255, 255, 255)))
         assert (width < height) == bool(rotation)
         xdotool("key --delay 60 Right Right Right Right Left")
         xdotool(
             f"mousemove {left + int(0.3 * width)} {top + int(0.6 * height)} sleep 0.3 click 1 sleep 0.3 key s"
         )
-        eventually(Path("in.toml").exists)
+        until(Path("in.toml").exists)
         (wave,) = vfx.Timeline.load("in.toml")
         assert wave.start == 0.3
         assert wave.center == pytest.approx([0.3, 0.6], abs=0.01)
@@ -96,11 +79,11 @@ def test_a_wave_is_saved_and_rendered_where_the_click_was(screen, rotation):
         Path("in.toml").write_text(
             Path("in.toml").read_text() + "size = 0.15\nforce = 0\nlight = -1\n"
         )
-        eventually(
+        until(
             lambda: (screenshot() != before)[top : top + height, left : left + width].mean() > 0.01
         )
         xdotool("key r")
-        eventually(Path("in-vfx.mp4").exists)
+        until(Path("in-vfx.mp4").exists)
         time.sleep(0.3)
         xdotool("key q")
         assert (process.wait(20), process.stderr.read()) == (0, "")
@@ -117,13 +100,13 @@ def test_a_changed_mask_shows_and_a_stop_keeps_the_edits(screen):
     with preview(
         "--size", "300x200", "--background", "blue", "-e", "flash color=red mask=mask.png"
     ) as process:
-        left, top, _, _ = eventually(lambda: box_of((255, 0, 0)))
+        left, top, _, _ = until(lambda: box_of((255, 0, 0)))
         time.sleep(0.5)
         save("mask.png", np.zeros((4, 4), np.uint8))
-        eventually(lambda: box_of((0, 0, 255)))
+        until(lambda: box_of((0, 0, 255)))
         before = screenshot()
         xdotool(f"mousemove {left + 50} {top + 50} click 1")
-        eventually(lambda: (screenshot() != before)[top : top + 100].any())
+        until(lambda: (screenshot() != before)[top : top + 100].any())
         process.terminate()
         assert process.wait(20) == 130
         assert "scene-unsaved.toml" in process.stderr.read()
@@ -133,10 +116,30 @@ def test_a_changed_mask_shows_and_a_stop_keeps_the_edits(screen):
     ]
 
 
+def test_a_dragged_edit_is_kept_when_the_terminal_hangs_up(screen):
+    terminal, stderr = pty.openpty()
+    scene = ("--size", "300x200", "--background", "blue", "-e", "shockwave center=0.5,0.5")
+    with preview(*scene, stderr=stderr) as process:
+        left, top, width, height = until(lambda: box_of((0, 0, 255)))
+        xdotool(f"mousemove {left + width // 2} {top + height // 2} sleep 0.2 mousedown 1")
+        for x in (width // 3, width // 4):
+            xdotool(f"sleep 0.2 mousemove {left + x} {top + height // 2}")
+        xdotool("sleep 0.2 mouseup 1")
+        grip = np.s_[top + height // 2, left + width // 4]
+        until(lambda: screenshot()[grip][0] > 200)
+        os.close(terminal)
+        os.close(stderr)
+        os.killpg(process.pid, signal.SIGHUP)  # as a shell does, so the window gets it too
+        process.wait(20)
+    (wave,) = vfx.Timeline.load("scene-unsaved.toml")
+    assert wave.center == pytest.approx([0.25, 0.5], abs=0.01)
+
+
 def test_on_top_is_bare_and_plays(screen):
     with preview("--size", "100x200", "-e", "lava", "--on-top") as process:
-        first = eventually(lambda: (shot := screenshot()).any() and [shot])[0]
-        eventually(lambda: (screenshot() != first).any())
+        until(lambda: screenshot().any())
+        first = screenshot()
+        until(lambda: (screenshot() != first).any())
         assert "180x360" in xdotool("getwindowfocus getwindowgeometry")
         xdotool("key Escape")
         assert process.wait(20) == 0

@@ -1,7 +1,6 @@
 """The editor's state and its commands. It knows nothing of windows or of drawing."""
 
 import math
-import os
 from collections.abc import Callable, Iterable
 from fractions import Fraction
 from pathlib import Path
@@ -20,7 +19,10 @@ from vfx.media.source import Source
 from vfx.preview.model import edits
 from vfx.preview.model.document import Document
 from vfx.values.curves import Span
+from vfx.values.paths import relative_path
 from vfx.values.units import Unit, Vector
+
+DEFAULT_TOOL = "shockwave"
 
 
 class Selection(NamedTuple):
@@ -31,25 +33,33 @@ class Selection(NamedTuple):
     values: dict[str, Vector]  # in a timeline's units
 
 
+def _compile_nothing(plan: Plan, frame: Frame) -> None:
+    """Stand in for the compiling of shaders until there is a renderer."""
+
+
 class Editor:
+    """A document over a source, with a playhead and a selection."""
+
     def __init__(self, source: Source, document: Document, settings: Settings) -> None:
-        self.source, self.document, self.settings = source, document, settings
+        self.source = source
+        self.document = document
+        self.settings = settings
         self.assets = Assets()
-        self._heard = AudioInputs.of(source, settings, Diagnostics())
+        self._audio = AudioInputs.of(source, settings, Diagnostics())
         self.layout, self.plan = bind(
-            source, document.timeline, settings, self._heard, Diagnostics()
+            source, document.timeline, settings, self._audio, Diagnostics()
         )
         self.effects = list(document.timeline)  # those that the plan was made from
-        self.clock, self.stage = self.plan.facts.clock, self.plan.facts.stage
-        self.count = max(math.ceil(self.clock.frame_at(self.clock.need_duration("The preview"))), 1)
+        self.clock = self.plan.facts.clock
+        self.stage = self.plan.facts.stage
+        duration = self.clock.need_duration("The preview")
+        self.count = max(math.ceil(self.clock.frame_at(duration)), 1)  # of frames
         self.frame = 0
         self.selected: int | None = 0 if self.effects else None
         self.parameter = ""  # the one that a key is set for
-        self.tool = "shockwave"
+        self.tool = DEFAULT_TOOL  # the effect that a click adds
         self.looping = False
-        self.precompile: Callable[[Plan, Frame], None] = lambda *_: (
-            None
-        )  # until there is a renderer
+        self.precompile: Callable[[Plan, Frame], None] = _compile_nothing
         self.message = ""
         self._errors: dict[object, str] = {}
         self.version = 0  # rises whenever the picture may have changed
@@ -66,42 +76,44 @@ class Editor:
         self.frame = min(max(frame, 0), self.count - 1)
 
     def frames_of(self, span: Span) -> range:
-        """At least one, so that there is always a frame to go to."""
+        """Return a span's frames. There is at least one, so that there is a frame to go to."""
         frames = span.frames()
         first = min(frames.start, self.count - 1)
         return range(first, max(frames.stop, first + 1))
 
     def play_range(self) -> range:
-        chosen = self.selection() if self.looping else None
-        return self.frames_of(chosen.span) if chosen else range(self.count)
+        selection = self.selection() if self.looping else None
+        return self.frames_of(selection.span) if selection else range(self.count)
 
-    def selection(self, index: int | None = None) -> Selection | None:
-        index = self.selected if index is None else index
+    def selection(self) -> Selection | None:
+        index = self.selected
         if index is None or index >= len(self.effects) or not self.plan.lanes[index].spans:
             return None
-        effect, lane = self.effects[index], self.plan.lanes[index]
+        effect = self.effects[index]
+        bound = self.plan.lanes[index]
         try:
-            span, now = self.plan.inspect(lane, self.time, self.assets)
-            given = dict(vars(now))
-            lane.effect.derive(now)  # which fills in the values left to the effect
+            span, params = self.plan.inspect(bound, self.time, self.assets)
+            given = dict(vars(params))
+            bound.effect.derive(params)  # which fills in the values left to the effect
         except VfxError:
             return None
         values = {}
         for name, param in effect.params.items():
-            value = vars(now)[name] if given[name] is None else given[name]
+            value = vars(params)[name] if given[name] is None else given[name]
             if isinstance(param.kind, Unit) and isinstance(value, float | int | tuple):
-                current = edits.written_units(param.kind, value, self.stage)
-                values[name] = edits.handle_value(effect, name, current, self.stage)
+                current = edits.to_timeline_units(param.kind, value, self.stage)
+                values[name] = edits.control_value(effect, name, current, self.stage)
         return Selection(effect, span, values)
 
     def select(self, index: int | None) -> None:
         if index != self.selected:
-            self.selected, self.parameter = index, ""
+            self.selected = index
+            self.parameter = ""
 
     def add(self, x: float, y: float) -> None:
         """Add the tool's effect at a point, starting at this frame."""
         kind = BUILT_IN[self.tool]
-        given: dict[str, Any] = {"start": edits.seconds(self.time)}
+        given: dict[str, Any] = {"start": edits.to_seconds(self.time)}
         if "center" in kind.params:
             given["center"] = [round(x, 3), round(y, 3)]
         if "level" in kind.params:
@@ -116,64 +128,71 @@ class Editor:
     def follow(self, track: Path) -> None:
         """Put the selected effect on a track, or else add the tool's effect on it."""
         if self.selected is None or "center" not in self.effects[self.selected].params:
-            self.tool = self.tool if "center" in BUILT_IN[self.tool].params else "shockwave"
+            if "center" not in BUILT_IN[self.tool].params:
+                self.tool = DEFAULT_TOOL
             self.add(0.5, 0.5)
         else:
             self.document.checkpoint()
         effect = self.effects[self.selected or 0]
-        name = Path(os.path.relpath(track, effect.origin.folder)).as_posix()
-        self._put(lambda: effect.replace(center=name))
+        name = relative_path(track, effect.origin.folder).as_posix()
+        self._replace_selected(lambda: effect.replace(center=name))
 
     def delete(self) -> None:
-        if self.selected is not None and self._in_step():
+        if self.selected is not None and self._check_editable():
             self.document.checkpoint()
             del self.document.timeline[self.selected]
             self.select(None)
             self._rebind()
 
-    def set(self, chosen: Selection, name: str, value: Vector) -> None:
-        """Give a value of `chosen`, the selection when a drag began, its new place."""
-        old = chosen.values.get(name, value)
+    def set(self, selection: Selection, name: str, value: Vector) -> None:
+        """Change a value that can vary over time. `selection` is from when the drag began."""
+        effect, span, values = selection
+        old = values.get(name, value)
         self.parameter = name
-        self._put(
-            lambda: edits.changed(
-                chosen.effect, name, old, value, chosen.span, self.time, self.stage
-            )
+        self._replace_selected(
+            lambda: edits.with_value(effect, name, old, value, span, self.time, self.stage)
         )
 
-    def choose(self, chosen: Selection, **values: Any) -> None:
+    def choose(self, selection: Selection, **values: Any) -> None:
         """Set values that do not change over time."""
-        self._put(lambda: chosen.effect.replace(**values))
+        self._replace_selected(lambda: selection.effect.replace(**values))
 
-    def delay(self, chosen: Selection, frames: int) -> None:
-        self._put(
-            lambda: edits.delayed(chosen.effect, frames, chosen.span) if frames else chosen.effect
-        )
+    def delay(self, selection: Selection, frames: int) -> None:
+        effect, span, _ = selection
+        self._replace_selected(lambda: edits.with_delay(effect, frames, span) if frames else effect)
 
     def set_key(self) -> None:
-        if not (chosen := self.selection()):
+        """Give the selected parameter, or else the centre, a key at this frame."""
+        selection = self.selection()
+        if not selection:
             self.message = "Select an effect to give it a key."
             return
-        name = self.parameter if self.parameter in chosen.values else next(iter(chosen.values))
-        name = "center" if not self.parameter and "center" in chosen.values else name
-        _, now = self.plan.inspect(self.plan.lanes[self.selected or 0], self.time, self.assets)
-        unit, exact = chosen.effect.params[name].kind, vars(now)[name]
+        effect, span, values = selection
+        name = self.parameter or "center"
+        if name not in values:
+            name = next(iter(values))
+        _, params = self.plan.inspect(self.plan.lanes[self.selected or 0], self.time, self.assets)
+        unit = effect.params[name].kind
         assert isinstance(unit, Unit)
+        # A slider may stand for a ramp's peak, but a key must hold the value at this frame.
+        current = vars(params)[name]
         value = (
-            chosen.values[name] if exact is None else edits.written_units(unit, exact, self.stage)
+            values[name] if current is None else edits.to_timeline_units(unit, current, self.stage)
         )
         self.document.checkpoint()
-        self._put(
-            lambda: edits.keyed(chosen.effect, name, value, chosen.span, self.time, self.stage)
+        self._replace_selected(
+            lambda: edits.with_key(effect, name, value, span, self.time, self.stage)
         )
         self.parameter = name
         self.message = f"{name} has a key here. Changing it on another frame adds one there."
 
     def undo(self) -> None:
-        self._travelled(self.document.undo(), "Nothing to undo.")
+        self.message = "" if self.document.undo() else "Nothing to undo."
+        self._rebind()
 
     def redo(self) -> None:
-        self._travelled(self.document.redo(), "Nothing to redo.")
+        self.message = "" if self.document.redo() else "Nothing to redo."
+        self._rebind()
 
     def save(self) -> None:
         try:
@@ -183,65 +202,66 @@ class Editor:
         self._rebind()
 
     def watched(self) -> frozenset[Path]:
-        """The files whose changes matter, those of effects that have an error too."""
-        named = (
-            files_of(effect, tables)
-            for effect in self.document.timeline
-            for tables in (False, True)
-        )
-        paths = (self.document.path, *(path for found in named for _, path in found))
+        """Return the files whose changes matter, with those of effects that have an error."""
+        paths = [self.document.path]
+        for effect in self.document.timeline:
+            for tables in (False, True):
+                paths += [path for _, path in files_of(effect, tables)]
         return frozenset(path.resolve() for path in paths)
 
     def files_changed(self, paths: Iterable[Path]) -> None:
-        """Take them in. Whatever is broken leaves its last good version showing."""
+        """Reload these files. Whatever is broken leaves its last good version showing."""
+        pictures = {picture for bound in self.plan.lanes for picture in bound.pictures}
         for path in paths:
             self._errors.pop(path, None)
             try:
                 if path == self.document.path.resolve():
                     self.message = self.document.reload() or self.message
-                for used in {
-                    p for lane in self.plan.lanes for p in lane.pictures if p.resolve() == path
-                }:
-                    self.assets.reload(used)
+                for picture in pictures:
+                    if picture.resolve() == path:
+                        self.assets.reload(picture)
             except VfxError as error:
                 self._errors[path] = str(error)
         self._rebind()
 
-    def _in_step(self) -> bool:
-        """Whether what is shown is the document, and not its last good version."""
-        same = self.effects == list(self.document.timeline)
-        self.message = self.message if same else "Mend the error in the file before editing here."
-        return same
+    def _check_editable(self) -> bool:
+        """Return whether the document is what is shown, and not its last good version."""
+        if self.effects == list(self.document.timeline):
+            return True
+        self.message = "Mend the error in the file before editing here."
+        return False
 
-    def _put(self, make: Callable[[], Effect]) -> None:
+    def _replace_selected(self, make: Callable[[], Effect]) -> None:
         """Replace the selected effect, unless that would break the timeline."""
-        if self.selected is None or not self._in_step():
+        if self.selected is None or not self._check_editable():
             return
-        timeline, before = self.document.timeline, self.effects[self.selected]
+        timeline = self.document.timeline
+        before = self.effects[self.selected]
         try:
             timeline[self.selected] = make()
             self._bind()
         except VfxError as error:
-            timeline[self.selected], self.message = before, str(error)
-
-    def _travelled(self, moved: bool, otherwise: str) -> None:
-        self.message = "" if moved else otherwise
-        self._rebind()
+            timeline[self.selected] = before
+            self.message = str(error)
 
     def _bind(self) -> None:
+        """Make a new plan from the document. If that raises, the old plan stays."""
         timeline = self.document.timeline
         timeline[:] = [effect.current() for effect in timeline]
-        layout, plan = bind(self.source, timeline, self.settings, self._heard, Diagnostics())
-        for lane in plan.lanes:
-            for path in lane.pictures:
+        layout, plan = bind(self.source, timeline, self.settings, self._audio, Diagnostics())
+        for bound in plan.lanes:
+            for path in bound.pictures:
                 self.assets.open(path)
         self.precompile(plan, layout.first[0])
-        self.layout, self.plan, self.effects = layout, plan, list(self.document.timeline)
+        self.layout = layout
+        self.plan = plan
+        self.effects = list(timeline)
         self.version += 1
         if self.selected is not None and self.selected >= len(self.effects):
             self.select(None)
 
     def _rebind(self) -> None:
+        """Make a new plan, and show any error in the window."""
         watched = self.watched()
         self._errors = {path: text for path, text in self._errors.items() if path in watched}
         try:

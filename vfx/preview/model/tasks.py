@@ -8,9 +8,11 @@ from threading import Event, Thread
 from vfx.core.errors import VfxError
 from vfx.job.report import OnProgress, Progress
 
+Job = Callable[[OnProgress, Event], Callable[[], str]]
+
 
 class Watcher:
-    """Watches folders and not files, because editors save by replacing the file."""
+    """Reports changed files. It watches their folders, since editors save by replacing a file."""
 
     def __init__(self) -> None:
         self._changes: SimpleQueue[Path] = SimpleQueue()
@@ -19,11 +21,12 @@ class Watcher:
         self._thread: Thread | None = None
 
     def changed(self, paths: frozenset[Path]) -> set[Path]:
-        """Those of `paths` that have changed since the last call."""
+        """Return those of `paths` that have changed since the last call."""
         folders = {path.parent for path in paths if path.parent.is_dir()}
         if not folders <= self._folders:
             self.close()
-            self._folders, self._stop = folders, Event()
+            self._folders = folders
+            self._stop = Event()
             self._thread = Thread(target=self._watch, args=(folders, self._stop), name="vfx-watch")
             self._thread.start()
         return {self._changes.get() for _ in range(self._changes.qsize())} & paths
@@ -44,20 +47,28 @@ class Watcher:
 
 
 class Task:
-    """One job on a thread of its own. It returns what to do, and say, once it is done."""
+    """One job on a thread of its own.
 
-    def __init__(self, doing: str, job: Callable[[OnProgress, Event], Callable[[], str]]) -> None:
-        self.doing, self.progress = doing, Progress(0, 1, 0)
-        self.finish: Callable[[], str] = str
+    The job returns a function, `finish`, which the main thread calls for a message to show.
+    """
+
+    def __init__(self, label: str, job: Job) -> None:
+        self.label = label
+        self.progress = Progress(0, 1, 0)
+        self.finish: Callable[[], str] = lambda: ""
         self._cancel = Event()
         self._thread = Thread(target=self._run, args=(job,), name="vfx-task")
         self._thread.start()
 
-    def _run(self, job: Callable[[OnProgress, Event], Callable[[], str]]) -> None:
+    def _run(self, job: Job) -> None:
         try:
-            self.finish = job(lambda now: setattr(self, "progress", now), self._cancel)
+            self.finish = job(self._on_progress, self._cancel)
         except VfxError as error:
-            self.finish = error.__str__
+            message = str(error)
+            self.finish = lambda: message
+
+    def _on_progress(self, progress: Progress) -> None:
+        self.progress = progress
 
     @property
     def running(self) -> bool:

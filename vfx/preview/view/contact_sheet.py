@@ -1,53 +1,66 @@
 """A contact sheet: a row of frames across each effect's span."""
 
-from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 
+from vfx.core.clip import Clip
 from vfx.core.errors import Diagnostics, UsageError
 from vfx.core.reshape import fitted
 from vfx.job.commands.stills import write_picture
-from vfx.media.source import SourceClip
 from vfx.preview.model.editor import Editor
 from vfx.preview.model.monitor import Monitor
 from vfx.preview.view import drawing
 from vfx.preview.view.drawing import Rect
+from vfx.values.curves import Span
 
-_COLUMNS, _ROWS, _GAP, _LABEL = 5, 24, 6, 26
+_COLUMNS = 5
+_MOST_ROWS = 24
+_GAP = 6
+_LABEL_HEIGHT = 26
 
 
-def write_sheet(
-    path: Path, editor: Editor, monitor: Monitor, overwrite: bool, diagnostics: Diagnostics
+def write_contact_sheet(
+    path: Path, editor: Editor, monitor: Monitor, source: Clip, diagnostics: Diagnostics
 ) -> None:
     if not editor.effects:
         raise UsageError(
             "A contact sheet shows effects, and there are none. Give -e or --timeline."
         )
-    # Every effect's first instance comes before any effect's second.
-    places = [(n, lane, span) for lane in editor.plan.lanes for n, span in enumerate(lane.spans)]
-    rows = sorted(
-        sorted(places, key=lambda place: place[0])[:_ROWS], key=lambda place: place[2].start
-    )
-    if len(places) > _ROWS:
-        diagnostics.note(f"The sheet shows {_ROWS} of {len(places):,} instances.")
+    rows = _choose_rows(editor, diagnostics)
     width, height = fitted(monitor.shape, (320, 320))
-    across, down = max(width, 150) + _GAP, height + 2 * _LABEL
-    image = np.full((len(rows) * down, _COLUMNS * across + _GAP, 3), drawing.BACK, np.uint8)
-    with closing(SourceClip(editor.source)) as clip:
-        for row, (_, lane, span) in enumerate(rows):
-            frames, top = editor.frames_of(span), row * down
-            end = "the end" if span.length is None else f"{float(span.start + span.length):.2f} s"
-            title = f"{lane.label}: {float(span.start):.2f} s to {end}"
-            drawing.write(
-                image, title, Rect(_GAP, top, image.shape[1] - 2 * _GAP, _LABEL), drawing.ACCENT
-            )
-            for column in range(_COLUMNS):
-                editor.seek(frames[len(frames) * (2 * column + 1) // (2 * _COLUMNS)])
-                cell = Rect(_GAP + column * across, top + _LABEL, width, height)
-                cell.of(image)[:] = monitor.picture(clip.frame(editor.time), (width, height))
-                caption = f"{float(editor.time):.2f} s, frame {editor.frame}"
-                drawing.write(
-                    image, caption, Rect(cell.x, cell.y + height, across, _LABEL), drawing.DIM
-                )
-    write_picture(path, image[..., ::-1].copy(), overwrite)
+    column_width = max(width, 150) + _GAP
+    row_height = height + 2 * _LABEL_HEIGHT
+    image_width = _COLUMNS * column_width + _GAP
+    image = np.full((len(rows) * row_height, image_width, 3), drawing.BACKGROUND, np.uint8)
+    for row, (label, span) in enumerate(rows):
+        top = row * row_height
+        end = "the end" if span.length is None else f"{float(span.start + span.length):.2f} s"
+        title = f"{label}: {float(span.start):.2f} s to {end}"
+        title_rect = Rect(_GAP, top, image_width - 2 * _GAP, _LABEL_HEIGHT)
+        drawing.write(image, title, title_rect, drawing.ACCENT)
+        frames = editor.frames_of(span)
+        for column in range(_COLUMNS):
+            # Each picture is from the middle of its fifth of the span.
+            editor.seek(frames[len(frames) * (2 * column + 1) // (2 * _COLUMNS)])
+            cell = Rect(_GAP + column * column_width, title_rect.bottom, width, height)
+            cell.crop(image)[:] = monitor.picture(source.frame(editor.time), cell.size)
+            caption = f"{float(editor.time):.2f} s, frame {editor.frame}"
+            caption_rect = Rect(cell.x, cell.bottom, column_width, _LABEL_HEIGHT)
+            drawing.write(image, caption, caption_rect, drawing.DIM)
+    write_picture(path, image[..., ::-1].copy(), editor.settings.overwrite)
+
+
+def _choose_rows(editor: Editor, diagnostics: Diagnostics) -> list[tuple[str, Span]]:
+    """The label and span of each instance to show, in order of time."""
+    instances = [
+        (number, bound.label, span)
+        for bound in editor.plan.lanes
+        for number, span in enumerate(bound.spans)
+    ]
+    if len(instances) > _MOST_ROWS:
+        diagnostics.note(f"The sheet shows {_MOST_ROWS} of {len(instances):,} instances.")
+    # Every effect's first instance is taken before any effect's second.
+    instances.sort(key=lambda instance: instance[0])
+    rows = [(label, span) for _, label, span in instances[:_MOST_ROWS]]
+    return sorted(rows, key=lambda row: row[1].start)

@@ -9,30 +9,44 @@ import numpy as np
 from vfx.core.color import Array
 
 Bgr = tuple[int, int, int]
-BACK, PANEL, TRACK = (22, 19, 18), (38, 33, 31), (70, 62, 58)
-TEXT, DIM, ACCENT, BAR, ALARM = (
-    (240, 236, 232),
-    (165, 156, 150),
-    (70, 190, 255),
-    (190, 130, 80),
-    (60, 50, 170),
-)
-LINE = 20  # the height of a line of text
+BACKGROUND = (22, 19, 18)
+PANEL = (38, 33, 31)
+CONTROL = (70, 62, 58)
+TEXT = (240, 236, 232)
+DIM = (165, 156, 150)
+ACCENT = (70, 190, 255)
+BAR = (190, 130, 80)
+ERROR = (60, 50, 170)
+LINE_HEIGHT = 20
 _FONT = cv2.FontFace("sans")
 
 
 class Rect(NamedTuple):
+    """A rectangle in the window's pixels."""
+
     x: int
     y: int
     width: int
     height: int
 
-    def holds(self, x: float, y: float) -> bool:
+    @property
+    def right(self) -> int:
+        return self.x + self.width
+
+    @property
+    def bottom(self) -> int:
+        return self.y + self.height
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.width, self.height
+
+    def contains(self, x: float, y: float) -> bool:
         return 0 <= x - self.x < self.width and 0 <= y - self.y < self.height
 
-    def of(self, image: Array) -> Array:
-        top, left = max(self.y, 0), max(self.x, 0)
-        return image[top : max(self.y + self.height, 0), left : max(self.x + self.width, 0)]
+    def crop(self, image: Array) -> Array:
+        """A view of the image's pixels inside this rectangle."""
+        return image[max(self.y, 0) : max(self.bottom, 0), max(self.x, 0) : max(self.right, 0)]
 
 
 def fill(image: Array, rect: Rect, color: Bgr) -> None:
@@ -41,30 +55,32 @@ def fill(image: Array, rect: Rect, color: Bgr) -> None:
 
 
 @lru_cache(maxsize=2000)
-def _lettering(text: str) -> Array:
-    """Its coverage, one line high."""
-    cover = np.zeros((LINE, 14 * len(text) + 4, 3), np.uint8)
-    (end, _), _ = cv2.putText(cover, text, (0, 15), (255, 255, 255), _FONT, 14, 450)
-    return cover[:, : end + 1, 0] / np.float32(255)
+def _coverage(text: str) -> Array:
+    """How much of each pixel the letters cover, in an image that is one line high."""
+    canvas = np.zeros((LINE_HEIGHT, 14 * len(text) + 4, 3), np.uint8)
+    (end, _), _ = cv2.putText(canvas, text, (0, 15), (255, 255, 255), _FONT, 14, 450)
+    return canvas[:, : end + 1, 0] / np.float32(255)
 
 
 def width_of(text: str) -> int:
-    return int(_lettering(text).shape[1])
+    return int(_coverage(text).shape[1])
 
 
 def write(image: Array, text: str, rect: Rect, color: Bgr = TEXT, right: bool = False) -> None:
-    """One line in the middle of `rect`'s height, cut short if it does not fit."""
+    """Draw one line in the middle of `rect`'s height, cut short if it does not fit."""
     text = " ".join(text.split())[:300]
     while len(text) > 1 and width_of(text) > rect.width:
-        text = text[: min(len(text) - 2, len(text) * rect.width // width_of(text))] + "…"
-    cover = _lettering(text)
-    left = rect.x + (rect.width - cover.shape[1]) * right
-    under = Rect(left, rect.y + (rect.height - LINE) // 2, cover.shape[1], LINE).of(image)
-    share = cover[: len(under), : under.shape[1], None]
-    under[:] = under + (np.array(color, np.float32) - under) * share
+        fitting_length = len(text) * rect.width // width_of(text)
+        text = text[: min(len(text) - 2, fitting_length)] + "…"
+    width = width_of(text)
+    left = rect.right - width if right else rect.x
+    top = rect.y + (rect.height - LINE_HEIGHT) // 2
+    under = Rect(left, top, width, LINE_HEIGHT).crop(image)
+    alpha = _coverage(text)[: len(under), : under.shape[1], None]
+    under[:] = under + (np.array(color, np.float32) - under) * alpha
 
 
-def wrapped(text: str, width: int) -> list[str]:
+def wrap(text: str, width: int) -> list[str]:
     lines = [""]
     for word in text.split():
         if lines[-1] and width_of(f"{lines[-1]} {word}") > width:
@@ -73,8 +89,8 @@ def wrapped(text: str, width: int) -> list[str]:
     return lines
 
 
-def outline(image: Array, corners: list[int]) -> None:
-    cv2.rectangle(image, corners[:2], corners[2:], ACCENT, 2)
+def outline(image: Array, corner: tuple[int, int], opposite: tuple[int, int]) -> None:
+    cv2.rectangle(image, corner, opposite, ACCENT, 2)
 
 
 def diamond(image: Array, x: int, y: int, color: Bgr) -> None:
