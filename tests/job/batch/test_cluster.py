@@ -1,6 +1,7 @@
 """A real Dask scheduler and two workers, all on loopback."""
 
 import json
+import logging
 import signal
 import subprocess
 import sys
@@ -98,10 +99,11 @@ def test_a_split_video_equals_a_single_render_though_a_worker_is_killed(cluster)
     ],
 )
 def test_a_batch_ends_when_its_cluster_dies_and_keeps_what_is_done(
-    victim, how, message, monkeypatch
+    victim, how, message, monkeypatch, caplog
 ):
     names = [save(f"{number}.png", texture(16, 12)) for number in range(3)]
     Path("dask").mkdir()
+    monkeypatch.setattr(logging.getLogger("distributed.client"), "handlers", [caplog.handler])
     with running_cluster(Path("dask").absolute(), 1) as (address, workers, scheduler):
 
         def strike(_):
@@ -113,3 +115,4 @@ def test_a_batch_ends_when_its_cluster_dies_and_keeps_what_is_done(
             vfx.batch(names, "out", scheduler=address, timeout=600, on_file=strike)
     assert Path("out/0.png").exists() and not list(Path("out").glob("*.part"))
     assert vfx.batch(names[0], "out")[0].status == "skipped"
+    assert "Traceback" not in caplog.text

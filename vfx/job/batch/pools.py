@@ -1,5 +1,6 @@
 """The two kinds of workers, behind one `concurrent.futures` interface."""
 
+import logging
 import os
 import signal
 import threading
@@ -166,9 +167,15 @@ class Cluster(Pool):
             raise self._outage(f"has had no workers for {_OUTAGE_SECONDS:g} s")
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
-        # The scheduler drops a closed client's tasks. One that is gone cannot be told.
-        with suppress(OSError):
-            self._client.close(timeout=5)
+        # A client that has lost its scheduler logs a traceback as it closes.
+        logger = logging.getLogger("distributed.client")
+        was_disabled = logger.disabled
+        logger.disabled = True
+        try:
+            with suppress(OSError):
+                self._client.close(timeout=5)  # the scheduler then drops its tasks
+        finally:
+            logger.disabled = was_disabled
 
     def _wait_for_workers(self) -> int:
         """Return how many tasks the cluster runs at a time, once it has a worker."""
