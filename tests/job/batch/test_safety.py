@@ -13,6 +13,7 @@ import pytest
 from kit import load, run, save, texture, written
 
 import vfx
+from vfx.core import files
 from vfx.core.errors import Diagnostics
 from vfx.job.batch import paths, search
 from vfx.job.batch.pools import Pool
@@ -71,6 +72,20 @@ def test_an_input_is_known_by_where_it_is_and_not_by_how_it_was_named(monkeypatc
     Path("current").unlink()
     Path("current").symlink_to("b")
     assert statuses("current", "out") == ["failed"]
+
+
+def test_a_name_that_another_batch_takes_at_the_last_moment_is_kept(monkeypatch):
+    save_pictures("a/x.png")
+    put_in_place = files.put_in_place
+
+    def after_a_rival(finished, final, *more):
+        if final.name == "x.png":
+            final.write_text("the rival's")
+        put_in_place(finished, final, *more)
+
+    monkeypatch.setattr(files, "put_in_place", after_a_rival)
+    assert statuses("a", "out") == ["failed"]
+    assert Path("out/x.png").read_text() == "the rival's"
 
 
 def test_a_record_that_names_no_input_lets_nothing_be_replaced():

@@ -73,12 +73,13 @@ class ResumeJournal:
 
     def commit(self, item: Item, staged: Path, fingerprint: str) -> None:
         """Record a finished file, and give it its name."""
-        self._own_entry(item)  # something may have taken the name meanwhile
+        # This asks again, since something may have taken the name meanwhile.
+        may_replace = self._own_entry(item) is not None or self._overwrite
         stamp = files.stamp_of(staged) or ()
         entry = _Entry(self._output_name(item), stamp, self._input_name(item), fingerprint)
         with files.writing(item.output):
             self._file.write(json.dumps(entry._asdict()).encode() + b"\n")
-            files.put_in_place(staged, item.output)
+            files.put_in_place(staged, item.output, may_replace)
 
     def close(self) -> None:
         self._file.close()
