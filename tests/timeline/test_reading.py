@@ -1,3 +1,5 @@
+"""Reading effects from `-e` and from files."""
+
 import time
 from pathlib import Path
 

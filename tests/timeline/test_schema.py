@@ -1,3 +1,5 @@
+"""The JSON Schema of timeline files."""
+
 import json
 import tomllib
 
@@ -12,7 +14,8 @@ VALIDATOR = Draft7Validator(schema())
 
 
 def test_the_command_prints_a_valid_schema():
-    Draft7Validator.check_schema(printed := json.loads(run("schema").stdout))
+    printed = json.loads(run("schema").stdout)
+    Draft7Validator.check_schema(printed)
     assert printed == schema()
 
 

@@ -1,3 +1,5 @@
+"""Saving a timeline, with the user's comments and spellings kept."""
+
 import pickle
 import tomllib
 from fractions import Fraction

@@ -1,5 +1,7 @@
+"""Constants, ramps, keys and eases."""
+
 import math
-from fractions import Fraction as F
+from fractions import Fraction
 
 import pytest
 from hypothesis import given
@@ -15,7 +17,9 @@ STAGE = units.Stage.of(1280, 720)
 
 
 def curve(raw, unit=None):
-    return read_animated(raw, unit or units.Length()).bind(STAGE, Span(Clock(F(25)), F(3), F(2)))
+    return read_animated(raw, unit or units.Length()).bind(
+        STAGE, Span(Clock(Fraction(25)), Fraction(3), Fraction(2))
+    )
 
 
 @pytest.mark.parametrize("name", EASES)
@@ -74,7 +78,7 @@ def test_a_point_is_in_heights(raw):
 
 
 @pytest.mark.parametrize("raw", ["#f80", "#FF8800", "#ff8800ff", (1, 8 / 15, 0)])
-def test_colours(raw):
+def test_every_spelling_of_one_colour_agrees(raw):
     assert units.read_color(raw) == pytest.approx((1, 8 / 15, 0, 1))
 
 

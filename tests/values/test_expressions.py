@@ -1,3 +1,5 @@
+"""The arithmetic that users write in a value."""
+
 import math
 import pickle
 
@@ -13,8 +15,8 @@ import vfx
 BLACK = np.zeros((2, 2, 3), np.float32)
 
 
-def values(expression, times, more=""):
-    """What it comes to, read from the brightness of a flash."""
+def evaluate_at(expression, times, more=""):
+    """The expression's value at each time, read from the brightness of a flash."""
     with vfx.Renderer(
         f"flash start=1,5 duration=2 strength={expression} {more}", fps=25
     ) as renderer:
@@ -38,21 +40,25 @@ def values(expression, times, more=""):
         ("t * 100", 1),
     ],
 )
-def test_names_and_functions(expression, expected):
-    assert values(expression, [5.5]) == pytest.approx([expected], abs=1e-6)
+def test_names_and_functions_have_their_documented_values(expression, expected):
+    assert evaluate_at(expression, [5.5]) == pytest.approx([expected], abs=1e-6)
 
 
 def test_random_holds_for_an_instance_and_wiggle_moves_smoothly():
-    first, again, second = values("random(0.2, 0.4)", [1, 2, 5])
+    first, again, second = evaluate_at("random(0.2, 0.4)", [1, 2, 5])
     assert 0.2 <= first == again != second <= 0.4
-    assert values("random(0.2, 0.4)", [1]) == [first] != values("random(0.2, 0.4)", [1], "seed=1")
-    assert values("abs(random() - random())", [1]) != [0]
-    path = np.array(values("0.5 + wiggle(4, 0.3)", np.arange(1, 3, 0.01)))
+    assert (
+        evaluate_at("random(0.2, 0.4)", [1])
+        == [first]
+        != evaluate_at("random(0.2, 0.4)", [1], "seed=1")
+    )
+    assert evaluate_at("abs(random() - random())", [1]) != [0]
+    path = np.array(evaluate_at("0.5 + wiggle(4, 0.3)", np.arange(1, 3, 0.01)))
     assert np.abs(np.diff(path)).max() < 0.04 < 0.2 < np.ptp(path) <= 0.6
 
 
 @pytest.mark.parametrize(
-    ("worked_out", "plain"),
+    ("with_expressions", "plain"),
     [
         ("shockwave center=0.2+t/5, min(0.6, 1) size=32px*t", "shockwave center=0.3,0.6 size=16px"),
         (
@@ -63,9 +69,11 @@ def test_random_holds_for_an_instance_and_wiggle_moves_smoothly():
         ("distort map=heat scroll=2*t,0", "distort map=heat scroll=0.5,0"),
     ],
 )
-def test_expressions_work_in_points_colours_masks_and_rates(worked_out, plain):
-    assert ref.psnr(render(worked_out, texture(), 0.5), render(plain, texture(), 0.5)) > 70
-    assert pickle.loads(pickle.dumps(vfx.Timeline(worked_out))) == vfx.Timeline(worked_out)
+def test_expressions_work_in_points_colours_masks_and_rates(with_expressions, plain):
+    assert ref.psnr(render(with_expressions, texture(), 0.5), render(plain, texture(), 0.5)) > 70
+    assert pickle.loads(pickle.dumps(vfx.Timeline(with_expressions))) == vfx.Timeline(
+        with_expressions
+    )
 
 
 @pytest.mark.parametrize(
@@ -95,45 +103,21 @@ def test_what_is_not_arithmetic_is_refused_when_it_is_written(expression, says):
 )
 def test_a_result_that_is_not_finite_gives_the_time(expression):
     with pytest.raises(vfx.TimelineError, match=r"strength: at 5\.500 s.*not a finite"):
-        values(expression, [5.5])
+        evaluate_at(expression, [5.5])
 
 
 @pytest.mark.parametrize(("expression", "says"), [("bass", "--audio"), ("track.x", "track=FILE")])
 def test_a_missing_sound_or_track_is_found_before_the_effect_begins(expression, says):
     with pytest.raises(vfx.TimelineError, match=says):
-        values(expression, [0])
+        evaluate_at(expression, [0])
 
 
-@given(
-    st.lists(
-        st.sampled_from(
-            [
-                "t",
-                "2",
-                "0",
-                "(",
-                ")",
-                "+",
-                "-",
-                "*",
-                "/",
-                "**",
-                "%",
-                "<",
-                ",",
-                "sin(",
-                "floor(",
-                " if ",
-                " else ",
-                "not ",
-                "px",
-            ]
-        ),
-        max_size=9,
-    )
-)
+TOKENS = [*"t20()+-*/%<,", "**", "sin(", "floor(", " if ", " else ", "not ", "px"]
+
+
+@given(st.lists(st.sampled_from(TOKENS), max_size=9))
 def test_any_text_gives_a_number_in_range_or_a_message(tokens):
     try:
-        assert 0 <= values("".join(tokens), [1.5])[0] <= 1
+        assert 0 <= evaluate_at("".join(tokens), [1.5])[0] <= 1
     except vfx.TimelineError as error:
         assert "effect 1" in str(error)

@@ -1,4 +1,6 @@
-from fractions import Fraction as F
+"""Times, timecodes and the clock that resolves them."""
+
+from fractions import Fraction
 
 import pytest
 from hypothesis import given
@@ -7,27 +9,27 @@ from hypothesis import strategies as st
 from vfx import TimelineError
 from vfx.values.times import Clock, Timecode, read_time
 
-NTSC = F(30000, 1001)
-CLOCK = Clock(F(25), F(10), timecode=Timecode(1, 0, 0, 0, False))
+NTSC = Fraction(30000, 1001)
+CLOCK = Clock(Fraction(25), Fraction(10), timecode=Timecode(1, 0, 0, 0, False))
 
 
 @pytest.mark.parametrize(
     ("written", "seconds"),
     [
-        (1.5, F(3, 2)),
-        (0.1, F(1, 10)),
-        (1 / 30, F(1, 30)),
-        ("1.5s", F(3, 2)),
-        (" 250 MS ", F(1, 4)),
-        ("1:02.5", F(125, 2)),
+        (1.5, Fraction(3, 2)),
+        (0.1, Fraction(1, 10)),
+        (1 / 30, Fraction(1, 30)),
+        ("1.5s", Fraction(3, 2)),
+        (" 250 MS ", Fraction(1, 4)),
+        ("1:02.5", Fraction(125, 2)),
         ("1:00:02", 3602),
-        ("45f", F(9, 5)),
+        ("45f", Fraction(9, 5)),
         ("50%", 5),
         ("end", 10),
         ("end-2s", 8),
-        ("End - 5f", F(49, 5)),
+        ("End - 5f", Fraction(49, 5)),
         ("end-10%", 9),
-        ("01:00:05:12", F(137, 25)),
+        ("01:00:05:12", Fraction(137, 25)),
     ],
 )
 def test_each_spelling_is_an_exact_time(written, seconds):
@@ -63,9 +65,9 @@ def test_a_timecode_counts_back_to_its_frame(frame, rate, drop):
 @given(st.lists(st.integers(1, 100), min_size=3, max_size=30), st.data())
 def test_frames_count_real_frames_when_their_rate_varies(gaps, data):
     ticks = [sum(gaps[:index]) for index in range(len(gaps))]
-    clock = Clock(F(30), F(sum(gaps), 1000), ticks, F(1, 1000))
+    clock = Clock(Fraction(30), Fraction(sum(gaps), 1000), ticks, Fraction(1, 1000))
     first = data.draw(st.integers(0, len(ticks) - 2))
     count = data.draw(st.integers(1, len(ticks) - 1 - first))
     start = clock.at(read_time(f"{first}f"))
-    assert start == F(ticks[first], 1000)
-    assert clock.after(start, read_time(f"{count}f")) == F(ticks[first + count], 1000)
+    assert start == Fraction(ticks[first], 1000)
+    assert clock.after(start, read_time(f"{count}f")) == Fraction(ticks[first + count], 1000)

@@ -1,4 +1,4 @@
-"""Effects from text."""
+"""Reading effects from `-e`, TOML and JSON."""
 
 import json
 import re
@@ -21,7 +21,7 @@ def is_json(path: Path) -> bool:
     return path.suffix.lower() == ".json"
 
 
-def _unique(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+def _unique_names(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     table = {}
     for name, value in pairs:
         if name in table:
@@ -31,41 +31,40 @@ def _unique(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def read_effect(name: object, given: Mapping[str, Any], origin: Origin) -> Effect:
-    """A built-in effect by its name, or a shader by its file's."""
+    """Make a built-in effect by its name, or a shader by its file's."""
     if is_shader(name):
         return read_shader(str(name), given, origin)
     plain = text.canonical(name)
-    with located(origin.label):
-        if plain not in BUILT_IN:
-            shaders = f"A shader's name ends in {', '.join(SUFFIXES)}."
-            raise TimelineError(
-                f"{brief(name)} is not an effect. "
-                + (shaders if "." in plain else nearest(plain, BUILT_IN))
-            )
+    if plain not in BUILT_IN:
+        hint = (
+            f"A shader's name ends in {', '.join(SUFFIXES)}."
+            if "." in plain
+            else nearest(plain, BUILT_IN)
+        )
+        with located(origin.label):
+            raise TimelineError(f"{brief(name)} is not an effect. {hint}")
     return BUILT_IN[plain].written(given, origin)
 
 
 def read_inline(line: str, label: str) -> Effect:
-    """An effect as `-e` gives it: its name, then `name=value` pairs."""
+    """Read an effect as `-e` gives it: its name, then `name=value` pairs."""
     with located(label):
         limits.check_count(len(line), limits.TIMELINE_BYTES, "characters")
         name, pairs = text.assignments(text.unquote(line))
         first, *stray = name.split(maxsplit=1) or [""]
         if not first:
             raise TimelineError('name the effect first, as in "shockwave start=1".')
-        if (
-            stray
-            and not is_shader(name)
-            and (text.canonical(first) in BUILT_IN or is_shader(first))
-        ):
+        first_is_effect = text.canonical(first) in BUILT_IN or is_shader(first)
+        if stray and first_is_effect and not is_shader(name):  # A shader's name may hold spaces.
             raise TimelineError(f"{brief(stray[0])} has no value. Write each as name=value.")
-        given = _unique(pairs)
+        given = _unique_names(pairs)
     return read_effect(name, given, Origin(label))
 
 
 def read_document(source: str, path: Path) -> list[Effect]:
+    """Read the effects in the text of a timeline file."""
     with located(str(path)):
-        tables = _tables(_parse(source, path))
+        tables = _effect_tables(_parse(source, path))
     effects = []
     for index, table in enumerate(tables):
         label = f"{path}, effect {index + 1}"
@@ -83,28 +82,29 @@ def read_document(source: str, path: Path) -> list[Effect]:
 
 def _parse(source: str, path: Path) -> Any:
     too_deep = f"it nests deeper than the limit of {limits.NESTING} levels."
-    # These two are found by eye, because parsing them would itself take seconds.
+    # These two are looked for in the text, because parsing them would itself take seconds.
     if re.search(rf"(?m)^[ \t\[]*(?:[\w\-\"' \t]+\.){{{limits.NESTING}}}", source):
         raise TimelineError(too_deep)
     limits.check_count(source.count("[[effect]]"), limits.EFFECTS, "effects")
     try:
-        return (
-            json.loads(source, object_pairs_hook=_unique)
-            if is_json(path)
-            else tomllib.loads(source)
-        )
+        if is_json(path):
+            return json.loads(source, object_pairs_hook=_unique_names)
+        return tomllib.loads(source)
     except RecursionError:
         raise TimelineError(too_deep) from None
     except ValueError as error:
-        found = re.search(r"line (\d+)", str(error))
-        lines = source.splitlines()
-        line = "".join(lines[int(found[1]) - 1 : int(found[1])] if found else lines[-1:]).strip()
-        if "\r" in source and "\n" not in source:
-            raise TimelineError("its lines end in CR alone. Save it with LF or CRLF.") from None
-        language = "JSON" if is_json(path) else "TOML"
-        raise TimelineError(
-            f"it is not valid {language}: {error}.\n  {brief(line)}\n{_advice(line)}".strip()
-        ) from None
+        raise _syntax_error(source, "JSON" if is_json(path) else "TOML", str(error)) from None
+
+
+def _syntax_error(source: str, language: str, problem: str) -> TimelineError:
+    if "\r" in source and "\n" not in source:
+        return TimelineError("its lines end in CR alone. Save it with LF or CRLF.")
+    lines = source.splitlines()
+    found = re.search(r"line (\d+)", problem)
+    number = int(found[1]) if found else len(lines)
+    line = lines[number - 1].strip() if 0 < number <= len(lines) else ""
+    message = f"it is not valid {language}: {problem}.\n  {brief(line)}\n{_advice(line)}"
+    return TimelineError(message.strip())
 
 
 def _advice(line: str) -> str:
@@ -121,20 +121,23 @@ def _advice(line: str) -> str:
     return ""
 
 
-def _tables(document: Any) -> list[Any]:
+def _effect_tables(document: Any) -> list[Any]:
     if not isinstance(document, Mapping):
         raise TimelineError('a timeline is an object with a list of effects: {"effect": [...]}.')
-    top = _unique((text.canonical(name), value) for name, value in document.items())
+    top = _unique_names((text.canonical(name), value) for name, value in document.items())
     if top.get("format", FORMAT) not in (FORMAT, str(FORMAT)):
         raise TimelineError(
             f"it is in format {brief(top['format'])}, and this vfx reads format {FORMAT}. "
             "Upgrade vfx."
         )
-    for name in top.keys() - {"$schema", "format", "effect"}:
-        raise TimelineError(
-            f"{brief(name)} is not known here. Put each effect under a line that says [[effect]]."
-        )
+    for name in top:
+        if name not in ("$schema", "format", "effect"):
+            raise TimelineError(
+                f"{brief(name)} is not known here. "
+                "Put each effect under a line that says [[effect]]."
+            )
     tables = top.get("effect", [])
-    tables = tables if isinstance(tables, list) else [tables]
+    if not isinstance(tables, list):
+        tables = [tables]
     limits.check_count(len(tables), limits.EFFECTS, "effects")
     return tables

@@ -1,5 +1,6 @@
 """A JSON Schema for timeline files, from the effects' own declarations."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -7,7 +8,6 @@ from vfx.effects import BUILT_IN
 from vfx.effects.params import Param
 from vfx.effects.shader import SUFFIXES, Foreign
 from vfx.timeline.reading import FORMAT
-from vfx.values.curves import UNBOUNDED
 from vfx.values.eases import EASES
 from vfx.values.kinds import read_switch
 from vfx.values.units import Unit
@@ -27,15 +27,18 @@ _KEY = {
 }
 
 
-def _value(param: Param) -> Schema:
+def _parameter_schema(param: Param) -> Schema:
     _, takes, _, help = param.row()
     schema: Schema = {"description": f"{help} ({takes})"}
     if param.default is not None:
         schema["default"] = param.default
     if param.words:
         schema["examples"] = list(param.words)
-    for name, bound, none in zip(("minimum", "maximum"), param.bounds, UNBOUNDED, strict=True):
-        schema |= {name: bound} if bound != none else {}
+    low, high = param.bounds
+    if math.isfinite(low):
+        schema["minimum"] = low
+    if math.isfinite(high):
+        schema["maximum"] = high
     if isinstance(param.kind, Unit):
         items = {"anyOf": [{"type": _PLAIN}, {"$ref": "#/definitions/key"}]}
         return schema | {"type": [*_PLAIN, "array"], "items": items}
@@ -46,8 +49,12 @@ def _value(param: Param) -> Schema:
     return schema | {"type": [*_PLAIN, "array"]}
 
 
-def _case(type: Schema, params: Mapping[str, Param], closed: bool) -> Schema:
-    properties = {"type": True, **{name: _value(param) for name, param in params.items()}}
+def _effect_schema(type: Schema, params: Mapping[str, Param], closed: bool) -> Schema:
+    """The rule for effects of one type. If it is `closed`, they may have no other parameters."""
+    properties = {
+        "type": True,
+        **{name: _parameter_schema(param) for name, param in params.items()},
+    }
     return {
         "if": {"properties": {"type": type}, "required": ["type"]},
         "then": {"properties": properties, "additionalProperties": not closed},
@@ -55,14 +62,17 @@ def _case(type: Schema, params: Mapping[str, Param], closed: bool) -> Schema:
 
 
 def schema() -> Schema:
-    shader = {"type": "string", "pattern": rf"\.({'|'.join(each[1:] for each in SUFFIXES)})$"}
+    extensions = "|".join(suffix.removeprefix(".") for suffix in SUFFIXES)
+    shader = {"type": "string", "pattern": rf"\.({extensions})$"}
     names = [{"const": name, "description": kind.__doc__} for name, kind in BUILT_IN.items()]
-    cases = [_case({"const": name}, kind.params, closed=True) for name, kind in BUILT_IN.items()]
+    cases = [
+        _effect_schema({"const": name}, kind.params, closed=True) for name, kind in BUILT_IN.items()
+    ]
     effect = {
         "type": "object",
         "properties": {"type": {"anyOf": [*names, shader]}},
         "required": ["type"],
-        "allOf": [*cases, _case(shader, Foreign.params, closed=False)],
+        "allOf": [*cases, _effect_schema(shader, Foreign.params, closed=False)],
     }
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",

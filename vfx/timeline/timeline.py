@@ -1,3 +1,5 @@
+"""The list of effects that a job applies."""
+
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
@@ -14,15 +16,16 @@ class Timeline(list[Effect]):
     """Effects in the order that they apply. A string is read as `-e` reads it."""
 
     path: Path | None = None
-    _text: str | None = None
-    _loaded: tuple[Effect, ...] = ()
+    _text: str | None = None  # of its file, when that was loaded
+    _loaded: tuple[Effect, ...] = ()  # the effects in that text
 
     def __init__(self, effects: Effects = ()) -> None:
         super().__init__()
         if isinstance(effects, Timeline):
             vars(self).update(vars(effects))
-        lone = isinstance(effects, str) or not isinstance(effects, Iterable)
-        for number, effect in enumerate([effects] if lone else effects, 1):  # type: ignore[arg-type]
+        if isinstance(effects, str) or not isinstance(effects, Iterable):
+            effects = [effects]
+        for number, effect in enumerate(effects, 1):
             with located("the timeline"):
                 limits.check_count(number, limits.EFFECTS, "effects")
             if not isinstance(effect, str | Effect):
@@ -38,7 +41,9 @@ class Timeline(list[Effect]):
         """Read a TOML file, or a JSON one if its name ends in .json."""
         source = files.read_text(Path(path))
         timeline = cls(read_document(source, Path(path)))
-        timeline.path, timeline._text, timeline._loaded = Path(path), source, tuple(timeline)
+        timeline.path = Path(path)
+        timeline._text = source
+        timeline._loaded = tuple(timeline)
         return timeline
 
     def save(self, path: files.PathLike | None = None) -> None:

@@ -1,4 +1,4 @@
-"""Effects to text, changing as little of the user's own file as possible."""
+"""Writing effects as TOML or JSON, changing as little of the user's own file as possible."""
 
 import json
 import os
@@ -19,7 +19,7 @@ from vfx.values.tracks import File, Track
 
 
 def _plain(value: Any) -> Any:
-    """A Python value as one that a file can hold."""
+    """Convert a Python value to one that a file can hold."""
     if isinstance(value, Mapping):
         return {name: _plain(part) for name, part in value.items()}
     if isinstance(value, list | tuple | range):
@@ -31,39 +31,38 @@ def _plain(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else value
 
 
-def _values(effect: Effect, folder: Path) -> dict[str, Any]:
-    """Its parameters as they are to be saved in `folder`."""
-    values: dict[str, Any] = {}
-    for name, raw in effect.given.items():
-        if callable(raw):
+def _saved_value(effect: Effect, name: str, folder: Path) -> Any:
+    """Return a parameter as it is to be saved in `folder`."""
+    raw = effect.given[name]
+    if callable(raw):
+        raise TimelineError(
+            f"{effect.name}: {name} is a Python function, which cannot be saved. "
+            "Use vfx.ramp or vfx.keys."
+        )
+    if isinstance(raw, Track):
+        if raw.path is None:
             raise TimelineError(
-                f"{effect.name}: {name} is a Python function, which cannot be saved. "
-                "Use vfx.ramp or vfx.keys."
+                f"{effect.name}: {name} is a track with no file. Give vfx.track an output."
             )
-        if isinstance(raw, Track):
-            if raw.path is None:
-                raise TimelineError(
-                    f"{effect.name}: {name} is a track with no file. Give vfx.track an output."
-                )
-            values[name] = _moved(os.path.relpath(raw.path), Path(), folder)
-            continue
-        values[name] = _plain(raw)
-        checked = effect.checked[name]
-        checked = checked.track if isinstance(checked, Animated) else checked
-        parts = checked if type(checked) is tuple else (checked,)
-        if effect.origin.folder.absolute() != folder and any(isinstance(p, File) for p in parts):
-            spellings = text.items(values[name]) if len(parts) > 1 else [values[name]]
-            moved = [
-                _moved(part.name, effect.origin.folder, folder)
-                if isinstance(part, File)
-                else spelling
-                for part, spelling in zip(parts, spellings, strict=True)
-            ]
-            values[name] = moved if len(moved) > 1 else moved[0]
-    return values
+        return _rebased(os.path.relpath(raw.path), Path(), folder)
+    value = _plain(raw)
+    checked = effect.checked[name]
+    if isinstance(checked, Animated):
+        checked = checked.track
+    parts = checked if type(checked) is tuple else (checked,)
+    names_a_file = any(isinstance(part, File) for part in parts)
+    if not names_a_file or effect.origin.folder.absolute() == folder:
+        return value
+    spellings = text.items(value) if len(parts) > 1 else [value]
+    rebased = [
+        _rebased(part.name, effect.origin.folder, folder) if isinstance(part, File) else spelling
+        for part, spelling in zip(parts, spellings, strict=True)
+    ]
+    return rebased if len(rebased) > 1 else rebased[0]
 
 
-def _moved(name: str, old: Path, new: Path) -> str:
+def _rebased(name: str, old: Path, new: Path) -> str:
+    """Return the name, from the folder `new`, of the file that is called `name` in `old`."""
     if os.path.isabs(name) or old.absolute().drive != new.drive:
         return (old.absolute() / name).as_posix()
     return Path(os.path.relpath(os.path.realpath(old / name), os.path.realpath(new))).as_posix()
@@ -81,79 +80,104 @@ def _toml_value(value: Any) -> Any:
     return value
 
 
-def _update(table: Any, effect: Effect, folder: Path, toml: bool) -> Any:
+def _update(table: Any, effect: Effect, folder: Path, toml: bool) -> None:
     """Make `table` say `effect`, and leave alone each entry that already does."""
-    moves = bool(effect.sources) and effect.origin.folder.absolute() != folder
-    kind = _moved(effect.name, effect.origin.folder, folder) if moves else effect.name
-    values = {"type": kind, **_values(effect, folder)}
-    spelled = {}
+    values = {name: _saved_value(effect, name, folder) for name in effect.given}
+    spellings = {}
     for spelling in list(table):
         name = "type" if text.canonical(spelling) == "type" else effect.known(spelling)
-        spelled[name] = spelling
-        if name not in values:
+        spellings[name] = spelling
+        if name != "type" and name not in values:
             del table[spelling]
+    is_shader_elsewhere = bool(effect.sources) and effect.origin.folder.absolute() != folder
+    if is_shader_elsewhere:
+        values = {"type": _rebased(effect.name, effect.origin.folder, folder), **values}
+    elif "type" not in spellings:
+        values = {"type": effect.name, **values}
     for name, value in values.items():
-        if name not in spelled or ((name != "type" or moves) and table[spelled[name]] != value):
-            table[spelled.get(name, name)] = _toml_value(value) if toml else value
-    return table
+        if name not in spellings or table[spellings[name]] != value:
+            table[spellings.get(name, name)] = _toml_value(value) if toml else value
 
 
 def write_document(
     effects: Sequence[Effect], path: Path, source: str | None, loaded: Sequence[Effect]
 ) -> str:
-    """The text for `path`. `source` is the text, in its language, that `loaded` came from."""
-    toml, folder = not is_json(path), path.parent.absolute()
-    document: Any
-    if source is None:
-        document = tomlkit.parse(f"format = {FORMAT}\n") if toml else {"format": FORMAT}
-    else:
-        document = tomlkit.parse(source) if toml else json.loads(source)
+    """Return the text for `path`. `source` is the text, in its language, of `loaded`."""
+    folder = path.parent.absolute()
+    if is_json(path):
+        document = {"format": FORMAT} if source is None else json.loads(source)
+        document = _with_effects(document, effects, loaded, folder)
+        if source is not None and document == json.loads(source):
+            return source
+        return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
+    document = tomlkit.parse(f"format = {FORMAT}\n" if source is None else source)
+    written: str = _with_effects(document, effects, loaded, folder).as_string()
+    if source and "\r\n" in source:
+        return written.replace("\r\n", "\n").replace("\n", "\r\n")
+    return written
+
+
+def _with_effects(
+    document: Any, effects: Sequence[Effect], loaded: Sequence[Effect], folder: Path
+) -> Any:
+    """Return the document with these effects, each in the table that it was loaded from."""
+    toml = isinstance(document, tomlkit.TOMLDocument)
     key = next((name for name in document if text.canonical(name) == "effect"), "effect")
-    old = document.get(key, [])
-    old = list(old) if isinstance(old, list) else [old]
-    free = {(e.origin, e.name): table for e, table in zip(loaded, old, strict=False)}
-    inline = isinstance(document.get(key), Array)
-    fresh = dict if not toml else tomlkit.inline_table if inline else tomlkit.table
-    tables = [
-        _update(free.pop((e.origin, e.name), None) or fresh(), e, folder, toml) for e in effects
-    ]
-    if [id(table) for table in tables] != [id(table) for table in old]:
-        if not toml or inline:
-            document[key] = tables
-        else:
-            document = _rearranged(document, key, old, tables)
+    entry = document.get(key, [])
+    is_inline = isinstance(entry, Array)
+    old_tables = list(entry) if isinstance(entry, list) else [entry]
+    unused = {
+        (effect.origin, effect.name): table
+        for effect, table in zip(loaded, old_tables, strict=False)
+    }
+    tables = []
+    for effect in effects:
+        table = unused.pop((effect.origin, effect.name), None) or _new_table(toml, is_inline)
+        _update(table, effect, folder, toml)
+        tables.append(table)
+    if list(map(id, tables)) == list(map(id, old_tables)):
+        return document
+    if toml and not is_inline:
+        return _rearranged(document, key, old_tables, tables)
+    document[key] = tables
+    return document
+
+
+def _new_table(toml: bool, is_inline: bool) -> Any:
     if not toml:
-        unchanged = source is not None and document == json.loads(source)
-        return (
-            str(source) if unchanged else json.dumps(document, indent=2, ensure_ascii=False) + "\n"
-        )
-    written: str = document.as_string()
-    return (
-        written.replace("\r\n", "\n").replace("\n", "\r\n") if "\r\n" in (source or "") else written
-    )
+        return {}
+    return tomlkit.inline_table() if is_inline else tomlkit.table()
 
 
-def _rearranged(document: Any, key: str, old: list[Any], tables: list[Any]) -> Any:
-    """The document with these tables. A comment just above a table travels with it."""
+def _rearranged(document: Any, key: str, old_tables: list[Any], tables: list[Any]) -> Any:
+    """Return the document with these tables. A comment just above a table travels with it."""
 
-    def split_comment(block: str) -> tuple[str, str]:
-        lines = block.splitlines(keepends=True)
-        cut = len(lines)
-        while cut and lines[cut - 1].lstrip().startswith("#"):
-            cut -= 1
-        return "".join(lines[:cut]), "".join(lines[cut:])
-
-    def block_of(table: Any) -> str:
-        single = tomlkit.document()
-        single[key] = AoT([table], parsed=True)
-        return single.as_string()
+    def text_of(table: Any) -> str:
+        alone = tomlkit.document()
+        alone[key] = AoT([table], parsed=True)
+        return alone.as_string()
 
     document.pop(key, None)
-    head, above, blocks = document.as_string(), "", {}
-    if "\n\n" in head.replace("\r", ""):  # else the comment is the file's own heading
-        head, above = split_comment(head)
-    for table in old:
-        body, below = (block_of(table), "") if table is old[-1] else split_comment(block_of(table))
-        blocks[id(table)], above = above + body, below
-    parts = [head, *(blocks.get(id(table)) or block_of(table) for table in tables)]
+    head = document.as_string()
+    comment = ""  # tomlkit counts the comment above a table as the end of what comes before it
+    if "\n\n" in head.replace("\r", ""):  # Otherwise the comment is the file's own heading.
+        head, comment = _split_last_comment(head)
+    blocks = {}
+    for table in old_tables:
+        body = text_of(table)
+        next_comment = ""
+        if table is not old_tables[-1]:
+            body, next_comment = _split_last_comment(body)
+        blocks[id(table)] = comment + body
+        comment = next_comment
+    parts = [head, *(blocks.get(id(table)) or text_of(table) for table in tables)]
     return tomlkit.parse("\n\n".join(part.strip() for part in parts if part.strip()) + "\n")
+
+
+def _split_last_comment(block: str) -> tuple[str, str]:
+    """Split TOML before the comment lines that it ends with."""
+    lines = block.splitlines(keepends=True)
+    cut = len(lines)
+    while cut and lines[cut - 1].lstrip().startswith("#"):
+        cut -= 1
+    return "".join(lines[:cut]), "".join(lines[cut:])

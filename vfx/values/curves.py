@@ -21,16 +21,17 @@ from vfx.values.units import Amount, Color, Stage, Unit, Vector
 Keys = list[dict[str, Any]]
 Bounds = tuple[float, float]
 UNBOUNDED = (-math.inf, math.inf)
+_PIECES_A_SECOND = 4  # for integrating a curve whose knots are not known
 
 
 def ramp(first: Any, last: Any, ease: str = "linear") -> str:
     """A value that goes from `first` to `last` over the effect's duration."""
     read_ease(ease)
-    ends = (",".join(map(_spell, text.items(end))) for end in (first, last))
+    ends = (",".join(map(_as_text, text.items(end))) for end in (first, last))
     return "..".join(ends) + ("" if ease == "linear" else f"@{ease}")
 
 
-def _spell(part: Any) -> str:
+def _as_text(part: Any) -> str:
     return part if isinstance(part, str) else repr(text.number(part)).removesuffix(".0")
 
 
@@ -43,6 +44,8 @@ def keys(*frames: tuple[Any, Any] | tuple[Any, Any, str]) -> Keys:
 
 
 class Key(NamedTuple):
+    """A value at a time. Its ease shapes the way to the next key."""
+
     time: TimeSpec
     value: Amount
     ease: Ease = EASES["linear"]
@@ -56,23 +59,26 @@ class Span(NamedTuple):
     length: Fraction | None  # None: to an end that is not known
 
     def frames(self) -> range:
-        end = self.clock.duration or self.start
-        times = (self.start, end if self.length is None else self.start + self.length)
-        return range(
-            *(math.ceil(self.clock.frame_at(min(max(t, Fraction(0)), end))) for t in times)
-        )
+        """Return the source's frames on which the instance is active."""
+        source_end = self.clock.duration or self.start
+        end = source_end if self.length is None else self.start + self.length
+
+        def first_frame_from(time: Fraction) -> int:
+            return math.ceil(self.clock.frame_at(min(max(time, Fraction(0)), source_end)))
+
+        return range(first_frame_from(self.start), first_frame_from(end))
 
     def progress(self, t: float) -> float:
-        """How far through it is, `t` seconds in."""
+        """Return the fraction of the instance that has passed after `t` seconds."""
         length = self.clock.need_duration("progress") if self.length is None else self.length
         return t / float(length or 1)
 
     def frame(self, t: float) -> int:
-        """The source's frame that shows `t` seconds in, though `t` was rounded to a float."""
+        """Return the source's frame `t` seconds in, though `t` was rounded to a float."""
         return math.floor(self.clock.frame_at(self.start + Fraction(t) + Fraction(1, 10**6)))
 
     def offset(self, spec: TimeSpec) -> Fraction:
-        """A time that counts from the instance's start, in seconds."""
+        """Convert a time that counts from the instance's start to seconds."""
         if spec.relative and self.length is None:
             self.clock.need_duration("a ramp or a percentage on an effect with no end")
         return self.clock.after(self.start, spec, self.length) - self.start
@@ -85,31 +91,34 @@ class Curve:
         """`knots` are the times between which it is smooth; None if they are not known."""
         self.value = value
         self._knots = knots if knots is None else [0.0, *(knot for knot in knots if knot > 0)]
-        self._sums: dict[int, dict[int, float]] = {}
+        self._areas: dict[int, dict[int, float]] = {}  # for each axis, the area up to each knot
 
     def integral(self, t: float, axis: int = 0) -> float:
-        """The area under the curve from 0 to `t`, the same in whatever order it is asked."""
-        index = int(t * 4) if self._knots is None else bisect_right(self._knots, t) - 1
-        sums = self._sums.setdefault(axis, {0: 0.0})
-        for piece in range(len(sums), index + 1):
+        """Return the area under the curve from 0 to `t`. The order of calls does not matter."""
+        index = (
+            int(t * _PIECES_A_SECOND) if self._knots is None else bisect_right(self._knots, t) - 1
+        )
+        areas = self._areas.setdefault(axis, {0: 0.0})
+        for piece in range(len(areas), index + 1):
             area = self._area(self._knot(piece - 1), self._knot(piece), axis)
-            sums[piece] = sums[piece - 1] + area
-        if self._knots and index == len(self._knots) - 1:
-            return sums[index] + self.value(t)[axis] * (t - self._knots[index])
-        return sums[index] + self._area(self._knot(index), t, axis)
+            areas[piece] = areas[piece - 1] + area
+        if self._knots and index == len(self._knots) - 1:  # It is constant from the last knot on.
+            return areas[index] + self.value(t)[axis] * (t - self._knots[index])
+        return areas[index] + self._area(self._knot(index), t, axis)
 
     def _knot(self, index: int) -> float:
-        return index / 4 if self._knots is None else self._knots[index]
+        return index / _PIECES_A_SECOND if self._knots is None else self._knots[index]
 
     def _area(self, start: float, end: float, axis: int, steps: int = 12) -> float:
-        """Two-point Gauss quadrature, which never samples a jump at either end."""
-        step, side = (end - start) / steps, 0.5 / math.sqrt(3)
-        nodes = (start + step * (i + 0.5 + shift) for i in range(steps) for shift in (-side, side))
+        """Integrate by two-point Gauss quadrature, which never samples a jump at either end."""
+        step = (end - start) / steps
+        shifts = (-0.5 / math.sqrt(3), 0.5 / math.sqrt(3))
+        nodes = (start + step * (index + 0.5 + shift) for index in range(steps) for shift in shifts)
         return step / 2 * sum(self.value(node)[axis] for node in nodes)
 
 
 class Scope(NamedTuple):
-    """What an instance gives to a value that is worked out and not keyed."""
+    """What an instance provides for a value that follows an expression or a track."""
 
     name: str  # of the parameter
     lookup: Callable[[str, float], float]  # a name in an expression, at a time
@@ -119,7 +128,10 @@ class Scope(NamedTuple):
 
 @dataclass(frozen=True)
 class Animated:
-    """A checked value that still needs its source and its instance. It has one of four forms."""
+    """A checked value that still needs its source and its instance.
+
+    It has exactly one of keys, a function, expressions and a track. A constant has one key.
+    """
 
     unit: Unit
     bounds: Bounds
@@ -139,7 +151,7 @@ class Animated:
     def bind(self, stage: Stage, span: Span, scope: Scope | None = None) -> Curve:
         if not self.keys:
             scope = scope or Scope("it", lambda name, t: 0.0)
-            function = self.function or self._worked_out(stage, scope)
+            function = self.function or self._function_of_time(stage, scope)
             return Curve(partial(self._call, function, stage, float(span.start), scope.name), None)
         values = [self.unit.settle(key.value, stage) for key in self.keys]
         if self.constant:
@@ -152,31 +164,34 @@ class Animated:
             index = bisect_right(times, t) - 1
             if not 0 <= index < len(times) - 1:
                 return values[max(index, 0)]
-            share = self.keys[index].ease((t - times[index]) / (times[index + 1] - times[index]))
+            progress = (t - times[index]) / (times[index + 1] - times[index])
+            eased = self.keys[index].ease(progress)
             ends = zip(values[index], values[index + 1], strict=True)
-            return self._clamp(tuple(a + (b - a) * share for a, b in ends))
+            return self._clamp(tuple(first + (last - first) * eased for first, last in ends))
 
         return Curve(value, times)
 
-    def _worked_out(self, stage: Stage, scope: Scope) -> Callable[[float], Any]:
-        expressions = self.expressions
+    def _function_of_time(self, stage: Stage, scope: Scope) -> Callable[[float], Any]:
+        """Join the track's columns, or the expressions, into one function like a user's own."""
+        axes: list[Callable[[float], float]]
         if scope.track and self.track:
-            own = text.canonical(scope.name)
-            column = next((c for c in (own, "value") if c in scope.track.columns), own)
-            names = [f"track.{column}" for column in self.unit.columns or (column,)]
-            parts: list[Callable[[float], float]] = [partial(scope.lookup, name) for name in names]
+            columns = self.unit.columns or [_column_for(scope.name, scope.track)]
+            names = [f"track.{column}" for column in columns]
+            axes = [partial(scope.lookup, name) for name in names]
         else:
             names = sorted(self.names - {"t", "px"})
-            salts = (f"{scope.salt} {axis}" for axis in range(len(expressions)))
-            pixels = self.unit.pixels(stage)
-            parts = [
-                e.bind(scope.lookup, px, salt)
-                for e, px, salt in zip(expressions, pixels, salts, strict=False)
+            pairs = zip(self.expressions, self.unit.pixels(stage), strict=False)
+            axes = [
+                expression.bind(scope.lookup, pixel, f"{scope.salt} {axis}")
+                for axis, (expression, pixel) in enumerate(pairs)
             ]
         for name in names:
             scope.lookup(name, 0)  # so that a missing sound or column shows before any rendering
-        arrange = self.unit.tracked if self.track else list
-        return lambda t: arrange([part(t) for part in parts]) if len(parts) > 1 else parts[0](t)
+        if len(axes) == 1:
+            return axes[0]
+        if self.track:
+            return lambda t: self.unit.tracked([axis(t) for axis in axes])
+        return lambda t: [axis(t) for axis in axes]
 
     def _call(
         self, function: Callable[[float], Any], stage: Stage, start: float, name: str, t: float
@@ -195,38 +210,45 @@ class Animated:
         return tuple(min(max(part, low), high) for part in vector)
 
 
+def _column_for(parameter: str, track: Track) -> str:
+    """The track's column with the parameter's name or, failing that, the one called value."""
+    name = text.canonical(parameter)
+    return "value" if name not in track.columns and "value" in track.columns else name
+
+
 def read_animated(raw: Any, unit: Unit, bounds: Bounds = UNBOUNDED) -> Animated:
+    """Check a value in any of the forms that can change over time."""
     if callable(raw):
         return Animated(unit, bounds, function=raw)
-    if track := raw if isinstance(raw, Track) else table_named(raw):
+    track = raw if isinstance(raw, Track) else table_named(raw)
+    if track:
         return Animated(unit, bounds, track=track)
-
-    def amount(written: Any) -> Amount:
-        parts = unit.read(written)
-        low, high = bounds
-        if any(value < low or (value > high and not pixels) for value, pixels in parts):
-            raise TimelineError(f"{brief(written)} is out of range. Use {describe(bounds)}.")
-        return parts
-
+    read_amount = partial(_read_amount, unit, bounds)
     if tables := key_tables(raw):
         limits.check_count(len(tables), limits.KEYS, "keys in one value")
-        found = [_read_key(table, number, amount) for number, table in enumerate(tables, 1)]
-    elif isinstance(raw, str) and ".." in raw:
-        found = _read_ramp(raw, amount)
-    else:
-        try:
-            found = [Key(TimeSpec(), amount(raw))]
-        except TimelineError:
-            parts = text.items(raw)
-            named = isinstance(unit, Color) and len(parts) == 1
-            if named or not any(isinstance(part, str) and looks_like_one(part) for part in parts):
-                raise
-            if len(parts) not in unit.counts:
-                raise text.not_a(raw, unit.expected) from None
-            return Animated(
-                unit, bounds, expressions=tuple(Expression(str(part)) for part in parts)
-            )
-    return Animated(unit, bounds, tuple(found))
+        found = [_read_key(table, number, read_amount) for number, table in enumerate(tables, 1)]
+        return Animated(unit, bounds, tuple(found))
+    if isinstance(raw, str) and ".." in raw:
+        return Animated(unit, bounds, tuple(_read_ramp(raw, read_amount)))
+    try:
+        return Animated(unit, bounds, (Key(TimeSpec(), read_amount(raw)),))
+    except TimelineError:
+        parts = text.items(raw)
+        is_color_name = isinstance(unit, Color) and len(parts) == 1
+        has_expression = any(isinstance(part, str) and looks_like_one(part) for part in parts)
+        if is_color_name or not has_expression:
+            raise
+    if len(parts) not in unit.counts:
+        raise text.not_a(raw, unit.expected)
+    return Animated(unit, bounds, expressions=tuple(Expression(str(part)) for part in parts))
+
+
+def _read_amount(unit: Unit, bounds: Bounds, raw: Any) -> Amount:
+    amount = unit.read(raw)
+    low, high = bounds
+    if any(value < low or (value > high and not pixels) for value, pixels in amount):
+        raise TimelineError(f"{brief(raw)} is out of range. Use {describe(bounds)}.")
+    return amount
 
 
 def describe(bounds: Bounds) -> str:
@@ -237,42 +259,44 @@ def describe(bounds: Bounds) -> str:
 
 
 def key_tables(raw: Any) -> list[Any]:
-    """The keys of a keyed value; none for any other."""
+    """Return the keys of a keyed value, or an empty list for a value in any other form."""
     if isinstance(raw, str) and "{" in raw:
         tables = []
         for item in text.items(raw):
             head, pairs = text.assignments(item[1:-1])
-            tables.append(dict(pairs) if item[:1] + item[-1:] == "{}" and not head else item)
+            is_table = text.is_bracketed(item, "{}") and not head
+            tables.append(dict(pairs) if is_table else item)
         return tables
     if isinstance(raw, list | tuple) and any(isinstance(item, Mapping) for item in raw):
         return list(raw)
     return []
 
 
-def _read_key(table: Any, number: int, amount: Callable[[Any], Amount]) -> Key:
+def _read_key(table: Any, number: int, read_amount: Callable[[Any], Amount]) -> Key:
     with located(f"key {number}"):
         if not isinstance(table, Mapping):
             raise text.not_a(table, "a key such as {t = 0, value = 1}")
         fields = {text.canonical(name): value for name, value in table.items()}
         known = ("t", "value", "ease")
-        for name in fields.keys() - known:
-            raise TimelineError(f"{brief(name)} is not part of a key. {nearest(name, known)}")
+        for name in fields:
+            if name not in known:
+                raise TimelineError(f"{brief(name)} is not part of a key. {nearest(name, known)}")
         if not {"t", "value"} <= fields.keys():
             raise TimelineError("a key needs both t and value.")
         ease = read_ease(fields.get("ease", "linear"))
-        return Key(read_time(fields["t"]), amount(fields["value"]), ease)
+        return Key(read_time(fields["t"]), read_amount(fields["value"]), ease)
 
 
-def _read_ramp(raw: str, amount: Callable[[Any], Amount]) -> list[Key]:
+def _read_ramp(raw: str, read_amount: Callable[[Any], Amount]) -> list[Key]:
     if "..." in raw:
         raise TimelineError(f"{brief(raw)} has three dots. A ramp has two, as in 0..0.5.")
-    stops, at, name = raw.partition("@")
-    ease = read_ease(name if at else "linear")
+    stops, at_sign, ease_name = raw.partition("@")
+    ease = read_ease(ease_name if at_sign else "linear")
     values = text.split(stops, "..")
     if len(values) < 2:
         raise text.not_a(raw, "a ramp such as 0..1@out-cubic")
     limits.check_count(len(values), limits.KEYS, "stops in one ramp")
     return [
-        Key(TimeSpec(Fraction(100 * index, len(values) - 1), "%"), amount(value), ease)
+        Key(TimeSpec(Fraction(100 * index, len(values) - 1), "%"), read_amount(value), ease)
         for index, value in enumerate(values)
     ]

@@ -9,10 +9,11 @@ from vfx.core.errors import TimelineError, brief, nearest
 from vfx.values import text
 
 Ease = Callable[[float], float]
+_BOUNCE_ARCS = ((7, 4), (3, 2), (1, 1), (0, 0.5))  # the start and half width of each, in elevenths
 
 
-def _back(x: float, pull: float = 1.70158) -> float:
-    return x * x * ((pull + 1) * x - pull)
+def _back(x: float, overshoot: float = 1.70158) -> float:
+    return x * x * ((overshoot + 1) * x - overshoot)
 
 
 def _elastic(x: float, period: float = 0.3) -> float:
@@ -20,10 +21,11 @@ def _elastic(x: float, period: float = 0.3) -> float:
 
 
 def _bounce(x: float) -> float:
-    """Four parabolic arcs, each twice as long and four times as high as the one before."""
-    at = 11 * x
-    start, half = next(arc for arc in ((7, 4), (3, 2), (1, 1), (0, 0.5)) if at >= arc[0])
-    return (half**2 - (at - start - half) ** 2) / 16
+    """Make four parabolic arcs, each twice as long and four times as high as the one before."""
+    elevenths = 11 * x
+    start, half_width = next(arc for arc in _BOUNCE_ARCS if elevenths >= arc[0])
+    from_peak = elevenths - start - half_width
+    return (half_width**2 - from_peak**2) / 16
 
 
 _IN: dict[str, Ease] = {
@@ -39,8 +41,8 @@ _IN: dict[str, Ease] = {
     "bounce": _bounce,
 }
 # By convention these two are retuned when they are squeezed into half the time.
-_HALVES = _IN | {
-    "back": partial(_back, pull=1.70158 * 1.525),
+_IN_OUT_HALVES = _IN | {
+    "back": partial(_back, overshoot=1.70158 * 1.525),
     "elastic": partial(_elastic, period=0.45),
 }
 
@@ -58,19 +60,24 @@ EASES: dict[str, Ease] = {
     "hold": lambda x: float(x >= 1),
     **{f"in-{name}": ease for name, ease in _IN.items()},
     **{f"out-{name}": partial(_out, ease) for name, ease in _IN.items()},
-    **{f"in-out-{name}": partial(_in_out, ease) for name, ease in _HALVES.items()},
+    **{f"in-out-{name}": partial(_in_out, ease) for name, ease in _IN_OUT_HALVES.items()},
 }
 
 
 def _bezier(x1: float, y1: float, x2: float, y2: float, x: float) -> float:
-    def along(a: float, b: float, s: float) -> float:
-        return 3 * s * (1 - s) * (a * (1 - s) + b * s) + s**3
+    """Find by bisection where the curve reaches `x`, and return its y there."""
+
+    def coordinate(first: float, second: float, s: float) -> float:
+        return 3 * s * (1 - s) * (first * (1 - s) + second * s) + s**3
 
     low, high = 0.0, 1.0
     for _ in range(40):
         middle = (low + high) / 2
-        low, high = (middle, high) if along(x1, x2, middle) < x else (low, middle)
-    return along(y1, y2, high) if x > 0 else 0.0
+        if coordinate(x1, x2, middle) < x:
+            low = middle
+        else:
+            high = middle
+    return coordinate(y1, y2, high) if x > 0 else 0.0
 
 
 def read_ease(raw: object) -> Ease:

@@ -17,7 +17,8 @@ SOUND = ("loudness", "bass", "mid", "treble", "beat")
 TRACK = ("track.x", "track.y", "track.size", "track.confidence")
 NAMES = ("t", "time", "progress", "frame", "index", *SOUND, *TRACK)
 _CONSTANTS = {"pi": math.pi, "tau": math.tau, "e": math.e}
-_LONGEST, _DEEPEST = 1000, 40
+_LONGEST = 1000  # characters
+_DEEPEST = 40  # levels of nesting
 
 
 def _clamp(x: float, low: float = 0, high: float = 1) -> float:
@@ -25,12 +26,12 @@ def _clamp(x: float, low: float = 0, high: float = 1) -> float:
 
 
 def _smoothstep(a: float, b: float, x: float) -> float:
-    share = float(x >= a) if a == b else _clamp((x - a) / (b - a))
-    return share * share * (3 - 2 * share)
+    fraction = float(x >= a) if a == b else _clamp((x - a) / (b - a))
+    return fraction * fraction * (3 - 2 * fraction)
 
 
-def _dice(*keys: float) -> float:
-    """From 0 to 1, and the same on every machine."""
+def _hash_to_unit(*keys: float) -> float:
+    """Return a random number from 0 to 1 that is the same on every machine."""
     from hashlib import blake2b
 
     digest = blake2b(repr([float(key) for key in keys]).encode(), digest_size=6).digest()
@@ -38,19 +39,19 @@ def _dice(*keys: float) -> float:
 
 
 def _random(salt: float, t: float, low: float = 0, high: float = 1, key: float = 0) -> float:
-    return low + (high - low) * _dice(salt, key)
+    return low + (high - low) * _hash_to_unit(salt, key)
 
 
 def _wiggle(salt: float, t: float, frequency: float = 1, amount: float = 1) -> float:
-    knot, share = divmod(t * frequency, 1)
-    before, after = (2 * _dice(salt, knot + step) - 1 for step in (0, 1))
-    return amount * (before + (after - before) * _smoothstep(0, 1, share))
+    knot, fraction = divmod(t * frequency, 1)
+    before, after = (2 * _hash_to_unit(salt, knot + step) - 1 for step in (0, 1))
+    return amount * (before + (after - before) * _smoothstep(0, 1, fraction))
 
 
-# Each with the numbers of arguments that it takes.
-_ONE = "sin cos tan asin acos atan sinh cosh tanh exp sqrt log2 log10 floor ceil degrees radians"
+_UNARY = "sin cos tan asin acos atan sinh cosh tanh exp sqrt log2 log10 floor ceil degrees radians"
+# Each function comes with the numbers of arguments that it takes.
 FUNCTIONS: dict[str, tuple[Callable[..., float], range | tuple[int, ...]]] = {
-    **{name: (getattr(math, name), (1,)) for name in _ONE.split()},
+    **{name: (getattr(math, name), (1,)) for name in _UNARY.split()},
     **{name: (getattr(math, name), (2,)) for name in ("atan2", "hypot", "pow")},
     "log": (math.log, (1, 2)),
     "abs": (abs, (1,)),
@@ -62,7 +63,7 @@ FUNCTIONS: dict[str, tuple[Callable[..., float], range | tuple[int, ...]]] = {
     "max": (max, range(2, 100)),
     "step": (lambda edge, x: x >= edge, (2,)),
     "clamp": (_clamp, (1, 3)),
-    "lerp": (lambda a, b, share: a + (b - a) * share, (3,)),
+    "lerp": (lambda a, b, fraction: a + (b - a) * fraction, (3,)),
     "smoothstep": (_smoothstep, (3,)),
     "random": (_random, (0, 2, 3)),
     "wiggle": (_wiggle, (0, 1, 2)),
@@ -70,7 +71,7 @@ FUNCTIONS: dict[str, tuple[Callable[..., float], range | tuple[int, ...]]] = {
 _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
-    ast.Mult: lambda a, b: float(a) * b,  # floats overflow at once, where integers would grind on
+    ast.Mult: lambda a, b: float(a) * b,  # Floats overflow at once, where integers would grow.
     ast.Div: operator.truediv,
     ast.FloorDiv: operator.floordiv,
     ast.Mod: operator.mod,
@@ -89,16 +90,18 @@ _STRUCTURE = (ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.Compare, ast.IfExp, ast.An
 
 
 def looks_like_one(raw: str) -> bool:
-    """Whether text that is no plain value should be judged as an expression."""
+    """Return whether text that is no plain value should be judged as an expression."""
     bare = re.sub(rf"^{text.NUMBER}\s*[a-z%]*$|^#.*", "", text.tidy(raw))
     return bool(re.search(r"[a-z_(]|[\d)]\s*[-+*/%^<>]", bare))
 
 
 class Expression:
+    """A parsed expression that holds only what is allowed."""
+
     def __init__(self, written: str) -> None:
         self.written = written.strip()
         self.names: set[str] = set()
-        self._calls = 0
+        self._random_calls = 0
         if len(written) > _LONGEST:
             raise TimelineError(f"an expression is at most {_LONGEST:,} characters long.")
         plain = re.sub(r"(?<=[\d.])\s*px\b", "*px", " ".join(text.tidy(written).split()))
@@ -116,23 +119,14 @@ class Expression:
         return hash(self.written)
 
     def _checked(self, node: Any, depth: int) -> Any:
-        """The node, if it is one of the few that are allowed."""
+        """Return the node ready to evaluate, or raise if it is of a kind that is not allowed."""
         if depth > _DEEPEST:
             raise TimelineError(f"{brief(self.written)} nests deeper than {_DEEPEST} levels.")
         if isinstance(node, ast.Constant) and type(node.value) in (int, float):
             return ast.Constant(text.number(node.value))
-        if isinstance(node, ast.Name) or (
-            isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name)
-        ):
-            name = ast.unparse(node)
-            if name in _CONSTANTS:
-                return ast.Constant(_CONSTANTS[name])
-            if name not in (*NAMES, "px"):
-                raise TimelineError(
-                    f"{brief(name)} is not a number or a known name. {nearest(name, NAMES)}"
-                )
-            self.names.add(name)
-            return ast.Name(name)
+        is_dotted_name = isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name)
+        if isinstance(node, ast.Name) or is_dotted_name:
+            return self._name(ast.unparse(node))
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and not node.keywords:
             return self._call(node.func.id, [self._checked(arg, depth + 1) for arg in node.args])
         if type(node) not in _OPERATORS and not isinstance(node, _STRUCTURE):
@@ -141,10 +135,21 @@ class Expression:
                 f"{brief(self.written)} may hold only numbers, arithmetic and vfx's own names.{hint}"
             )
         for name, child in ast.iter_fields(node):
-            many = isinstance(child, list)
-            checked = [self._checked(each, depth + 1) for each in (child if many else [child])]
-            setattr(node, name, checked if many else checked[0])
+            if isinstance(child, list):
+                setattr(node, name, [self._checked(each, depth + 1) for each in child])
+            else:
+                setattr(node, name, self._checked(child, depth + 1))
         return node
+
+    def _name(self, name: str) -> ast.expr:
+        if name in _CONSTANTS:
+            return ast.Constant(_CONSTANTS[name])
+        if name not in (*NAMES, "px"):
+            raise TimelineError(
+                f"{brief(name)} is not a number or a known name. {nearest(name, NAMES)}"
+            )
+        self.names.add(name)
+        return ast.Name(name)
 
     def _call(self, name: str, arguments: list[Any]) -> ast.Call:
         if name not in FUNCTIONS:
@@ -153,31 +158,31 @@ class Expression:
         if len(arguments) not in counts:
             takes = "2 or more" if isinstance(counts, range) else " or ".join(map(str, counts))
             raise TimelineError(f"{name}() takes {takes} numbers, and has {len(arguments)}.")
-        if name in ("random", "wiggle"):  # each call has dice of its own
-            self._calls += 1
-            salt = ast.BinOp(ast.Name("salt"), ast.Add(), ast.Constant(float(self._calls)))
+        if name in ("random", "wiggle"):  # Each call gets random numbers of its own.
+            self._random_calls += 1
+            salt = ast.BinOp(ast.Name("salt"), ast.Add(), ast.Constant(float(self._random_calls)))
             arguments = [salt, ast.Name("t"), *arguments]
         return ast.Call(ast.Name(name), arguments, [])
 
     def bind(
         self, lookup: Callable[[str, float], float], pixel: float, salt: str
     ) -> Callable[[float], float]:
-        """As a function of `t`. `salt` tells its random numbers from those of any other."""
+        """Return it as a function of `t`. `salt` sets its random numbers apart from any other's."""
         from simpleeval import SimpleEval
 
-        own = {"px": pixel, "salt": zlib.crc32(salt.encode()) * 1000.0, "t": 0.0}
-        evaluator = SimpleEval(
-            _OPERATORS,
-            {name: function for name, (function, _) in FUNCTIONS.items()},
-            lambda node: own[node.id] if node.id in own else lookup(node.id, own["t"]),
-        )
+        variables = {"px": pixel, "salt": zlib.crc32(salt.encode()) * 1000.0, "t": 0.0}
 
-        lock = Lock()  # frames are drawn side by side
+        def value_of_name(node: ast.Name) -> float:
+            return variables[node.id] if node.id in variables else lookup(node.id, variables["t"])
+
+        functions = {name: function for name, (function, _) in FUNCTIONS.items()}
+        evaluator = SimpleEval(_OPERATORS, functions, value_of_name)
+        lock = Lock()  # Several threads may draw frames at once.
 
         def value(t: float) -> float:
             try:
                 with lock:
-                    own["t"] = t
+                    variables["t"] = t
                     result = float(evaluator.eval(self.written, self._tree))
             except (ArithmeticError, ValueError):
                 result = math.nan

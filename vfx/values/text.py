@@ -12,16 +12,17 @@ from vfx.core.errors import TimelineError, brief
 NUMBER = r"[-+]?(?:\d{1,20}(?:\.\d{0,30})?|\.\d{1,30})(?:e\+?\d{1,2}|e-\d{1,3})?"
 DECIMAL_COMMA = "Write decimals with a point, as in 0.05: a comma separates values."
 _QUOTED = r"""(?<![^\s=,\[({])(?:"[^"]*"|'[^']*'|“[^”]*”)"""
-_NAME = r"(?<![^\s,;])([^\W\d][\w-]{0,99})\s{0,99}=(?!=)"
+_NAME = r"(?<![^\s,;])(?P<name>[^\W\d][\w-]{0,99})\s{0,99}=(?!=)"
 
 
 def canonical(name: object) -> str:
-    """A name as vfx spells it, whatever its letter case, dashes or nationality."""
+    """Return a name as vfx spells it, whatever its letter case, dashes or nationality."""
     plain = re.sub(r"[-\s]+", "_", str(name).strip().casefold())
     return plain.replace("colour", "color").replace("centre", "center")
 
 
 def tidy(text: str) -> str:
+    """Return a value without outer spaces, capitals or a typographic minus sign."""
     return text.strip().replace("\N{MINUS SIGN}", "-").casefold()
 
 
@@ -45,39 +46,47 @@ def _outside_brackets(pattern: str, text: str) -> Iterator[re.Match[str]]:
 
 def split(text: str, separator: str = ",") -> list[str]:
     """Split where `separator` stands outside brackets and quotes."""
-    cuts = [match.span() for match in _outside_brackets(re.escape(separator), text)]
-    starts, ends = [0, *(end for _, end in cuts)], [*(start for start, _ in cuts), len(text)]
-    return [text[start:end].strip() for start, end in zip(starts, ends, strict=True)]
+    parts = []
+    start = 0
+    for match in _outside_brackets(re.escape(separator), text):
+        parts.append(text[start : match.start()].strip())
+        start = match.end()
+    return [*parts, text[start:].strip()]
 
 
 def assignments(text: str) -> tuple[str, list[tuple[str, str]]]:
-    """The text before the first `name=`, and each name with the value that runs to the next."""
-    names = list(_outside_brackets(_NAME, text))
-    ends = [*(name.start() for name in names), len(text)]
-    head, *values = (
-        unquote(text[start:end].strip().rstrip(",;"))
-        for start, end in zip([0, *(name.end() for name in names)], ends, strict=True)
-    )
-    return head, [(name[4], value) for name, value in zip(names, values, strict=True)]
+    """Return the text before the first `name=`, and each name with the value that follows it."""
+    matches = list(_outside_brackets(_NAME, text))
+    starts = [0, *(match.end() for match in matches)]
+    ends = [*(match.start() for match in matches), len(text)]
+    pieces = (text[start:end] for start, end in zip(starts, ends, strict=True))
+    head, *values = (unquote(piece.strip().rstrip(",;")) for piece in pieces)
+    return head, [(match["name"], value) for match, value in zip(matches, values, strict=True)]
+
+
+def is_bracketed(text: str, brackets: str) -> bool:
+    """Return whether the text begins and ends with this pair of brackets, such as "[]"."""
+    return text.startswith(brackets[0]) and text.endswith(brackets[1])
 
 
 def items(raw: Any) -> list[Any]:
-    """The parts of `a,b`, `[a, b]` or a sequence. Anything else is one part."""
+    """Return the parts of `a,b`, `[a, b]` or a sequence. Anything else is one part."""
     if isinstance(raw, str):
         parts = split(raw)
-        if len(parts) == 1 and raw.strip()[:1] + raw.strip()[-1:] in ("[]", "()"):
-            parts = split(raw.strip()[1:-1])
+        if len(parts) == 1 and (is_bracketed(parts[0], "[]") or is_bracketed(parts[0], "()")):
+            parts = split(parts[0][1:-1])
         if len(parts) > 1 and not parts[-1]:
             parts.pop()
         return [unquote(part) for part in parts]
-    if isinstance(raw, list | tuple | range) or bool(getattr(raw, "ndim", False)):
+    is_array = getattr(raw, "ndim", 0) > 0
+    if isinstance(raw, list | tuple | range) or is_array:
         limits.check_count(len(raw), limits.INSTANCES, "values in one list")
         return list(raw)
     return [raw]
 
 
 def refuse_decimal_comma(raw: object) -> None:
-    """`0,05` can only be a decimal, because nobody writes the number 5 as 05."""
+    """Refuse `0,05`, which can only be a decimal, because nobody writes the number 5 as 05."""
     if isinstance(raw, str) and re.search(r"(?<![\d.:])\d+,0\d+(?![\d:.])", raw):
         raise TimelineError(f"{brief(raw)} has a decimal comma. {DECIMAL_COMMA}")
 
@@ -93,6 +102,7 @@ def number(raw: object, expected: str = "a number") -> float:
 
 
 def not_a(raw: object, expected: str) -> TimelineError:
+    """Return the error for a value that is not what was expected."""
     comma = isinstance(raw, str) and re.search(r"(?<![\d.])\d+,\d+(?![\d.])", raw)
     hint = f" {DECIMAL_COMMA}" if comma else ""
     return TimelineError(f"{brief(raw) or 'an empty value'} is not {expected}.{hint}")

@@ -16,6 +16,8 @@ _UNITS = {"": "s", "s": "s", "sec": "s", "ms": "s", "f": "f", "frames": "f", "%"
 
 
 class Timecode(NamedTuple):
+    """An SMPTE timecode. Drop-frame skips a few labels in nine minutes of every ten."""
+
     hours: int
     minutes: int
     seconds: int
@@ -31,24 +33,29 @@ class Timecode(NamedTuple):
         return cls(hours, minutes, seconds, frames, ";" in label)
 
     def number(self, rate: Fraction) -> int:
-        """The number of frames since 00:00:00:00."""
+        """Return the number of frames since 00:00:00:00."""
         base, skipped = self._counting(rate)
         minutes = 60 * self.hours + self.minutes
-        if self.frames >= base or (minutes % 10 and not self.seconds and self.frames < skipped):
+        is_skipped = minutes % 10 != 0 and self.seconds == 0 and self.frames < skipped
+        if self.frames >= base or is_skipped:
             raise TimelineError(f"there is no frame {self} at {float(rate):.5g} frames a second.")
-        return (
-            (60 * minutes + self.seconds) * base + self.frames - skipped * (minutes - minutes // 10)
-        )
+        labels = (60 * minutes + self.seconds) * base + self.frames
+        short_minutes = minutes - minutes // 10
+        return labels - skipped * short_minutes
 
     def plus(self, frames: int, rate: Fraction) -> "Timecode":
+        """Return the timecode this many frames later."""
         base, skipped = self._counting(rate)
-        index = self.number(rate) + frames
-        tens, rest = divmod(index, 600 * base - 9 * skipped)
-        index += skipped * (9 * tens + max(rest - skipped, 0) // (60 * base - skipped))
-        seconds, frame = divmod(index, base)
+        number = self.number(rate) + frames
+        frames_in_short_minute = 60 * base - skipped
+        frames_in_ten_minutes = 600 * base - 9 * skipped
+        tens, rest = divmod(number, frames_in_ten_minutes)
+        short_minutes = 9 * tens + max(rest - skipped, 0) // frames_in_short_minute
+        seconds, frame = divmod(number + skipped * short_minutes, base)
         return Timecode(seconds // 3600 % 24, seconds // 60 % 60, seconds % 60, frame, self.drop)
 
     def _counting(self, rate: Fraction) -> tuple[int, int]:
+        """The number of labels in a second, and the number that a short minute skips."""
         base = max(round(rate), 1)
         if self.drop and base % 30:
             raise TimelineError(
@@ -81,7 +88,7 @@ class TimeSpec:
 
 
 def exact(raw: object, expected: str = "a number") -> Fraction:
-    """A number as the fraction that its author meant: 0.1 is a tenth, and 1/30 a thirtieth."""
+    """Return the fraction that a number's author meant: 0.1 is a tenth, and 1/30 a thirtieth."""
     if isinstance(raw, Fraction):
         return raw
     value = text.number(raw, expected)
@@ -91,7 +98,8 @@ def exact(raw: object, expected: str = "a number") -> Fraction:
 
 def read_time(raw: object) -> TimeSpec:
     spec = _read_text(raw) if isinstance(raw, str) else TimeSpec(exact(raw, _EXPECTED))
-    if abs(spec.amount) > limits.SECONDS * (limits.FRAME_RATE if spec.unit == "f" else 1):
+    limit = limits.SECONDS * limits.FRAME_RATE if spec.unit == "f" else limits.SECONDS
+    if abs(spec.amount) > limit:
         raise TimelineError(f"{brief(raw)} is past the limit of {limits.SECONDS:,} seconds.")
     return spec
 
@@ -102,25 +110,33 @@ def _read_text(raw: str) -> TimeSpec:
         return TimeSpec(from_end=True)
     if timecode := Timecode.read(written):
         return TimeSpec(unit="f", timecode=timecode)
-    before_end = re.match(r"end\s*-\s*", written)
-    written = written[before_end.end() :] if before_end else written
+    if before_end := re.match(r"end\s*-\s*", written):
+        spec = _read_amount(written[before_end.end() :], raw)
+        return TimeSpec(-spec.amount, spec.unit, from_end=True)
+    return _read_amount(written, raw)
+
+
+def _read_amount(written: str, raw: str) -> TimeSpec:
     if match := re.fullmatch(r"(?:(\d{1,4}):)?(\d{1,6}):([0-5]\d(?:\.\d{0,20})?)", written):
-        amount, unit = 3600 * int(match[1] or 0) + 60 * int(match[2]) + Fraction(match[3]), "s"
-    elif (match := re.fullmatch(rf"({text.NUMBER})\s*([a-z%]*)", written)) and match[2] in _UNITS:
-        amount, unit = Fraction(match[1]) / (1000 if match[2] == "ms" else 1), _UNITS[match[2]]
-    else:
+        hours, minutes, seconds = map(Fraction, match.groups("0"))
+        return TimeSpec(3600 * hours + 60 * minutes + seconds)
+    match = re.fullmatch(rf"({text.NUMBER})\s*([a-z%]*)", written)
+    if not match or match[2] not in _UNITS:
         raise text.not_a(raw, _EXPECTED)
-    return TimeSpec(-amount if before_end else amount, unit, bool(before_end))
+    amount = Fraction(match[1])
+    if match[2] == "ms":
+        amount /= 1000
+    return TimeSpec(amount, _UNITS[match[2]])
 
 
 @dataclass(frozen=True)
 class Clock:
-    """A source's timing. 0 is its first frame."""
+    """The timing of a source's frames. Time 0 is its first frame."""
 
     rate: Fraction | None = None
     duration: Fraction | None = None
     ticks: Sequence[int] = ()  # when each frame is shown, if they are not evenly spaced
-    tick: Fraction = Fraction(1)
+    tick: Fraction = Fraction(1)  # the seconds in one unit of `ticks`
     timecode: Timecode | None = None
     ask_for_duration: str = "Give --duration."
 
@@ -141,11 +157,12 @@ class Clock:
         return self.rate
 
     def frame_time(self, frame: Fraction) -> Fraction:
+        """Return when a frame is shown. A fraction of a frame is a fraction of its length."""
         index = max(min(int(frame), len(self.ticks) - 1), 0)
         return self._shown_at(index) + (frame - index) * self._shown_for(index)
 
     def frame_at(self, time: Fraction) -> Fraction:
-        """The frame number at a time, with a fraction for how far into the frame it is."""
+        """Return the frame number at a time, with a fraction for how far into the frame it is."""
         index = max(bisect_right(self.ticks, time / self.tick) - 1, 0)
         return index + (time - self._shown_at(index)) / self._shown_for(index)
 
@@ -160,17 +177,21 @@ class Clock:
         return 1 / self.need_rate()
 
     def at(self, spec: TimeSpec) -> Fraction:
-        """The moment that `spec` names."""
-        if spec.timecode:
-            rate, first = self.need_rate(), self.timecode
-            label = spec.timecode._replace(drop=True) if first and first.drop else spec.timecode
-            return self.frame_time(
-                Fraction(label.number(rate) - (first.number(rate) if first else 0))
-            )
-        return self.after(Fraction(0), spec)
+        """Return the time that `spec` names."""
+        if not spec.timecode:
+            return self.after(Fraction(0), spec)
+        rate = self.need_rate()
+        label = spec.timecode
+        if self.timecode and self.timecode.drop:
+            label = label._replace(drop=True)
+        first_number = self.timecode.number(rate) if self.timecode else 0
+        return self.frame_time(Fraction(label.number(rate) - first_number))
 
     def after(self, start: Fraction, spec: TimeSpec, length: Fraction | None = None) -> Fraction:
-        """The moment `spec` after `start`. `%` and `end` refer to `length`, else to the source."""
+        """Return the time `spec` after `start`.
+
+        `%` and `end` refer to `length` or, without that, to the source.
+        """
         if spec.from_end:
             end = self.need_duration("end") if length is None else start + length
             return self.after(end, replace(spec, from_end=False), length)

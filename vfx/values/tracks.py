@@ -4,6 +4,7 @@ import os
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ class File(NamedTuple):
 
 
 def table_named(raw: object) -> File | None:
+    """Return the value as a file, if it is the name of a table."""
     name = os.fspath(raw) if isinstance(raw, str | os.PathLike) else ""
     return File(name, table=True) if name.lower().endswith(TABLES) and "\0" not in name else None
 
@@ -34,29 +36,31 @@ class Track:
     path: Path | None = None
 
     def at(self, column: str, time: float) -> float:
-        """Straight between rows, and held before the first and after the last."""
-        values, row = self.columns[column], bisect_right(self.times, time) - 1
+        """Interpolate a column linearly. It holds before the first row and after the last."""
+        values = self.columns[column]
+        row = bisect_right(self.times, time) - 1
         if not 0 <= row < len(values) - 1:
             return values[max(row, 0)]
-        share = (time - self.times[row]) / (self.times[row + 1] - self.times[row])
-        return values[row] + (values[row + 1] - values[row]) * share
+        fraction = (time - self.times[row]) / (self.times[row + 1] - self.times[row])
+        return values[row] + (values[row + 1] - values[row]) * fraction
 
     def lost(self) -> list[tuple[float, float]]:
-        """The first and last time of each stretch in which the target was not seen."""
-        stretches: list[tuple[float, float]] = []
-        missing = False
-        for time, confidence in zip(self.times, self.columns.get("confidence", ()), strict=False):
-            if not confidence:
-                stretches.append((stretches.pop()[0] if missing else time, time))
-            missing = not confidence
+        """Return the first and last time of each stretch in which the target was not seen."""
+        rows = zip(self.times, self.columns.get("confidence", ()), strict=False)
+        stretches = []
+        for is_seen, group in groupby(rows, key=lambda row: bool(row[1])):
+            if not is_seen:
+                times = [time for time, _ in group]
+                stretches.append((times[0], times[-1]))
         return stretches
 
     def save(self, path: files.PathLike, overwrite: bool = False) -> None:
         files.check_output(Path(path), (), overwrite)
-        rows = zip(self.times, *self.columns.values(), strict=True)
-        lines = [",".join([f"{time:.6f}", *(f"{v:.5f}" for v in rest)]) for time, *rest in rows]
+        lines = [",".join(["time", *self.columns])]
+        for time, *values in zip(self.times, *self.columns.values(), strict=True):
+            lines.append(",".join([f"{time:.6f}", *(f"{value:.5f}" for value in values)]))
         with files.replacing(Path(path), overwrite) as partial:
-            partial.write_text("\n".join([",".join(["time", *self.columns]), *lines, ""]))
+            partial.write_text("\n".join(lines) + "\n")
 
     def __repr__(self) -> str:
         return f"Track({self.path or hex(id(self))}, {len(self.times)} rows)"

@@ -10,7 +10,7 @@ from vfx.values.units import Amount, Color, Part, Stage, Unit, Vector
 
 
 class Whole(Unit):
-    """Rounded on the way to the shader, so that it can still be ramped."""
+    """An integer. It is rounded on the way to the shader, so that it can still be ramped."""
 
     name = "whole number"
 
@@ -33,7 +33,7 @@ class Whole(Unit):
 
 
 class Flag(Unit):
-    """True from 0.5 up, so that an expression such as `beat > 0.9` can set it."""
+    """A switch. It is true from 0.5 up, so that an expression such as `beat > 0.9` can set it."""
 
     name = "true, false"
 
@@ -48,34 +48,37 @@ class Numbers(Unit):
     """A vector, a matrix by columns, or an array of those."""
 
     def __init__(self, type: str, width: int, length: int = 0, y_up: bool = False) -> None:
-        self._width, self._total, self._y_up = width, width * max(length, 1), y_up
-        self._array = bool(length)
-        self.name = f"{type}[{length}]" if length else type
-        self.expected = f"a {self.name}: {'up to ' * self._array}{self._total} numbers"
+        self._width = width
+        self._total = width * max(length, 1)
+        self._y_up = y_up
+        self._is_array = length > 0
+        if self._is_array:
+            self.name = f"{type}[{length}]"
+            self.expected = f"a {self.name}: up to {self._total} numbers"
+        else:
+            self.name = type
+            self.expected = f"a {self.name}: {self._total} numbers"
         self.counts = (1, *range(width, self._total + 1, width))
         self.columns = "xy" if self._total == 2 else ""
 
     def read(self, raw: Any) -> Amount:
         text.refuse_decimal_comma(raw)
-        items = text.items(raw)
-        if self._array:
-            numbers = [
-                number
-                for item in items
-                for number in self._numbers(text.items(item), item if self._width > 2 else None)
-            ]
+        if self._is_array:
+            numbers = [number for item in text.items(raw) for number in self._read_element(item)]
         else:
-            numbers = self._numbers(items, raw)
-            numbers *= self._width if len(numbers) == 1 else 1
+            numbers = self._read_element(raw)
+            if len(numbers) == 1:
+                numbers *= self._width
         if len(numbers) not in self.counts:
             raise text.not_a(raw, self.expected)
-        return tuple(map(Part, numbers + [0.0] * (self._total - len(numbers))))
+        padding = [0.0] * (self._total - len(numbers))
+        return tuple(map(Part, numbers + padding))
 
-    def _numbers(self, items: Sequence[Any], whole: Any) -> list[float]:
-        """A shader need not say which of its vectors are colours, so any may be given one."""
-        if self._width in (3, 4) and isinstance(whole, str) and _is_color(whole):
-            return [part.number for part in Color().read(whole)][: self._width]
-        return [text.number(item, self.expected) for item in items]
+    def _read_element(self, raw: Any) -> list[float]:
+        # A shader need not say which of its vectors are colours, so any may be given one.
+        if self._width in (3, 4) and isinstance(raw, str) and _is_color(raw):
+            return [part.number for part in Color().read(raw)][: self._width]
+        return [text.number(item, self.expected) for item in text.items(raw)]
 
     def pixels(self, stage: Stage) -> Vector:
         return (1.0,) * self._total
@@ -95,7 +98,9 @@ class Shade(Color):
         parts = text.items(raw)
         if len(parts) not in self.counts:
             return super().read(raw)
-        return tuple(Part(text.number(part, self.expected)) for part in (*parts, 1)[:4])
+        if len(parts) == 3:
+            parts.append(1)
+        return tuple(Part(text.number(part, self.expected)) for part in parts)
 
     def settle(self, amount: Amount, stage: Stage) -> Vector:
         return Unit.settle(self, amount, stage)

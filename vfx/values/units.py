@@ -55,22 +55,23 @@ class Unit:
     columns = ""  # of a track, where they are not the parameter's own name
 
     def read(self, raw: Any) -> Amount:
+        """Check a value as it was written, and return its numbers."""
         return (self._part(raw),)
 
     def settle(self, amount: Amount, stage: Stage) -> Vector:
-        """The value in effect units, in a form that can be interpolated."""
+        """Convert a value to effect units, in a form that can be interpolated."""
         return tuple(part.number for part in amount)
 
     def pixels(self, stage: Stage) -> Vector:
-        """What `1px` is in an expression, for each number of the value."""
+        """Return what `1px` is in an expression, for each number of the value."""
         return (1.0,) * 4
 
     def tracked(self, row: Sequence[float]) -> Sequence[float]:
-        """A track's numbers as this unit would have them written."""
+        """Return a track's numbers as this unit would have them written."""
         return row
 
     def finish(self, vector: Vector) -> Any:
-        """The value as an effect gets it."""
+        """Return the value as an effect gets it."""
         return vector if len(vector) > 1 else vector[0]
 
     def _part(self, raw: Any) -> Part:
@@ -82,6 +83,8 @@ class Unit:
 
 
 class Angle(Unit):
+    """An angle in degrees, clockwise."""
+
     name = "degrees"
     expected = "an angle in degrees"
     suffix = "deg"
@@ -99,6 +102,8 @@ class Pixels(Unit):
 
 
 class Length(Unit):
+    """A fraction of the picture's height, or a number of the source's pixels."""
+
     name = "length"
     expected = "a length such as 0.1 or 24px"
     suffix = "px"
@@ -150,11 +155,15 @@ class Pair(Unit):
 
 
 class Lengths(Pair, Length):
+    """One length for both axes, or one for each."""
+
     name = "length or x,y"
     expected = "a length such as 0.1 or 24px, or one for each axis"
 
 
 class Point(Unit):
+    """A place, as fractions of the picture's width and height, or in the source's pixels."""
+
     name = "point"
     columns = "xy"
     counts = (2,)
@@ -166,13 +175,13 @@ class Point(Unit):
         parts = text.items(raw)
         if len(parts) != 2:
             raise text.not_a(raw, self.expected)
-        x, y = amount = self._part(parts[0]), self._part(parts[1])
-        if any(abs(value - 0.5) > (1e6 if pixels else 3) for value, pixels in amount):
+        x, y = map(self._part, parts)
+        if any(abs(value - 0.5) > (1e6 if pixels else 3) for value, pixels in (x, y)):
             raise TimelineError(
                 f"{brief(raw)} is far outside the picture. Points are fractions from 0 to 1. "
                 f"For pixels, write {x.number:g}px,{y.number:g}px."
             )
-        return amount
+        return x, y
 
     def settle(self, amount: Amount, stage: Stage) -> Vector:
         return Across().settle(amount[:1], stage) + Length().settle(amount[1:], stage)
@@ -182,6 +191,8 @@ class Point(Unit):
 
 
 class Color(Unit):
+    """An sRGB colour with alpha."""
+
     name = "colour"
     columns = "rgb"
     counts = (3, 4)
@@ -195,7 +206,9 @@ class Color(Unit):
             channels = [text.number(part, self.expected) for part in parts]
         if len(channels) not in (3, 4) or not all(0 <= channel <= 1 for channel in channels):
             raise text.not_a(raw, f"{self.expected}, or three or four numbers from 0 to 1")
-        return tuple(Part(channel) for channel in (*channels, 1.0)[:4])
+        if len(channels) == 3:
+            channels.append(1.0)
+        return tuple(map(Part, channels))
 
     def _named(self, name: str) -> list[float]:
         if name in ("transparent", "clear"):
@@ -209,10 +222,12 @@ class Color(Unit):
         if name in known:
             return [byte / 255 for byte in webcolors.name_to_rgb(name)]
         hint = nearest(name, known) if name.isalpha() else ""
-        raise TimelineError(f"{text.not_a(name, self.expected)} {hint * (len(hint) < 50)}".strip())
+        if len(hint) >= 50:  # It is the whole list of names, which would bury the message.
+            hint = ""
+        raise TimelineError(f"{text.not_a(name, self.expected)} {hint}".strip())
 
-    # Premultiplied between keys, so that a fade to transparent does not pass through grey.
     def settle(self, amount: Amount, stage: Stage) -> Vector:
+        """Premultiply the colour, so that a fade to transparent does not pass through grey."""
         *rgb, alpha = (part.number for part in amount)
         return (*(channel * alpha for channel in rgb), alpha)
 
