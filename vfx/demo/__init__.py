@@ -18,6 +18,7 @@ _CLIPS = {
 
 
 def draw_inputs(folder: Path, overwrite: bool) -> None:
+    """Write the pictures, clips, sound and text files that the examples use."""
     scene = scenery.scene()
     pictures = {
         "scene.png": scene,
@@ -25,11 +26,11 @@ def draw_inputs(folder: Path, overwrite: bool) -> None:
         "pixels.png": scenery.as_pixel_art(scene),
         "game.png": props.with_hud(scene),
         "hero.png": props.hero(0),
-        "sheet.png": props.sheet(),
+        "sheet.png": props.sprite_sheet(),
         "logo.png": props.logo(),
         "green.png": props.on_green_screen(),
         "lamp.png": props.lamp(),
-        "height.png": props.tiles(),
+        "height.png": props.glass_blocks(),
     }
     with files.writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
@@ -46,6 +47,7 @@ def draw_inputs(folder: Path, overwrite: bool) -> None:
 
 
 def showcase(folder: Path, overwrite: bool, on_progress: OnProgress | None = None) -> Report:
+    """Write the inputs, and render showcase.mp4 from them."""
     draw_inputs(folder, overwrite)
     timeline = Timeline.load(folder / "showcase.toml")
     return apply(
