@@ -1,3 +1,5 @@
+"""Godot's shaders and materials, on code whose results are known."""
+
 from pathlib import Path
 
 import numpy as np
@@ -18,8 +20,8 @@ def godot(fragment, head="", pixels=PICTURE, version=4, time=0, **given):
     return shade(name, code, pixels, time, **given)
 
 
-def near(pixels, expected, slack=1):
-    return np.abs(pixels - np.asarray(expected, float)).max() <= slack
+def near(pixels, expected, tolerance=1):
+    return np.abs(pixels - np.asarray(expected, float)).max() <= tolerance
 
 
 @pytest.mark.parametrize("version", [3, 4])

@@ -19,14 +19,15 @@ VERTEX = f"""attribute vec3 in_Position; attribute vec4 in_Colour; attribute vec
         gl_Position = gm_Matrices[MATRIX_WORLD_VIEW_PROJECTION] * place;
         v_vColour = in_Colour; v_vTexcoord = in_TextureCoord;
     }}"""
-THROUGH = f"{VARYINGS} void main() {{ gl_FragColor = v_vColour * texture2D(gm_BaseTexture, v_vTexcoord); }}"
+PASS_THROUGH = f"""{VARYINGS}
+    void main() {{ gl_FragColor = v_vColour * texture2D(gm_BaseTexture, v_vTexcoord); }}"""
 
 
 def near(pixels, expected):
     return np.abs(pixels - np.asarray(expected, float)).max() <= 1
 
 
-def toy(body, pixels=PICTURE, time=0, **given):
+def shadertoy(body, pixels=PICTURE, time=0, **given):
     code = f"void mainImage(out vec4 o, vec2 at) {{ vec2 uv = at / iResolution.xy; {body} }}"
     return shade("a.glsl", code, pixels, time, **given)
 
@@ -43,26 +44,29 @@ def test_gamemaker_counts_from_the_top_left_and_takes_more_samplers():
 
 
 def test_gamemaker_runs_the_vertex_shader_beside_it_or_inside_it():
-    assert np.array_equal(shade("a.fsh", THROUGH, SPRITE), SPRITE)
+    assert np.array_equal(shade("a.fsh", PASS_THROUGH, SPRITE), SPRITE)
     written("a.vsh", VERTEX)
-    joined = f"{VERTEX}\n//####_==_YOYO_SHADER_MARKER_==_####@~{THROUGH}"
-    for out in (shade("a.fsh", THROUGH, SPRITE, lift=4), shade("b.shader", joined, SPRITE, lift=4)):
+    joined = f"{VERTEX}\n//####_==_YOYO_SHADER_MARKER_==_####@~{PASS_THROUGH}"
+    for out in (
+        shade("a.fsh", PASS_THROUGH, SPRITE, lift=4),
+        shade("b.shader", joined, SPRITE, lift=4),
+    ):
         assert near(out[:-4], SPRITE[4:]) and not out[-4:, :, 3].any()
 
 
 def test_shadertoy_counts_from_the_bottom_left_and_ignores_alpha():
-    out = toy("o = vec4(uv, iTime, 0.0);", time=1.5, start=1)
+    out = shadertoy("o = vec4(uv, iTime, 0.0);", time=1.5, start=1)
     assert near(out, 255 * np.dstack([ACROSS, 1 - DOWN, ACROSS * 0 + 0.5]))
 
 
 def test_shadertoy_channels_are_upright():
-    assert np.array_equal(toy("o = texture(iChannel0, uv);", SPRITE), SPRITE)
-    assert near(toy("o = texture(iChannel0, uv + vec2(0, 2.0 / 16.0));")[2:], PICTURE[:-2])
+    assert np.array_equal(shadertoy("o = texture(iChannel0, uv);", SPRITE), SPRITE)
+    assert near(shadertoy("o = texture(iChannel0, uv + vec2(0, 2.0 / 16.0));")[2:], PICTURE[:-2])
     other = texture(24, 16, seed=1)
-    assert near(toy("o = texture(iChannel2, uv);", iChannel2=save("other.png", other)), other)
+    assert near(shadertoy("o = texture(iChannel2, uv);", iChannel2=save("other.png", other)), other)
 
 
-def test_shadertoy_inputs():
+def test_shadertoy_gets_the_mouse_and_the_frame_number():
     body = "o = vec4(iMouse.xy / iResolution.xy, float(iFrame) * iTimeDelta, 1);"
     effect = vfx.Shader(
         written("a.frag", f"uniform int iFrame; void mainImage(out vec4 o, vec2 _) {{ {body} }}"),
@@ -106,7 +110,7 @@ def test_isf_passes_have_their_own_sizes_and_imports_their_own_pictures():
     assert (out[..., :2] == (4, 3)).all() and near(out[..., 2], PICTURE[..., 2])
 
 
-def test_isf_1_names_and_a_vertex_shader():
+def test_isf_1_names_work_in_a_vertex_shader():
     written("a.vs", "varying vec2 up; void main() { vv_vertShaderInit(); up = vv_FragNormCoord; }")
     code = "/*{}*/ varying vec2 up; void main() { gl_FragColor = vec4(up, 0.0, 1.0); }"
     assert near(shade("a.fs", code, PICTURE)[..., :2], 255 * np.dstack([ACROSS, 1 - DOWN]))
@@ -174,7 +178,7 @@ def test_an_own_paint_reads_the_source_and_its_textures():
     assert near(out, PICTURE[:, ::-1] * (0, 0.5, 0))
 
 
-def test_names_that_other_compilers_let_a_shader_reuse():
+def test_a_shader_may_reuse_names_as_other_compilers_allow():
     body = "\n#define TIME 0.5 * TIME\ngl_FragColor = vec4(vec3(mix(0.0, TIME, mix)), 1.0);"
     code = isf(body, INPUTS=[{"NAME": "mix", "TYPE": "float", "DEFAULT": 0.5}])
     assert near(shade("a.fs", code, PICTURE, 0.8), 51)

@@ -14,59 +14,87 @@ from vfx.effects.glsl import macros, statements
 from vfx.values import text
 
 _UNIFORM = (
-    r"(?m)(^[ \t]*#[^\n]*)|(?:\b(?:global|instance)\s+)?\buniform\s+(?:(?:low|medium|high)p\s+)?"
-    r'(\w+)\b\s*(\[[^\]]*\])?\s*(?=\w)((?:"[^"\n]*"|[^;"])*);'
+    r"(?m)(?P<directive>^[ \t]*#[^\n]*)|"
+    r"(?:\b(?:global|instance)\s+)?\buniform\s+(?:(?:low|medium|high)p\s+)?"
+    r'(?P<type>\w+)\b\s*(?P<size>\[[^\]]*\])?\s*(?=\w)(?P<declarators>(?:"[^"\n]*"|[^;"])*);'
 )
-_DECLARATOR = re.compile(r'(?s)(\w+)\s*(\[[^\]]*\])?\s*(?::((?:"[^"]*"|[^="])*))?(?:=(.*))?')
-_FLAT = {"white": "white", "black": "black", "transparent": "transparent", "normal": "flat"}
+_DECLARATOR = re.compile(
+    r"(?s)(?P<name>\w+)\s*(?P<size>\[[^\]]*\])?\s*"
+    r'(?::(?P<hints>(?:"[^"]*"|[^="])*))?(?:=(?P<default>.*))?'
+)
+_CONSTANT = r"\bconst\s+(?:\w+\s+){1,2}(\w+)\s*=([^;]*);"
+# A top-level statement with a storage qualifier, a struct, an empty statement or a prototype.
+_NO_VARIABLE = r"(const|uniform|varying|in|out|precision)\b|struct\b[^}]*\}\s*;|;|[^=]*\)\s*;"
+_TEXTURE_CALL = r"\btexture(?:2D)?(?:Lod|Grad)?(?:EXT)?\s*\((?P<rest>[^;]{0,400})"
+_SHARPEST_LEVEL = r"(,\s*(-[\d.]+|[0.]+)f?\s*)?"
+_SWATCH_OF_HINT = {
+    "white": "white",
+    "black": "black",
+    "transparent": "transparent",
+    "normal": "flat",
+}
 
 
 def has_variables(listing: Listing) -> bool:
-    """Whether it has a global that one pixel's work could leave changed for the next."""
-    fixed = r"(const|uniform|varying|in|out|precision)\b|struct\b[^}]*\}\s*;|;|[^=]*\)\s*;"
-    return any(not (s.function or re.match(fixed, s.text)) for s in statements(listing.code))
+    """Return whether it has a global that one pixel's work could leave changed for the next."""
+    declarations = (each for each in statements(listing.code) if not each.function)
+    return any(not re.match(_NO_VARIABLE, each.text) for each in declarations)
 
 
 def picks_levels(listing: Listing) -> bool:
-    """Whether it asks for a blurred level of a texture. Making those takes time."""
-    for call in re.finditer(r"\btexture(?:2D)?(Lod|Grad)?(?:EXT)?\s*\(([^;]{0,400})", listing.code):
-        depth, commas, level = 0, 0, ""
-        for character in call[2]:
-            depth += (character == "(") - (character == ")")
-            if depth < 0:
+    """Return whether it asks for a blurred level of a texture. Making those takes time."""
+    calls = re.finditer(_TEXTURE_CALL, listing.code)
+    return any(not re.fullmatch(_SHARPEST_LEVEL, _after_two_arguments(c["rest"])) for c in calls)
+
+
+def _after_two_arguments(code: str) -> str:
+    """The text from a call's second comma to its end. `code` begins inside the call's bracket."""
+    depth = 0
+    commas = []
+    end = len(code)
+    for offset, character in enumerate(code):
+        if character == "(":
+            depth += 1
+        elif character == "," and depth == 0:
+            commas.append(offset)
+        elif character == ")":
+            if depth == 0:
+                end = offset
                 break
-            commas += character == "," and not depth
-            level += character * (commas > 1)
-        if not re.fullmatch(r"(,\s*(-[\d.]+|[0.]+)f?\s*)?", level):
-            return True
-    return False
+            depth -= 1
+    return code[commas[1] : end] if len(commas) > 1 else ""
 
 
 def inputs(listing: Listing) -> tuple[Listing, dict[str, Uniform], dict[str, Sampler]]:
-    """The code with plain declarations, and what they declare."""
-    names = macros(listing.code) | dict(
-        re.findall(r"\bconst\s+(?:\w+\s+){1,2}(\w+)\s*=([^;]*);", listing.code)
-    )
+    """Return the code with its uniforms declared as plain GLSL, and those uniforms and samplers."""
+    constants = macros(listing.code) | dict(re.findall(_CONSTANT, listing.code))
     uniforms: dict[str, Uniform] = {}
     samplers: dict[str, Sampler] = {}
 
     def declare(found: re.Match[str]) -> str:
-        if found[1]:
-            return found[1]
-        type, plain = found[2], []
-        for part in [found[4]] if ":" in found[4] else text.split(found[4]):
-            if not (parts := _DECLARATOR.fullmatch(part.strip())):
+        if found["directive"]:
+            return found[0]
+        type = found["type"]
+        written = found["declarators"]
+        plain = []
+        # Godot's hints have commas between them, and it takes only one name in a declaration.
+        for part in [written] if ":" in written else text.split(written):
+            declarator = _DECLARATOR.fullmatch(part.strip())
+            if not declarator:
                 return found[0]  # for the compiler to complain of
-            name, size, hints = parts[1], parts[2] or found[3] or "", parts[3] or ""
+            name = declarator["name"]
+            size = declarator["size"] or found["size"] or ""
+            hints = declarator["hints"] or ""
             help = _comment(listing, listing.row_at(found.start()))
             with located(f"{listing.where(found.start())}: {name}"):
                 limits.check_count(len(uniforms) + len(samplers), limits.UNIFORMS, "uniforms")
                 if "sampler" in type:
                     samplers[name] = _sampler(type, hints, help)
                 elif width_of(type):
-                    uniforms[name] = _uniform(type, size, hints, parts[4], names)
-                    uniforms[name] = replace(uniforms[name], help=help)
-                    size = f"[{uniforms[name].length}]" if size == "[]" else size
+                    uniform = _uniform(type, size, declarator["default"], constants)
+                    uniforms[name] = _with_hints(replace(uniform, help=help), hints, constants)
+                    if size == "[]":
+                        size = f"[{uniform.length}]"
             plain.append(name + size)
         return f"uniform {type} {', '.join(plain)};"
 
@@ -74,38 +102,53 @@ def inputs(listing: Listing) -> tuple[Listing, dict[str, Uniform], dict[str, Sam
 
 
 def _comment(listing: Listing, row: int) -> str:
-    """The remark after a declaration, or the documentation comment above it."""
+    """The comment after a declaration, or else the documentation comment above it."""
     beside = re.search(r";\s*//+(.*)", listing.lines[row].text)
     found = beside or re.match(r"\s*/\*\*(.*)\*/\s*$", listing.lines[row - 1].text)
     return found[1].strip() if found else ""
 
 
-def _uniform(
-    type: str, size: str, hints: str, default: str | None, names: Mapping[str, str]
-) -> Uniform:
-    width, values = width_of(type), evaluate(default, names) if default else None
-    length = int(evaluate(size[1:-1], names)[0]) if size[1:-1].strip() else 0
-    length = length or (len(values or ()) // width if size else 0)
+def _uniform(type: str, size: str, default: str | None, constants: Mapping[str, str]) -> Uniform:
+    width = width_of(type)
+    values = evaluate(default, constants) if default else None
+    length = 0
+    if written_length := size[1:-1].strip():
+        length = int(evaluate(written_length, constants)[0])
+    if size and not length and values:
+        length = len(values) // width
     limits.check_count(length, limits.UNIFORMS * 4, "items in it")
     if values is not None and not length and len(values) not in (1, width):
         raise TimelineError(f"its default has {len(values)} numbers, and a {type} has {width}.")
-    uniform = Uniform(
-        type, length, values, color=bool(re.search(r"\b(source|hint)_color\b", hints))
-    )
+    return Uniform(type, length, values)
+
+
+def _with_hints(uniform: Uniform, hints: str, constants: Mapping[str, str]) -> Uniform:
+    """The uniform with the colour, range or labels that Godot's hints give it."""
+    uniform = replace(uniform, color=bool(re.search(r"\b(source|hint)_color\b", hints)))
     if found := re.search(r"\bhint_range\s*(\((?:[^()]|\([^()]*\))*\))", hints):
-        ends = evaluate("array" + found[1], names)
-        return replace(uniform, range=(ends[0], ends[1]) if len(ends) > 1 else (0, sum(ends)))
-    labels, number = {}, -1
+        ends = evaluate("array" + found[1], constants)
+        low, high, *_ = ends if len(ends) > 1 else (0, *ends, 0)  # One number is the maximum.
+        return replace(uniform, range=(low, high))
+    labels = {}
+    number = -1
     for label, value in re.findall(r'"([^":]*)(?::\s*(-?\d+))?"', hints):
-        number = labels[label] = int(value) if value else number + 1
+        number = int(value) if value else number + 1
+        labels[label] = number
     return replace(uniform, labels=labels)
 
 
 def _sampler(type: str, hints: str, help: str) -> Sampler:
-    flat = re.search(rf"\bhint_(?:default_)?({'|'.join(_FLAT)})(?:_albedo)?\b", hints)
+    color_hint = re.search(
+        rf"\bhint_(?:default_)?({'|'.join(_SWATCH_OF_HINT)})(?:_albedo)?\b", hints
+    )
     screen = "hint_screen_texture" in hints
+    default = None
+    if screen:
+        default = SOURCE
+    elif color_hint:
+        default = Swatch(_SWATCH_OF_HINT[color_hint[1]])
     return Sampler(
-        SOURCE if screen else Swatch(_FLAT[flat[1]]) if flat else None,
+        default,
         edge="wrap" if "repeat_enable" in hints else "clamp",
         nearest="filter_nearest" in hints,
         mipmaps="_mipmap" in hints,

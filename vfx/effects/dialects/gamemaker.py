@@ -1,6 +1,7 @@
 """GameMaker's GLSL ES: a .fsh with its .vsh, or GameMaker 1's .shader, which holds both."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from vfx.effects.dialects.declarations import inputs
@@ -19,7 +20,7 @@ _ATTRIBUTES = {
 }
 _STOCK_VARYINGS = {"v_vTexcoord": "vec4(vfx_uv(), 0.0, 1.0)", "v_vColour": "vec4(1.0)"}
 # The vertex shader that GameMaker writes for a new file, less its declarations and spaces.
-_STOCK = (
+_STOCK_VERTEX_SHADER = (
     r"voidmain\(\)\{vec4(\w+)=vec4\(in_Position(\.x,in_Position\.y,in_Position\.z|\.xyz)?,1\.0?\);"
     r"gl_Position=gm_Matrices\[MATRIX_WORLD_VIEW_PROJECTION\]\*\1;"
     r"(v_vColour=in_Colour;|v_vTexcoord=in_TextureCoord;){2}\}"
@@ -27,38 +28,49 @@ _STOCK = (
 
 
 def read(path: Path, text: str) -> Program:
-    partner = path.with_suffix(".vsh")
+    vertex_path = path.with_suffix(".vsh")
     if marker := re.search(MARKER, text):
         fragment = Listing.of(path, blank(text[: marker.end()]) + text[marker.end() :])
         vertex = Listing.of(path, text[: marker.start()])
     else:
         fragment = Listing.of(path, text)
-        vertex = Listing.of(partner, text_of(partner) if partner.exists() else "")
+        vertex = Listing.of(vertex_path, text_of(vertex_path) if vertex_path.exists() else "")
     fragment, uniforms, samplers = inputs(fragment)
-    vertex, more_uniforms, more_samplers = inputs(vertex)
-    body = re.sub(r"\b(attribute|varying|precision)\b[^;]*;|\s", "", vertex.code)
-    stock = not body or re.fullmatch(_STOCK, body)
-    if not body:
-        fragment.refuse(
-            rf"varying\s+(?:\w+p\s+)?\w+\s+(?!(?:{'|'.join(_STOCK_VARYINGS)})\b)(\w+)(?=\s*;[\s\S]*\b\1\b)",
-            f"this varying needs a vertex shader. Put {partner.name} beside this file.",
-        )
-    if stock:
-        declared = re.findall(r"\bvarying\s+(?:\w+p\s+)?(\w+)\s+(\w+)", fragment.code)
-        values = _STOCK_VARYINGS
+    vertex, vertex_uniforms, vertex_samplers = inputs(vertex)
+    vertex_body = re.sub(r"\b(attribute|varying|precision)\b[^;]*;|\s", "", vertex.code)
+    if not vertex_body:
+        _refuse_custom_varyings(fragment, vertex_path)
+    # The stock vertex shader is not run, since the fragment shader can work out what it gives.
+    is_stock = not vertex_body or re.fullmatch(_STOCK_VERTEX_SHADER, vertex_body)
+    if is_stock:
+        assignments = _assignments(fragment, "varying", _STOCK_VARYINGS)
     else:
-        declared = re.findall(r"\battribute\s+(?:\w+p\s+)?(\w+)\s+(\w+)", vertex.code)
-        values = _ATTRIBUTES
-    given = (
-        f"{name} = {type}({values.get(name.rstrip('0'), 'vec4(0.0)')});" for type, name in declared
-    )
+        assignments = _assignments(vertex, "attribute", _ATTRIBUTES)
     return Program(
         "GameMaker",
         "gamemaker",
         fragment,
-        more_uniforms | uniforms,
-        more_samplers | samplers | {"gm_BaseTexture": Sampler(SOURCE, fixed=True)},
-        None if stock else vertex,
-        macros={"VFX_GIVEN": " ".join(given)},
-        others=frozenset() if marker else frozenset([partner]),
+        vertex_uniforms | uniforms,
+        vertex_samplers | samplers | {"gm_BaseTexture": Sampler(SOURCE, fixed=True)},
+        None if is_stock else vertex,
+        macros={"VFX_GIVEN": assignments},
+        others=frozenset() if marker else frozenset([vertex_path]),
     )
+
+
+def _refuse_custom_varyings(fragment: Listing, vertex_path: Path) -> None:
+    not_stock = rf"(?!(?:{'|'.join(_STOCK_VARYINGS)})\b)"
+    used_later = r"(?=\s*;[\s\S]*\b\1\b)"
+    fragment.refuse(
+        rf"varying\s+(?:\w+p\s+)?\w+\s+{not_stock}(\w+){used_later}",
+        f"this varying needs a vertex shader. Put {vertex_path.name} beside this file.",
+    )
+
+
+def _assignments(listing: Listing, qualifier: str, values: Mapping[str, str]) -> str:
+    """The statements that give each variable with this qualifier its value, or else zero."""
+    statements = []
+    for type, name in re.findall(rf"\b{qualifier}\s+(?:\w+p\s+)?(\w+)\s+(\w+)", listing.code):
+        value = values.get(name.rstrip("0"), "vec4(0.0)")  # in_Colour0 is in_Colour.
+        statements.append(f"{name} = {type}({value});")
+    return " ".join(statements)

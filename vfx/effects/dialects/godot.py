@@ -8,7 +8,7 @@ from vfx.effects.dialects.declarations import inputs
 from vfx.effects.dialects.listing import Listing, project_of, text_of
 from vfx.effects.dialects.program import Program, Sampler, Uniform
 from vfx.effects.dialects.swatches import SOURCE, Swatch
-from vfx.effects.glsl import Statement, macros, reached, statements
+from vfx.effects.glsl import macros, reached, statements
 
 _ONLY_4 = (
     r"source_color|hint_screen_texture|hint_default_\w+|hint_enum|filter_(linear|nearest)\w*"
@@ -19,11 +19,75 @@ _ONLY_3 = (
     r"|MODULATE|NORMALMAP"
 )
 _HEADERS = r"\b(shader_type|render_mode|group_uniforms)\b[^;]*;"
-_ALPHA = r"\bCOLOR\b(?!\s*\.[rgbxyz]+\b)"
-_VARYING = r"\bvarying\s+(?:(flat|smooth)\s+)?((?:\w+p\s+)?(\w+)\s*(?:\[\w*\]\s*)?\b(\w+))"
+_COLOR_WITH_ALPHA = r"\bCOLOR\b(?!\s*\.[rgbxyz]+\b)"
+_VARYING = (
+    r"\bvarying\s+(?:(?P<interpolation>flat|smooth)\s+)?"
+    r"(?P<declaration>(?:\w+p\s+)?(?P<type>\w+)\s*(?:\[\w*\]\s*)?\b(?P<name>\w+))"
+)
+_COLOR_USE = r"\bCOLOR\b(?:\s*\.(?P<swizzle>\w+))?(?:\s*=(?!=)(?P<assigned>[^;]*))?"
+_ENTRY_POINTS = frozenset(["vertex", "fragment", "light"])
 
 
 def read(path: Path, listing: Listing) -> Program:
+    _refuse_what_needs_a_scene(listing)
+    version = _version(path, listing)
+    modes = re.findall(r"\w+", " ".join(re.findall(r"\brender_mode\b([^;]*)", listing.code)))
+    blend_modes = [mode.removeprefix("blend_") for mode in modes if mode.startswith("blend_")]
+    listing = _scope_cases(listing.edited(_HEADERS, lambda _: ""))
+    listing, uniforms, samplers = inputs(listing)
+    uniforms = {name: _with_godot_default(each) for name, each in uniforms.items()}
+    vertex, vertex_code = _stage(listing, "vertex")
+    fragment, fragment_code = _stage(listing, "fragment")
+
+    if version == 3:  # There the shader does not say whether a texture repeats, and noise must.
+        samplers = {name: replace(each, edge="wrap") for name, each in samplers.items()}
+    if "SCREEN_TEXTURE" in fragment_code and "SCREEN_TEXTURE" not in samplers:
+        samplers["SCREEN_TEXTURE"] = Sampler(
+            SOURCE, mipmaps=True, screen=True, y_up=version == 3, fixed=True
+        )
+    reads_screen = any(
+        sampler.screen and _has_word(fragment_code, name) for name, sampler in samplers.items()
+    )
+    # Godot 4 hands fragment() the texture in COLOR. Godot 3 does so only if COLOR goes unused.
+    color_is_textured = version == 4 or not _has_word(fragment_code, "COLOR")
+    is_sprite = listing.has("TEXTURE") or (
+        color_is_textured and not reads_screen and _keeps_color(fragment_code)
+    )
+    ignores_alpha = not re.search(_COLOR_WITH_ALPHA, fragment_code)
+    built_in_textures = {
+        "TEXTURE": "source" if is_sprite else "white",
+        "NORMAL_TEXTURE": "flat",
+        "SPECULAR_SHININESS_TEXTURE": "white",
+    }
+    for name, swatch in built_in_textures.items():
+        samplers.setdefault(name, Sampler(Swatch(swatch), mipmaps=True, fixed=True))
+
+    notes = []
+    if listing.has(r"void\s+light"):
+        notes.append("light() is not run, since a picture has no lights.")
+    return Program(
+        f"Godot {version}",
+        "godot",
+        _declare_varyings(fragment, "in", vertex_code),
+        uniforms,
+        samplers,
+        _declare_varyings(vertex, "out", vertex_code) if vertex_code else None,
+        macros={
+            "VFX_GODOT": version,
+            "VFX_TEXTURED": int(color_is_textured and is_sprite),
+            "VFX_COLORS_ONLY": int(reads_screen and not is_sprite and ignores_alpha),
+            "VFX_CENTERED": int(is_sprite),
+            "VFX_WORLD": int("world_vertex_coords" in modes),
+            "VFX_PLACED": int("skip_vertex_transform" in modes),
+            "VFX_CALL_FRAGMENT": "fragment();" if fragment_code else "",
+        },
+        y_up=version == 3,
+        blend=blend_modes[0] if blend_modes else "mix",
+        notes=tuple(notes),
+    )
+
+
+def _refuse_what_needs_a_scene(listing: Listing) -> None:
     listing.refuse(
         r"shader_type\s+(?!canvas_item\b)\w+",
         "this is a {}. Only canvas_item shaders work on a flat picture.",
@@ -37,60 +101,10 @@ def read(path: Path, listing: Listing) -> Program:
         r"(?<=render_mode)[^;]*?\bblend_(?!(?:mix|add|sub|mul|premul_alpha|disabled)\b)\w+",
         "this is not one of Godot's blend modes.",
     )
-    version = _version(path, listing)
-    modes = re.findall(r"\w+", " ".join(re.findall(r"\brender_mode\b([^;]*)", listing.code)))
-    code, uniforms, samplers = inputs(_cases_scoped(listing.edited(_HEADERS, lambda _: "")))
-    uniforms = {name: _with_godot_default(each) for name, each in uniforms.items()}
-    functions = [each for each in statements(code.code) if each.function]
-    in_vertex, in_fragment = (_reached(code, functions, name) for name in ("vertex", "fragment"))
-    moving, coloring = ("".join(each.text for each in part) for part in (in_vertex, in_fragment))
 
-    if version == 3:  # whether a texture repeats is not in the shader, and noise must
-        samplers = {name: replace(each, edge="wrap") for name, each in samplers.items()}
-    if "SCREEN_TEXTURE" in coloring and "SCREEN_TEXTURE" not in samplers:
-        samplers["SCREEN_TEXTURE"] = Sampler(
-            SOURCE, mipmaps=True, screen=True, y_up=version == 3, fixed=True
-        )
-    on_screen = any(
-        s.screen and re.search(rf"\b{name}\b", coloring) for name, s in samplers.items()
-    )
-    # Godot 4 hands fragment() the texture in COLOR. Godot 3 does so only if COLOR goes unused.
-    textured = version == 4 or not re.search(r"\bCOLOR\b", coloring)
-    sprite = code.has("TEXTURE") or (textured and not on_screen and _keeps_color(coloring))
-    flat = {"TEXTURE": "source" if sprite else "white", "NORMAL_TEXTURE": "flat"}
-    for name, swatch in (flat | {"SPECULAR_SHININESS_TEXTURE": "white"}).items():
-        samplers.setdefault(name, Sampler(Swatch(swatch), mipmaps=True, fixed=True))
 
-    def stage(kept: list[Statement], direction: str) -> Listing:
-        def varying(found: re.Match[str]) -> str:
-            if not re.search(rf"\b{found[4]}\b", moving):
-                return found[2]  # fragment() sets it, for light()
-            flat = found[1] == "flat" or found[3][0] in "iu"
-            return f"{'flat ' * flat}{direction} {found[2]}"
-
-        unused = [each for each in functions if each not in kept]
-        return code.without(unused).edited(_VARYING, varying)
-
-    return Program(
-        f"Godot {version}",
-        "godot",
-        stage(in_fragment, "in"),
-        uniforms,
-        samplers,
-        stage(in_vertex, "out") if moving else None,
-        macros={
-            "VFX_GODOT": version,
-            "VFX_TEXTURED": int(textured and sprite),
-            "VFX_COLORS_ONLY": int(on_screen and not sprite and not re.search(_ALPHA, coloring)),
-            "VFX_CENTERED": int(sprite),
-            "VFX_WORLD": int("world_vertex_coords" in modes),
-            "VFX_PLACED": int("skip_vertex_transform" in modes),
-            "VFX_CALL_FRAGMENT": "fragment();" if coloring else "",
-        },
-        y_up=version == 3,
-        blend=next((mode[6:] for mode in modes if mode.startswith("blend_")), "mix"),
-        notes=("light() is not run, since a picture has no lights.",) * code.has(r"void\s+light"),
-    )
+def _has_word(code: str, word: str) -> bool:
+    return bool(re.search(rf"\b{word}\b", code))
 
 
 def _with_godot_default(uniform: Uniform) -> Uniform:
@@ -101,7 +115,7 @@ def _with_godot_default(uniform: Uniform) -> Uniform:
 
 
 def _version(path: Path, listing: Listing) -> int:
-    """By its own words, else by its project, else by its extension."""
+    """Tell Godot 3 from 4 by the shader's words, else by its project, else by its extension."""
     if listing.has(_ONLY_4) or macros(listing.code):
         return 4
     if listing.has(_ONLY_3):
@@ -112,38 +126,63 @@ def _version(path: Path, listing: Listing) -> int:
     return 3 if path.suffix.lower() == ".shader" else 4
 
 
-def _cases_scoped(listing: Listing) -> Listing:
-    """Each case of a switch is a block of its own in Godot, so two may declare one name."""
-    opened: list[bool] = []  # for each level of braces, whether a case is open in it
+def _scope_cases(listing: Listing) -> Listing:
+    """Put each case of a switch in braces. In Godot it has its own scope, and in GLSL not."""
+    in_case: list[bool] = []  # for each level of braces, whether a case is open in it
 
     def scoped(found: re.Match[str]) -> str:
         if found[0] == "{":
-            opened.append(False)
+            in_case.append(False)
             return "{"
-        before = "} " if opened and opened.pop() else ""
+        case_end = "} " if in_case and in_case.pop() else ""
         if found[0] == "}":
-            return before + "}"
-        opened.append(True)
-        return f"{before}{found[0]} {{"
+            return case_end + "}"
+        in_case.append(True)
+        return f"{case_end}{found[0]} {{"
 
     return listing.edited(r"[{}]|\b(case\s[^:;]*|default\s*):", scoped)
 
 
-def _reached(code: Listing, functions: list[Statement], entry: str) -> list[Statement]:
-    """An entry point and all that it calls. Another stage's functions would not compile with it."""
-    names = reached(code.code, {entry}, barred=frozenset(["vertex", "fragment", "light"]))
-    return [each for each in functions if each.function in names]
+def _stage(listing: Listing, entry: str) -> tuple[Listing, str]:
+    """The listing with only the functions that one entry point runs, and the text of those.
+
+    Another stage's functions would not compile with it.
+    """
+    names = reached(listing.code, {entry}, barred=_ENTRY_POINTS)
+    functions = [each for each in statements(listing.code) if each.function]
+    unused = [each for each in functions if each.function not in names]
+    used_code = "".join(each.text for each in functions if each.function in names)
+    return listing.without(unused), used_code
 
 
-def _keeps_color(fragment: str) -> bool:
+def _declare_varyings(listing: Listing, direction: str, vertex_code: str) -> Listing:
+    def declare(found: re.Match[str]) -> str:
+        if not _has_word(vertex_code, found["name"]):
+            return found["declaration"]  # fragment() sets it for light(), so it is a global
+        is_integer = found["type"].startswith(("i", "u"))
+        if is_integer or found["interpolation"] == "flat":
+            return f"flat {direction} {found['declaration']}"
+        return f"{direction} {found['declaration']}"
+
+    return listing.edited(_VARYING, declare)
+
+
+def _keeps_color(code: str) -> bool:
     """Whether any of the colour that enters fragment() can show in its result."""
-    written = ""
-    for found in re.finditer(r"\bCOLOR\b(?:\s*\.(\w+))?(\s*=(?!=)([^;]*))?", fragment):
-        channels = (found[1] or "rgba").translate(str.maketrans("xyzw", "rgba"))
-        if (not found[2] or "COLOR" in found[3]) and set("rgba") - set(written):
+    unwritten = set("rgba")
+    for found in re.finditer(_COLOR_USE, code):
+        is_read = found["assigned"] is None or "COLOR" in found["assigned"]
+        if is_read and unwritten:
             return True
-        # An assignment inside a branch leaves the other pixels as they were.
-        before = fragment[fragment.rfind("void fragment", 0, found.start()) + 1 : found.start()]
-        always = before.count("{") - before.count("}") <= 1 and before.rstrip()[-1:] in ";{}"
-        written += channels if always or re.search(r"\belse\s*\{?[^{}]*$", before) else ""
-    return bool(set("rgba") - set(written))
+        if _reaches_every_pixel(code, found.start()):
+            swizzle = found["swizzle"] or "rgba"
+            unwritten -= set(swizzle.translate(str.maketrans("xyzw", "rgba")))
+    return bool(unwritten)
+
+
+def _reaches_every_pixel(code: str, offset: int) -> bool:
+    """Whether the statement here is in no branch, or in an `else` that completes one."""
+    before = code[code.rfind("void fragment", 0, offset) + 1 : offset]
+    depth = before.count("{") - before.count("}")
+    is_unconditional = depth <= 1 and before.rstrip().endswith((";", "{", "}"))
+    return is_unconditional or bool(re.search(r"\belse\s*\{?[^{}]*$", before))

@@ -13,32 +13,42 @@ from vfx.effects.dialects.swatches import Gradient, Swatch
 from vfx.values.tracks import File
 
 _STRING = r'"(?:[^"\\]|\\.)*"'
-_ENTRY = re.compile(
-    rf'(?ms)^[ \t]*(?:\[(\w+)((?:{_STRING}|[^\]"\n])*)\]|([\w/]+)[ \t]*=[ \t]*({_STRING}|[^\n]*))'
-)
+_HEADING = rf'\[(?P<section>\w+)(?P<attributes>(?:{_STRING}|[^\]"\n])*)\]'
+_PROPERTY = rf"(?P<key>[\w/]+)[ \t]*=[ \t]*(?P<value>{_STRING}|[^\n]*)"
+_ENTRY = re.compile(rf"(?ms)^[ \t]*(?:{_HEADING}|{_PROPERTY})")
 Section = dict[str, str]
 
 
+def _parse_sections(text: str) -> dict[tuple[str, str], Section]:
+    """Each section's attributes and properties, by its kind and its id."""
+    sections = {}
+    section: Section = {}
+    for entry in _ENTRY.finditer(text):
+        if entry["section"]:
+            attributes = re.findall(rf"(\w+)\s*=\s*({_STRING}|\S+)", entry["attributes"])
+            section = {name: value.strip('"') for name, value in attributes}
+            sections[entry["section"], section.get("id", "")] = section
+        else:
+            section[entry["key"]] = entry["value"].strip()
+    return sections
+
+
 class Resource:
+    """A Godot material or shader in a .tres file."""
+
     def __init__(self, path: Path) -> None:
-        self.path, self._text = path, text_of(path)
-        self._sections: dict[tuple[str, str], Section] = {}
-        section: Section = {}
-        for entry in _ENTRY.finditer(self._text):
-            if entry[1]:
-                pairs = re.findall(rf"(\w+)\s*=\s*({_STRING}|\S+)", entry[2])
-                section = {name: value.strip('"') for name, value in pairs}
-                self._sections[entry[1], section.get("id", "")] = section
-            else:
-                section[entry[3]] = entry[4].strip()
+        self.path = path
+        self._text = text_of(path)
+        self._sections = _parse_sections(self._text)
         self._main = self._sections.get(("resource", ""), {})
-        self._type = self._sections.get(("gd_resource", ""), {}).get("type", "")
-        if self._type not in ("ShaderMaterial", "Shader", "VisualShader"):
+        type = self._sections.get(("gd_resource", ""), {}).get("type", "")
+        if type not in ("ShaderMaterial", "Shader", "VisualShader"):
             raise TimelineError(
                 f"{path} is not a Godot ShaderMaterial. Save the material as a .tres file."
             )
 
     def _linked(self, value: str) -> Section:
+        """The section that a value refers to, or an empty one."""
         found = re.fullmatch(r'(Ext|Sub)Resource\(\s*"?([^\s")]+)"?\s*\)', value)
         return self._sections.get((f"{found[1].lower()}_resource", found[2]), {}) if found else {}
 
@@ -47,18 +57,21 @@ class Resource:
             return within(section["path"], self.path, project_of(self.path))
 
     def shader(self) -> Listing | Path:
-        """Its own code, or the file that holds it."""
+        """Return the shader's code if it is in this file, or else the file that holds it."""
         section = self._main if "code" in self._main else self._linked(self._main.get("shader", ""))
         if "path" in section:
             return self._file(section)
         if "code" not in section:
             raise TimelineError(f"{self.path} holds no shader code. Name the .gdshader file.")
         line = self._text.count("\n", 0, self._text.index(section["code"])) + 1
-        return Listing.of(self.path, re.sub(r'\\(["\\])', r"\1", section["code"][1:-1]), line)
+        unescaped = re.sub(r'\\(["\\])', r"\1", section["code"][1:-1])
+        return Listing.of(self.path, unescaped, line)
 
     def applied(self, program: Program) -> Program:
-        """The program with the material's values as its defaults."""
-        uniforms, samplers, notes = dict(program.uniforms), dict(program.samplers), []
+        """Return the program with the material's values as its defaults."""
+        uniforms = dict(program.uniforms)
+        samplers = dict(program.samplers)
+        notes = []
         for key, value in self._main.items():
             group, _, name = key.partition("/")
             if group not in ("shader_parameter", "shader_param") or value == "null":
@@ -95,18 +108,22 @@ class Resource:
         stops = self._linked(section.get("gradient", ""))
         if kind.startswith("GradientTexture") and stops and "path" not in stops:
             with suppress(TimelineError):
-                gradient = Gradient(
-                    evaluate(stops.get("offsets", "[0, 1]")),
-                    evaluate(stops.get("colors", "[0, 0, 0, 1, 1, 1, 1, 1]")),
-                    stops.get("interpolation_mode") == "1",
-                    int(evaluate(section.get("fill", "0"))[0]),
-                    evaluate(
-                        f"[{section.get('fill_from', '0, 0')}, {section.get('fill_to', '1, 0')}]"
-                    ),
-                )
-                if (
-                    0 < len(gradient.colors) == 4 * len(gradient.offsets)
-                    and len(gradient.ends) == 4
-                ):
-                    return Swatch("gradient", gradient)
+                return _gradient_swatch(section, stops)
         return None
+
+
+def _gradient_swatch(texture: Section, stops: Section) -> Swatch | None:
+    """A GradientTexture, with Godot's defaults for what the file leaves out. None if malformed."""
+    fill_from = texture.get("fill_from", "0, 0")
+    fill_to = texture.get("fill_to", "1, 0")
+    gradient = Gradient(
+        offsets=evaluate(stops.get("offsets", "[0, 1]")),
+        colors=evaluate(stops.get("colors", "[0, 0, 0, 1, 1, 1, 1, 1]")),
+        stepped=stops.get("interpolation_mode") == "1",
+        fill=int(evaluate(texture.get("fill", "0"))[0]),
+        ends=evaluate(f"[{fill_from}, {fill_to}]"),
+    )
+    has_color_for_each_stop = 0 < len(gradient.colors) == 4 * len(gradient.offsets)
+    if has_color_for_each_stop and len(gradient.ends) == 4:
+        return Swatch("gradient", gradient)
+    return None

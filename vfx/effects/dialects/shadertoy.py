@@ -25,14 +25,15 @@ def read(path: Path, listing: Listing) -> Program:
     if listing.has("iMouse"):
         uniforms["iMouse"] = Uniform("point", help="Where the mouse is held down.")
     # Which channel a Buffer tab feeds is not in the code, so the frame may be the wrong guess.
-    buffered = is_tab and any(path.parent.glob("[Bb]uffer*"))
-    for name in (f"iChannel{number}" for number in range(4)):
-        first = name == "iChannel0" and not buffered
-        samplers[name] = Sampler(
-            SOURCE if first else None, "wrap", mipmaps=True, fixed=not listing.has(name)
-        )
+    has_buffers = is_tab and any(path.parent.glob("[Bb]uffer*"))
+    for number in range(4):
+        name = f"iChannel{number}"
+        default = SOURCE if number == 0 and not has_buffers else None
+        samplers[name] = Sampler(default, "wrap", mipmaps=True, fixed=not listing.has(name))
     samplers = {name: replace(each, y_up=True) for name, each in samplers.items()}
-    notes = ("iChannel0 may be one of its Buffer tabs, which vfx does not run.",) * buffered
+    notes = []
+    if has_buffers:
+        notes.append("iChannel0 may be one of its Buffer tabs, which vfx does not run.")
     return Program(
         "Shadertoy",
         "shadertoy",
@@ -41,5 +42,5 @@ def read(path: Path, listing: Listing) -> Program:
         samplers,
         y_up=True,
         blend="opaque",
-        notes=notes,
+        notes=tuple(notes),
     )

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:
     from vfx.core.color import Array
 
-_FLAT = {
+_SOLID_COLORS = {
     "white": (255, 255, 255, 255),
     "black": (0, 0, 0, 255),
     "transparent": (0, 0, 0, 0),
     "flat": (128, 128, 255, 255),
 }
-NAMES = ("source", "noise", "grain", "clouds", *_FLAT)
+NAMES = ("source", "noise", "grain", "clouds", *_SOLID_COLORS)
 
 
 class Gradient(NamedTuple):
@@ -20,11 +20,13 @@ class Gradient(NamedTuple):
     offsets: tuple[float, ...]
     colors: tuple[float, ...]
     stepped: bool = False
-    fill: int = 0  # along a line, in circles, or in squares
-    ends: tuple[float, ...] = (0, 0, 1, 0)
+    fill: int = 0  # 0 along a line, 1 in circles, or 2 in squares
+    ends: tuple[float, ...] = (0, 0, 1, 0)  # the x and y of its start, then of its end
 
 
 class Swatch(NamedTuple):
+    """A texture that vfx makes itself."""
+
     name: str
     gradient: Gradient | None = None
 
@@ -33,22 +35,26 @@ SOURCE = Swatch("source")
 
 
 def pixels_of(swatch: Swatch, seed: int) -> "Array":
-    """8-bit RGBA."""
+    """Return a swatch as 8-bit RGBA."""
     import numpy as np
 
     if swatch.gradient:
         return _gradient(swatch.gradient)
-    if swatch.name in _FLAT:
-        return np.array([[_FLAT[swatch.name]]], np.uint8)
-    dice = np.random.default_rng(seed)
+    if swatch.name in _SOLID_COLORS:
+        return np.array([[_SOLID_COLORS[swatch.name]]], np.uint8)
+    rng = np.random.default_rng(seed)
     if swatch.name == "grain":
-        pixels = dice.integers(0, 256, (256, 256, 4), np.uint8)
+        pixels = rng.integers(0, 256, (256, 256, 4), np.uint8)
         # Shadertoy's noise functions find the next slice of a volume at this shift.
         pixels[..., 1::2] = np.roll(pixels[..., 0::2], (-17, 37), (0, 1))
         return pixels
-    cycles = np.hypot(*np.meshgrid(*[np.fft.fftfreq(512, 1 / 512)] * 2))
-    weights = (cycles / (cycles**2 + 30) ** 1.5) * np.exp(-((cycles / 120) ** 2))
-    clouds = np.fft.ifft2(np.fft.fft2(dice.normal(size=(512, 512))) * weights).real
+    # Clouds are white noise, filtered in the frequency domain so that they tile.
+    frequencies = np.fft.fftfreq(512, 1 / 512)
+    cycles = np.hypot(*np.meshgrid(frequencies, frequencies))
+    falloff = cycles / (cycles**2 + 30) ** 1.5
+    low_pass = np.exp(-((cycles / 120) ** 2))
+    spectrum = np.fft.fft2(rng.normal(size=(512, 512))) * (falloff * low_pass)
+    clouds = np.fft.ifft2(spectrum).real
     grey = np.rint((clouds - clouds.min()) / np.ptp(clouds) * 255).astype(np.uint8)
     return np.dstack([grey, grey, grey, np.full_like(grey, 255)])
 
@@ -56,17 +62,19 @@ def pixels_of(swatch: Swatch, seed: int) -> "Array":
 def _gradient(gradient: Gradient) -> "Array":
     import numpy as np
 
-    away = np.dstack(np.meshgrid(*[np.linspace(0, 1, 256)] * 2)) - gradient.ends[:2]
-    reach = np.subtract(gradient.ends[2:], gradient.ends[:2]) + 1e-9
+    axis = np.linspace(0, 1, 256)
+    from_start = np.dstack(np.meshgrid(axis, axis)) - gradient.ends[:2]
+    direction = np.subtract(gradient.ends[2:], gradient.ends[:2]) + 1e-9
     if gradient.fill:
-        order = 2 if gradient.fill == 1 else np.inf
-        along = np.linalg.norm(away, order, axis=2) / np.linalg.norm(reach, order)
+        norm = 2 if gradient.fill == 1 else np.inf
+        position = np.linalg.norm(from_start, norm, axis=2) / np.linalg.norm(direction, norm)
     else:
-        along = away @ reach / (reach @ reach)
-    stops = np.argsort(gradient.offsets, kind="stable")
-    offsets, colors = np.take(gradient.offsets, stops), np.reshape(gradient.colors, (-1, 4))[stops]
+        position = from_start @ direction / (direction @ direction)
+    order = np.argsort(gradient.offsets, kind="stable")
+    offsets = np.take(gradient.offsets, order)
+    colors = np.reshape(gradient.colors, (-1, 4))[order]
     if gradient.stepped:
-        shades = colors[np.maximum(np.searchsorted(offsets, along, "right") - 1, 0)]
+        pixels = colors[np.maximum(np.searchsorted(offsets, position, "right") - 1, 0)]
     else:
-        shades = np.dstack([np.interp(along, offsets, channel) for channel in colors.T])
-    return np.asarray(np.rint(shades.clip(0, 1) * 255), np.uint8)
+        pixels = np.dstack([np.interp(position, offsets, channel) for channel in colors.T])
+    return np.asarray(np.rint(pixels.clip(0, 1) * 255), np.uint8)
