@@ -15,6 +15,7 @@ from vfx.effects.base import Effect
 from vfx.timeline.reading import FORMAT, is_json
 from vfx.values import text
 from vfx.values.curves import Animated
+from vfx.values.paths import relative_path
 from vfx.values.tracks import File, Track
 
 
@@ -44,7 +45,7 @@ def _saved_value(effect: Effect, name: str, folder: Path) -> Any:
             raise TimelineError(
                 f"{effect.name}: {name} is a track with no file. Give vfx.track an output."
             )
-        return _rebased(os.path.relpath(raw.path), Path(), folder)
+        return _rebased(str(relative_path(raw.path)), Path(), folder)
     value = _plain(raw)
     checked = effect.checked[name]
     if isinstance(checked, Animated):
@@ -63,9 +64,9 @@ def _saved_value(effect: Effect, name: str, folder: Path) -> Any:
 
 def _rebased(name: str, old: Path, new: Path) -> str:
     """Return the name, from the folder `new`, of the file that is called `name` in `old`."""
-    if os.path.isabs(name) or old.absolute().drive != new.drive:
-        return (old.absolute() / name).as_posix()
-    return Path(os.path.relpath(os.path.realpath(old / name), os.path.realpath(new))).as_posix()
+    if os.path.isabs(name):
+        return Path(name).as_posix()
+    return relative_path(os.path.realpath(old / name), os.path.realpath(new)).as_posix()
 
 
 def _toml_value(value: Any) -> Any:

@@ -9,6 +9,7 @@ from pathlib import Path
 from vfx.core import files, limits
 from vfx.core.errors import TimelineError, UsageError, brief, located
 from vfx.effects import glsl
+from vfx.values.paths import relative_path
 
 # Users' lines are numbered from here. Mesa's messages lose the file number of a #line.
 _FIRST_LINE = 1_000_000
@@ -36,7 +37,7 @@ def within(name: str, beside: Path, project: Path) -> Path:
     path = folder / plain.removeprefix("res://")
     if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(project)):
         raise TimelineError(f"{brief(name)} is outside the shader's project. Move it inside.")
-    return Path(os.path.abspath(path) if beside.is_absolute() else os.path.relpath(path))
+    return Path(os.path.abspath(path)) if beside.is_absolute() else relative_path(path)
 
 
 def text_of(path: Path) -> str:
