@@ -33,7 +33,7 @@ def rendered(path, pixels, texture):
     while True:
         try:
             effect = vfx.Shader(path, start=TIMES[0] - 1 if path.suffix != ".fs" else 0, **given)
-            with vfx.Renderer(effect, fps=4 if effect.remembers else 20, duration=4) as renderer:
+            with vfx.Renderer(effect, fps=4 if effect.stateful else 20, duration=4) as renderer:
                 return [renderer.render(pixels, time) for time in TIMES][-1]
         except vfx.VfxError as error:
             asked = re.search(r"as in (\w+)=FILE", str(error))

@@ -25,7 +25,7 @@ vec4 field(Water e, vec2 p) {
 
 vec4 paint(Water e, vec2 p, vec4 under, vec4 f) {
     vec4 shown = tinted(source(vec2(p.x - f.y, 2.0 * e.level - p.y)), e.tint.rgb, f.z);
-    if (e.inland) return shown;
+    if (e.interior) return shown;
     float wet = cover(p.y - f.x);
     if (e.foam > 0.0) {
         float foam = e.foam_color.a * cover(max(e.foam, thinnest()) - (p.y - f.x));

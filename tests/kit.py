@@ -17,7 +17,6 @@ import vfx
 VFX = str(Path(sys.executable).with_name("vfx"))
 ROOT = Path(__file__).parents[1]
 BT709 = "-colorspace bt709 -color_primaries bt709 -color_trc bt709 -color_range tv"
-IDLE = {"software": [], "gpu": []}
 RING = "shockwave size=0.2 force=0.05 thickness=0.06 feather=0.04 center=0.25,0.25 duration=100%"
 
 
@@ -31,10 +30,7 @@ def texture(width=96, height=64, channels=3, blur=1.5, seed=0):
 @contextmanager
 def taking_path(path):
     """Makes vfx draw as on a "gpu", or with the short cuts for "software", whatever is there."""
-    with (
-        patch("vfx.render.gl.context._SOFTWARE", ("",) if path == "software" else ()),
-        patch("vfx.render.gl.context._idle", IDLE[path]),
-    ):
+    with patch("vfx.render.gl.context.SOFTWARE", ("",) if path == "software" else ()):
         yield
 
 

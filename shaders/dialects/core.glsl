@@ -10,7 +10,6 @@ uniform vec4 vfx_frame;  // the frame's true size, and the size that it is belie
 uniform float vfx_time, vfx_delta, vfx_index;
 vec4 vfx_date() { return vec4(2000.0, 1.0, 1.0, vfx_time); }
 void vfx_user();
-int vfx_budget = 60000; bool vfx_spend() { return --vfx_budget >= 0; }
 
 #if VFX_SCALED
 ivec2 vfx_textureSize(sampler2D image, int level) {
@@ -27,12 +26,20 @@ vec4 vfx_textureLod(sampler2D image, vec2 uv, float level) { return textureLod(i
 
 #if VFX_VERTEX
 
+#if VFX_HAS_BUDGET && VFX_VARIED
+flat out int vfx_vertex_budget;
+#endif
+
 vec2 vfx_corner() { return vec2(gl_VertexID & 1, gl_VertexID >> 1); }
 
 void main() {
     gl_Position = vec4(vfx_corner() * 2.0 - 1.0, 0.0, 1.0);
 #if VFX_VARIED
     vfx_user();
+#if VFX_HAS_BUDGET
+    vfx_vertex_budget = vfx_budget;
+    if (vfx_budget < 0) gl_Position = vec4(vfx_corner() * 2.0 - 1.0, 0.0, 1.0);
+#endif
 #endif
 }
 #define varying out
@@ -79,7 +86,7 @@ vec4 vfx_shaded(int x, int y) {
     vfx_user();
     vec4 color = vfx_data[0];
     if (VFX_RAW) return color;
-    color = vfx_shown(VFX_BYTES == 1 ? color : mix(color, vec4(0.0), isnan(color)));
+    color = vfx_shown(VFX_PACKED == 1 ? color : mix(color, vec4(0.0), isnan(color)));
     return VFX_LAST ? vfx_blended(vec4(color.rgb, max(color.a, 0.0))) : color;
 }
 
@@ -94,10 +101,26 @@ uvec4 vfx_words(mat4 row) {
     return uvec4(vfx_packed(row[0]), vfx_packed(row[1]), vfx_packed(row[2]), vfx_packed(row[3]));
 }
 
+#if VFX_HAS_BUDGET
+// The engine refuses the shader if this is set for any pixel, so such a pixel is never discarded.
+layout(location = 2) out vec4 vfx_exhausted;
+#if VFX_VARIED
+flat in int vfx_vertex_budget;
+#else
+const int vfx_vertex_budget = 0;
+#endif
+bool vfx_is_exhausted() { return min(vfx_budget, vfx_vertex_budget) < 0; }
+void vfx_report() { vfx_exhausted = vec4(vfx_is_exhausted()); }
+void vfx_discard() { if (!vfx_is_exhausted()) discard; }
+#define discard vfx_discard()
+#else
+void vfx_report() {}
+#endif
+
 #if VFX_PLANAR
 // Opaque 4:2:0 is written as it is stored: two rows of luma, their chroma, and what has changed.
 uniform usampler2D vfx_before;
-out uvec4 vfx_result;
+layout(location = 0) out uvec4 vfx_result;
 void main() {
     const mat4 matrix = VFX_TO_CODES;
     ivec2 at = ivec2(gl_FragCoord.xy) * ivec2(1, 2);
@@ -113,16 +136,16 @@ void main() {
         VFX_MARKS ? uint((changes.x | changes.y) != 0u) | uint((changes.z | changes.w) != 0u) << 8 : 0u
     );
 }
-#elif VFX_BYTES
-out uvec4 vfx_result;
+#elif VFX_PACKED
+layout(location = 0) out uvec4 vfx_result;
 #if VFX_RUN == 4
 void main() { vfx_result = vfx_words(vfx_row(0)); }
 #else
-void main() { vfx_result = uvec4(vfx_packed(vfx_shaded(0, 0))); }
+void main() { vfx_result = uvec4(vfx_packed(vfx_shaded(0, 0))); vfx_report(); }
 #endif
 #else
-out vec4 vfx_result;
-void main() { vfx_result = vfx_shaded(0, 0); }
+layout(location = 0) out vec4 vfx_result;
+void main() { vfx_result = vfx_shaded(0, 0); vfx_report(); }
 #endif
 
 #define gl_FragCoord vfx_coord()

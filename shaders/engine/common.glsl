@@ -2,8 +2,6 @@
 
 const float TAU = 6.283185307179586;
 
-int vfx_budget = 60000; bool vfx_spend() { return --vfx_budget >= 0; }
-
 struct Warp {
     vec2 offset;   // the pixel at p shows the source at p + offset
     float spread;  // red goes this share farther, and blue this share less far

@@ -134,7 +134,6 @@ def test_protected_pixels_stay_and_leave_no_ghost(output):
 class Swap(Paint):
     """Treats the channels differently, so it needs true RGB."""
 
-    gathers = True
     glsl = "vec4 paint(Swap e, vec2 p, vec4 under) { return vec4(source(p).bg, under.r, under.a); }"
 
 

@@ -49,12 +49,12 @@ def test_json_has_the_same_structure():
     ],
 )
 def test_an_inline_effect_as_people_type_it_reads_the_same(line):
-    assert vfx.Timeline(line)[0].checked == WAVE.checked
+    assert vfx.Timeline(line)[0].parsed_values == WAVE.parsed_values
 
 
 def test_a_value_may_hold_spaces_and_commas():
     (flash,) = vfx.Timeline("flash mask=Bob's mask, new.png colour=red")
-    assert [part.name for part in flash.checked["mask"]] == ["Bob's mask, new.png"]
+    assert [part.name for part in flash.parsed_values["mask"]] == ["Bob's mask, new.png"]
 
 
 @pytest.mark.parametrize(

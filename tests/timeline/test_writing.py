@@ -77,7 +77,7 @@ def test_what_is_saved_loads_the_same(name, starts, force):
     keyed = vfx.keys((0, (0.1, 0.2), "hold"), (Fraction(1, 3), ("8px", "9px")))
     effects = [vfx.Shockwave(start=np.array(starts), force=force, center=keyed), vfx.Water()]
     vfx.Timeline(effects).save(name)
-    assert [e.checked for e in vfx.Timeline.load(name)] == [e.checked for e in effects]
+    assert [e.parsed_values for e in vfx.Timeline.load(name)] == [e.parsed_values for e in effects]
 
 
 def test_paths_follow_a_timeline_to_another_folder():

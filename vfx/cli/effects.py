@@ -16,7 +16,8 @@ def effects(
 ) -> None:
     """List the effects, or the parameters of one."""
     from vfx.effects import BUILT_IN
-    from vfx.effects.base import Effect, Origin
+    from vfx.effects.base import Effect
+    from vfx.effects.declared import Origin
     from vfx.timeline.reading import read_effect
 
     if name is None:

@@ -1,6 +1,6 @@
 """A picture in its own planes, with all that is needed to show it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property, wraps
@@ -122,6 +122,14 @@ class Frame:
         return self.planes[0].shape[1], self.planes[0].shape[0]
 
     @property
+    def square_size(self) -> tuple[int, int]:
+        """The stored size that would make its pixels square, with none made larger."""
+        grid = self.grids[0]
+        across, down = map(abs, grid.step)
+        finest = min(across, down)
+        return round(grid.width * across / finest), round(grid.height * down / finest)
+
+    @property
     def opacity(self) -> Array:
         """The alpha samples, for a frame that has them."""
         return self.planes[3] if self.color.yuv else self.planes[0][..., 3]
@@ -162,16 +170,16 @@ class Frame:
             planes[0][..., 3] = self.color.peak
         return replace(self, planes=planes, alpha=True)
 
-    def by_field(self, change: Callable[["Frame"], "Frame"]) -> "Frame":
-        """Apply `change` to the frame or, if it is interlaced, to each field alone."""
+    def fields(self) -> list["Frame"]:
+        """Return an interlaced frame's two fields, or else the frame alone."""
+        return [self._field(0), self._field(1)] if self.interlaced else [self]
+
+    def with_fields(self, fields: Sequence["Frame"]) -> "Frame":
+        """Return the frame that these make up, in the form that `fields` gives."""
         if not self.interlaced:
-            return change(self)
-        fields = [self._field(0), self._field(1)]
-        upper, lower = (change(field) for field in fields)
-        if [upper, lower] == fields:
-            return self
+            return fields[0]
         woven = []
-        for even, odd in zip(upper.planes, lower.planes, strict=True):
+        for even, odd in zip(fields[0].planes, fields[1].planes, strict=True):
             plane = np.empty((len(even) + len(odd), *even.shape[1:]), even.dtype)
             plane[0::2], plane[1::2] = even, odd
             woven.append(plane)

@@ -95,7 +95,8 @@ def scaled(frame: Frame, size: Size, nearest: bool = False, sharp: bool = True) 
     if size == frame.size:
         return frame
     if frame.interlaced and size[1] % 4 == 0:
-        return frame.by_field(lambda field: scaled(field, (size[0], size[1] // 2), nearest))
+        half = size[0], size[1] // 2
+        return frame.with_fields([scaled(field, half, nearest) for field in frame.fields()])
     if frame.interlaced:  # no whole fields fit, so keep one and not a blend of both
         frame = replace(frame.with_planes(plane[::2] for plane in frame.planes), interlaced=False)
     planes = []

@@ -1,6 +1,8 @@
-"""The built-in effects. Each declares its parameters here and its maths in shaders/."""
+"""Effects: their base classes, the built-in ones, and users' shaders."""
 
 from vfx.effects.base import Effect
+from vfx.effects.builtin.bloom import Bloom
+from vfx.effects.builtin.blur import Blur
 from vfx.effects.builtin.distort import Distort
 from vfx.effects.builtin.flash import Flash
 from vfx.effects.builtin.lava import Lava
@@ -11,7 +13,19 @@ from vfx.effects.builtin.water import Water
 from vfx.effects.builtin.zoom import Zoom
 from vfx.effects.shader import Shader
 
-__all__ = ["Distort", "Flash", "Lava", "Outline", "Shader", "Shake", "Shockwave", "Water", "Zoom"]
+__all__ = [
+    "Bloom",
+    "Blur",
+    "Distort",
+    "Flash",
+    "Lava",
+    "Outline",
+    "Shader",
+    "Shake",
+    "Shockwave",
+    "Water",
+    "Zoom",
+]
 
 BUILT_IN: dict[str, type[Effect]] = {
     name.lower(): globals()[name] for name in __all__ if name != "Shader"

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
+from vfx.core.files import shipped
 from vfx.values import text
 
 _COMMENT = r'(?s)("[^"\n]*")|//[^\n]*|/\*.*?(?:\*/|\Z)'
@@ -17,6 +19,12 @@ class Statement(NamedTuple):
     end: int
     text: str
     function: str = ""  # its name, if it defines one
+
+
+@cache
+def shader_text(name: str) -> str:
+    """One of the GLSL files that come with vfx, by its path in shaders/ with no extension."""
+    return shipped("shaders", f"{name}.glsl").read_text(encoding="utf-8")
 
 
 def blank(code: str) -> str:

@@ -31,7 +31,7 @@ class Param:
             self.kind = kind_of(annotation)
 
     def __get__(self, effect: Any, owner: type) -> Any:
-        return self if effect is None else effect.raw(self.name)
+        return self if effect is None else effect.value_of(self.name)
 
     def read(self, raw: Any) -> Any:
         """Check a value as the user wrote it."""
@@ -64,12 +64,9 @@ class Param:
         """Its line in a table: name, unit and range, default, help."""
         unit = ", ".join(filter(None, (self.kind.name, *self.words, describe(self.bounds))))
         default = "" if self.default is None else str(self.default)
-        return (
-            self.name,
-            unit,
-            default.lower() if isinstance(self.default, bool) else default,
-            self.help,
-        )
+        if isinstance(self.default, bool):
+            default = default.lower()
+        return self.name, unit, default, self.help
 
 
 def param(

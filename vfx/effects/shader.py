@@ -1,29 +1,33 @@
 """A user's own shader file as an effect. Its uniforms are its parameters."""
 
+import dataclasses
 import math
 import os
-from collections.abc import Iterator, Mapping
-from fractions import Fraction
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from vfx.core.errors import TimelineError, brief, located
 from vfx.core.files import PathLike
-from vfx.effects.base import Effect, Origin, Paint, Warp
-from vfx.effects.dialects.swatches import SOURCE
-from vfx.effects.moment import Moment, Texture
+from vfx.effects.base import Edge, Effect, Paint, Warp
+from vfx.effects.declared import Origin
+from vfx.effects.dialects.swatches import SOURCE, Swatch
+from vfx.effects.frame_info import FrameInfo
 from vfx.effects.params import param
+from vfx.effects.passes import Pass, Texture
 from vfx.values import text
-from vfx.values.kinds import Material, Resolution, both_sides
+from vfx.values.kinds import OptionalMaterial, OptionalResolution
 from vfx.values.units import Rgba
 
 if TYPE_CHECKING:
     from vfx.core.color import Array
-    from vfx.effects.dialects.parameters import Declared
+    from vfx.effects.dialects.parameters import Interface
     from vfx.effects.dialects.program import Program
 
 SUFFIXES = (".gdshader", ".shader", ".tres", ".fsh", ".glsl", ".frag", ".fs")
 _REFUSED = (".vsh", ".vs", ".hlsl", ".fx")  # read only so that the refusal can say why
+# Timelines of format 1 may set a uniform with one of these names, so the uniform keeps it.
+_NEWER_THAN_FORMAT_1 = frozenset(["mask_clock"])
 
 
 class Shader(Effect):
@@ -34,7 +38,7 @@ class Shader(Effect):
         @property
         def program(self) -> Program: ...
         @property
-        def declared(self) -> Declared: ...
+        def interface(self) -> Interface: ...
 
     def __init__(self, path: PathLike, /, **given: Any) -> None:
         """All is done in `__new__`, which must read the file to know the effect's kind."""
@@ -49,156 +53,125 @@ class Shader(Effect):
         return read_shader, (self.name, dict(self.given), self.origin)
 
     def __repr__(self) -> str:
-        given = (f", {name}={self.given[name]!r}" for name in self.params if name in self.given)
-        return f"Shader({self.name!r}{''.join(given)})"
+        return f"Shader({', '.join([repr(self.name), *self._arguments()])})"
 
     @property
     def about(self) -> str:
         return f"A shader for {self.program.dialect}. {self.program.about}".strip()
 
     @property
-    def sources(self) -> frozenset[Path]:
+    def source_files(self) -> frozenset[Path]:
         return self.program.files
 
-    def current(self) -> Self:
+    def reloaded(self) -> Self:
         fresh = self._made(self.given)
         return self if fresh.program is self.program else fresh
 
-    def numbers(self, now: Moment) -> Iterator[tuple[str, Any]]:
-        """Each uniform's value, with whole numbers rounded and switches settled."""
+    def uniform_values(self) -> dict[str, tuple[float, ...]]:
+        """Each uniform's numbers on this frame, with integers rounded and switches 0 or 1."""
+        values = {}
         for name, uniform in self.program.uniforms.items():
-            value = vars(now)[self.declared.names[name]]
-            parts = value if isinstance(value, tuple) else (value or 0.0,)
-            if uniform.type[0] in "iub":
-                parts = tuple(
-                    float(part >= 0.5 if uniform.type[0] == "b" else math.floor(part + 0.5))
-                    for part in parts
-                )
-            yield name, Rgba(*parts) if uniform.color and len(parts) == 4 else parts
+            value = self.value_of(self.interface.names[name])
+            numbers = value if isinstance(value, tuple) else (value or 0.0,)
+            if uniform.type.startswith("b"):
+                numbers = tuple(float(number >= 0.5) for number in numbers)
+            elif uniform.type.startswith(("i", "u")):
+                numbers = tuple(float(math.floor(number + 0.5)) for number in numbers)
+            values[name] = Rgba(*numbers) if uniform.color and len(numbers) == 4 else numbers
+        return values
 
-    def picture(self, name: str, now: Moment, flipped: bool = False) -> "Array | None":
-        """What a sampler was given, as RGBA. None if that is the frame, or nothing."""
-        from vfx.effects.dialects.parameters import texture_of
+    def sampler_source(self, sampler: str) -> Any:
+        """What a sampler was given: a file, a built-in map's name, a swatch, or None."""
+        parameter = self.interface.names.get(sampler)
+        if parameter:
+            return self.parsed_values[parameter]
+        return self.program.samplers[sampler].default
 
-        own = self.declared.names.get(name)
-        value = vars(now)[own] if own else self.program.samplers[name].default
-        return texture_of(value, self.program, now.seed, flipped)
+    def sampler_pixels(self, sampler: str, info: FrameInfo, y_up: bool = False) -> "Array | None":
+        """What a sampler reads on this frame, as RGBA. None if that is the picture, or nothing."""
+        from vfx.effects.dialects.parameters import frame_pixels, swatch_pixels
 
-    def value_of(self, sampler: str) -> Any:
-        own = self.declared.names.get(sampler)
-        return self.checked[own] if own else self.program.samplers[sampler].default
-
-
-class Feed(NamedTuple):
-    """What a foreign shader is given for one frame, beside its textures."""
-
-    uniforms: dict[str, Any]
-    screen: tuple[int, int]
+        source = self.sampler_source(sampler)
+        if source is None or source == SOURCE:
+            return None
+        if isinstance(source, Swatch):
+            return swatch_pixels(source, self.program, self.seed, y_up)
+        return frame_pixels(self.value_of(self.interface.names[sampler]).frame(info.time), y_up)
 
 
 class Foreign(Shader):
     """A whole fragment shader, which is run on RGB pixels as its own host would run it."""
 
-    edge: Literal["mirror", "clamp", "wrap", "transparent"] = param(
-        "clamp", "What lies outside the picture."
-    )
-    resolution: Resolution | None = param(
+    edge: Edge = param("clamp", "What lies outside the picture.")
+    resolution: OptionalResolution = param(
         None, "The screen size that it believes in; else the picture's."
     )
     onto: Literal["auto", "source", "nothing"] = param(
         "auto", "What shows through it. auto is nothing if it draws the picture itself."
     )
-    material: Material | None = param(None, "A Godot .tres file that gives the defaults.")
+    material: OptionalMaterial = param(None, "A Godot .tres file that gives the defaults.")
 
     @property
-    def clears(self) -> bool:
-        return super().clears or self.checked["onto"] == "nothing"
+    def writes_alpha(self) -> bool:
+        return super().writes_alpha or self.parsed_values["onto"] == "nothing"
 
     @property
-    def may_clear(self) -> bool:
-        return self.program.blend != "opaque" and not self.covers(transparent=False)
+    def may_write_alpha(self) -> bool:
+        return self.program.blend != "opaque" and not self.is_overlay(transparent=False)
 
     @property
-    def slow(self) -> bool:
-        return self.program.mentions("for|while")
-
-    @property
-    def remembers(self) -> bool:
+    def stateful(self) -> bool:
         return any(each.persistent for each in self.program.passes)
 
-    def covers(self, transparent: bool) -> bool:
-        """Whether it is laid over the picture, and not drawn in its place."""
-        if self.checked["onto"] != "auto":
-            return bool(self.checked["onto"] == "source")
-        reads = {
-            sampler.screen
+    def is_overlay(self, transparent: bool) -> bool:
+        """Whether it is laid over an opaque or a transparent picture, or else replaces that."""
+        if self.parsed_values["onto"] != "auto":
+            return bool(self.parsed_values["onto"] == "source")
+        reading_picture = [
+            sampler
             for name, sampler in self.program.samplers.items()
-            if self.value_of(name) == SOURCE and name in self.declared.used
-        }
-        if self.program.blend in ("add", "sub", "mul") or not reads:
+            if self.sampler_source(name) == SOURCE and name in self.interface.used
+        ]
+        if self.program.blend in ("add", "sub", "mul") or not reading_picture:
             return True
         # Over a see-through picture, a screen shader would leave the old one showing beside it.
-        return True in reads and not transparent
+        return any(sampler.screen for sampler in reading_picture) and not transparent
 
-    def derive(self, now: Moment) -> None:
-        left, top, right, bottom = now.stage.box
-        width, height = (
-            max(round(side / now.stage.pixel), 1) for side in (right - left, bottom - top)
-        )
-        screen = both_sides(now.resolution or (width, height), width, height)
-        uniforms = dict(self.numbers(now))
-        for name, uniform in self.program.uniforms.items():
-            if uniform.type == "point" and len(uniforms[name]) == 2:
-                x, y = uniforms[name]
-                uniforms[name] = (
-                    (x - left) / (right - left) * screen[0],
-                    (bottom - y) / (bottom - top) * screen[1],
-                )
-        clock, start = now.span.clock, now.span.start
-        if self.declared.counts_frames and not clock.rate:
-            raise TimelineError("it counts frames, which needs their rate. Give the Renderer fps=.")
-        delta, index = 1 / (clock.rate or Fraction(30)), 0
-        if clock.rate:
-            index = max(now.span.frame(now.t) - math.ceil(clock.frame_at(start)), 0)
-        uniforms |= {"vfx_time": (now.t,), "vfx_delta": (float(delta),), "vfx_index": (index,)}
-        now.feed_ = Feed(uniforms, screen)
+    def passes(self, info: FrameInfo) -> Sequence[Pass]:
+        from vfx.effects.dialects.passes import passes_of
+
+        return passes_of(self, info)
 
 
-class _Own(Shader):
-    """A warp or a paint like the built-in ones, and drawn in the same passes."""
+class _OwnDialect(Shader):
+    """A warp or a paint like the built-in ones, which shares their draws."""
 
     @property
     def glsl(self) -> str:
-        return self.declared.glsl
+        return self.interface.glsl
 
-    @property
-    def names(self) -> frozenset[str]:
-        return self.declared.defined
-
-    def derive(self, now: Moment) -> None:
-        for name, value in list(self.numbers(now)):
-            setattr(now, f"v_{name}", value if len(value) > 1 else value[0])
+    def passes(self, info: FrameInfo) -> Sequence[Pass]:
+        values = {
+            f"v_{name}": numbers if len(numbers) > 1 else numbers[0]
+            for name, numbers in self.uniform_values().items()
+        }
+        inputs = {}
         for name, sampler in self.program.samplers.items():
-            if (pixels := self.picture(name, now)) is not None:
-                now.textures[f"v_{name}"] = Texture(pixels, sampler.edge == "wrap")
-            elif self.value_of(name):
+            if (pixels := self.sampler_pixels(name, info)) is not None:
+                inputs[f"v_{name}"] = Texture(pixels, sampler.edge == "wrap")
+            elif self.sampler_source(name):
                 raise TimelineError(f"{name}: read the picture with source(p), in a paint.")
-        now.aspect, now.steady = now.stage.aspect, now.steady and not self.declared.counts_frames
-        if "e.progress" in self.glsl:
-            now.progress = now.span.progress(now.t)
+        # Set here, since a uniform's parameter with one of these names would else be read.
+        values |= {name: info.builtin(name) for name in self.interface.builtins}
+        return [Pass(self.program.prelude, inputs, values=values)]
 
 
-class UserWarp(_Own, Warp):
-    def spreads(self, now: Moment) -> bool:
-        return self.declared.splits
-
-    brightens = spreads
+class UserWarp(_OwnDialect, Warp):
+    pass
 
 
-class UserPaint(_Own, Paint):
-    @property
-    def may_clear(self) -> bool:
-        return True
+class UserPaint(_OwnDialect, Paint):
+    pass
 
 
 def is_shader(name: object) -> bool:
@@ -211,32 +184,32 @@ def is_shader(name: object) -> bool:
 
 def read_shader(path: PathLike, given: Mapping[str, Any], origin: Origin) -> Shader:
     from vfx.effects.dialects.loading import load
-    from vfx.effects.dialects.parameters import declared_by
+    from vfx.effects.dialects.parameters import interface_of
 
     if not isinstance(path, str | os.PathLike) or "\0" in os.fspath(path):
         raise TimelineError(f"{brief(path)} is not the name of a shader file.")
     name = os.fspath(path).strip()
     with located(origin.label):
-        named = [raw for key, raw in given.items() if raw and text.canonical(key) == "material"]
-        with located("material"):
-            material = Foreign.params["material"].read(named[0]).name if named else None
-        program = load(origin.folder / name, material and origin.folder / material)
-        kind = {"warp": UserWarp, "paint": UserPaint}.get(program.prelude, Foreign)
+        program = load(origin.folder / name, _material(given, origin))
         with located(name):
-            declared = declared_by(program, frozenset(Foreign.params))
-    common = {
-        key: each
-        for key, each in kind.params.items()
-        if key != "material" or program.prelude == "godot"
-    }
+            interface = interface_of(program, frozenset(Foreign.params) - _NEWER_THAN_FORMAT_1)
+    kind = {"warp": UserWarp, "paint": UserPaint}.get(program.prelude, Foreign)
+    params = dict(interface.params)
+    for key, common in kind.params.items():
+        if key in interface.params:
+            params[f"vfx_{key}"] = dataclasses.replace(common, name=f"vfx_{key}")
+        elif key != "material" or program.prelude == "godot":
+            params[key] = common
     effect = object.__new__(kind)
-    vars(effect).update(
-        name=name,
-        program=program,
-        declared=declared,
-        params={**declared.params, **common},
-        gathers=program.mentions("source"),
-    )
+    vars(effect).update(name=name, program=program, interface=interface, params=params)
     with located(f"{origin.label} ({name})" if origin.label else name):
         effect._fill(given, origin)
     return effect
+
+
+def _material(given: Mapping[str, Any], origin: Origin) -> Path | None:
+    for key, raw in given.items():
+        if raw and text.canonical(key) == "material":
+            with located("material"):
+                return Path(origin.folder, Foreign.params["material"].read(raw).name)
+    return None

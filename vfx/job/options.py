@@ -12,7 +12,7 @@ from vfx.core.files import PathLike
 from vfx.values import text
 from vfx.values.kinds import choice, read_sides, read_switch, read_whole
 from vfx.values.times import Timecode, TimeSpec, exact, read_time
-from vfx.values.units import read_color
+from vfx.values.units import Rgba, read_color
 
 _Time = float | Fraction | str | None
 
@@ -126,7 +126,7 @@ class Settings:
     upscale: int = _option(lambda raw: read_whole(raw, 1, 256), 1)
     pad: tuple[int, int, int, int] = _option(_read_margins, (0, 0, 0, 0))
     cells: tuple[int, int] = _option(_read_cells, (1, 1))
-    background: tuple[float, float, float] | None = _option(lambda raw: read_color(raw)[:3])
+    background: Rgba | None = _option(read_color)
     layer: bool = _option(read_switch, False)
     smart: bool = _option(read_switch, False)
     overwrite: bool = _option(read_switch, False)
@@ -135,6 +135,11 @@ class Settings:
     strict: bool = _option(read_switch, False)
     device: int | None = _option(read_whole)
     require_gpu: bool = _option(read_switch, False)
+
+    @property
+    def fill(self) -> tuple[float, float, float]:
+        """The colour of whatever must be opaque and has none of its own."""
+        return self.background[:3] if self.background else (0, 0, 0)
 
     @classmethod
     def read(cls, options: Mapping[str, Any]) -> "Settings":

@@ -114,9 +114,8 @@ class Preview:
             FrameRenderer(editor.settings.device) as renderer,
             closing(editor.assets),
             closing(FrameCache(editor.source, editor.count)) as frames,
-            closing(Monitor(editor, renderer, self.diagnostics)) as monitor,
         ):
-            yield monitor, frames
+            yield Monitor(editor, renderer, self.diagnostics), frames
 
     def _rescue_edits(self, view: EditorView) -> None:
         document = self.editor.document

@@ -1,18 +1,72 @@
-"""Writing the one fragment shader that runs a pass's steps."""
+"""Writing the one fragment shader that runs the steps of a draw."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
+from vfx.core import limits
 from vfx.core.color import ColorSpace
-from vfx.effects.base import shader_text
+from vfx.effects.function import MEMBER
+from vfx.effects.glsl import shader_text
 from vfx.render.features import Features
-from vfx.render.passes import Member, StepShape
-from vfx.render.tiles import LIST_WIDTH
-from vfx.values.units import Rgba
+from vfx.render.fusion import MASK
+from vfx.render.packing import AMOUNT, AREA, AREA_SHAPE, InputShape, Member, StepShape
+
+VERSION = "#version 330"
+
+
+def quad_shader() -> str:
+    """The vertex shader that covers a whole target with three vertices."""
+    return f"{VERSION}\n{shader_text('engine/quad')}"
+
+
+def budget_code() -> str:
+    """The GLSL that counts the turns of a user's loops."""
+    return f"#define VFX_BUDGET {limits.LOOP_TURNS}\n{shader_text('engine/budget')}"
+
+
+def fragment_shader(features: Features, color: ColorSpace, steps: Mapping[str, StepShape]) -> str:
+    """`steps` are in order, warps first, each under the tag that its uniforms begin with."""
+    outputs = "packed" if features.output in ("packed", "offsets") else "unpacked"
+    return "\n".join(
+        [
+            VERSION,
+            *_constants(features, color),
+            budget_code() if features.budget else "",
+            *(shader_text(f"engine/{part}") for part in ("common", "source", "target", outputs)),
+            *(line for tag, step in steps.items() for line in _declarations(step, tag, features)),
+            "void main() {",
+            "vec2 p[RUN]; Shift shift[RUN]; vec4 color[RUN];",
+            "EACH(p[i] = position(float(i)); shift[i] = Shift(vec2(0.0), vec2(0.0), 0.0))",
+            *_body(features, steps),
+            "vfx_exhausted = vec4(float(vfx_budget < 0));" if features.budget else "",
+            "}",
+        ]
+    )
+
+
+def _body(features: Features, steps: Mapping[str, StepShape]) -> list[str]:
+    blocks = {tag: _block(step, tag, features) for tag, step in steps.items()}
+    warps = [line for tag, step in steps.items() if step.function.warps for line in blocks[tag]]
+    if features.output == "offsets":
+        return [*warps, "store_shift(shift[0]);"]
+    if features.output == "buffer":
+        [block] = blocks.values()
+        return [*block, "first = color[0];"]
+    lines = [*warps, "load_words();", "EACH(color[i] = own_color(i))"]
+    if warps:
+        lines.append("EACH(color[i] = shifted(p[i], shift[i], color[i]))")
+    is_changed = bool(warps)
+    for tag, step in steps.items():
+        if not step.function.warps:
+            if is_changed:
+                lines.append("EACH(color[i] = clipped(color[i]))")
+            lines += blocks[tag]
+            is_changed = True
+    return [*lines, "EACH(store(i, color[i]))"]
 
 
 def _literal(value: float | bool | str) -> str:
-    return value.upper() if isinstance(value, str) else str(value).lower()
+    return str(value).lower() if isinstance(value, bool) else str(value).upper()
 
 
 def _floats(kind: str, values: Iterable[float]) -> str:
@@ -21,14 +75,19 @@ def _floats(kind: str, values: Iterable[float]) -> str:
 
 def _constants(features: Features, color: ColorSpace) -> list[str]:
     spans, zeros = (*color.spans, color.peak), (*color.zeros, 0)
-    texel = 1 if features.bits == 32 else 2**features.bits - 1
-    values = {name.upper(): _literal(value) for name, value in features._asdict().items()} | {
+    texel_peak = 1 if features.bits == 32 else 2**features.bits - 1
+    switches = features._asdict()
+    del switches["output"]
+    values = {name.upper(): _literal(value) for name, value in switches.items()} | {
+        "OFFSETS_ONLY": str(int(features.output == "offsets")),
+        "HAS_BUDGET": str(int(features.budget)),
         "PEAK": str(int(color.peak)),
-        "LIST_WIDTH": str(LIST_WIDTH),
+        "TEXEL_PEAK": repr(float(texel_peak)),
+        "BRIGHTEST": repr(1e30 if color.depth == 32 else 1 / color.white),
         "SPAN": _floats("vec4", spans),
         "ZERO": _floats("vec4", zeros),
         "BIAS": _floats("vec4", (-zero / span for zero, span in zip(zeros, spans, strict=True))),
-        "TEXEL_SCALE": _floats("vec4", (texel / span for span in spans)),
+        "TEXEL_SCALE": _floats("vec4", (texel_peak / span for span in spans)),
         "TO_RGB": _floats("mat3", color.to_rgb.T.ravel()),
         "FROM_RGB": _floats("mat3", color.from_rgb.T.ravel()),
     }
@@ -40,139 +99,141 @@ def _constants(features: Features, color: ColorSpace) -> list[str]:
 
 
 def _type(member: Member) -> str:
-    single = {bool: "bool", str: "int"}.get(member.kind, "float")
-    name = "vec4" if member.kind is Rgba else single if member.width == 1 else f"vec{member.width}"
-    return f"{name}[{member.length}]" if member.length else name
+    return f"{member.type}[{member.length}]" if member.length else member.type
 
 
-def _load(shape: StepShape) -> tuple[str, int]:
+def _constructor(shape: StepShape, tag: str) -> tuple[str, int]:
     """The expression that builds `e` from ROW(0), ROW(1)..., and how many rows it reads."""
     used, values = 0, []
     for member in shape.members:
-        if member.constant is not None:
-            values.append(f"{_type(member)}({_literal(member.constant)})")
+        if not member.width:
+            constant = member.words.index(str(member.constant)) if member.words else member.constant
+            values.append(f"{member.type}({_literal(constant)})")
             continue
         items = []
         for _ in range(member.length or 1):
-            parts = (f"ROW({at // 4})[{at % 4}]" for at in range(used, used + member.width))
-            alpha = ", 1.0" * (member.kind is Rgba and member.width == 3)
-            items.append(f"{_type(member._replace(length=0))}({', '.join(parts)}{alpha})")
+            numbers = [f"ROW({at // 4})[{at % 4}]" for at in range(used, used + member.width)]
+            if member.type == "vec4" and member.width == 3:  # an opaque colour
+                numbers.append("1.0")
+            items.append(f"{member.type}({', '.join(numbers)})")
             used += member.width
         values.append(f"{_type(member)}({', '.join(items)})" if member.length else items[0])
-    return f"Params({', '.join(values)})", -(-used // 4)
+    return f"{tag}_{shape.function.struct}({', '.join(values)})", -(-used // 4)
 
 
-def _declare(shape: StepShape, tag: str) -> list[str]:
+def _declarations(shape: StepShape, tag: str, features: Features) -> list[str]:
     """A step's uniforms, and its effect's own code under names that no other step has."""
-    members = " ".join(f"{_type(member)} {member.name};" for member in shape.members)
-    renamed = {name: f"{tag}_{name}" for name in (shape.name, *shape.names)}
-    renamed.setdefault("source", "native_at" if shape.channelwise else "rgb_at")
-    rows = _load(shape)[1]
+    function = shape.function
     if shape.many:
-        data = f"uniform sampler2D {tag}_rows; uniform isampler2D {tag}_lists;"
+        lines = [f"uniform sampler2D {tag}rows; uniform isampler2D {tag}lists;"]
     else:
-        data = f"uniform vec4 {tag}_rows[{max(rows, 1)}];"
+        lines = [f"uniform vec4 {tag}rows[{max(_constructor(shape, tag)[1], 1)}];"]
+    own_names = {function.struct, *function.defined}
+    for each in shape.inputs:
+        lines += _input_declarations(each, tag, each.name in function.called)
+        if not each.channels or each.name in function.called:
+            own_names.add(each.name)
+    for member in shape.members:
+        for number, word in enumerate(member.words):
+            if word.upper() not in function.defined:
+                # A macro, and not a constant, so that two choices may share a word.
+                lines.append(f"#define {tag}_{word.upper()} {number}")
+                own_names.add(word.upper())
+
+    renamed = {name: f"{tag}_{name}" for name in own_names}
+    renamed.setdefault("source", _source_function(shape, features))
+    members = " ".join(f"{_type(member)} {MEMBER}{member.name};" for member in shape.members)
     return [
-        data,
-        *(f"uniform sampler2D {tag}_{name};" for name in shape.textures),
-        *(f"uniform usampler2D {tag}_{name};" for name, _ in shape.layers),
-        f"struct {tag}_{shape.name} {{ {members} }};",
-        re.sub(r"(?<![\w.])\w+", lambda word: renamed.get(word[0], word[0]), shape.glsl),
+        *lines,
+        f"struct {tag}_{function.struct} {{ {members} }};",
+        re.sub(r"(?<![\w.])\w+", lambda word: renamed.get(word[0], word[0]), function.code),
     ]
 
 
-def _call(shape: StepShape, tag: str, run: int) -> list[str]:
-    """The block of main() that applies a step to the fragment's samples."""
-    load = _load(shape)[0].replace("Params", f"{tag}_{shape.name}", 1)
-    row = f"texelFetch({tag}_rows, ivec2(k, instance), 0)" if shape.many else f"{tag}_rows[k]"
-    textures = "".join(f", {tag}_{name}" for name in shape.textures)
-    shares = {name: f"share({name}_, i, {bits})" for name, bits in shape.layers}
-    amount = f"e.amount_ * {shares.pop('mask', 1.0)}"
-    layers = "".join(f"e.{name} = {share}; " for name, share in shares.items())
-    body = [f"{tag}_{shape.name} e = {load};"]
-    if shape.warps:
-        body += [f"EACH(shift[i] = added(shift[i], {tag}_warp(e, p[i]{textures}), {amount}))"]
+def _source_function(shape: StepShape, features: Features) -> str:
+    if features.reduced:
+        return "reduced_at"
+    return "native_at" if shape.channelwise else "rgb_at"
+
+
+def _input_declarations(each: InputShape, tag: str, is_called: bool) -> list[str]:
+    if not each.channels:
+        return [f"uniform sampler2D {tag}_{each.name};"]
+    texture, mapping = f"{tag}in_{each.name}", f"{tag}to_{each.name}"
+    if each.packed_bits:
+        return [f"uniform usampler2D {texture};"]
+    lines = [f"uniform sampler2D {texture}; uniform mat3x2 {mapping};"]
+    if is_called:
+        sample = f"textureLod({texture}, {mapping} * vec3(p, 1.0), 0.0)"
+        lines.append(f"vec4 {tag}_{each.name}(vec2 p) {{ return {sample}; }}")
+    return lines
+
+
+def _own_pixel(each: InputShape, tag: str) -> str:
+    """The statement that sets `e.NAME` to an input's value at sample i."""
+    if each.packed_bits:
+        value = f"coverage_in(words_{each.name}, i, {each.packed_bits})"
     else:
-        field = ""
-        if "field" in shape.names and "own_paint" not in shape.names:
-            field = f", {tag}_field(e, p[i]{textures})"
-            if (stride := shape.stride) > 1:
-                node, share = f"i / {stride}", f"(float(i % {stride}) + 0.5) / {stride}.0"
-                field = f", mix(nodes[{node}], nodes[{node} + 1], {share})"
-                places = (f"position({at - 0.5})" for at in range(0, run + 1, stride))
-                nodes = ", ".join(f"{tag}_field(e, {place}{textures})" for place in places)
-                body += [f"vec4 nodes[] = vec4[]({nodes});"]
-        there, back = ("", "") if shape.channelwise else ("to_rgb", "from_rgb")
-        painted = f"{back}({tag}_paint(e, p[i], {there}(color[i]){field}{textures}))"
-        body += [f"EACH({layers}color[i] = blend(color[i], {painted}, {amount}))"]
+        uv = f"{tag}to_{each.name} * vec3(block_center(p[i]), 1.0)"
+        value = f"textureLod({tag}in_{each.name}, {uv}, 0.0)"
+        value += ".r" if each.channels == 1 else ""
+    return f"e.{MEMBER}{each.name} = {value};"
+
+
+def _block(shape: StepShape, tag: str, features: Features) -> list[str]:
+    """The block of main() that applies a step to the fragment's samples."""
+    function, names = shape.function, {member.name for member in shape.members}
+    amount = f"e.{MEMBER}{AMOUNT}"
+    if MASK in names:
+        amount += f" * e.{MEMBER}{MASK}"
+    if AREA in names:
+        amount += f" * inside(e.{MEMBER}{AREA}, e.{MEMBER}{AREA_SHAPE}, p[i])"
+    load = " ".join(_own_pixel(each, tag) for each in shape.inputs if each.per_pixel)
+    body = [f"{tag}_{function.struct} e = {_constructor(shape, tag)[0]};"]
+
+    if function.warps:
+        work = f"shift[i] = added(shift[i], {tag}_{function.name}(e, p[i]), {amount})"
+    else:
+        under = "color[i]" if shape.channelwise else "to_rgb(color[i])"
+        if features.output == "buffer":
+            under = f"{_source_function(shape, features)}(p[i])"
+        arguments = ["e", "p[i]", under] if function.takes_under else ["e", "p[i]"]
+        if function.takes_field:
+            nodes, field = _field(tag, shape.stride, features.run)
+            body += nodes
+            arguments.append(field)
+        result = f"as_color({tag}_{function.name}({', '.join(arguments)}))"
+        if features.output == "buffer":
+            work = f"color[i] = {result}"
+        else:
+            native = result if shape.channelwise else f"from_rgb({result})"
+            apply = "replaced" if shape.replaces else "applied"
+            work = f"color[i] = {apply}(color[i], {native}, {amount})"
+    body.append(f"EACH({load} {work})")
+
     if shape.many:
         body = [
-            f"ivec2 range = listed({tag}_lists, tile_index());",
-            "int entry = range.x;",
-            f"do {{ int instance = listed({tag}_lists, entry).x;",
+            f"ivec2 range = listed({tag}lists, tile_index());",
+            "EACH_ENTRY(range) {",
+            f"int instance = listed({tag}lists, entry).x;",
             *body,
-            "} while (++entry < range.y);",
+            "} END_ENTRIES(range)",
         ]
-    coverage = [f"uvec4 {name}_ = own_words({tag}_{name});" for name, _ in shape.layers]
-    return [f"#define ROW(k) {row}", "{", *coverage, *body, "}", "#undef ROW"]
+    row = f"texelFetch({tag}rows, ivec2(k, instance), 0)" if shape.many else f"{tag}rows[k]"
+    words = [
+        f"uvec4 words_{each.name} = own_words({tag}in_{each.name});"
+        for each in shape.inputs
+        if each.packed_bits
+    ]
+    return [f"#define ROW(k) {row}", "{", *words, *body, "}", "#undef ROW"]
 
 
-def fragment_shader(features: Features, color: ColorSpace, steps: dict[str, StepShape]) -> str:
-    """`steps` are in order, warps first, each under the tag that its uniforms begin with."""
-    words = sorted(
-        {
-            word
-            for step in steps.values()
-            for word in re.findall(r"\be\.\w+ == ([A-Z_]+)\b", step.glsl)
-        }
-        | {
-            m.constant.upper()
-            for s in steps.values()
-            for m in s.members
-            if isinstance(m.constant, str)
-        }
-    )
-    warps = [
-        line for tag, step in steps.items() if step.warps for line in _call(step, tag, features.run)
-    ]
-    paints = [
-        line
-        for tag, step in steps.items()
-        if not step.warps
-        for line in _call(step, tag, features.run)
-    ]
-    if features.offsets_only:
-        outputs = "layout(location = 0) out vec4 offsets; layout(location = 1) out float light;"
-        finish = [
-            "offsets = vec4(stored(shift[0].offset), stored(shift[0].spread));",
-            "light = shift[0].light;",
-        ]
-    else:
-        outputs = "layout(location = 0) out uvec4 first; layout(location = 1) out uvec4 second;"
-        finish = [
-            "uvec4 words0 = own_words(own0);",
-            "uvec4 words1 = own_words(own1);",
-            "vec4 color[RUN];",
-            "EACH(color[i] = own_color(i, words0, words1))",
-            "EACH(color[i] = shifted(p[i], shift[i], color[i]))" if warps else "",
-            *paints,
-            "first = second = uvec4(0u);",
-            "EACH(store(i, color[i], first, second))",
-        ]
-    return "\n".join(
-        [
-            "#version 330",
-            *_constants(features, color),
-            *(f"const int {word} = {number};" for number, word in enumerate(words)),
-            *(shader_text(f"engine/{part}") for part in ("common", "source", "samples")),
-            *(line for tag, step in steps.items() for line in _declare(step, tag)),
-            "uniform usampler2D own0, own1;",
-            outputs,
-            "void main() {",
-            "vec2 p[RUN]; Shift shift[RUN];",
-            "EACH(p[i] = position(float(i)); shift[i] = Shift(vec2(0.0), vec2(0.0), 0.0))",
-            *warps,
-            *finish,
-            "}",
-        ]
-    )
+def _field(tag: str, stride: int, run: int) -> tuple[list[str], str]:
+    """The lines that evaluate `field` at every `stride` samples, and its value at sample i."""
+    if stride == 1:
+        return [], f"{tag}_field(e, p[i])"
+    places = (f"position({at - 0.5})" for at in range(0, run + 1, stride))
+    nodes = ", ".join(f"{tag}_field(e, {place})" for place in places)
+    node, fraction = f"i / {stride}", f"(float(i % {stride}) + 0.5) / {stride}.0"
+    between = f"mix(nodes[{node}], nodes[{node} + 1], {fraction})"
+    return [f"vec4 nodes[] = vec4[]({nodes});"], between

@@ -1,50 +1,88 @@
-"""The renderer's front door."""
+"""Drawing frames from any thread, one at a time or as a stream, and replaying state after a seek."""
 
+import math
 import weakref
-from collections import OrderedDict
-from collections.abc import Callable, Hashable, Sequence
-from functools import partial
-from itertools import product
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from collections import deque
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import suppress
+from fractions import Fraction
+from threading import Event
+from typing import NamedTuple, Protocol, Self, TypeVar
 
-import moderngl
-import numpy as np
-
-from vfx.core.color import Array
-from vfx.core.errors import RenderError, TimelineError, located
+from vfx.core.clip import Clip
+from vfx.core.errors import RenderError
 from vfx.core.frame import Frame
-from vfx.core.reshape import resized, scaled
-from vfx.effects.base import Paint, Warp
-from vfx.effects.moment import ActiveEffect, Area
-from vfx.effects.shader import Foreign, Shader
+from vfx.core.process import cores
+from vfx.effects.active import ActiveEffect
+from vfx.effects.passes import ClipAt
+from vfx.render.executor import Executor, Rendered, Request
 from vfx.render.gl import context
-from vfx.render.passes import Step, plan_passes
-from vfx.render.software import remap
-from vfx.render.software.plane_pass import Sheet
-
-if TYPE_CHECKING:
-    from vfx.render.foreign import Memory
+from vfx.render.gl.backend import Backend
+from vfx.render.pass_runner import unwrapped
+from vfx.values.times import Clock
 
 _T = TypeVar("_T")
-_KEPT_MASKS = 12
+_FRAMES_WORTH_MORE_THREADS = 30
+
+
+class Schedule(Protocol):
+    @property
+    def stateful(self) -> bool:
+        """Whether any of its effects keeps state."""
+
+    def active(self, time: Fraction) -> list[ActiveEffect]:
+        """The instances that show at a time, in the order that they apply."""
+
+    def replay_from(self, time: Fraction) -> Fraction:
+        """From when every frame must be drawn, for all state to be right at `time`."""
+
+
+class Scene(NamedTuple):
+    """All that the renderer needs in order to draw any time, and not only the one asked for."""
+
+    schedule: Schedule
+    clock: Clock  # state moves on by one step for each of its frames
+    source: Callable[[Hashable], Clip]  # gives a reader of its own for each key
+    cells: Callable[[Frame], list[Frame]]  # from a frame of the source to the pictures drawn on
+
+
+class _Worker:
+    """An executor on a thread and a context that it has to itself."""
+
+    def __init__(self, device: int | None, stopping: Event) -> None:
+        self.thread = context.borrow(device)
+        kind = Backend
+        if self.thread.software:
+            from vfx.render.software.backend import SoftwareBackend
+
+            kind = SoftwareBackend
+        self.executor = Executor(kind(self.thread.device, stopping))
+        self.last: Future[list[Rendered]] | None = None
+        self._give_back = weakref.finalize(self, context.give_back, self.thread)
+        self._give_back.atexit = False
+
+    def close(self) -> None:
+        with suppress(RenderError):  # in a forked process there is no thread to ask
+            self.thread.submit(self.executor.close)
+        self._give_back()
 
 
 class FrameRenderer:
-    """Draws live effects on frames, with a GPU if there is one."""
+    """Draws effects on frames, with a GPU if there is one. It is for one thread at a time."""
 
     def __init__(self, device: int | None = None, require_gpu: bool = False) -> None:
-        self._gl = context.borrow(device)
-        self.software = self._gl.software
-        self.name = self._gl.name + (", the CPU" if self.software else ", a GPU")
-        self._remapper = remap.Remapper(self._gl)
-        self._masks: OrderedDict[Hashable, Any] = OrderedDict()
-        self._memories: dict[Hashable, dict[Hashable, Memory]] = {}
-        self._close = weakref.finalize(self, context.give_back, self._gl)
-        self._close.atexit = False
+        self._device, self._stopping = device, Event()
+        self._workers = [_Worker(device, self._stopping)]
+        self._last_drawn: Fraction | None = None  # the time that all state has reached
+        thread = self._workers[0].thread
+        self.software = thread.software
+        self.name = thread.device.name + (", the CPU" if self.software else ", a GPU")
         if require_gpu and self.software:
             self.close()
             raise RenderError(
-                f"There is no GPU, only {self._gl.name}. Install its driver, or drop --require-gpu."
+                f"There is no GPU, only {thread.device.name}. "
+                "Install its driver, or drop --require-gpu."
             )
 
     def __enter__(self) -> Self:
@@ -54,152 +92,143 @@ class FrameRenderer:
         self.close()
 
     def close(self) -> None:
-        self._close()
+        self._stopping.set()
+        while self._workers:
+            self._workers.pop().close()
 
-    def draw(self, cells: Sequence[Frame], lives: Sequence[ActiveEffect]) -> list[Frame]:
-        """Each picture with the effects on it; the very same one if they touch nothing.
-
-        A shader that keeps state keeps it for each, from one call to the next.
-        """
-        if not self._close.alive:
+    @property
+    def _first(self) -> _Worker:
+        """The worker that holds all state."""
+        if not self._workers:
             raise RenderError("This renderer is closed. Make a new one.")
-        kept = (live.identity for live in lives if live.effect.remembers)
-        self._memories = {key: self._memories.get(key, {}) for key in kept}
-        drawn = list(cells)
-        if lives:
-            with self._gl.current():
-                for (cell, _), steps in product(enumerate(cells), plan_passes(lives)):
-                    drawn[cell] = drawn[cell].by_field(partial(self._shielded, steps, cell))
-        return drawn
+        return self._workers[0]
+
+    def compile(self, frame: Frame, effect: ActiveEffect) -> set[str] | None:
+        """Build a user's shader. For a dialect's, name the uniforms that it really reads."""
+        return self._first.thread.submit(self._first.executor.compile, frame, effect).result()
+
+    def try_out(self, frame: Frame, effect: ActiveEffect) -> None:
+        """Draw one effect on one picture, only to see whether that fails."""
+        self._draw(Request([frame], [effect], {}))
+        self.forget()
 
     def forget(self) -> None:
-        self._memories = {}
+        """Drop all state, which the next frame then replays."""
+        self._last_drawn = None
+        self._first.thread.submit(self._first.executor.forget)
 
-    def compile(self, frame: Frame, live: ActiveEffect) -> set[str] | None:
-        """Build a user's shader. For a foreign one, name the uniforms that it really reads."""
-        assert isinstance(live.effect, Shader)
-        program = live.effect.program
-        with self._gl.current():
-            try:
-                if isinstance(live.effect, Foreign):
-                    from vfx.render.foreign import Run
+    def catch_up(self, scene: Scene, time: Fraction, stop: Callable[[], object]) -> bool:
+        """Draw the frames before `time` that state depends on. False if `stop` came true first."""
+        for earlier in self._unseen(scene, time):
+            if stop():
+                return False
+            cells = scene.cells(scene.source("replay").frame(earlier))
+            request = self._request(scene, earlier, cells)._replace(is_wanted=False)
+            self._first.thread.submit(self._first.executor.start, request).result()
+        return True
 
-                    return Run(self._gl, frame, live).active()
-                self._pass([Step([live])], 0, Frame.of(np.zeros((4, 4, 4), np.uint8)))
-            except moderngl.Error as error:
-                in_vertex = program.vertex and "vertex_shader" in str(error)
-                listing = program.vertex if in_vertex and program.vertex else program.fragment
-                raise TimelineError(listing.explain(str(error))) from None
-        return None
+    def draw(self, scene: Scene, time: Fraction, cells: Sequence[Frame]) -> Rendered:
+        """The source's cells at `time`, with the effects on them."""
+        self.catch_up(scene, time, stop=lambda: False)
+        request = self._request(scene, time, cells)
+        worker = self._first
+        if not request.effects:
+            return Rendered(list(cells))
+        return worker.thread.submit(worker.executor.draw, request).result()
 
-    def _shielded(self, steps: Sequence[Step], cell: int, frame: Frame) -> Frame:
-        region = steps[0].lives[0].protect
-        if region is None:
-            return self._pass(steps, cell, frame)
-        from vfx.render.software import masks
-
-        shield = self._kept(
-            ("shield", region, frame.grids),
-            lambda: masks.Shield(masks.coverage(region, frame, crisp=True), frame),
-        )
-        return shield.around(frame, partial(self._pass, steps, cell))
-
-    def _pass(self, planned: Sequence[Step], cell: int, frame: Frame) -> Frame:
-        steps = [step for step in (self._ready(step, frame) for step in planned) if step.lives]
-        if steps and isinstance(steps[0].lives[0].effect, Foreign):
-            return self._foreign(steps[0], cell, frame)
-        return self._draw(steps, frame)
-
-    def _foreign(self, step: Step, cell: int, frame: Frame) -> Frame:
-        from vfx.render.foreign import Memory, Run
-
-        live, weight = step.lives[0], None
-        if step.layers:
-            weight = step.layers["mask"] * np.float32(live.mix / 65535)
-        elif live.mix < 1:
-            weight = np.full(frame.size[::-1], live.mix, np.float32)
-        memories, place = self._memories.get(live.identity, {}), (cell, frame.grids[0])
-        before = memories[place].at(live.now.t) if place in memories else {}
-        buffers = dict(before)
-        with located(live.source.label):
-            drawn = Run(self._gl, frame, live, weight).draw(buffers)
-        assert isinstance(live.effect, Foreign)
-        kept = (each.target for each in live.effect.program.passes if each.persistent)
-        memories[place] = Memory(live.now.t, before, {name: buffers[name] for name in kept})
-        live.drawn = live.drawn or drawn is not frame
-        return drawn
-
-    def _ready(self, step: Step, frame: Frame) -> Step:
-        """The step with its layers and areas, and without the instances that touch nothing."""
-        first, layers = step.lives[0], {}
-        if isinstance(first.effect, Paint) and type(first.effect).prepare is not Paint.prepare:
-            from vfx.effects.imaging.canvas import Canvas
-
-            prepared = first.effect.prepare(first.now, Canvas(frame))
-            layers = {name: resized(layer, frame.size) for name, layer in prepared.items()}
-        if region := first.mask:
-            from vfx.render.software import masks
-
-            crisp = first.effect.checked["filter"] == "nearest"
-            make = partial(masks.coverage, region, frame, crisp)
-            layers["mask"] = self._kept((region, frame.grids[0], crisp), make)
-        placed = [(live, area) for live in step.lives if (area := live.effect.area(live.now))]
-        return Step([live for live, _ in placed], [area for _, area in placed], layers)
-
-    def _draw(self, steps: Sequence[Step], frame: Frame) -> Frame:
-        if not steps:
-            return frame
-        warps = [step for step in steps if isinstance(step.lives[0].effect, Warp)]
-        share = remap.share_of(self._gl, frame, warps)
-        if share.steps:
-            moved = self._remapper.draw(frame, share.steps, share.apart)
-            moved = self._tiles(warps, frame, moved, share.rough) if share.rough else moved
-            return self._draw(steps[len(warps) :], moved)
-        if smaller := self._reduced(steps[0], frame):
-            return self._draw(
-                steps[1:], scaled(self._tiles(steps[:1], smaller), frame.size, sharp=False)
-            )
-        return self._tiles(steps, frame)
-
-    def _reduced(self, step: Step, frame: Frame) -> Frame | None:
-        """A smaller blank frame, if the step hides this one behind a picture with no fine detail."""
-        live, (width, height) = step.lives[0], frame.size
-        if not isinstance(live.effect, Paint) or step.layers or live.mix < 1 or frame.alpha:
-            return None
-        shrink = int(live.effect.backdrop(live.now) / max(map(abs, frame.grids[0].step)) + 0.01)
-        if shrink < 2 or not self.software or live.effect.checked["filter"] == "nearest":
-            return None
-        width, height = -(-width // (4 * shrink)) * 4, -(-height // (4 * shrink)) * 4
-        sizes = zip(frame.planes, frame.shrinks, strict=True)
-        return frame.with_planes(
-            np.zeros((height // y, width // x, *p.shape[2:]), p.dtype) for p, (x, y) in sizes
-        )
-
-    def _tiles(
+    def stream(
         self,
-        steps: Sequence[Step],
-        frame: Frame,
-        onto: Frame | None = None,
-        within: Sequence[Area] = (),
-    ) -> Frame:
-        """The shader's drawing of `frame`: on it, or else on `onto` and only `within` some areas."""
-        onto = onto or frame
-        groups = [[0, 3][: 1 + frame.alpha], [1, 2]] if frame.color.yuv else [[0]]
-        pending = [
-            (group, Sheet(self._gl, frame, steps, group).draw(onto, within)) for group in groups
-        ]
-        drawn: dict[int, Array] = {}
-        for group, collect in pending:
-            drawn.update(zip(group, collect(), strict=True) if collect else ())
-        return (
-            onto.with_planes(drawn.get(i, p) for i, p in enumerate(onto.planes)) if drawn else onto
-        )
+        scene: Scene,
+        frames: Iterable[tuple[Sequence[Frame], Fraction, _T]],
+        count: int,
+        beat: Callable[[], object],
+    ) -> Generator[tuple[Rendered, _T], None, None]:
+        """Draw about `count` frames, each given as its cells, its time and a tag of the caller's.
 
-    def _kept(self, key: Hashable, make: Callable[[], _T]) -> _T:
-        if key not in self._masks:
-            self._masks[key] = make()
-            if len(self._masks) > _KEPT_MASKS:
-                self._masks.popitem(last=False)
-        self._masks.move_to_end(key)
-        kept: _T = self._masks[key]
-        return kept
+        Several are under way at once. `beat` is called now and then during a replay.
+        """
+        most_workers = self._most_workers(scene, count)
+        tags: deque[_T] = deque()
+        futures: deque[Future[list[Rendered]]] = deque()
+
+        def results(leaving: int) -> Iterator[tuple[Rendered, _T]]:
+            while len(futures) > leaving:
+                for rendered in futures.popleft().result():
+                    yield rendered, tags.popleft()
+
+        def all_results() -> Iterator[tuple[Rendered, _T]]:
+            if tags:
+                futures.append(self._first.thread.submit(self._first.executor.flush))
+            return results(leaving=0)
+
+        for cells, time, tag in frames:
+            if any(True for _ in self._unseen(scene, time)):
+                yield from all_results()
+                self.catch_up(scene, time, beat)
+            request = self._request(scene, time, cells)
+            if not request.effects:
+                yield from all_results()
+                yield Rendered(list(cells)), tag
+                continue
+            worker = self._free_worker(most_workers)
+            worker.last = worker.thread.submit(worker.executor.start, request)
+            futures.append(worker.last)
+            tags.append(tag)
+            yield from results(leaving=most_workers)
+        yield from all_results()
+
+    def _most_workers(self, scene: Scene, count: int) -> int:
+        """A GPU has one. On llvmpipe, some run Python or OpenCV while others wait for a draw."""
+        if not self.software or scene.schedule.stateful or count < _FRAMES_WORTH_MORE_THREADS:
+            return 1
+        return min(max(cores() // 2, 2), 12)
+
+    def _free_worker(self, most: int) -> _Worker:
+        """The first that is idle, so that light work keeps to one whose caches are warm."""
+        if most == 1:
+            return self._first
+        for worker in self._workers:
+            if worker.last is None or worker.last.done():
+                return worker
+        if len(self._workers) < most:
+            self._workers.append(_Worker(self._device, self._stopping))
+            return self._workers[-1]
+        wait([worker.last for worker in self._workers if worker.last], return_when=FIRST_COMPLETED)
+        return self._free_worker(most)
+
+    def _draw(self, request: Request) -> Rendered:
+        return self._first.thread.submit(self._first.executor.draw, request).result()
+
+    def _request(self, scene: Scene, time: Fraction, cells: Sequence[Frame]) -> Request:
+        """What to draw at a time. Clips are read here, so that decoding never holds up drawing."""
+        effects = scene.schedule.active(time)
+        clips: dict[Hashable, Sequence[Frame]] = {}
+        passes = (each for effect in effects for each in effect.passes if each.inputs)
+        for source in (unwrapped(source) for each in passes for source in each.inputs.values()):
+            if isinstance(source, ClipAt) and source.key not in clips:
+                when = max(time + Fraction(source.dt).limit_denominator(10**6), Fraction(0))
+                if source.clip is not None:
+                    clips[source.key] = [source.clip.frame(when)] * len(cells)
+                elif source.dt:
+                    clips[source.key] = scene.cells(scene.source(source.dt).frame(when))
+                else:
+                    clips[source.key] = cells
+        self._last_drawn = time
+        return Request(cells, effects, clips)
+
+    def _unseen(self, scene: Scene, time: Fraction) -> Iterator[Fraction]:
+        """The times before `time` that state has yet to be drawn at."""
+        if not scene.schedule.stateful:
+            return
+        since, clock, last = scene.schedule.replay_from(time), scene.clock, self._last_drawn
+        if last is not None and not since <= last <= time:
+            self.forget()
+            last = None
+        if clock.rate is None:
+            return  # frames cannot be counted, so each that is drawn is one step
+        first = math.ceil(clock.frame_at(since))
+        if last is not None:
+            first = max(first, round(clock.frame_at(last)) + 1)
+        # A time that was rounded down a hair still belongs to its own frame.
+        for index in range(first, math.floor(clock.frame_at(time) + Fraction(1, 1000))):
+            yield clock.frame_time(Fraction(index))

@@ -7,9 +7,7 @@ import numpy as np
 
 from vfx.core.color import Array
 from vfx.core.frame import Grid
-from vfx.effects.moment import Area
-
-LIST_WIDTH = 4096
+from vfx.effects.passes import Area
 
 
 class Tiling(NamedTuple):
@@ -21,6 +19,10 @@ class Tiling(NamedTuple):
     def shape(self) -> tuple[int, int]:
         """Rows and columns of tiles."""
         return -(-self.grid.height // self.side), -(-self.grid.width // (self.side * self.run))
+
+    @property
+    def total(self) -> int:
+        return self.shape[0] * self.shape[1]
 
     @property
     def extent(self) -> tuple[int, int]:
@@ -53,22 +55,22 @@ class Tiling(NamedTuple):
         tiles = np.repeat(firsts - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
         return tiles, np.repeat(np.arange(counts.size) // rows % len(areas), counts)
 
-    def covered(self, layer: Array, shrink: tuple[int, int]) -> Array:
-        """For each tile, whether a full-size layer is anywhere above 0 in it."""
-        tall, wide = self.side * shrink[1], self.side * self.run * shrink[0]
-        whole = len(layer) // tall * tall
-        bands = layer[:whole].reshape(-1, tall, layer.shape[1]).max(axis=1, initial=0)
-        if whole < len(layer):
-            bands = np.vstack([bands, layer[whole:].max(axis=0)])
-        found = np.maximum.reduceat(bands, np.arange(0, layer.shape[1], wide), axis=1)
+    def covered(self, coverage: Array) -> Array:
+        """For each tile, whether a coverage on the same grid is anywhere above 0 in it."""
+        tall, wide = self.side, self.side * self.run
+        whole = len(coverage) // tall * tall
+        bands = coverage[:whole].reshape(-1, tall, coverage.shape[1]).max(axis=1, initial=0)
+        if whole < len(coverage):
+            bands = np.vstack([bands, coverage[whole:].max(axis=0)])
+        found = np.maximum.reduceat(bands, np.arange(0, coverage.shape[1], wide), axis=1)
         return np.asarray(found.ravel() > 0)
 
-    def lists(self, tiles: Array, instances: Array) -> Array:
-        """For the shader: each tile's range of entries, and then the entries, one an instance."""
-        total = self.shape[0] * self.shape[1]
-        entries = np.zeros((-(-(total + len(tiles)) // LIST_WIDTH) * LIST_WIDTH, 2), np.int32)
+    def lists(self, tiles: Array, instances: Array, width: int) -> Array:
+        """The table that a shader reads: each tile's range of entries, and then the entries."""
+        total = self.total
+        entries = np.zeros((-(-(total + len(tiles)) // width) * width, 2), np.int32)
         counts = np.bincount(tiles, minlength=total)
         entries[:total, 1] = total + np.cumsum(counts)
         entries[:total, 0] = entries[:total, 1] - counts
         entries[total : total + len(tiles), 0] = instances[np.argsort(tiles, kind="stable")]
-        return entries.reshape(-1, LIST_WIDTH, 2)
+        return entries.reshape(-1, width, 2)

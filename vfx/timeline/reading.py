@@ -10,7 +10,8 @@ from typing import Any
 from vfx.core import limits
 from vfx.core.errors import TimelineError, brief, located, nearest
 from vfx.effects import BUILT_IN
-from vfx.effects.base import Effect, Origin
+from vfx.effects.base import Effect
+from vfx.effects.declared import Origin
 from vfx.effects.shader import SUFFIXES, is_shader, read_shader
 from vfx.values import text
 

@@ -47,7 +47,7 @@ def _saved_value(effect: Effect, name: str, folder: Path) -> Any:
             )
         return _rebased(str(relative_path(raw.path)), Path(), folder)
     value = _plain(raw)
-    checked = effect.checked[name]
+    checked = effect.parsed_values[name]
     if isinstance(checked, Animated):
         checked = checked.track
     parts = checked if type(checked) is tuple else (checked,)
@@ -90,7 +90,7 @@ def _update(table: Any, effect: Effect, folder: Path, toml: bool) -> None:
         spellings[name] = spelling
         if name != "type" and name not in values:
             del table[spelling]
-    is_shader_elsewhere = bool(effect.sources) and effect.origin.folder.absolute() != folder
+    is_shader_elsewhere = bool(effect.source_files) and effect.origin.folder.absolute() != folder
     if is_shader_elsewhere:
         values = {"type": _rebased(effect.name, effect.origin.folder, folder), **values}
     elif "type" not in spellings:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, Generic, NamedTuple, TypeVar
 
 from vfx.core import limits
 from vfx.core.errors import TimelineError, brief, nearest
@@ -13,6 +13,9 @@ from vfx.values import text, units
 from vfx.values.curves import Animated, Keys, read_animated
 from vfx.values.times import TimeSpec, read_time
 from vfx.values.tracks import File, Track, table_named
+
+if TYPE_CHECKING:
+    from vfx.core.clip import Clip
 
 
 @dataclass(frozen=True)
@@ -108,7 +111,7 @@ def _read_track(raw: Any) -> Track | File:
     raise text.not_a(raw, "a track, such as ball.csv")
 
 
-def read_share(raw: Any) -> float:
+def _read_fixed_number(raw: Any) -> float:
     return text.number(raw, "a number from 0 to 1")
 
 
@@ -145,27 +148,65 @@ def _read_shape(raw: Any) -> Shape | None:
     return Shape(name == "ellipse", tuple(box))
 
 
+_Written = TypeVar("_Written", contravariant=True)
+_Value = TypeVar("_Value", covariant=True)
+
+
+class Field(Generic[_Written, _Value]):
+    """Tells a type checker how a parameter may be written, and what an effect reads it as."""
+
+    if TYPE_CHECKING:
+
+        def __get__(self, effect: object, owner: type | None = None) -> _Value: ...
+        def __set__(self, effect: object, written: _Written | _Value | None) -> None: ...
+
+
 _Path = str | os.PathLike[str]
 _Time = float | Fraction | str
 _One = float | str
 _Number = _One | _Path | Track | Keys | Callable[[float], _One]
 _Many = Sequence[_One] | _Path | Track | Keys | Callable[[float], _One | Sequence[_One]]
+_Xy = tuple[float, float]
+_TIME = Kind("time", read_time)
+_PICTURE = Kind("picture or video", _read_file)
 
-Time = Annotated[_Time, Kind("time", read_time)]
-Starts = Annotated[_Time | Sequence[_Time] | _Path, Kind("time, list, cue file", _read_starts)]
-Tracked = Annotated[_Path | Track, Kind("track file", _read_track)]
-Share = Annotated[float, Kind("fixed number", read_share)]
+# Kinds that hold one value for a whole instance.
+Time = Annotated[Field[_Time, TimeSpec], _TIME]
+Starts = Annotated[
+    Field[_Time | Sequence[_Time] | _Path, tuple[TimeSpec, ...] | File | str],
+    Kind("time, list, cue file", _read_starts),
+]
+FixedNumber = Annotated[float, Kind("fixed number", _read_fixed_number)]
 Switch = Annotated[bool, Kind("true, false", read_switch)]
 Integer = Annotated[int, Kind("whole number", read_integer)]
-Picture = Annotated[_Path, Kind("picture or video", _read_file)]
-Resolution = Annotated[str | tuple[int, int], Kind("WxH", read_sides)]
-Material = Annotated[_Path, Kind(".tres file", _read_material)]
-Mask = Annotated[_Path | Sequence[_Path], Kind("mask", _read_mask)]
-Number = Annotated[_Number, units.Unit()]
-Angle = Annotated[_Number, units.Angle()]
-Pixels = Annotated[_Number, units.Pixels()]
-Length = Annotated[_Number, units.Length()]
-Pair = Annotated[float | _Many, units.Pair()]
-Lengths = Annotated[float | _Many, units.Lengths()]
-Point = Annotated[_Many, units.Point()]
-Color = Annotated[_Many, units.Color()]
+Picture = Annotated[Field[_Path, "Clip"], _PICTURE]
+
+# Kinds that take ramps, keys, expressions and tracks.
+Number = Annotated[Field[_Number, float], units.Unit()]
+Angle = Annotated[Field[_Number, float], units.Angle()]
+Pixels = Annotated[Field[_Number, float], units.Pixels()]
+Length = Annotated[Field[_Number, float], units.Length()]
+Pair = Annotated[Field[float | _Many, _Xy], units.Pair()]
+Lengths = Annotated[Field[float | _Many, _Xy], units.Lengths()]
+Point = Annotated[Field[_Many, _Xy], units.Point()]
+Color = Annotated[Field[_Many, units.Rgba], units.Color()]
+ColorOrWord = Annotated[Field[_Many, units.Rgba | str], units.Color()]
+
+# Kinds whose default is None. With `Kind | None` a type checker would not know how to write one.
+OptionalTime = Annotated[Field[_Time, TimeSpec | None], _TIME]
+OptionalTrack = Annotated[
+    Field[_Path | Track, Track | File | None], Kind("track file", _read_track)
+]
+OptionalPicture = Annotated[Field[_Path, "Clip | None"], _PICTURE]
+OptionalMask = Annotated[
+    Field[_Path | Sequence[_Path], tuple[Shape | File, ...] | None], Kind("mask", _read_mask)
+]
+OptionalResolution = Annotated[
+    Field[str | tuple[int, int], tuple[int, int] | None], Kind("WxH", read_sides)
+]
+OptionalMaterial = Annotated[Field[_Path, File | None], Kind(".tres file", _read_material)]
+OptionalNumber = Annotated[Field[_Number, float | None], units.Unit()]
+OptionalLength = Annotated[Field[_Number, float | None], units.Length()]
+OptionalPair = Annotated[Field[float | _Many, _Xy | None], units.Pair()]
+OptionalLengths = Annotated[Field[float | _Many, _Xy | None], units.Lengths()]
+OptionalColor = Annotated[Field[_Many, units.Rgba | None], units.Color()]

@@ -55,7 +55,7 @@ def a_map(in_an_empty_folder):
 def test_rgb_matches_the_formula(line, channels, dtype):
     peak = 1 if dtype is np.float32 else np.iinfo(dtype).max
     pixels = ((texture(W, H, channels) | 1) * (peak / 255)).astype(dtype)
-    got = render(line, pixels)
+    got = render(line if "edge=" in line else f"{line} edge=mirror", pixels)
     assert (got.shape, got.dtype) == (pixels.shape, dtype)
     expected = CASES[line](ref.of_array(pixels))(*ref.centers(W, H))
     assert ref.psnr(got / peak, expected[..., :channels], 1) > (55 if dtype is np.uint8 else 65)

@@ -2,16 +2,30 @@ import math
 from typing import NamedTuple
 
 from vfx.effects.base import Moving, Warp
-from vfx.effects.moment import EVERYWHERE, Area, Moment, Texture
+from vfx.effects.frame_info import FrameInfo
 from vfx.effects.params import param
-from vfx.values.kinds import Angle, Length, Lengths, Number, Pair, Picture, Point, Switch
+from vfx.effects.passes import EVERYWHERE, Area, Hints, Pass, Texture
+from vfx.values import text
+from vfx.values.kinds import (
+    Angle,
+    Number,
+    OptionalLength,
+    OptionalLengths,
+    OptionalPair,
+    Pair,
+    Picture,
+    Point,
+    Switch,
+)
+
+_Xy = tuple[float, float]
 
 
 class Preset(NamedTuple):
-    strength: float  # for a round map, as a share of its size
+    strength: float  # for a round map, as a fraction of its size
     round: bool = False
     tiles: bool = False
-    scroll: tuple[float, float] = (0, 0)
+    scroll: _Xy = (0, 0)
 
 
 PRESETS = {
@@ -31,70 +45,82 @@ _OWN_MAP = Preset(0.05)
 class Distort(Warp, Moving):
     """Bends the picture through a normal map: lenses, cracks, rain, heat."""
 
+    stays_in_area = True
+
     map: Picture = param("ripple", "A normal map, or a built-in one.", words=tuple(PRESETS))
-    strength: Lengths | None = param(
+    strength: OptionalLengths = param(
         None, f"Twice the farthest shift; else what suits the map, or {_OWN_MAP.strength}."
     )
     center: Point = param("0.5,0.5", "Where the map's middle is.")
-    size: Length | None = param(None, "The map's height; else it covers the frame.", low=0)
+    size: OptionalLength = param(None, "The map's height; else it covers the frame.", low=0)
     rotation: Angle = param(0, "Turns the map clockwise.")
     tile: Pair = param(1, "How many times the map repeats.", low=1e-3, high=1e4)
-    scroll: Pair | None = param(None, "Maps a second, right and down. Rain, water and heat move.")
+    scroll: OptionalPair = param(None, "Maps a second, right and down. Rain, water and heat move.")
     flip_y: Switch = param(False, "For DirectX maps, whose green points down.")
     aberration: Number = param(0, "How far red and blue split.", low=-2, high=2, off=0)
     light: Number = param(0, "Lights its slopes from the top left.", low=-4, high=4, off=0)
 
-    @property
-    def preset(self) -> Preset:
-        return PRESETS.get(self.checked["map"], _OWN_MAP)
-
-    def derive(self, now: Moment) -> None:
+    def passes(self, info: FrameInfo) -> list[Pass]:
         from vfx.effects.imaging.normals import vectors_of
 
-        preset, aspect = self.preset, now.stage.aspect
-        vectors, now.roughness = vectors_of(now.map)
-        now.sprite = now.size is not None
-        if now.sprite:
-            now.extent = (now.size * now.map.geometry.aspect, now.size)
-        else:
-            side = max(aspect, 1) if preset.round else 1
-            now.extent = (aspect, 1) if preset is _OWN_MAP else (side, side)
-        if now.strength is None:
-            now.strength = (preset.strength * (now.extent[1] if preset.round else 1),) * 2
-        now.per_extent = tuple(1 / max(side, 1e-9) for side in now.extent)
-        now.turned = bool(now.rotation % 360)
-        now.turn = math.cos(math.radians(now.rotation)), math.sin(math.radians(now.rotation))
-        if now.scroll is None:
-            now.choose("scroll", preset.scroll)
-        now.slid = now.cycles("scroll", 1, 0), now.cycles("scroll", 0, 1)
-        now.rim = now.sprite and preset.tiles
-        spills = now.turned and not (now.sprite or preset.round)
-        repeat = preset.tiles or spills or max(now.tile) > 1 or any(now.slid)
-        now.textures["map"] = Texture(vectors, repeat)
+        preset = PRESETS.get(text.canonical(self.raw("map")), _OWN_MAP)
+        picture = self.map.frame(info.time)
+        extent = self._extent(preset, picture.geometry.aspect, info.stage.aspect)
+        suitable = preset.strength * (extent[1] if preset.round else 1)
+        strength = self.strength or (suitable, suitable)
+        if not ((any(strength) or self.light) and all(extent)):
+            return []
 
-    def area(self, now: Moment) -> Area | None:
-        if not ((any(now.strength) or now.light) and all(now.extent)):
-            return None
-        if not now.sprite:
-            return EVERYWHERE
-        (x, y), (width, height) = now.center, now.extent
-        if now.rim or (self.preset.round and not now.textures["map"].repeat):
-            return Area(x, y, width / 2, height / 2, round=True)
-        cos, sin = map(abs, now.turn)
-        return Area(x, y, (cos * width + sin * height) / 2, (sin * width + cos * height) / 2)
+        scroll = self.scroll or preset.scroll
+        rate = preset.scroll if self.scroll is None else "scroll"
+        slid = info.cycles(rate, 1, 0), info.cycles(rate, 0, 1)
+        sprite, turned = self.size is not None, bool(self.rotation % 360)
+        turn = math.cos(math.radians(self.rotation)), math.sin(math.radians(self.rotation))
+        shows_corners = turned and not (sprite or preset.round)
+        repeat = preset.tiles or shows_corners or max(self.tile) > 1 or any(slid)
+        fades_out = sprite and preset.tiles
 
-    def grain(self, now: Moment) -> tuple[float, float]:
-        if now.sprite or now.steady:  # a map that holds still is worked out once, exactly
-            return 0, 0
-        texels = zip(now.extent, now.tile, now.map.size, strict=True)
-        texel = min(side / repeats / count for side, repeats, count in texels)
-        # Cutting the map's sharpest corner must shift no pixel by more than a quarter.
-        bend = now.roughness * max(map(abs, now.strength)) / now.stage.pixel
-        grain = texel * min(1 / max(bend, 1e-9), 1)
-        return grain, grain
+        vectors, roughness = vectors_of(picture)
+        spacing = 0.0  # a map that holds still is worked out once, exactly
+        if not sprite and (any(scroll) or not info.steady):
+            texels = zip(extent, self.tile, picture.size, strict=True)
+            texel = min(side / repeats / count for side, repeats, count in texels)
+            # Cutting the map's sharpest corner must shift no pixel by more than a quarter.
+            bend = roughness * max(map(abs, strength)) / info.stage.pixel
+            spacing = texel / max(bend, 1)
+        is_round = fades_out or (preset.round and not repeat)
+        return [
+            Pass(
+                "warp",
+                {"map": Texture(vectors, repeat)},
+                area=self._sprite_area(extent, turn, is_round) if sprite else EVERYWHERE,
+                values={
+                    "strength": strength,
+                    "scroll": scroll,
+                    "per_extent": (1 / extent[0], 1 / extent[1]),
+                    "turned": turned,
+                    "turn": turn,
+                    "slid": slid,
+                    "sprite": sprite,
+                    "fades_out": fades_out,
+                },
+                hints=Hints(sample_spacing=(spacing, spacing)),
+            )
+        ]
 
-    def spreads(self, now: Moment) -> bool:
-        return bool(now.aberration)
+    def _extent(self, preset: Preset, map_aspect: float, aspect: float) -> _Xy:
+        """The map's width and height on the picture."""
+        if self.size is not None:
+            return self.size * map_aspect, self.size
+        if preset is _OWN_MAP:
+            return aspect, 1
+        side = max(aspect, 1) if preset.round else 1
+        return side, side
 
-    def brightens(self, now: Moment) -> bool:
-        return bool(now.light)
+    def _sprite_area(self, extent: _Xy, turn: _Xy, is_round: bool) -> Area:
+        half_width, half_height = extent[0] / 2, extent[1] / 2
+        if is_round:
+            return Area(*self.center, half_width, half_height, round=True)
+        cos, sin = map(abs, turn)
+        across, down = cos * half_width + sin * half_height, sin * half_width + cos * half_height
+        return Area(*self.center, across, down)

@@ -1,16 +1,23 @@
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, Literal
+import math
+from functools import partial
+from typing import Any, Literal
 
 from vfx.core.errors import TimelineError
-from vfx.effects.base import Paint, Samples
-from vfx.effects.moment import Moment
+from vfx.effects import filters
+from vfx.effects.base import Analysis, Paint
+from vfx.effects.frame_info import FrameInfo, Samples
 from vfx.effects.params import param
-from vfx.values.kinds import Color, Number, Picture, Pixels, Switch
-from vfx.values.units import Rgba
-
-if TYPE_CHECKING:
-    from vfx.core.color import Array
-    from vfx.effects.imaging.canvas import Canvas
+from vfx.effects.passes import ClipAt, Hints, Pass
+from vfx.values.kinds import (
+    ColorOrWord,
+    Number,
+    OptionalColor,
+    OptionalNumber,
+    OptionalPicture,
+    Pixels,
+    Switch,
+)
+from vfx.values.units import Rgba, Stage
 
 _SUBJECTS = {
     "matte": "the matte",
@@ -23,10 +30,10 @@ _SUBJECTS = {
 class Outline(Paint):
     """A line around a sprite, a logo or a keyed subject, or along a picture's edges."""
 
-    gathers = channelwise = studies = True
+    channelwise = keeps_opaque = True
 
     width: Pixels = param(1, "The line's width.", low=0, high=4096)
-    color: Color = param(
+    color: ColorOrWord = param(
         "black", "under takes the colour stored in each transparent pixel.", words=("under",)
     )
     position: Literal["outside", "inside", "middle"] = param("outside", "Which side of the edge.")
@@ -40,54 +47,115 @@ class Outline(Paint):
     source: Literal["auto", "matte", "key", "alpha", "edges"] = param(
         "auto", "What to outline. auto takes the first of these that there is."
     )
-    key: Color | None = param(None, "The backdrop's colour, such as a green screen's.")
-    tolerance: Number | None = param(
+    key: OptionalColor = param(None, "The backdrop's colour, such as a green screen's.")
+    tolerance: OptionalNumber = param(
         None, "How far from key a colour may be; else fitted to the footage.", low=0, high=1
     )
-    matte: Picture | None = param(None, "The subject, by its alpha or else its brightness.")
+    matte: OptionalPicture = param(None, "The subject, by its alpha or else its brightness.")
 
     @property
-    def clears(self) -> bool:
-        return bool(self.checked["knockout"])
+    def writes_alpha(self) -> bool:
+        return self.parsed.knockout
 
-    def settle(self, samples: Samples, say: Callable[[str], None]) -> Mapping[str, Any]:
+    def analyze(self, samples: Samples) -> Analysis:
         from vfx.core.reshape import transparent
         from vfx.effects.imaging.canvas import Canvas
         from vfx.effects.imaging.contours import is_soft
 
-        source, soft = self.checked["source"], self.checked["antialias"]
+        source: str = self.source
+        notes = []
         if source == "auto":
-            given = [name for name in ("matte", "key") if name in self.given]
-            source = given[0] if given else "alpha" if any(map(transparent, samples())) else "edges"
-            say(f"outlining {_SUBJECTS[source]}.")
+            named = [name for name in ("matte", "key") if name in self.given]
+            unnamed = "alpha" if not named and any(map(transparent, samples())) else "edges"
+            source = named[0] if named else unnamed
+            notes.append(f"outlining {_SUBJECTS[source]}.")
         if source in ("matte", "key") and source not in self.given:
             raise TimelineError(f"source={source} needs {source}= as well.")
-        if soft is None and self.checked["filter"] == "nearest":
-            soft = False
-        elif soft is None and source == "alpha":
-            soft = any(is_soft(Canvas(frame).alpha()) for frame in samples())
-        elif soft is None and (source == "edges" or samples()[0].color.yuv):
-            soft = True
-        backdrop = samples()[0] if source == "key" else None
-        return {"source": source, "antialias": soft, "backdrop": backdrop}
+        smooth = self.antialias
+        if smooth is None:
+            if self.filter == "nearest":
+                smooth = False
+            elif source == "alpha":
+                smooth = any(is_soft(Canvas(frame).alpha()) for frame in samples())
+            elif source == "edges" or samples()[0].color.yuv:
+                smooth = True
+        return Analysis({"source": source, "antialias": smooth}, notes)
 
-    def derive(self, now: Moment) -> None:
-        now.own_color = now.color == "under"
-        if now.own_color:
-            now.color = Rgba(0, 0, 0, 1)
-        now.behind = now.source == "alpha"
-        now.outer = now.inner = 0.0
+    def passes(self, info: FrameInfo) -> list[Pass]:
+        subject, smooth = self._subject(info)
+        on_edges, behind = self.source == "edges", self.source == "alpha"
+        level = 0.5 if on_edges else min(self.threshold, 0.998)
+        outward = self._outward(smooth)
+        dilate = partial(filters.Dilate, level, shape=self.shape, smooth=smooth)
 
-    def prepare(self, now: Moment, canvas: "Canvas") -> "Mapping[str, Array]":
+        passes, inputs = [subject], {"subject": "subject"}
+
+        def add(name: str, shader: filters.Filter, image: str = "subject") -> None:
+            passes.append(Pass(shader, {"image": image}, target=name))
+            inputs[name] = name
+
+        if on_edges and smooth and self.width <= 1:  # the edges found are already that line
+            inputs = {"line": "subject"}
+        elif on_edges:
+            add("line", dilate(max(self.width - 1, 0), keeps_input=smooth))
+        elif outward or self.glow:
+            add("line", dilate(outward))
+        if self.glow:
+            add("halo", filters.Gaussian(self.glow / 2.5 * info.stage.pixel), inputs["line"])
+        if self.width > outward and not on_edges:
+            # A sprite ends at the picture's border, but a filmed subject goes on past it.
+            add("inner", dilate(self.width - outward, inward=True, closed=behind))
+        if behind and outward >= 1:
+            warning = partial(_warning_if_cut_off, info.stage, int(outward))
+            passes.append(Pass(filters.Bounds(level), {"image": "subject"}, target="box"))
+            passes.append(Pass(filters.Inspect(warning), {"image": "box"}, target="checked"))
+
+        values: dict[str, Any] = {
+            **dict.fromkeys(("subject", "line", "halo", "inner"), 0.0),
+            "level": level,
+            "smooth": smooth,
+            "behind": behind,
+            "ink": min(self.width, 1.0) if on_edges else 1.0,
+            # Behind a soft sprite the line goes on, or the backdrop would show between the two.
+            "under_subject": on_edges or (smooth and behind and not self.knockout),
+            "stored_color": self.color == "under",
+            "color": Rgba(0, 0, 0, 1) if self.color == "under" else self.color,
+        }
+        drawn_in = () if self.knockout else tuple(name for name in inputs if name != "subject")
+        return [*passes, Pass("paint", inputs, values=values, hints=Hints(only_where=drawn_in))]
+
+    def _subject(self, info: FrameInfo) -> tuple[Pass, bool]:
+        """The pass that finds what to outline, and whether the line around that is smoothed."""
         from vfx.effects.imaging import contours, keying
 
-        if now.source == "key":
-            screen = keying.find_screen(now.backdrop, now.key)
-            if now.tolerance is not None:
-                screen = screen._replace(tolerance=now.tolerance)
-            subject = keying.subject_of(canvas, screen)
-        elif now.source == "edges":
-            subject = contours.edges(canvas, now.threshold)
-        else:
-            subject = canvas.alpha() if now.behind else canvas.matte(now.matte)
-        return contours.lines(subject, now)
+        smooth = self.antialias
+        if self.source == "matte" and self.matte is not None:
+            if smooth is None:
+                smooth = contours.matte_is_soft(self.matte.frame(info.time), info.stage)
+            return Pass(filters.Matte(), {"image": ClipAt(self.matte)}, "subject"), smooth
+        if self.source == "key" and self.key is not None:
+            first = info.samples()[0]
+            key = keying.find_backdrop(first, self.key)
+            if self.tolerance is not None:
+                key = key._replace(tolerance=self.tolerance)
+            if smooth is None:
+                smooth = contours.key_is_soft(first, key)
+            return Pass(key, target="subject"), smooth
+        found = filters.Edges(self.threshold) if self.source == "edges" else filters.Alpha()
+        return Pass(found, target="subject"), bool(smooth)
+
+    def _outward(self, smooth: bool) -> float:
+        """How many pixels of the line's width lie outside the subject."""
+        if self.position == "middle":
+            return self.width / 2 if smooth else min(math.ceil(self.width / 2), self.width)
+        return self.width if self.position == "outside" else 0
+
+
+def _warning_if_cut_off(
+    stage: Stage, reach: int, left: float, top: float, right: float, bottom: float
+) -> str | None:
+    """A warning if the subject's box is nearer than `reach` pixels to the canvas's border."""
+    gaps = left - stage.box[0], top - stage.box[1], stage.box[2] - right, stage.box[3] - bottom
+    if left < right and round(min(gaps) / stage.pixel) < reach:
+        return "the picture's border cuts the outline off. Add --pad."
+    return None

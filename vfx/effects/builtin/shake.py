@@ -1,8 +1,10 @@
 import math
+from typing import Any
 
 from vfx.effects.base import Moving, Warp
-from vfx.effects.moment import EVERYWHERE, Area, Moment
+from vfx.effects.frame_info import FrameInfo
 from vfx.effects.params import param
+from vfx.effects.passes import EVERYWHERE, Area, Hints
 from vfx.values.kinds import Lengths, Number, Time
 
 # Unrelated ratios, so that the path does not close into a visible figure.
@@ -16,12 +18,12 @@ class Shake(Warp, Moving):
     frequency: Number = param(9, "Swings a second.", low=0, high=1000)
     duration: Time = param(0.45, "How long the shake lasts.")
 
-    def derive(self, now: Moment) -> None:
-        dice = now.random()
-        now.phases = tuple(now.cycles("frequency", ratio) + dice.random() for ratio in _RATIOS)
+    def area(self, info: FrameInfo) -> Area | None:
+        return EVERYWHERE if any(self.strength) else None
 
-    def area(self, now: Moment) -> Area | None:
-        return EVERYWHERE if any(now.strength) else None
+    def uniforms(self, info: FrameInfo) -> dict[str, Any]:
+        random = info.random()
+        return {"phases": tuple(info.cycles("frequency", r) + random.random() for r in _RATIOS)}
 
-    def grain(self, now: Moment) -> tuple[float, float]:
-        return math.inf, math.inf
+    def hints(self, info: FrameInfo) -> Hints:
+        return Hints(sample_spacing=(math.inf, math.inf))

@@ -1,8 +1,10 @@
 import math
+from typing import Any
 
 from vfx.effects.base import Warp
-from vfx.effects.moment import SLACK, Area, Moment
+from vfx.effects.frame_info import FrameInfo
 from vfx.effects.params import param
+from vfx.effects.passes import TOLERANCE, Area, Hints
 from vfx.values.kinds import Length, Number, Point, Switch, Time
 
 _FORCE = 0.055  # past feather / 1.5, the ring's inner slope would smear the picture
@@ -10,6 +12,8 @@ _FORCE = 0.055  # past feather / 1.5, the ring's inner slope would smear the pic
 
 class Shockwave(Warp):
     """A ring that races outward and bends the picture."""
+
+    stays_in_area = True
 
     center: Point = param("0.5,0.5", "Where the wave starts.")
     size: Length = param("0..0.95@out-quad", "The ring's outer radius.", low=0)
@@ -25,31 +29,34 @@ class Shockwave(Warp):
     duration: Time = param(1, "How long a wave lasts.")
     follow: Switch = param(False, "Move with the track, and not stay where it was at the start.")
 
-    def derive(self, now: Moment) -> None:
-        now.sharpness = 1 / max(now.feather, 1e-7)
-        now.spacing = now.thickness + now.feather
-        now.flat_top = now.thickness >= now.feather
-        if "force" not in self.given:
-            now.light *= now.force / _FORCE  # so that the light dies with the wave
+    @property
+    def _hole_radius(self) -> float:
+        return self.size - math.ceil(self.rings) * (self.thickness + self.feather)
 
-    def area(self, now: Moment) -> Area | None:
-        if not (now.size and (now.force or now.light)):
+    @property
+    def _light(self) -> float:
+        """The default force dies away, and the light must die with it."""
+        return self.light if "force" in self.given else self.light * self.force / _FORCE
+
+    def area(self, info: FrameInfo) -> Area | None:
+        if not (self.size and (self.force or self._light)):
             return None
-        hole = max(1 - math.ceil(now.rings) * now.spacing / now.size, 0)
-        x, y = now.center
-        return Area(x, y, now.size, now.size * (1 - now.squash), round=True, hole=hole)
+        hole = max(self._hole_radius / self.size, 0)
+        return Area(*self.center, self.size, self.size * (1 - self.squash), round=True, hole=hole)
 
-    def grain(self, now: Moment) -> tuple[float, float]:
-        force = abs(now.force) * (1 + abs(now.aberration))
-        if now.size - math.ceil(now.rings) * now.spacing < 2 * force:
-            return 0, 0  # the clamp may crease it
+    def uniforms(self, info: FrameInfo) -> dict[str, Any]:
+        return {
+            "sharpness": 1 / max(self.feather, 1e-7),
+            "spacing": self.thickness + self.feather,
+            "flat_top": self.thickness >= self.feather,
+            "light": self._light,
+        }
+
+    def hints(self, info: FrameInfo) -> Hints:
+        force = abs(self.force) * (1 + abs(self.aberration))
+        if self._hole_radius < 2 * force:
+            return Hints()  # the shader's clamp may crease the ring
         # A cubic through nodes h apart misses a smoothstep of height 1 by 0.3·(h / feather)².
-        miss = 0.3 * max(force / (SLACK * now.stage.pixel), abs(now.light) * 500, 1)
-        grain = now.feather / math.sqrt(miss)
-        return grain, grain * (1 - now.squash)
-
-    def spreads(self, now: Moment) -> bool:
-        return bool(now.aberration)
-
-    def brightens(self, now: Moment) -> bool:
-        return bool(now.light)
+        height = max(force / (TOLERANCE * info.stage.pixel), abs(self._light) * 500, 1)
+        spacing = self.feather / math.sqrt(0.3 * height)
+        return Hints(sample_spacing=(spacing, spacing * (1 - self.squash)))

@@ -1,12 +1,14 @@
 import math
-from typing import Literal
+from typing import Any, Literal
 
 from vfx.effects.base import Moving, Paint
-from vfx.effects.moment import Area, Moment
+from vfx.effects.frame_info import FrameInfo
 from vfx.effects.params import param
-from vfx.values.kinds import Color, Length, Lengths, Number, Pair
+from vfx.effects.passes import Area, Hints
+from vfx.values.kinds import Color, Length, Lengths, Number, OptionalLength, Pair
 
 _LEVEL = 0.66
+_FAR = 100  # picture heights
 # The noise is four crossing waves: their cycles for each `scale`, across and down.
 _RIPPLES = [(0.43, 0.47), (-0.71, 1.0), (1.0, -1.63), (-0.29, -2.41)]
 
@@ -14,9 +16,9 @@ _RIPPLES = [(0.43, 0.47), (-0.71, 1.0), (1.0, -1.63), (-0.29, -2.41)]
 class Water(Paint, Moving):
     """A lake that reflects the picture above it."""
 
-    gathers = channelwise = shades = True
+    channelwise = keeps_opaque = stays_in_area = dither = True
 
-    level: Length | None = param(
+    level: OptionalLength = param(
         None, f"The waterline, from the top: {_LEVEL}, or the picture's bottom edge if padded."
     )
     tint: Color = param("#17496640", "The water's colour. Its alpha is the amount.")
@@ -32,30 +34,38 @@ class Water(Paint, Moving):
     depth_fade: Number = param(0.5, "Deepens the tint toward the bottom.", low=0, high=1, off=0)
     perspective: Number = param(0.6, "Enlarges ripples toward the viewer.", low=0, high=1, off=0)
 
-    def derive(self, now: Moment) -> None:
-        bottom, pixel = now.stage.box[3], now.stage.pixel
-        if now.level is None:
-            now.level = 1 - 2 * now.wave_amplitude if bottom > 1 + pixel / 2 else _LEVEL
-        dice = now.random()
-        now.ripple_x = tuple(math.tau * across / now.scale[0] for across, _ in _RIPPLES)
-        now.ripple_y = tuple(math.tau * down / now.scale[1] for _, down in _RIPPLES)
-        now.phases = tuple(
-            math.tau * (dice.random() - now.cycles("speed", across, abs(down) * across / 2))
-            for across, down in _RIPPLES
+    def _level(self, info: FrameInfo) -> float:
+        if self.level is not None:
+            return self.level
+        padded_below = info.stage.box[3] > 1 + info.stage.pixel / 2
+        return 1 - 2 * self.wave_amplitude if padded_below else _LEVEL
+
+    def area(self, info: FrameInfo) -> Area | None:
+        return _band(self._level(info) - info.stage.pixel, _FAR)
+
+    def uniforms(self, info: FrameInfo) -> dict[str, Any]:
+        level, random = self._level(info), info.random()
+        drifts = (info.cycles("speed", across, abs(down) * across / 2) for across, down in _RIPPLES)
+        return {
+            "level": level,
+            "ripple_x": tuple(math.tau * across / self.scale[0] for across, _ in _RIPPLES),
+            "ripple_y": tuple(math.tau * down / self.scale[1] for _, down in _RIPPLES),
+            "phases": tuple(math.tau * (random.random() - drift) for drift in drifts),
+            "swell": math.tau * info.cycles("wave_speed", 1 / math.tau),
+            "k": math.tau / self.wave_length,
+            "middle": info.stage.aspect / 2,
+            "per_depth": 1 / max(info.stage.box[3] - level, info.stage.pixel),
+        }
+
+    def hints(self, info: FrameInfo) -> Hints:
+        crest = self.wave_length / (4 if self.wave_shape == "trochoid" else 1)
+        surface_depth = 2 * self.wave_amplitude + self.foam + 2 * info.stage.pixel
+        return Hints(
+            sample_spacing=(min(self.scale[0], crest) / 28, self.scale[1] / 100),
+            edge_area=_band(-_FAR, self._level(info) + surface_depth),
         )
-        now.swell = math.tau * now.cycles("wave_speed", 1 / math.tau)
-        now.k = math.tau / now.wave_length
-        now.inland = False
-        now.middle = now.stage.aspect / 2
-        now.per_depth = 1 / max(bottom - now.level, pixel)
 
-    def area(self, now: Moment) -> Area | None:
-        return Area(0, now.level - now.stage.pixel + 100, 1e6, 100)
 
-    def rim(self, now: Moment) -> Area | None:
-        reach = 2 * now.wave_amplitude + now.foam + 2 * now.stage.pixel
-        return Area(0, now.level + reach - 100, 1e6, 100)
-
-    def grain(self, now: Moment) -> tuple[float, float]:
-        crest = now.wave_length / (4 if now.wave_shape == "trochoid" else 1)
-        return min(now.scale[0], crest) / 28, now.scale[1] / 100
+def _band(top: float, bottom: float) -> Area:
+    """The whole width of the picture between two heights."""
+    return Area(0, (top + bottom) / 2, 1e6, (bottom - top) / 2)

@@ -1,8 +1,9 @@
 import math
 
 from vfx.effects.base import Warp
-from vfx.effects.moment import EVERYWHERE, Area, Moment
+from vfx.effects.frame_info import FrameInfo
 from vfx.effects.params import param
+from vfx.effects.passes import EVERYWHERE, Area, Hints
 from vfx.values.kinds import Number, Point, Time
 
 
@@ -15,8 +16,8 @@ class Zoom(Warp):
     center: Point = param("0.5,0.5", "The point that stays still.")
     duration: Time = param(0.4, "How long the punch lasts.")
 
-    def area(self, now: Moment) -> Area | None:
-        return EVERYWHERE if now.amount else None
+    def area(self, info: FrameInfo) -> Area | None:
+        return EVERYWHERE if self.amount else None
 
-    def grain(self, now: Moment) -> tuple[float, float]:
-        return math.inf, math.inf
+    def hints(self, info: FrameInfo) -> Hints:
+        return Hints(sample_spacing=(math.inf, math.inf))

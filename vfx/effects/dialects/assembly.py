@@ -4,11 +4,10 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 
-from vfx.effects.base import shader_text
 from vfx.effects.dialects.declarations import has_variables
 from vfx.effects.dialects.listing import Listing
 from vfx.effects.dialects.program import Program
-from vfx.effects.glsl import macros, top_names
+from vfx.effects.glsl import macros, shader_text, top_names
 
 RENAMED = "vfx_u_"
 # Each is optional: a driver that lacks one fails only the shaders that lean on it.
@@ -28,16 +27,24 @@ _USER_CODE = "// The user's code goes here.\n"
 _DEFINITION = r"(?m)^(?:(#define)|(?:const |uniform |varying )?\w+) (\w+).*(?<![{\\])$"
 
 
-def source_of(program: Program, vertex: bool, switches: Mapping[str, object]) -> str:
-    """One stage. `switches` are the macros that the core prelude asks for."""
+def source_of(program: Program, vertex: bool, switches: Mapping[str, object], budget: str) -> str:
+    """One stage. `switches` are the macros that the core prelude asks for.
+
+    `budget` is the code that counts the turns of loops.
+    """
     listing = program.vertex if vertex else program.fragment
-    stage = {"VFX_VERTEX": int(vertex), "VFX_VARIED": int(program.vertex is not None)}
+    stage = {
+        "VFX_VERTEX": int(vertex),
+        "VFX_VARIED": int(program.vertex is not None),
+        "VFX_HAS_BUDGET": int(program.has_budget),
+    }
     defined = "\n".join(
         f"#define {n} {v}" for n, v in {**stage, **program.macros, **switches}.items()
     )
     start = [
         "#version 330",
         *(f"#extension GL_ARB_{name} : enable" for name in _EXTENSIONS.split()),
+        budget if program.has_budget else "",
     ]
     head, _, tail = shader_text(f"dialects/{program.prelude}").partition(_USER_CODE)
     if listing is None:
@@ -76,6 +83,7 @@ def is_light(program: Program) -> bool:
     code = program.fragment
     return not (
         program.vertex
+        or program.has_budget
         or code.has(r"discard|dFd[xy]\w*|fwidth\w*|textureQueryLod")
         or has_variables(code)
         or len(re.findall(r"\b(for|while)\b", code.code)) > 1

@@ -7,10 +7,9 @@ from vfx.effects.dialects.constants import width_of
 from vfx.effects.dialects.declarations import inputs
 from vfx.effects.dialects.listing import Listing
 from vfx.effects.dialects.program import Program
-from vfx.effects.glsl import top_names
+from vfx.effects.frame_info import BUILTINS
 
 ENTRY = r"\b(?:Warp\s+(warp)|vec4\s+(paint))\s*\(\s*(\w+)\s+(\w+)"
-_GIVEN = ("t", "progress", "aspect")
 _SIGNATURES = {"warp": ("Warp", "vec2 p"), "paint": ("vec4", "vec2 p, vec4 under")}
 
 
@@ -31,10 +30,10 @@ def read(listing: Listing, entry: re.Match[str]) -> Program:
             return f"{uniforms[found[1]].type}(e.v_{found[1]})"
         if found[1] in samplers:
             return found[1]
-        if found[1] not in _GIVEN:
+        if found[1] not in BUILTINS:
             raise TimelineError(
                 f"{code.where(found.start())}: {found[0]} is not known. Declare it as a uniform. "
-                + nearest(found[1], [*uniforms, *_GIVEN])
+                + nearest(found[1], [*uniforms, *BUILTINS])
             )
         return found[0]
 
@@ -48,19 +47,13 @@ def read(listing: Listing, entry: re.Match[str]) -> Program:
 
 
 def glsl_of(program: Program) -> str:
-    """As a built-in's. Each uniform is a global too, so it can be read with or without `e.`."""
+    """The code in a built-in effect's form. A uniform can be read with or without `e.`."""
     kind = program.prelude
     result, declared = _SIGNATURES[kind]
     declared = re.sub(r"\b(p|under)\b", r"\1_", declared)  # a uniform may have either name
     passed = re.sub(r"vec\d ", "", declared)
-    textures = "".join(f", sampler2D texture{number}" for number in range(len(program.samplers)))
     copies = "".join(f"{name} = {u.type}(e.v_{name}); " for name, u in program.uniforms.items())
     return (
-        f"{program.fragment.numbered}{result} {kind}(User{kind.title()} e, {declared}{textures}) "
+        f"{program.fragment.numbered}{result} {kind}(User{kind.title()} e, {declared}) "
         f"{{ {copies}return own_{kind}(e, {passed}); }}\n"
     )
-
-
-def names_of(program: Program) -> frozenset[str]:
-    textures = (f"v_{name}" for name in program.samplers)
-    return frozenset([program.prelude, *top_names(program.fragment.code), *textures])

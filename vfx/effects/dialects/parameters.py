@@ -15,7 +15,8 @@ from vfx.effects.builtin.distort import PRESETS
 from vfx.effects.dialects import own
 from vfx.effects.dialects.constants import width_of
 from vfx.effects.dialects.program import Program, Uniform
-from vfx.effects.dialects.swatches import NAMES, SOURCE, Swatch, pixels_of
+from vfx.effects.dialects.swatches import NAMES, Swatch, pixels_of
+from vfx.effects.frame_info import BUILTINS
 from vfx.effects.params import Param, kind_of
 from vfx.values import text, uniforms, units
 from vfx.values.curves import UNBOUNDED
@@ -23,16 +24,15 @@ from vfx.values.kinds import Picture
 from vfx.values.tracks import File
 
 
-class Declared(NamedTuple):
-    """All that follows from a program alone, worked out once."""
+class Interface(NamedTuple):
+    """What a program takes, and all else that follows from its text alone."""
 
     params: Mapping[str, Param]
     names: Mapping[str, str]  # each uniform's parameter
     used: frozenset[str]  # the samplers that its code reads
-    counts_frames: bool  # for one of vfx's own: it reads the time
-    glsl: str  # for one of vfx's own
-    defined: frozenset[str]  # the names in that
-    splits: bool  # its warp may set a spread or a light
+    counts_frames: bool
+    glsl: str  # in vfx's own dialect, its code in the form of a built-in effect's
+    builtins: tuple[str, ...]  # in vfx's own dialect, which of t, progress and aspect it reads
 
 
 @dataclass(eq=False)
@@ -49,7 +49,8 @@ class _Texture(Param):
 
 
 @lru_cache(maxsize=256)
-def declared_by(program: Program, common: frozenset[str]) -> Declared:
+def interface_of(program: Program, common: frozenset[str]) -> Interface:
+    """A uniform that is named like one of the `common` parameters gets the prefix u_."""
     names: dict[str, str] = {}
     inputs = [*program.uniforms, *(n for n, each in program.samplers.items() if not each.fixed)]
     for name in inputs:
@@ -71,16 +72,16 @@ def declared_by(program: Program, common: frozenset[str]) -> Declared:
         with located(f"the default of {name}"):
             _ = made.read_default
     used = {name for name in program.samplers if program.mentions(name)}
-    native = program.prelude in ("warp", "paint")
-    timed = r"e\.t|e\.progress" if native else "iFrame(Rate)?|iTimeDelta|FRAMEINDEX|TIMEDELTA"
-    return Declared(
+    if program.macros.get("VFX_TEXTURED"):
+        used.add("TEXTURE")
+    is_own = program.prelude in ("warp", "paint")
+    return Interface(
         params,
         names,
-        frozenset(used | ({"TEXTURE"} if program.macros.get("VFX_TEXTURED") else set())),
-        program.mentions(timed),
-        own.glsl_of(program) if native else "",
-        own.names_of(program) if native else frozenset(),
-        program.mentions(r"Warp(?=\s*\()|spread|light"),
+        frozenset(used),
+        counts_frames=program.mentions("iFrame(Rate)?|iTimeDelta|FRAMEINDEX|TIMEDELTA"),
+        glsl=own.glsl_of(program) if is_own else "",
+        builtins=tuple(name for name in BUILTINS if is_own and program.mentions(rf"e\.{name}")),
     )
 
 
@@ -91,7 +92,9 @@ def _param(uniform: Uniform, y_up: bool) -> Param:
     values = uniform.default or (0.0,)
     kind: units.Unit = uniforms.Numbers(type, width, uniform.length, y_up)
     if uniform.color and width > 2 and not uniform.length:
-        kind, values = uniforms.Shade(), values * (4 if len(values) == 1 else 1)
+        kind = uniforms.Shade()
+        if len(values) == 1:
+            values *= 4
     elif width == 1 and not uniform.length:
         scalars = {"float": units.Unit(), "bool": uniforms.Flag()}
         kind = scalars.get(type) or uniforms.Whole(uniform.labels)
@@ -99,26 +102,21 @@ def _param(uniform: Uniform, y_up: bool) -> Param:
     low, high = min(*uniform.range, *values), max(*uniform.range, *values)
     default = ",".join(f"{value:.9g}" for value in values)
     if type == "bool" and not uniform.length:
-        default, (low, high) = "true" if values[0] else "false", UNBOUNDED
+        default = "true" if values[0] else "false"
+        low, high = UNBOUNDED
     return Param(default, uniform.help, (low, high), kind=kind, hinted=0 < high - low < math.inf)
 
 
-def texture_of(value: Any, program: Program, seed: int, flipped: bool) -> Array | None:
-    if isinstance(value, Frame):
-        return _pixels(value, flipped)
-    if value is None or value == SOURCE:
-        return None
-    if value.name == "noise":
-        value = Swatch("grain" if program.prelude == "shadertoy" else "clouds")
-    return _swatch(value, seed, flipped)
-
-
-# Both are cached because the renderer uploads an array again unless it is the very same one.
+# Both of these are cached, since the renderer uploads an array again unless it is the same object.
 @per_frame
-def _pixels(picture: Frame, flipped: bool) -> Array:
-    return np.ascontiguousarray(picture.with_alpha().planes[0][:: -1 if flipped else 1]).view()
+def frame_pixels(picture: Frame, y_up: bool) -> Array:
+    rows = picture.with_alpha().planes[0]
+    return np.ascontiguousarray(rows[::-1] if y_up else rows).view()
 
 
 @lru_cache(maxsize=32)
-def _swatch(swatch: Swatch, seed: int, flipped: bool) -> Array:
-    return np.ascontiguousarray(pixels_of(swatch, seed)[:: -1 if flipped else 1])
+def swatch_pixels(swatch: Swatch, program: Program, seed: int, y_up: bool) -> Array:
+    if swatch.name == "noise":
+        swatch = Swatch("grain" if program.prelude == "shadertoy" else "clouds")
+    rows = pixels_of(swatch, seed)
+    return np.ascontiguousarray(rows[::-1] if y_up else rows)

@@ -72,6 +72,15 @@ class Program:
         code = self.fragment.code + (self.vertex.code if self.vertex else "")
         return re.sub(r"\buniform\s[^;]*", "", code)
 
+    @cached_property
+    def has_budget(self) -> bool:
+        """Whether it has loops whose turns are counted."""
+        return self.mentions("vfx_spend")
+
+    @cached_property
+    def discards(self) -> bool:
+        return self.mentions("discard")
+
     def mentions(self, name: str) -> bool:
         """Whether its code has the name anywhere but in a declaration as a uniform."""
         return bool(re.search(rf"\b(?:{name})\b", self._body))

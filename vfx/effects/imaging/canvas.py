@@ -1,4 +1,4 @@
-"""The picture beneath an effect, for effects that study it before they draw."""
+"""A frame as plain arrays, for finding things in it with OpenCV."""
 
 from dataclasses import dataclass
 
@@ -6,27 +6,51 @@ import cv2
 import numpy as np
 
 from vfx.core.color import BT709, Array, ColorSpace
-from vfx.core.frame import Box, Frame, Grid, per_frame
+from vfx.core.frame import Frame, Pair, per_frame
 from vfx.core.reshape import resized
+from vfx.effects.filters import kernel_radius, plan_blur
 from vfx.values.units import Rgba
 
 # Luma and two colour differences, full range, whatever the frame's own encoding.
-_YCC = ColorSpace(BT709)
+YCC = ColorSpace(BT709)
+
+
+_BORDERS = {
+    "mirror": cv2.BORDER_REFLECT,
+    "clamp": cv2.BORDER_REPLICATE,
+    "transparent": cv2.BORDER_CONSTANT,
+}
+
+
+def convolved(image: Array, sigma: Pair, edge: str = "mirror") -> Array:
+    """A Gaussian blur of so many pixels each way, whose cost grows with its width."""
+    across, down = map(kernel_radius, sigma)
+    if edge == "wrap":  # which OpenCV's filters lack
+        framed = cv2.copyMakeBorder(image, down, down, across, across, cv2.BORDER_WRAP)
+        return convolved(framed, sigma)[down : down + len(image), across : across + image.shape[1]]
+    size, (x, y) = (2 * across + 1, 2 * down + 1), (max(each, 1e-3) for each in sigma)
+    return cv2.GaussianBlur(image, size, x, sigmaY=y, borderType=_BORDERS[edge])
 
 
 def blurred(image: Array, sigma: float) -> Array:
     """A Gaussian blur whose cost does not grow with its width."""
-    height, width = image.shape[:2]
-    shrink = 2 ** int(np.log2(max(sigma / 2, 1)))
-    small = resized(image, (max(width // shrink, 1), max(height // shrink, 1)))
-    return resized(cv2.GaussianBlur(small, (0, 0), sigma / shrink), (width, height))
+    size = image.shape[1], len(image)
+    small, remaining = plan_blur(size, (sigma, sigma))
+    return resized(convolved(resized(image, small), remaining), size)
+
+
+@per_frame
+def levels_of(picture: Frame) -> Array:
+    """An RGB picture's alpha if it has any, else its brightness, at the picture's own depth."""
+    if picture.alpha:
+        return picture.opacity.copy()
+    return cv2.cvtColor(picture.planes[0], cv2.COLOR_RGBA2GRAY)
 
 
 @per_frame
 def matte_of(picture: Frame) -> Array:
     """An RGB picture's alpha if it has any, else its brightness, as 16 bits."""
-    pixels = picture.planes[0]
-    levels = picture.opacity if picture.alpha else cv2.cvtColor(pixels, cv2.COLOR_RGBA2GRAY)
+    levels = levels_of(picture)
     scaled = np.clip(levels * np.float32(65535 / picture.color.peak), 0, 65535)
     return np.asarray(np.rint(scaled), np.uint16)
 
@@ -46,15 +70,6 @@ def laid_over(frame: Frame, matte: Array) -> Array:
     return padded[: grid.height, : grid.width]
 
 
-def bounds_of(grid: Grid, x: int, y: int, width: int, height: int) -> Box:
-    """The box, in effect units, of a rectangle of pixels."""
-    across = sorted(grid.origin[0] + at * grid.step[0] for at in (x, x + width))
-    down = sorted(grid.origin[1] + at * grid.step[1] for at in (y, y + height))
-    if grid.swap:
-        across, down = down, across
-    return across[0], down[0], across[1], down[1]
-
-
 @dataclass(frozen=True)
 class Canvas:
     """A frame as 8-bit arrays of square pixels. They may be turned or mirrored."""
@@ -63,27 +78,21 @@ class Canvas:
 
     @property
     def size(self) -> tuple[int, int]:
-        grid = self.frame.grids[0]
-        across, down = map(abs, grid.step)
-        finest = min(across, down)
-        return round(grid.width * across / finest), round(grid.height * down / finest)
+        return self.frame.square_size
 
     def alpha(self) -> Array:
         if not self.frame.alpha:
             return np.full(self.size[::-1], 255, np.uint8)
         return resized(to_bytes(self.frame.opacity, 255 / self.frame.color.peak), self.size)
 
-    def matte(self, picture: Frame) -> Array:
-        return resized(to_bytes(laid_over(self.frame, matte_of(picture)), 1 / 257), self.size)
-
     def ycc(self, size: tuple[int, int]) -> list[Array]:
         """Luma, and two colour differences around 128."""
         color, planes = self.frame.color, self.frame.planes
         if not color.yuv:
-            matrix = np.c_[_YCC.from_rgb * 255 / color.spans[0], np.zeros(3), _YCC.zeros]
+            matrix = np.c_[YCC.from_rgb * 255 / color.spans[0], np.zeros(3), YCC.zeros]
             mixed = cv2.transform(resized(planes[0], size), matrix)
             return list(cv2.split(to_bytes(mixed, 1)))
-        levels = zip(planes, color.zeros, color.spans, _YCC.zeros, strict=False)
+        levels = zip(planes, color.zeros, color.spans, YCC.zeros, strict=False)
         return [
             to_bytes(resized(plane, size), 255 / span, middle - zero * 255 / span)
             for plane, zero, span, middle in levels
@@ -92,8 +101,8 @@ class Canvas:
     def ycc_of(self, color: Rgba) -> Array:
         """A colour as `ycc` would show it."""
         space = self.frame.color
-        native = space.native(color[:3]) if space.yuv else _YCC.from_rgb @ space.rgb(color[:3])
-        return np.asarray(native * 255 + _YCC.zeros)
+        native = space.native(color[:3]) if space.yuv else YCC.from_rgb @ space.rgb(color[:3])
+        return np.asarray(native * 255 + YCC.zeros)
 
 
 def to_bytes(samples: Array, scale: float, shift: float = 0) -> Array:

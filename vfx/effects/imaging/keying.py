@@ -1,73 +1,74 @@
 """Finding the pixels of one colour: a green screen, or a drawing's flat fill."""
 
-from typing import NamedTuple
-
 import cv2
 import numpy as np
 
 from vfx.core.color import Array
-from vfx.core.frame import Box, Frame, per_frame
-from vfx.core.reshape import resized
-from vfx.effects.imaging.canvas import Canvas, bounds_of, to_bytes
+from vfx.core.frame import Frame, per_frame
+from vfx.core.reshape import Size, resized
+from vfx.effects.filters import ChromaKey
+from vfx.effects.imaging.canvas import Canvas, to_bytes
 from vfx.values.units import Rgba
 
 # Shadows on a screen change its brightness far more than its colour.
-_WEIGHTS = (0.35, 1, 1)
-
-
-class Screen(NamedTuple):
-    """A backdrop as it really appears in the footage."""
-
-    ycc: tuple[float, ...]
-    tolerance: float
+WEIGHTS = (0.35, 1, 1)
 
 
 def _distance(channels: list[Array], key: Array | tuple[float, ...]) -> Array:
     """From each pixel to the key, from 0 to about 255."""
     total = np.zeros(channels[0].shape, np.float32)
-    for channel, level, weight in zip(channels, key, _WEIGHTS, strict=True):
+    for channel, level, weight in zip(channels, key, WEIGHTS, strict=True):
         total += cv2.LUT(channel, ((np.arange(256) - level) * weight).astype(np.float32) ** 2)
     return np.asarray(cv2.sqrt(total))
 
 
 @per_frame
-def find_screen(frame: Frame, key: Rgba) -> Screen:
+def find_backdrop(frame: Frame, key: Rgba) -> ChromaKey:
     """No filmed screen is pure green, so take the picture's own colour of the key's hue."""
     canvas = Canvas(frame)
     wanted = canvas.ycc_of(key)
     channels = canvas.ycc(canvas.size)
     if not frame.color.yuv and (_distance(channels, wanted) < 2).mean() > 0.02:
-        return Screen(tuple(wanted), 0.02)
+        return ChromaKey(tuple(wanted), 0.02)
     pixels = np.dstack(channels)[::4, ::4].reshape(-1, 3).astype(np.float32)
     hue, chroma = wanted[1:] - 128, pixels[:, 1:] - 128
     vividness = np.linalg.norm(chroma, axis=1)
     alike = (chroma @ hue > 0.9 * vividness * np.linalg.norm(hue)) & (vividness > 20)
     if alike.mean() < 0.02:
-        return Screen(tuple(wanted), 0.1)
+        return ChromaKey(tuple(wanted), 0.1)
     found = np.median(pixels[alike], axis=0)
-    return Screen(tuple(found), float(np.linalg.norm(found[1:] - 128)) / 255 * 0.65)
+    return ChromaKey(tuple(found), float(np.linalg.norm(found[1:] - 128)) / 255 * 0.65)
 
 
-def subject_of(canvas: Canvas, screen: Screen) -> Array:
-    """255 where the picture is not the screen, passing 128 at the screen's tolerance."""
-    reach = max(screen.tolerance * 255, 1.5)
-    (width, height), shrink = canvas.size, min(canvas.frame.color.subsampling)  # colour is no finer
-    distance = _distance(canvas.ycc((-(-width // shrink), -(-height // shrink))), screen.ycc)
+def reach_of(tolerance: float) -> float:
+    """A tolerance as a distance in 8-bit codes, which is never less than their rounding."""
+    return max(tolerance * 255, 1.5)
+
+
+def key_size(frame: Frame) -> Size:
+    """The size at which a backdrop is keyed, which is no finer than the frame's colour."""
+    (width, height), shrink = frame.square_size, min(frame.color.subsampling)
+    return -(-width // shrink), -(-height // shrink)
+
+
+def subject_of(canvas: Canvas, key: ChromaKey) -> Array:
+    """255 where the picture is not the backdrop, passing 128 at the key's tolerance."""
+    reach = reach_of(key.tolerance)
+    distance = _distance(canvas.ycc(key_size(canvas.frame)), key.ycc)
     gain = 255 / (0.5 * reach)
     return resized(to_bytes(distance, gain, 128 - gain * reach), canvas.size)
 
 
 @per_frame
-def fill_of(frame: Frame, key: Rgba, tolerance: float) -> tuple[Array, Box]:
-    """How much of each pixel is the key colour, and the bounds of those that are."""
+def fill_of(frame: Frame, key: Rgba, tolerance: float) -> Array:
+    """How much of each pixel is the key colour."""
     canvas = Canvas(frame)
     channels, wanted = canvas.ycc(frame.size), canvas.ycc_of(key)
     distance = _distance(channels, wanted)
     visible = frame.opacity > 0 if frame.alpha else True
-    fill = np.where((distance <= max(tolerance * 255, 1.5)) & visible, 255, 0).astype(np.uint8)
+    fill = np.where((distance <= reach_of(tolerance)) & visible, 255, 0).astype(np.uint8)
     if not fill.any():
-        return fill, frame.geometry.box
-    box = bounds_of(frame.grids[0], *cv2.boundingRect(fill))
+        return fill
 
     # A pixel at the rim is part key if it lies on the line from the key to a neighbour's colour.
     rows, columns = np.nonzero((cv2.dilate(fill, np.ones((5, 5), np.uint8)) > fill) & visible)
@@ -80,7 +81,7 @@ def fill_of(frame: Frame, key: Rgba, tolerance: float) -> tuple[Array, Box]:
     other = np.stack([channel[around][farthest] for channel in channels], 1).astype(np.float32)
     mixed = np.stack([channel[rows, columns] for channel in channels], 1) - other
     line = wanted - other
-    share = (mixed * line).sum(1) / np.maximum((line * line).sum(1), 1)
-    on_line = np.linalg.norm(mixed - share[:, None] * line, axis=1) < 4 + 24 * share
-    fill[rows, columns] = np.clip(share * on_line * 255, 0, 254)
-    return fill, box
+    fraction = (mixed * line).sum(1) / np.maximum((line * line).sum(1), 1)
+    on_line = np.linalg.norm(mixed - fraction[:, None] * line, axis=1) < 4 + 24 * fraction
+    fill[rows, columns] = np.clip(fraction * on_line * 255, 0, 254)
+    return fill

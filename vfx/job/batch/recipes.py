@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from vfx.core.errors import TimelineError, VfxError
 from vfx.core.files import stamp_of
 from vfx.effects.base import Effect
-from vfx.job.plan.instance import files_of
+from vfx.job.plan.bound import files_of
 from vfx.timeline import Timeline
 from vfx.values import text
 from vfx.values.tracks import Track, table_named
@@ -56,8 +56,7 @@ def _describe_parameters(effect: Effect) -> dict[str, object]:
 
 
 def _files_read_by(effect: Effect) -> Iterator[Path]:
-    for tables in (False, True):
-        yield from (path for _, path in files_of(effect, tables))
+    yield from files_of(effect)
     for raw in effect.given.values():
         if isinstance(raw, Track) and raw.path:
             yield raw.path

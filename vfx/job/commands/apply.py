@@ -51,6 +51,8 @@ def generate(
     settings, timeline = Settings.read(options), Timeline(effects)
     target = Output.at(Path(output), settings.overwrite)
     source = blank_source(settings)
+    if source.first.alpha:  # its colour is in the picture, and must not also be laid under that
+        settings = replace(settings, background=None)
     job = Job(source, target, timeline, replace(settings, size=None), Diagnostics(settings.strict))
     return run(job, meter)
 

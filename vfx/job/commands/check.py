@@ -14,7 +14,10 @@ from vfx.effects.base import Effect
 from vfx.job.options import Options, Settings
 from vfx.job.plan.assets import Assets
 from vfx.job.plan.binding import AudioInputs, bind, blank_source
+from vfx.job.plan.outside import note_outside_files
+from vfx.job.run.precompile import precompile
 from vfx.media import open_source
+from vfx.render.renderer import FrameRenderer
 from vfx.timeline import Timeline
 from vfx.values.curves import Span
 from vfx.values.text import items
@@ -40,7 +43,7 @@ class Checked:
     warnings: list[str]
 
 
-class _Unheard:
+class _StandInSound:
     """Stands in for the sound of an input that was not named."""
 
     def level(self, name: str, time: float) -> float:
@@ -64,72 +67,61 @@ def check(timeline: Timeline, input: Path | None, **options: Unpack[Options]) ->
         source = blank_source(replace(settings, size=settings.size or _SIZE))
         if not (settings.duration or settings.audio):
             source.still, source.clock = False, Clock(settings.fps or _RATE, _LENGTH)
-    heard = AudioInputs.of(source, settings, diagnostics)
+    audio = AudioInputs.of(source, settings, diagnostics)
     if not (input or settings.audio):
-        heard.signals.sound = _Unheard()  # type: ignore[assignment]
-    layout, plan = bind(source, timeline, settings, heard, diagnostics)
-    clock, assets = plan.facts.clock, Assets()
-    for lane in plan.lanes:
-        for path in lane.pictures:
-            assets.open(path)
-        if (
-            input
-            and lane.spans
-            and clock.duration
-            and not any(span.frames() for span in lane.spans)
-        ):
-            last = clock.frame_time(clock.frame_at(clock.duration) - 1)
-            diagnostics.warn(
-                f"{lane.label} would change no frame: {plan.why_idle(lane, Fraction(0), last)}"
-            )
-    if any(effect.sources for effect in timeline):
-        from vfx.job.run.precompile import precompile
-        from vfx.render.renderer import FrameRenderer
-
-        with FrameRenderer() as painter, closing(assets):
-            precompile(plan, layout.first[0], painter, assets, diagnostics)
+        audio.signals.sound = _StandInSound()  # type: ignore[assignment]
+    layout, plan = bind(source, timeline, settings, audio, Assets(), diagnostics)
+    clock = plan.source.clock
+    note_outside_files(plan, diagnostics)
+    if input and clock.duration:
+        last = clock.frame_time(clock.frame_at(clock.duration) - 1)
+        for bound in plan.effects:
+            if bound.spans and not any(span.frames() for span in bound.spans):
+                why = plan.why_idle(bound, Fraction(0), last)
+                diagnostics.warn(f"{bound.label} would change no frame: {why}")
+    if any(effect.source_files for effect in timeline):
+        with FrameRenderer() as renderer, closing(plan.source.assets):
+            precompile(plan, layout.first[0], renderer, diagnostics)
     if not input:
         diagnostics.notes = [
             note for note in diagnostics.notes if "outlining" not in note
         ]  # the stand-in
         stand_in = not (settings.duration or settings.audio)
-        if stand_in and any(_needs_source(lane.effect) for lane in plan.lanes):
+        if stand_in and any(_needs_source(bound.effect) for bound in plan.effects):
             rate = float(clock.need_rate())
             diagnostics.note(
                 f"Times are shown for {_LENGTH} s at {rate:g} frames a second. Add --input for the real ones."
             )
-    placed = [pair for lane in plan.lanes for pair in zip(lane.spans, lane.variants, strict=True)]
+    placed = [
+        pair for bound in plan.effects for pair in zip(bound.spans, bound.variants, strict=True)
+    ]
     placed.sort(key=lambda pair: float(pair[0].start))
-    heard_at_all = bool(input or settings.audio)
-    events = [_event(span, effect, bool(input), heard_at_all) for span, effect in placed]
+    has_sound = bool(input or settings.audio)
+    events = [_event(span, effect, bool(input), has_sound) for span, effect in placed]
     return Checked(events, diagnostics.notes, diagnostics.warnings)
 
 
 def _needs_source(effect: Effect) -> bool:
-    checked = effect.checked
-    if type(checked["start"]) is not tuple:
+    parsed = effect.parsed
+    if type(parsed.start) is not tuple:
         return True
-    specs = (*checked["start"], checked["duration"], checked["end"], checked["every"])
-    endless = checked["every"] and not checked["count"]
+    specs = (*parsed.start, parsed.duration, parsed.end, parsed.every)
+    endless = parsed.every and not parsed.count
     return bool(endless) or any(spec and (spec.unit != "s" or spec.from_end) for spec in specs)
 
 
-def _event(span: Span, effect: Effect, framed: bool, heard: bool) -> Event:
-    unplaced = not heard and isinstance(effect.checked["start"], str)
-    end = None if span.length is None else span.start + span.length
-    frames = span.frames() if framed and span.clock.duration else None
-    return Event(
-        effect.checked["start"] if unplaced else f"{float(span.start):.3f}",
-        ""
-        if unplaced
-        else "end"
-        if end is None or end == span.clock.duration
-        else f"{float(end):.3f}",
-        "" if frames is None else f"{frames[0]}-{frames[-1]}" if frames else "none",
-        effect.name,
-        " ".join(
-            f"{name}={brief(','.join(map(str, items(effect.given[name]))))}"
-            for name in effect.params
-            if name in effect.given and name not in _TIMING
-        ),
+def _event(span: Span, effect: Effect, has_frames: bool, has_sound: bool) -> Event:
+    values = " ".join(
+        f"{name}={brief(','.join(map(str, items(effect.given[name]))))}"
+        for name in effect.params
+        if name in effect.given and name not in _TIMING
     )
+    if isinstance(effect.parsed.start, str) and not has_sound:
+        return Event(effect.parsed.start, "", "", effect.name, values)
+    end = None if span.length is None else span.start + span.length
+    ending = "end" if end is None or end == span.clock.duration else f"{float(end):.3f}"
+    frames = ""
+    if has_frames and span.clock.duration:
+        covered = span.frames()
+        frames = f"{covered[0]}-{covered[-1]}" if covered else "none"
+    return Event(f"{float(span.start):.3f}", ending, frames, effect.name, values)

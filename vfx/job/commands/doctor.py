@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from vfx.core.errors import VfxError
 
+_TRIAL_FRAMES = 45  # enough for a job to use all its threads
 _LIBRARIES = {
     "av": "av",
     "moderngl": "moderngl",
@@ -35,15 +36,24 @@ def _try(part: str, test: Callable[[], str], fix: str = "") -> Finding:
 
 
 def _renderer() -> str:
-    import numpy as np
+    """Draw a short video's frames as a job does: on its threads, in planes, several at a time."""
+    import tempfile
+    from pathlib import Path
 
-    from vfx.effects import Flash
-    from vfx.job.commands.renderer import Renderer
+    from vfx.job.commands.apply import generate
+    from vfx.media import open_source
+    from vfx.media.convert import Converter
 
-    with Renderer(Flash()) as renderer:
-        if renderer.render(np.zeros((8, 8, 3), np.uint8)).min() != 255:
-            raise VfxError(f"{renderer.name} draws wrong colours. Update the graphics driver.")
-        return renderer.name
+    effects = ["shockwave every=1", "flash strength=1 duration=100% color=red"]
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "trial.mkv")
+        report = generate(path, effects, size=(64, 36), duration=_TRIAL_FRAMES / 30, fps=30)
+        converter = Converter()
+        colors = [converter.as_rgb(frame, 8).planes[0] for frame in open_source(path).frames()]
+    is_red = all(rgb[..., 0].min() > 240 and rgb[..., 1:3].max() < 15 for rgb in colors)
+    if not is_red or len(colors) != _TRIAL_FRAMES:
+        raise VfxError(f"{report.renderer} draws wrong colours. Update the graphics driver.")
+    return report.renderer
 
 
 def _encoders(hardware: bool) -> str:

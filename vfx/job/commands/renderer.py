@@ -1,6 +1,5 @@
 """Effects on arrays, for callers who bring their own frames."""
 
-import math
 from fractions import Fraction
 from threading import Lock
 from typing import Self, TypeVar
@@ -9,23 +8,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vfx.core import limits
+from vfx.core.clip import Still
 from vfx.core.errors import Diagnostics, UsageError, located
 from vfx.core.files import PathLike
 from vfx.core.frame import Frame
+from vfx.core.reshape import transparent
+from vfx.effects.base import Effect
 from vfx.job.options import Settings, read_rate
 from vfx.job.plan.assets import Assets
 from vfx.job.plan.binding import AudioInputs
-from vfx.job.plan.instance import SourceInfo
+from vfx.job.plan.bound import SourceInfo
 from vfx.job.plan.plan import Plan
 from vfx.job.plan.schedule import positive
 from vfx.job.run.precompile import precompile
-from vfx.render.renderer import FrameRenderer
+from vfx.render.renderer import FrameRenderer, Scene
 from vfx.timeline import Effects, Timeline
 from vfx.values.times import Clock, read_time
 from vfx.values.units import Stage
 
 _Sample = TypeVar("_Sample", np.uint8, np.uint16, np.float32)
 _Time = float | Fraction | str
+_ASK_FOR_DURATION = "Give the Renderer duration=."
 
 
 class Renderer:
@@ -48,73 +51,60 @@ class Renderer:
         self._effects = Timeline(effects)
         with located("fps", UsageError):
             rate = None if fps is None else read_rate(fps)
-        ask = "Give the Renderer duration=."
-        self._heard = AudioInputs.of(None, Settings.read({"audio": audio}), Diagnostics())
-        length = self._heard.soundtrack.length if self._heard.soundtrack else None
+        self._audio = AudioInputs.of(None, Settings.read({"audio": audio}), Diagnostics())
+        length = self._audio.soundtrack.length if self._audio.soundtrack else None
         if duration is not None:
-            length = positive(
-                "duration", read_time(duration), Clock(rate, ask_for_duration=ask), Fraction(0)
-            )
-        self._clock = Clock(rate, length, ask_for_duration=ask)
-        # An effect that makes choices from the picture has no file to make them once for.
-        self._studies = any(effect.studies for effect in self._effects)
+            endless = Clock(rate, ask_for_duration=_ASK_FOR_DURATION)
+            length = positive("duration", read_time(duration), endless, Fraction(0))
+        self._clock = Clock(rate, length, ask_for_duration=_ASK_FOR_DURATION)
+        # An effect that chooses by looking at the source has no file to choose from once.
+        self._analyzes = any(type(each).analyze is not Effect.analyze for each in self._effects)
         self._plan: Plan | None = None
-        self._last = Fraction(-1)  # the time of the last frame drawn
         self._lock = Lock()
         self._assets = Assets()
-        self._painter = FrameRenderer(device, require_gpu)
+        self._renderer = FrameRenderer(device, require_gpu)
 
     @property
     def name(self) -> str:
         """The GPU, or the software that stands in for one."""
-        return self._painter.name
+        return self._renderer.name
 
     def render(self, frame: NDArray[_Sample], time: _Time = 0) -> NDArray[_Sample]:
         """A new array: `frame`, H×W×3 or H×W×4, as it looks `time` seconds in."""
         _check(frame)
         with located("time", UsageError):
-            moment = self._clock.at(read_time(time))
+            seconds = self._clock.at(read_time(time))
         source = Frame.of(np.ascontiguousarray(frame))
-        drawn = self._drawn(source, moment)
+        with self._lock:
+            # There are no other frames, so this one stands in for them.
+            plan = self._plan_for(source, seconds)
+            scene = Scene(plan, self._clock, lambda _: Still(source), lambda each: [each])
+            [drawn] = self._renderer.draw(scene, seconds, [source]).cells
         return frame.copy() if drawn is source else drawn.pixels()
 
-    def _drawn(self, source: Frame, time: Fraction) -> Frame:
-        with self._lock:
-            plan = self._plan_for(source, time)
-            for each in (*self._skipped(plan, time), time):
-                [drawn] = self._painter.draw([source], plan.live(each, self._assets))
-            self._last = time
-        return drawn
-
-    def _skipped(self, plan: Plan, time: Fraction) -> list[Fraction]:
-        """The frames that a shader which keeps state has not seen. This one stands in for them."""
-        since, rate = plan.replay_from(time), self._clock.rate
-        if time < self._last:
-            self._painter.forget()
-        if not rate or since == time:
-            return []
-        seen = round(self._last * rate) + 1 if 0 <= self._last <= time else 0
-        return [n / rate for n in range(max(math.ceil(since * rate), seen), round(time * rate))]
-
     def _plan_for(self, frame: Frame, time: Fraction) -> Plan:
-        stage, plan = Stage.of(*frame.size), self._plan
-        if not plan or self._studies or plan.facts.stage != stage or time > plan.facts.horizon:
-            facts = SourceInfo(
-                self._clock,
-                stage,
-                lambda: [frame],
-                self._heard.signals,
-                horizon=max(time * 5 / 4, Fraction(10)),
-            )
-            plan = Plan(self._effects, facts, Diagnostics())
-            if not self._plan:
-                precompile(plan, frame, self._painter, self._assets, Diagnostics())
-            self._plan = plan
+        stage, is_transparent, plan = Stage.of(*frame.size), transparent(frame), self._plan
+        is_alike = plan and (plan.source.stage, plan.source.has_alpha) == (stage, is_transparent)
+        if plan and is_alike and not self._analyzes and time <= plan.source.horizon:
+            return plan
+        source = SourceInfo(
+            self._clock,
+            stage,
+            lambda: [frame],
+            self._audio.signals,
+            self._assets,
+            has_alpha=is_transparent,
+            horizon=max(time * 5 / 4, Fraction(10)),
+        )
+        plan = Plan(self._effects, source, Diagnostics())
+        if self._plan is None:
+            precompile(plan, frame, self._renderer, Diagnostics())
+        self._plan = plan
         return plan
 
     def close(self) -> None:
         with self._lock:
-            self._painter.close()
+            self._renderer.close()
             self._assets.close()
 
     def __enter__(self) -> Self:

@@ -20,7 +20,7 @@ from vfx.core.errors import Diagnostics, UsageError, located
 from vfx.effects.builtin.marker import Marker
 from vfx.effects.imaging.canvas import Canvas
 from vfx.job.commands.apply import apply
-from vfx.job.plan.timing import moment
+from vfx.job.plan.timing import time_of_option
 from vfx.job.report import Cancel, Meter, OnProgress
 from vfx.job.run.pipeline import read_ahead
 from vfx.media import open_source
@@ -80,7 +80,7 @@ def track(
     with located("--time", UsageError):
         spec = read_time(time)
     first_box = _read_box(box, source)
-    start = moment("--time", spec, source.clock, True)
+    start = time_of_option("--time", spec, source.clock, within=True)
     found = _follow(source, first_box, start, Meter(on_progress, cancel))
     if output is not None:
         found.save(output, overwrite)

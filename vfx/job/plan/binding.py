@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 
@@ -9,23 +10,29 @@ from vfx.core import limits
 from vfx.core.errors import Diagnostics, UsageError
 from vfx.core.frame import Frame
 from vfx.job.options import Settings
-from vfx.job.plan.instance import SourceInfo
+from vfx.job.plan.assets import Assets
+from vfx.job.plan.bound import SourceInfo
 from vfx.job.plan.layout import Layout
 from vfx.job.plan.plan import Plan
 from vfx.job.plan.signals import Signals
-from vfx.job.plan.timing import clock_of, moment
-from vfx.media.output import Output
+from vfx.job.plan.timing import clock_of, time_of_option
+from vfx.media.formats import Format
 from vfx.media.sink import Soundtrack
 from vfx.media.source import Source, damaged
+from vfx.render.renderer import Scene
 from vfx.timeline import Timeline
+from vfx.values.times import Clock
 
 
 def blank_source(settings: Settings) -> Source:
+    """A picture of `--size`, filled with `--background`."""
     if not settings.size or not all(settings.size):
         raise UsageError("With no input, give both sides of the picture, as in --size 256x512.")
-    limits.check_size(*settings.size, "--size")
-    color = np.rint(np.array([*(settings.background or (0, 0, 0)), 1]) * 255).astype(np.uint8)
-    return Source(None, replace(Frame.of(np.tile(color, (*settings.size[::-1], 1))), alpha=False))
+    width, height = settings.size
+    limits.check_size(width, height, "--size")
+    color = np.rint(np.array(settings.background or (0, 0, 0, 1)) * 255).astype(np.uint8)
+    frame = Frame.of(np.tile(color, (height, width, 1)))
+    return Source(None, replace(frame, alpha=bool(color[3] < 255)))
 
 
 @dataclass(frozen=True)
@@ -39,14 +46,15 @@ class AudioInputs:
     def of(
         cls, source: Source | None, settings: Settings, diagnostics: Diagnostics
     ) -> "AudioInputs":
-        soundtrack, sound = None, None
+        soundtrack = sound = None
         if settings.audio:
             from vfx.media.audio import extent
 
             origin, length, damage = extent(settings.audio)
             if damage:
                 damaged(settings.audio, damage, settings.salvage, diagnostics)
-            soundtrack, sound = Soundtrack(settings.audio, origin, length), (settings.audio, origin)
+            soundtrack = Soundtrack(settings.audio, origin, length)
+            sound = settings.audio, origin
         elif source and source.path and source.has_sound:
             sound = source.path, source.origin
         return cls(soundtrack, Signals(sound, own_timecode=bool(settings.start_timecode)))
@@ -56,37 +64,48 @@ def bind(
     source: Source,
     timeline: Timeline,
     settings: Settings,
-    heard: AudioInputs,
+    audio: AudioInputs,
+    assets: Assets,
     diagnostics: Diagnostics,
-    output: Output | None = None,
+    format: Format | None = None,
 ) -> tuple[Layout, Plan]:
-    """Join a timeline to its source. Every mistake in it shows up here."""
+    """Join a timeline to its source, for an output of `format`. Every mistake in it shows here."""
     if timeline.path and not timeline:
         diagnostics.warn(f"{timeline.path} has no effects in it.")
-    format = output.format if output else None
-    clears = any(effect.clears for effect in timeline)
-    margins = any(settings.pad) or (settings.fit == "contain" and all(settings.size or (0,)))
+    nearest = any(effect.parsed.filter == "nearest" for effect in timeline)
+    layout = Layout(source, settings, nearest, _needs_alpha(timeline, settings, format))
+    is_video = format is None or bool(format.muxer)
+    clock = clock_of(source, settings, is_video, audio.soundtrack and audio.soundtrack.length)
+    info = SourceInfo(
+        clock,
+        layout.stage,
+        lambda: source.samples,
+        audio.signals,
+        assets,
+        has_alpha=source.first.alpha,
+        loop=clock.duration if source.still else None,
+        horizon=time_of_option("--time", settings.time, clock) if settings.time else Fraction(0),
+    )
+    return layout, Plan(timeline, info, diagnostics)
+
+
+def _needs_alpha(timeline: Timeline, settings: Settings, format: Format | None) -> bool:
+    """Whether frames get an alpha channel even if the source has none."""
     holds_alpha = bool(format and format.alpha)
-    # Margins on an opaque source are black in a video, where alpha would change its codec.
-    cheap_alpha = holds_alpha and not (format and format.muxer)
-    filled = settings.background is not None
-    alpha = (
-        (clears and (holds_alpha or filled))
-        or (any(effect.may_clear for effect in timeline) and (cheap_alpha or filled))
-        or (margins and cheap_alpha and not filled)
-    )
-    nearest = any(effect.checked["filter"] == "nearest" for effect in timeline)
-    layout = Layout(source, settings, nearest, alpha)
-    clock = clock_of(
-        source,
-        settings,
-        not format or bool(format.muxer),
-        heard.soundtrack and heard.soundtrack.length,
-    )
-    horizon = moment("--time", settings.time, clock, False) if settings.time else Fraction(0)
-    loop = clock.duration if source.still else None
-    return layout, Plan(
-        timeline,
-        SourceInfo(clock, layout.stage, lambda: source.samples, heard.signals, loop, horizon),
-        diagnostics,
-    )
+    # In a video alpha would change the codec, so there it must have been asked for.
+    alpha_is_free = holds_alpha and not (format and format.muxer)
+    is_clear = settings.background is not None and settings.background.a == 0
+    is_filled = settings.background is not None and not is_clear
+    if (holds_alpha or is_filled) and any(effect.writes_alpha for effect in timeline):
+        return True
+    wants_alpha = alpha_is_free or (holds_alpha and is_clear)
+    if (wants_alpha or is_filled) and any(effect.may_write_alpha for effect in timeline):
+        return True
+    has_margins = any(settings.pad) or (settings.fit == "contain" and all(settings.size or (0,)))
+    return has_margins and wants_alpha and not is_filled
+
+
+def scene_of(source: Source, layout: Layout, plan: Plan, clock: Clock | None = None) -> Scene:
+    """What the renderer needs. `clock` has the frames that are drawn, if not the source's own."""
+    readers = partial(plan.source.assets.reader, source)
+    return Scene(plan, clock or plan.source.clock, readers, layout.cells)

@@ -61,7 +61,7 @@ class Layout:
         frame = reshape.scaled(reshape.upright(frame), self._inner, self._nearest)
         frame = replace(frame, geometry=Geometry.of(self._inner[0] / self._inner[1]))
         frame = frame.with_alpha() if self._alpha else frame
-        background = self._settings.background or (0, 0, 0)
+        background = self._settings.fill
         frame = reshape.padded(frame, reshape.centered(self._inner, self._size), background)
         cells = [frame]
         if self._cut:

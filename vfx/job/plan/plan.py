@@ -1,146 +1,194 @@
 """A timeline bound to one source: from here on, every time and length is a plain number."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 
 from vfx.core import limits
 from vfx.core.errors import Diagnostics, located
 from vfx.core.files import require_file
-from vfx.effects.base import Effect
-from vfx.effects.moment import ActiveEffect, Moment
-from vfx.job.plan.instance import BoundEffect, Instance, Pictures, SourceInfo, files_of
+from vfx.effects.active import ActiveEffect
+from vfx.effects.base import Effect, Warp
+from vfx.effects.frame_info import FrameInfo
+from vfx.job.plan.bound import MASKS, BoundEffect, SourceInfo, pictures_of
+from vfx.job.plan.instance import Instance
 from vfx.job.plan.schedule import spans_of
-from vfx.values.curves import Animated, Span
+from vfx.values.curves import Animated
 from vfx.values.expressions import SOUND
+
+# An editing program's timeline starts at an hour, so a time near that may be a timecode.
+NEARLY_AN_HOUR = 3590
 
 
 class Plan:
-    """Which effects are live at any time, and with what values."""
+    """Which effects are active at any time, and with what values."""
 
     def __init__(
-        self, effects: Sequence[Effect], facts: SourceInfo, diagnostics: Diagnostics
+        self, effects: Sequence[Effect], source: SourceInfo, diagnostics: Diagnostics
     ) -> None:
-        self.facts = facts
-        self.lanes: list[BoundEffect] = []
-        self._places: list[tuple[BoundEffect, int]] = []
-        self._instances: dict[int, Instance] = {}
+        self.source = source
+        self.effects: list[BoundEffect] = []
+        self._places: list[tuple[BoundEffect, int]] = []  # each instance's effect and index
+        self._instances: dict[int, Instance] = {}  # those that were active last, by their place
         for number, effect in enumerate(effects, 1):
             label = f"{effect.origin.label or f'effect {number}'} ({effect.name})"
             with located(label):
-                lane = self._lane(effect, label, diagnostics)
-                self._try_out(lane, diagnostics)
-            self.lanes.append(lane)
-            self._places += [(lane, index) for index in range(len(lane.spans))]
-        spans = [lane.spans[index] for lane, index in self._places]
+                bound = self._bound(effect, number, label, diagnostics)
+                self._check(bound, diagnostics)
+            self.effects.append(bound)
+            self._places += [(bound, index) for index in range(len(bound.spans))]
+        self._with_state = [bound for bound in self.effects if bound.effect.stateful]
+        self.stateful = bool(self._with_state)
+
+        spans = [bound.spans[index] for bound, index in self._places]
         self._starts = np.array([float(span.start) for span in spans])
         ends = (np.inf if s.length is None else float(s.start + s.length) for s in spans)
         self._ends = np.fromiter(ends, float)
-        over = np.searchsorted(np.sort(self._ends), np.sort(self._starts), "right")
-        busiest = (np.arange(1, len(spans) + 1) - over).max(initial=0)
+        ended_by_each_start = np.searchsorted(np.sort(self._ends), np.sort(self._starts), "right")
+        busiest = (np.arange(1, len(spans) + 1) - ended_by_each_start).max(initial=0)
         with located("the timeline"):
             limits.check_count(busiest, limits.LIVE_INSTANCES, "instances live at once")
 
-    def _lane(self, effect: Effect, label: str, diagnostics: Diagnostics) -> BoundEffect:
-        facts = self.facts
+    def _bound(
+        self, effect: Effect, number: int, label: str, diagnostics: Diagnostics
+    ) -> BoundEffect:
+        source = self.source
         with located("start"):
-            cues = facts.signals.cues(effect, facts.clock, diagnostics, label)
-        settled = dict(
-            effect.settle(facts.samples, lambda text: diagnostics.note(f"{label}: {text}"))
-        )
-        placed = spans_of(cues, facts.clock, facts.horizon, limits.INSTANCES - len(self._places))
-        pictures = set()
-        filed = {
-            id(each): each
-            for _, each in placed
-            if each.given.keys() - effect.given.keys() - {"center"}
+            cues = source.signals.cues(effect, source.clock, diagnostics, label)
+        analysis = effect.parsed.analyze(source.samples)
+        chosen = dict(analysis.values)
+        if isinstance(effect, Warp) and "edge" not in effect.given and source.transparent:
+            chosen["edge"] = "transparent"
+        room = limits.INSTANCES - len(self._places)
+        placed = spans_of(cues, source.clock, source.horizon, room)
+        variants = [variant for _, variant in placed]
+
+        # A cue list's row may name a file of its own. Most rows set at most a place.
+        with_files = {
+            id(v): v for v in variants if v.given.keys() - effect.given.keys() - {"center"}
         }
-        for name, path in {found for each in (effect, *filed.values()) for found in files_of(each)}:
+        pictures = {found for each in (effect, *with_files.values()) for found in pictures_of(each)}
+        for name, path in pictures:
             with located(name):
                 effect.params[name].check_name(path)
                 require_file(path)
-            pictures.add(path)
-        spans, variants = [span for span, _ in placed], [each for _, each in placed]
-        return BoundEffect(effect, label, spans, variants, settled, frozenset(pictures))
+            source.assets.open(path)
+        masks = sorted({path for name, path in pictures if name in MASKS})
+        on_source_clock, clock_notes = self._mask_clocks(masks, effect.common("mask_clock"))
+        for note in (*analysis.notes, *clock_notes):
+            diagnostics.note(f"{label}: {note}")
+        spans, paths = [span for span, _ in placed], frozenset(path for _, path in pictures)
+        return BoundEffect(effect, number, label, spans, variants, chosen, paths, on_source_clock)
 
-    def _try_out(self, lane: BoundEffect, diagnostics: Diagnostics) -> None:
+    def _mask_clocks(self, masks: Iterable[Path], wanted: str) -> tuple[frozenset[Path], list[str]]:
+        """The videos among some masks that start with the source, and a note on each choice."""
+        clock, with_source, notes = self.source.clock, set(), []
+        for path in masks:
+            video = self.source.assets.open(path)
+            if video.still or wanted == "effect":
+                continue
+            if wanted == "source" or _covers(video.clock.duration, clock.duration, clock.rate):
+                with_source.add(path)
+            if wanted == "auto" and path in with_source:
+                notes.append(f"{path.name} starts with the source (mask_clock=source).")
+            elif wanted == "auto":
+                notes.append(f"{path.name} starts with the effect (mask_clock=effect).")
+        return frozenset(with_source), notes
+
+    def _check(self, bound: BoundEffect, diagnostics: Diagnostics) -> None:
         """Find, before rendering, whatever an instance would need and not have."""
-        spans = lane.spans
-        if not spans:
+        if not bound.spans:
             return
         # Keys in mixed units keep their order in between if they do at both extremes.
-        lengths = [float(span.length or np.inf) for span in spans]
-        for index in {int(np.argmin(lengths)), int(np.argmax(lengths))}:
-            Instance(lane, index, self.facts)
-        longest = spans[int(np.argmax(lengths))]
-        for name in lane.effect.given:
-            value = lane.effect.checked[name]
+        lengths = [float(span.length or np.inf) for span in bound.spans]
+        shortest, longest = lengths.index(min(lengths)), lengths.index(max(lengths))
+        first_place = len(self._places)
+        for index in {shortest, longest}:
+            self._instances[first_place + index] = Instance(bound, index, self.source)
+        span = bound.spans[longest]
+        for name in bound.effect.given:
+            value = bound.effect.parsed_values[name]
             if not isinstance(value, Animated):
                 continue
-            if value.names & set(SOUND) and self.facts.signals.sound.is_silent():
-                diagnostics.warn(f"{lane.label}: {name} follows the sound, which is silent.")
-            last = longest.offset(value.keys[-1].time) if len(value.keys) > 1 else 0
-            if longest.length and last > longest.length:
+            if value.names & set(SOUND) and self.source.signals.sound.is_silent():
+                diagnostics.warn(f"{bound.label}: {name} follows the sound, which is silent.")
+            last_key = span.offset(value.keys[-1].time) if len(value.keys) > 1 else 0
+            if span.length and last_key > span.length:
                 diagnostics.warn(
-                    f"{lane.label}: {name} has a key at {float(last):g} s, which is never reached: "
-                    f"the effect lasts {float(longest.length):g} s, and keys count from its start."
+                    f"{bound.label}: {name} has a key at {float(last_key):g} s, which is never "
+                    f"reached: the effect lasts {float(span.length):g} s, and keys count from its "
+                    "start."
                 )
 
-    def live(self, time: Fraction | float, pictures: Pictures) -> list[ActiveEffect]:
+    def active(self, time: Fraction | float) -> list[ActiveEffect]:
         """The instances that show at `time`, in the order that they apply."""
-        moment = float(time)  # equal fractions round to equal floats, so edges stay exact
+        seconds = float(time)  # equal fractions round to equal floats, so edges stay exact
+        places = np.flatnonzero((self._starts <= seconds) & (seconds < self._ends)).tolist()
         known = self._instances
-        self._instances = instances = {
-            place: known.get(place) or Instance(*self._places[place], self.facts)
-            for place in np.flatnonzero((self._starts <= moment) & (moment < self._ends)).tolist()
+        self._instances = {
+            place: known.get(place) or Instance(*self._places[place], self.source)
+            for place in places
         }
-        return [live for instance in instances.values() if (live := instance.at(moment, pictures))]
+        found = (instance.at(seconds) for instance in self._instances.values())
+        return [active for active in found if active]
 
     def frames(self) -> list[range]:
-        """The frames of a video on which each instance is live, by the same test as `live`."""
-        clock = self.facts.clock
+        """The frames of a video on which each instance is active, by the same test as `active`."""
+        clock = self.source.clock
         times = np.array(clock.ticks, float) * clock.tick.numerator / clock.tick.denominator
         firsts, stops = np.searchsorted(times, [self._starts, self._ends]).tolist()
         return list(map(range, firsts, stops))
 
     def replay_from(self, time: Fraction) -> Fraction:
         """From when every frame must be drawn, for shaders that keep state to be right at `time`."""
-        spans = [s for lane in self.lanes if lane.effect.remembers for s in lane.spans]
+        spans = [span for bound in self._with_state for span in bound.spans]
         for span in sorted(spans, key=lambda span: span.start, reverse=True):
             if span.start < time and (span.length is None or time < span.start + span.length):
                 time = span.start
         return max(time, Fraction(0))
 
-    def inspect(self, lane: BoundEffect, time: Fraction, pictures: Pictures) -> tuple[Span, Moment]:
-        """The instance of an effect that is nearest a time, and its parameters at that time."""
-        index = max(bisect_right(lane.spans, time, key=lambda span: span.start) - 1, 0)
-        span = lane.spans[index]
-        last = time if span.length is None else span.start + span.length
-        moment = float(min(max(time, span.start), last))
-        return span, Instance(lane, index, self.facts).moment(moment, pictures)
+    def nearest(self, bound: BoundEffect, time: Fraction) -> tuple[Effect, FrameInfo]:
+        """The parameters of an effect's instance that is nearest a time, at that time."""
+        index = max(bisect_right(bound.spans, time, key=lambda span: span.start) - 1, 0)
+        span = bound.spans[index]
+        end = time if span.length is None else span.start + span.length
+        within = min(max(time, span.start), end)
+        return Instance(bound, index, self.source).params_at(float(within))
 
     def still_time(self) -> Fraction:
         """The middle of the first effect that has an end of its own, else 0."""
-        for lane in self.lanes:
-            for span, effect in zip(lane.spans[:1], lane.variants, strict=False):
-                if span.length and (effect.checked["duration"] or effect.checked["end"]):
+        for bound in self.effects:
+            if bound.spans:
+                span, effect = bound.spans[0], bound.variants[0].parsed
+                if span.length and (effect.duration or effect.end):
                     return span.start + span.length / 2
         return Fraction(0)
 
-    def why_idle(self, lane: BoundEffect, first: Fraction, last: Fraction) -> str:
+    def why_idle(self, bound: BoundEffect, first: Fraction, last: Fraction) -> str:
         """Why an effect that has instances shows on none of the frames from `first` to `last`."""
         written = f"{float(first):g} s" + (f" to {float(last):g} s" if last > first else "")
-        start = lane.spans[0].start
+        start = bound.spans[0].start
         if start > last:
-            hint = " If that is a timecode, check --start-timecode." * (start > 3590)
-            return f"it starts at {float(start):g} s, after what is written ({written}).{hint}"
-        if all(s.length is not None and s.start + s.length <= first for s in lane.spans):
+            reason = f"it starts at {float(start):g} s, after what is written ({written})."
+            if start > NEARLY_AN_HOUR:
+                reason += " If that is a timecode, check --start-timecode."
+            return reason
+        if all(s.length is not None and s.start + s.length <= first for s in bound.spans):
             return f"it ends before what is written ({written})."
-        rate = self.facts.clock.rate
-        if rate and all(s.length is not None and s.length * rate < 1 for s in lane.spans):
+        rate = self.source.clock.rate
+        if rate and all(s.length is not None and s.length * rate < 1 for s in bound.spans):
             return "it is so short that it falls between frames."
-        if lane.effect.sources:
+        if bound.effect.source_files:
             return "with these values it leaves the picture as it is."
         return "it has no strength then, or lies outside the picture or its mask."
+
+
+def _covers(length: Fraction | None, whole: Fraction | None, rate: Fraction | None) -> bool:
+    """Whether a video is as long as the source, to two of the source's frames, or longer."""
+    if length is None or whole is None:
+        return False
+    # A container may have rounded either length to the millisecond.
+    return length >= whole - (2 / rate if rate else 0) - Fraction(1, 500)

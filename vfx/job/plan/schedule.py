@@ -27,9 +27,7 @@ def spans_of(
         limits.check_count(
             limits.INSTANCES - room + len(starts) + count, limits.INSTANCES, "instances"
         )
-        starts += (
-            (start, effect) for start in _repeats(first, effect.checked["every"], count, clock)
-        )
+        starts += ((start, effect) for start in _repeats(first, effect.parsed.every, count, clock))
     starts.sort(key=lambda cue: float(cue[0]))
     spans, later, following = [], None, clock.duration
     fixed: dict[int, Fraction | None] = {}  # the lengths that do not depend on the start
@@ -38,8 +36,8 @@ def spans_of(
         length = fixed.get(id(effect))
         if length is None:
             length = _length(effect, clock, start, following)
-            spec = effect.checked["duration"]
-            if spec and spec.unit == "s" and not (spec.from_end or effect.checked["end"]):
+            spec = effect.parsed.duration
+            if spec and spec.unit == "s" and not (spec.from_end or effect.parsed.end):
                 fixed[id(effect)] = length
         spans.append((Span(clock, start, length), effect))
     if spans and "end" in spans[-1][1].given and not spans[-1][0].length:
@@ -48,17 +46,17 @@ def spans_of(
 
 
 def _count(first: Fraction, effect: Effect, clock: Clock, horizon: Fraction) -> int:
-    every = effect.checked["every"]
+    every = effect.parsed.every
     if every is None:
         return 1
     interval = positive("every", every, clock, first)
     last = clock.duration if clock.duration is not None else horizon + 2 * interval
-    if effect.checked["end"]:
-        last = min(last, clock.at(effect.checked["end"]))
+    if effect.parsed.end:
+        last = min(last, clock.at(effect.parsed.end))
     room = last - first
     if every.unit == "f" and not every.timecode:
         room, interval = clock.frame_at(last) - clock.frame_at(first), every.amount
-    return int(effect.checked["count"] or max(math.ceil(room / interval), 1))
+    return int(effect.parsed.count or max(math.ceil(room / interval), 1))
 
 
 def _repeats(
@@ -86,7 +84,7 @@ def positive(name: str, spec: TimeSpec, clock: Clock, start: Fraction) -> Fracti
 def _length(
     effect: Effect, clock: Clock, start: Fraction, following: Fraction | None
 ) -> Fraction | None:
-    duration, end = effect.checked["duration"], effect.checked["end"]
+    duration, end = effect.parsed.duration, effect.parsed.end
     if end:
         with located("end"):
             following = clock.at(end)
@@ -96,7 +94,7 @@ def _length(
     if "duration" not in effect.given:
         open_ended = Span(clock, start, None)
         for name in effect.given:
-            value = effect.checked[name]
+            value = effect.parsed_values[name]
             if isinstance(value, Animated) and value.keys and not value.keys[-1].time.relative:
                 with located(name):
                     length = max(length, open_ended.offset(value.keys[-1].time))

@@ -62,7 +62,7 @@ class Signals:
 
     def cues(self, effect: Effect, clock: Clock, diagnostics: Diagnostics, label: str) -> list[Cue]:
         """Each of an effect's starts, before `every` repeats them."""
-        start = effect.checked["start"]
+        start = effect.parsed.start
         if isinstance(start, File):
             cues = self._listed(
                 effect.origin.folder / start.name, effect, clock, diagnostics, label
@@ -75,17 +75,17 @@ class Signals:
         else:
             cues = [(clock.at(spec), effect) for spec in start]
         return [
-            (clock.after(time, each.checked["delay"]) if "delay" in each.given else time, each)
+            (clock.after(time, each.parsed.delay) if "delay" in each.given else time, each)
             for time, each in cues
         ]
 
     def _heard(self, effect: Effect, clock: Clock) -> list[Fraction]:
-        checked = effect.checked
-        if checked["start"] == "beats":
+        parsed = effect.parsed
+        if parsed.start == "beats":
             times = self.sound.beats()
         else:
-            gap = positive("min_gap", checked["min_gap"], clock, Fraction(0))
-            times = self.sound.onsets(checked["band"], checked["sensitivity"], float(gap))
+            gap = positive("min_gap", parsed.min_gap, clock, Fraction(0))
+            times = self.sound.onsets(parsed.band, parsed.sensitivity, float(gap))
         starts = (exact(round(time, 3)) for time in times.tolist())
         return [start for start in starts if clock.duration is None or start < clock.duration]
 

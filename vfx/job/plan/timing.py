@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
+from typing import NamedTuple
 
 from vfx.core.errors import UsageError, located
 from vfx.core.frame import Frame
@@ -38,14 +39,23 @@ def clock_of(source: Source, settings: Settings, video: bool, sound: Fraction | 
     return replace(clock, timecode=settings.start_timecode or clock.timecode)
 
 
-def moment(name: str, spec: TimeSpec, clock: Clock, moving: bool) -> Fraction:
+def time_of_option(name: str, spec: TimeSpec, clock: Clock, within: bool = False) -> Fraction:
+    """The time that an option names. `within` refuses one that is past the end."""
     with located(name, UsageError):
         time = clock.at(spec)
         if time < 0:
             raise UsageError("it is before the first frame.")
-        if moving and clock.duration and time >= clock.duration:
+        if within and clock.duration and time >= clock.duration:
             raise UsageError(f"it is past the end, which is at {float(clock.duration):g} s.")
         return time
+
+
+class SourceFrame(NamedTuple):
+    """One frame, ready to be drawn on."""
+
+    cells: list[Frame]
+    time: Fraction  # on the source's clock
+    duration: Fraction
 
 
 @dataclass(frozen=True)
@@ -66,8 +76,12 @@ class Timing:
         cls, source: Source, clock: Clock, settings: Settings, rate: Fraction | None
     ) -> "Timing":
         whole = clock.need_duration("Animating a still picture")
-        start = moment("--from", settings.from_, clock, True) if settings.from_ else Fraction(0)
-        end = min(moment("--to", settings.to, clock, False), whole) if settings.to else whole
+        start = (
+            time_of_option("--from", settings.from_, clock, within=True)
+            if settings.from_
+            else Fraction(0)
+        )
+        end = min(time_of_option("--to", settings.to, clock), whole) if settings.to else whole
         first, after = (math.ceil(clock.frame_at(time)) for time in (start, end))
         if after <= first:
             raise UsageError("There is no frame between --from and --to.")
@@ -76,14 +90,6 @@ class Timing:
         count = max(math.ceil((stop - start) * rate - Fraction(1, 4)), 1) if rate else after - first
         return cls(source, clock, start, stop if stop < whole else None, rate, count)
 
-    def before(self, since: Fraction, steady: bool) -> "Timing":
-        """The frames from `since` that lead up to these. `steady` takes them at the rate."""
-        if steady and self.rate:
-            first, after = math.ceil(since * self.rate), math.ceil(self.start * self.rate)
-            return replace(self, start=first / self.rate, count=after - first)
-        end = self.clock.frame_time(Fraction(math.floor(self.clock.frame_at(self.start))))
-        return replace(self, start=since, end=end, rate=None)
-
     @property
     def last(self) -> Fraction:
         """About when the last frame is shown."""
@@ -91,17 +97,15 @@ class Timing:
             return self.start + (self.count - 1) / self.rate
         return self.clock.frame_time(self.clock.frame_at(self.start) + self.count - 1)
 
-    def frames(
-        self, prepare: Callable[[Frame], list[Frame]]
-    ) -> Generator[tuple[list[Frame], Fraction, Fraction], None, None]:
-        """Each prepared frame, with its time on the source's clock and its duration."""
+    def frames(self, prepare: Callable[[Frame], list[Frame]]) -> Generator[SourceFrame, None, None]:
+        """Each frame to write, with `prepare` applied."""
         if not self.rate:
             with closing(self.source.frames(self.start)) as frames:
                 for frame in frames:
                     if self.end is not None and frame.time >= self.end:
                         return
                     if frame.time >= self.start:
-                        yield prepare(frame), frame.time, frame.duration
+                        yield SourceFrame(prepare(frame), frame.time, frame.duration)
             return
         # Times in a file are rounded, so a frame that is a hair late still counts as showing.
         slack = min(1 / self.rate, 1 / self.clock.need_rate()) / 8 if self.count > 1 else 0
@@ -111,7 +115,7 @@ class Timing:
                 time = self.start + number / self.rate
                 if (frame := clip.frame(time + slack)) is not shown:
                     shown, prepared = frame, prepare(frame)
-                yield prepared, time, 1 / self.rate
+                yield SourceFrame(prepared, time, 1 / self.rate)
 
 
 def there_and_back(frames: Frames, folder: Path) -> Frames:

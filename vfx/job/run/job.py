@@ -1,38 +1,26 @@
 """Running one job, from its checks to its last frame."""
 
-from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from fractions import Fraction
-from functools import partial
-from typing import NamedTuple
 
 from vfx.core.errors import Diagnostics, MediaError, UsageError
 from vfx.core.frame import Frame
-from vfx.effects.moment import ActiveEffect
 from vfx.job.options import Settings
 from vfx.job.plan.assets import Assets
-from vfx.job.plan.binding import AudioInputs, bind
-from vfx.job.plan.instance import files_of
+from vfx.job.plan.binding import AudioInputs, bind, scene_of
+from vfx.job.plan.bound import files_of
 from vfx.job.plan.layout import changes_alone
-from vfx.job.plan.timing import Timing, moment, there_and_back
+from vfx.job.plan.outside import note_outside_files
+from vfx.job.plan.timing import Timing, there_and_back, time_of_option
 from vfx.job.report import Meter, Report
-from vfx.job.run.pipeline import painters_for, queue_depth, read_ahead, side_by_side, write_behind
+from vfx.job.run.pipeline import queue_depth, read_ahead, write_behind
 from vfx.job.run.precompile import precompile
 from vfx.media.output import Output
 from vfx.media.sink import Request, Sink
 from vfx.media.source import Frames, Source
 from vfx.render.renderer import FrameRenderer
 from vfx.timeline import Timeline
-
-
-class _Shot(NamedTuple):
-    """One frame, ready to draw."""
-
-    cells: list[Frame]
-    lives: list[ActiveEffect]
-    time: Fraction  # on the output's clock
-    duration: Fraction
+from vfx.values.times import Clock
 
 
 class Job:
@@ -54,17 +42,15 @@ class Job:
         )
         self.moving = self._is_moving()
         self._check_options()
-        self.heard = AudioInputs.of(source, settings, diagnostics)
-        self.layout, self.plan = bind(source, timeline, settings, self.heard, diagnostics, output)
-        self.timing = self._timing()
-        maps = {path for lane in self.plan.lanes for path in lane.pictures}
-        tables = (path for effect in timeline for _, path in files_of(effect, tables=True))
-        output.check(
-            [*source.files, *maps, *tables, *filter(None, (timeline.path, settings.audio))]
+        self.audio = AudioInputs.of(source, settings, diagnostics)
+        self.layout, self.plan = bind(
+            source, timeline, settings, self.audio, Assets(), diagnostics, output.format
         )
-        self.assets = Assets()
-        for path in maps:
-            self.assets.open(path)
+        self.timing = self._timing()
+        named = {path for effect in timeline for path in files_of(effect)}
+        named.update(path for bound in self.plan.effects for path in bound.pictures)
+        output.check([*source.files, *named, *filter(None, (timeline.path, settings.audio))])
+        note_outside_files(self.plan, diagnostics)
         self.request = self._request()
         self.read = self.changed = self.copied = 0
         self.drawn: set[str] = set()  # the labels of the effects that have shown
@@ -113,15 +99,16 @@ class Job:
             )
 
     def _timing(self) -> Timing:
-        source, settings, clock = self.source, self.settings, self.plan.facts.clock
+        source, settings, clock = self.source, self.settings, self.plan.source.clock
         if not self.moving:
             chosen = self.plan.still_time()
             if settings.time:
-                chosen = moment("--time", settings.time, clock, not source.still)
-            if not source.still:
-                self.diagnostics.note(
-                    f"The output is one picture: the frame at {float(chosen):g} s (--time)."
-                )
+                chosen = time_of_option("--time", settings.time, clock, within=not source.still)
+            if not source.still or (settings.duration and not settings.time):
+                note = f"The output is one picture: the frame at {float(chosen):g} s (--time)."
+                if source.still:
+                    note += " For an animation, name it .apng, .gif, .webp or .mp4."
+                self.diagnostics.note(note)
             return Timing.single(source, clock, chosen)
         rate = clock.rate if source.still else settings.fps
         if not rate and self.output.format.muxer == "avi" and not clock.steady:
@@ -155,9 +142,9 @@ class Job:
             pixel_aspect=self.layout.pixel_aspect,
             timecode=settings.start_timecode,
             length=timing.clock.duration,
-            audio=self.heard.soundtrack,
+            audio=self.audio.soundtrack,
             with_tracks=with_tracks,
-            background=settings.background or (0, 0, 0),
+            background=settings.fill,
             quality=settings.quality,
             keep_location=settings.keep_location,
             codec=settings.codec,
@@ -182,62 +169,36 @@ class Job:
             return [in_video_planes(cells[0], self.request)]
         return cells
 
-    def _replay(self, painter: FrameRenderer, timing: Timing, meter: Meter) -> None:
-        """Bring shaders that keep state up to the first frame that is written."""
-        since = self.plan.replay_from(timing.start)
-        if since < timing.start:
-            lead = timing.before(since, self.source.still or bool(self.settings.fps))
-            with closing(lead.frames(self._prepared)) as frames:
-                for cells, at, _ in frames:
-                    painter.draw(cells, self.plan.live(at, self.assets))
-                    meter.beat()
-
-    def _drawn(self, painter: FrameRenderer, shot: _Shot) -> tuple[Frame, _Shot, bool]:
-        cells = painter.draw(shot.cells, shot.lives)
-        changed = cells != shot.cells
-        if self.settings.layer:
-            cells = list(map(changes_alone, shot.cells, cells))
-        return self.layout.joined(cells), shot, changed
-
-    def _frames(self, painters: Sequence[FrameRenderer], timing: Timing, depth: int) -> Frames:
-        with closing(read_ahead(timing.frames(self._prepared), depth)) as frames:
-            shots = (
-                _Shot(cells, self.plan.live(at, self.assets), at - timing.start, duration)
-                for cells, at, duration in frames
-            )
-            with closing(side_by_side(shots, self._drawn, painters)) as results:
-                for frame, shot, changed in results:
-                    self.read += 1
-                    self.changed += changed
-                    for live in shot.lives:
-                        if live.drawn:
-                            self.drawn.add(live.source.label)
-                        for note in live.now.notes:
-                            self.diagnostics.warn(f"{live.source.label}: {note}")
-                    yield replace(frame, time=shot.time, duration=shot.duration)
+    def _frames(self, renderer: FrameRenderer, timing: Timing, depth: int, meter: Meter) -> Frames:
+        """The finished frames, with their times on the output's clock."""
+        is_resampled = timing.rate and (self.source.still or self.settings.fps)
+        steps = Clock(timing.rate) if is_resampled else None
+        scene = scene_of(self.source, self.layout, self.plan, steps)._replace(cells=self._prepared)
+        with closing(read_ahead(timing.frames(self._prepared), depth)) as sources:
+            tagged = ((source.cells, source.time, source) for source in sources)
+            for rendered, source in renderer.stream(scene, tagged, timing.count, meter.beat):
+                self.read += 1
+                self.changed += rendered.cells != source.cells
+                self.drawn |= rendered.shown
+                for warning in rendered.warnings:
+                    self.diagnostics.warn(warning)
+                cells = rendered.cells
+                if self.settings.layer:
+                    cells = list(map(changes_alone, source.cells, cells))
+                time = source.time - timing.start
+                yield replace(self.layout.joined(cells), time=time, duration=source.duration)
 
     def write(self, sink: Sink, timing: Timing, meter: Meter) -> None:
         """Draw these frames into a sink."""
         settings, first, before = self.settings, self.source.first, meter.frames
-        size, effects = sum(p.nbytes for p in first.planes), [x.effect for x in self.plan.lanes]
-        depth = queue_depth(size, timing.count)
+        depth = queue_depth(sum(plane.nbytes for plane in first.planes), timing.count)
         with ExitStack() as stack:
-            another = partial(FrameRenderer, settings.device, settings.require_gpu)
-            painters = [stack.enter_context(another())]
-            # Ctrl-C could not stop a slow shader on another thread.
-            if effects and not any(
-                x.remembers or (x.slow and painters[0].software) for x in effects
-            ):
-                painters += (
-                    stack.enter_context(another()) for _ in range(1, painters_for(timing.count))
-                )
-            self.renderer = painters[0].name
-            stack.callback(self.assets.close)
-            if any(effect.sources for effect in effects):
-                cell = self._prepared(first)[0]
-                precompile(self.plan, cell, painters[0], self.assets, self.diagnostics)
-                self._replay(painters[0], timing, meter)
-            frames = stack.enter_context(closing(self._frames(painters, timing, depth)))
+            renderer = stack.enter_context(FrameRenderer(settings.device, settings.require_gpu))
+            self.renderer = renderer.name
+            stack.callback(self.plan.source.assets.close)
+            if any(bound.effect.source_files for bound in self.plan.effects):
+                precompile(self.plan, self._prepared(first)[0], renderer, self.diagnostics)
+            frames = stack.enter_context(closing(self._frames(renderer, timing, depth, meter)))
             if settings.ping_pong:
                 frames = stack.enter_context(closing(there_and_back(frames, sink.path.parent)))
             meter.advance(0)
@@ -246,14 +207,15 @@ class Job:
             raise MediaError(f"{self.source.path} has no frame that can be read there.")
 
     def warn_of_idle(self) -> None:
-        for lane in self.plan.lanes:
-            if lane.spans and lane.label not in self.drawn:
-                why = self.plan.why_idle(lane, self.timing.start, self.timing.last)
-                self.diagnostics.warn(f"{lane.label} changed no frame: {why}")
+        for bound in self.plan.effects:
+            if bound.spans and bound.label not in self.drawn:
+                why = self.plan.why_idle(bound, self.timing.start, self.timing.last)
+                self.diagnostics.warn(f"{bound.label} changed no frame: {why}")
 
     def render_whole(self, meter: Meter) -> None:
-        count = self.timing.count
-        meter.total = count + max(count - 2, 0) * self.settings.ping_pong
+        meter.total = self.timing.count
+        if self.settings.ping_pong:
+            meter.total += max(self.timing.count - 2, 0)
         with self.output.open(self.request, self.moving) as sink:
             self.write(sink, self.timing, meter)
             self.warn_of_idle()

@@ -55,7 +55,7 @@ class Split:
 
     def shares(self, wanted: int) -> list[range]:
         """Divide the whole window into about `wanted` pieces."""
-        if any(lane.effect.remembers for lane in self._job.plan.lanes):
+        if any(lane.effect.stateful for lane in self._job.plan.effects):
             raise Unsafe("a shader keeps state")
         rate = self._job.timing.clock.need_rate()
         length = Fraction(len(self.window), wanted)

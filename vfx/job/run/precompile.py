@@ -1,88 +1,114 @@
 """Compiling users' shaders before any frame is drawn, so that every fault in one shows first."""
 
-import time
 from collections.abc import Sequence
-
-import numpy as np
 
 from vfx.core.errors import Diagnostics, TimelineError, located
 from vfx.core.frame import Frame
-from vfx.effects.moment import ActiveEffect
-from vfx.effects.shader import Shader
-from vfx.job.plan.instance import Instance, Pictures
+from vfx.core.reshape import scaled
+from vfx.effects.active import ActiveEffect
+from vfx.effects.frame_info import FrameInfo
+from vfx.effects.shader import Foreign, Shader
+from vfx.job.plan.bound import BoundEffect
 from vfx.job.plan.plan import Plan
 from vfx.render.renderer import FrameRenderer
 from vfx.values import text
+from vfx.values.units import Stage
+
+_TRIAL_SIDE = 8  # pixels: few enough that a loop which never ends is refused at once
 
 
-def precompile(
-    plan: Plan, frame: Frame, painter: FrameRenderer, pictures: Pictures, diagnostics: Diagnostics
-) -> None:
-    for lane in plan.lanes:
-        effect = lane.variants[0] if lane.spans else None
-        if not isinstance(effect, Shader):
+def precompile(plan: Plan, frame: Frame, renderer: FrameRenderer, diagnostics: Diagnostics) -> None:
+    """`frame` has the layout of those that will be drawn."""
+    for bound in plan.effects:
+        if not (bound.spans and isinstance(bound.effect, Shader)):
             continue
-        with located(lane.label):
-            now = Instance(lane, 0, plan.facts).moment(float(lane.spans[0].start), pictures)
-            inputs = [name for name in effect.declared.names if effect.program.mentions(name)]
-            if effect.declared.glsl:
-                _require_textures(effect, inputs)
-            effect.derive(now)
-            active = painter.compile(frame, ActiveEffect(effect, now, 1))
-            inputs = [name for name in inputs if active is None or name in active]
-            _require_textures(effect, inputs)
-        for note in (*effect.program.notes, *_shadowed(effect)):
-            diagnostics.note(f"{lane.label}: {note}")
-        unset = [
-            effect.declared.names[name]
-            for name, uniform in effect.program.uniforms.items()
-            if name in inputs and uniform.default is None and uniform.type != "point"
-            if effect.declared.names[name] not in effect.given
-        ]
-        if (
-            unset
-            and effect.program.mentions("for|while")
-            and _spins(ActiveEffect(effect, now, 1, source=lane), painter)
-        ):
-            raise TimelineError(
-                f"{lane.label}: one of its loops does not seem to end while these are 0. "
-                f"Give them values: {', '.join(unset)}."
-            )
+        with located(bound.label):
+            params, info = plan.nearest(bound, bound.spans[0].start)
+        assert isinstance(params, Shader)
+        inputs = _compile(bound, params, info, frame, renderer)
+        for note in (*params.program.notes, *_shadowed(params)):
+            diagnostics.note(f"{bound.label}: {note}")
+        unset = _unset(params, inputs)
+        if params.program.has_budget:
+            _try_loops(bound, params, info, frame, renderer, unset)
         if unset:
             clocks = [name for name in unset if "time" in name.lower()]
             hint = f" For a clock, give {clocks[0]}=t." if clocks else ""
-            diagnostics.warn(f"{lane.label}: given no value, and so 0: {', '.join(unset)}.{hint}")
+            diagnostics.warn(f"{bound.label}: given no value, and so 0: {', '.join(unset)}.{hint}")
 
 
-def _spins(live: ActiveEffect, painter: FrameRenderer) -> bool:
-    """Whether a 1080p frame would take minutes, as when a loop's step is 0."""
-    patch = Frame.of(np.full((32, 32, 4), 128, np.uint8))
-
-    def slow() -> bool:
-        began = time.perf_counter()
-        painter.draw([patch], [live])
-        painter.forget()
-        return time.perf_counter() - began > 0.06
-
-    return all(slow() for _ in range(3))  # the first try includes compiling
+def _active(bound: BoundEffect, params: Shader, info: FrameInfo) -> ActiveEffect:
+    with located(bound.label):
+        return ActiveEffect(params, info, params.passes(info), bound.label, identity=None)
 
 
-def _require_textures(effect: Shader, names: Sequence[str]) -> None:
-    for name in filter(effect.program.samplers.__contains__, names):
-        kind, spelled = effect.program.samplers[name].type, effect.declared.names[name]
-        if kind != "sampler2D":
-            raise TimelineError(f"{name} is a {kind}. vfx has only flat pictures to give it.")
-        if effect.value_of(name) is None:
+def _compile(
+    bound: BoundEffect, params: Shader, info: FrameInfo, frame: Frame, renderer: FrameRenderer
+) -> list[str]:
+    """Compile a shader, and name the uniforms and samplers that it reads."""
+    inputs = [name for name in params.interface.names if params.program.mentions(name)]
+    if not isinstance(params, Foreign):  # with a texture missing, it would not compile
+        _require_textures(bound, params, inputs)
+    active = renderer.compile(frame, _active(bound, params, info))
+    inputs = [name for name in inputs if active is None or name in active]
+    _require_textures(bound, params, inputs)
+    return inputs
+
+
+def _try_loops(
+    bound: BoundEffect,
+    params: Shader,
+    info: FrameInfo,
+    frame: Frame,
+    renderer: FrameRenderer,
+    unset: Sequence[str],
+) -> None:
+    """Draw a few pixels, which refuses a shader whose loops run past their budget."""
+    small = scaled(frame.fields()[0], (_TRIAL_SIDE, _TRIAL_SIDE), nearest=True)
+    if isinstance(params, Foreign):
+        info = info._replace(stage=Stage.of(_TRIAL_SIDE, _TRIAL_SIDE))
+    try:
+        renderer.try_out(small, _active(bound, params, info))
+    except TimelineError as error:
+        if not unset:
+            raise
+        raise TimelineError(
+            f"{error} These are 0, so give them values: {', '.join(unset)}."
+        ) from None
+
+
+def _unset(effect: Shader, inputs: Sequence[str]) -> list[str]:
+    """The parameters of the uniforms that are read, and have neither a default nor a value."""
+    names = effect.interface.names
+    return [
+        names[name]
+        for name, uniform in effect.program.uniforms.items()
+        if name in inputs and uniform.default is None and uniform.type != "point"
+        if names[name] not in effect.given
+    ]
+
+
+def _require_textures(bound: BoundEffect, effect: Shader, names: Sequence[str]) -> None:
+    for name in names:
+        sampler, parameter = effect.program.samplers.get(name), effect.interface.names[name]
+        if sampler and sampler.type != "sampler2D":
+            raise TimelineError(
+                f"{bound.label}: {name} is a {sampler.type}. vfx has only flat pictures to give it."
+            )
+        if sampler and effect.sampler_source(name) is None:
             why = "".join(f" {note}" for note in effect.program.notes if note.startswith(name))
             raise TimelineError(
-                f"the texture {name} is missing.{why} Give it a picture or a video, as in "
-                f"{spelled}=FILE, or else {spelled}=noise, or {spelled}=source for the frame."
+                f"{bound.label}: the texture {name} is missing.{why} Give it a picture or a video, "
+                f"as in {parameter}=FILE, or else {parameter}=noise, or {parameter}=source for the "
+                "frame."
             )
 
 
 def _shadowed(effect: Shader) -> list[str]:
+    """A note for each common parameter that was set while a uniform of its name was not."""
     return [
-        f"{text.canonical(name)} is vfx's own parameter. The uniform is {spelled}."
-        for name, spelled in effect.declared.names.items()
-        if spelled != name and text.canonical(name) in effect.given and spelled not in effect.given
+        f"{text.canonical(name)} is vfx's own parameter. The uniform is {parameter}."
+        for name, parameter in effect.interface.names.items()
+        if parameter != name
+        if text.canonical(name) in effect.given and parameter not in effect.given
     ]

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from vfx.core import files
 from vfx.core.errors import VfxError
-from vfx.effects.base import Effect, Origin
+from vfx.effects.base import Effect
+from vfx.effects.declared import Origin
 from vfx.preview.model.merging import merge
 from vfx.timeline import Timeline
 

@@ -13,7 +13,7 @@ from vfx.effects.base import Effect
 from vfx.job.options import Settings
 from vfx.job.plan.assets import Assets
 from vfx.job.plan.binding import AudioInputs, bind
-from vfx.job.plan.instance import files_of
+from vfx.job.plan.bound import files_of
 from vfx.job.plan.plan import Plan
 from vfx.media.source import Source
 from vfx.preview.model import edits
@@ -47,11 +47,11 @@ class Editor:
         self.assets = Assets()
         self._audio = AudioInputs.of(source, settings, Diagnostics())
         self.layout, self.plan = bind(
-            source, document.timeline, settings, self._audio, Diagnostics()
+            source, document.timeline, settings, self._audio, self.assets, Diagnostics()
         )
         self.effects = list(document.timeline)  # those that the plan was made from
-        self.clock = self.plan.facts.clock
-        self.stage = self.plan.facts.stage
+        self.clock = self.plan.source.clock
+        self.stage = self.plan.source.stage
         duration = self.clock.need_duration("The preview")
         self.count = max(math.ceil(self.clock.frame_at(duration)), 1)  # of frames
         self.frame = 0
@@ -87,23 +87,24 @@ class Editor:
 
     def selection(self) -> Selection | None:
         index = self.selected
-        if index is None or index >= len(self.effects) or not self.plan.lanes[index].spans:
+        if index is None or index >= len(self.effects) or not self.plan.effects[index].spans:
             return None
         effect = self.effects[index]
-        bound = self.plan.lanes[index]
+        bound = self.plan.effects[index]
         try:
-            span, params = self.plan.inspect(bound, self.time, self.assets)
-            given = dict(vars(params))
-            bound.effect.derive(params)  # which fills in the values left to the effect
+            params, info = self.plan.nearest(bound, self.time)
+            passes = params.passes(info)
         except VfxError:
             return None
         values = {}
         for name, param in effect.params.items():
-            value = vars(params)[name] if given[name] is None else given[name]
+            value = params.value_of(name)
+            if value is None and passes:  # it was left to the effect to choose
+                value = passes[-1].values.get(name)
             if isinstance(param.kind, Unit) and isinstance(value, float | int | tuple):
                 current = edits.to_timeline_units(param.kind, value, self.stage)
                 values[name] = edits.control_value(effect, name, current, self.stage)
-        return Selection(effect, span, values)
+        return Selection(effect, info.span, values)
 
     def select(self, index: int | None) -> None:
         if index != self.selected:
@@ -171,11 +172,11 @@ class Editor:
         name = self.parameter or "center"
         if name not in values:
             name = next(iter(values))
-        _, params = self.plan.inspect(self.plan.lanes[self.selected or 0], self.time, self.assets)
+        params, _ = self.plan.nearest(self.plan.effects[self.selected or 0], self.time)
         unit = effect.params[name].kind
         assert isinstance(unit, Unit)
         # A slider may stand for a ramp's peak, but a key must hold the value at this frame.
-        current = vars(params)[name]
+        current = params.value_of(name)
         value = (
             values[name] if current is None else edits.to_timeline_units(unit, current, self.stage)
         )
@@ -205,13 +206,12 @@ class Editor:
         """Return the files whose changes matter, with those of effects that have an error."""
         paths = [self.document.path]
         for effect in self.document.timeline:
-            for tables in (False, True):
-                paths += [path for _, path in files_of(effect, tables)]
+            paths += files_of(effect)
         return frozenset(path.resolve() for path in paths)
 
     def files_changed(self, paths: Iterable[Path]) -> None:
         """Reload these files. Whatever is broken leaves its last good version showing."""
-        pictures = {picture for bound in self.plan.lanes for picture in bound.pictures}
+        pictures = {picture for bound in self.plan.effects for picture in bound.pictures}
         for path in paths:
             self._errors.pop(path, None)
             try:
@@ -247,11 +247,10 @@ class Editor:
     def _bind(self) -> None:
         """Make a new plan from the document. If that raises, the old plan stays."""
         timeline = self.document.timeline
-        timeline[:] = [effect.current() for effect in timeline]
-        layout, plan = bind(self.source, timeline, self.settings, self._audio, Diagnostics())
-        for bound in plan.lanes:
-            for path in bound.pictures:
-                self.assets.open(path)
+        timeline[:] = [effect.reloaded() for effect in timeline]
+        layout, plan = bind(
+            self.source, timeline, self.settings, self._audio, self.assets, Diagnostics()
+        )
         self.precompile(plan, layout.first[0])
         self.layout = layout
         self.plan = plan

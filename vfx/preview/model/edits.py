@@ -94,11 +94,13 @@ def with_delay(effect: Effect, frames: int, span: Span) -> Effect:
         frame = round(clock.frame_at(clock.at(spec))) + frames
         return f"{frame}f" if spec.unit == "f" else to_seconds(clock.frame_time(Fraction(frame)))
 
-    if type(effect.checked["start"]) is not tuple:  # It starts on beats, onsets or a cue list.
-        delay = clock.after(Fraction(0), effect.checked["delay"]) + frames / clock.need_rate()
+    if (
+        type(effect.parsed_values["start"]) is not tuple
+    ):  # It starts on beats, onsets or a cue list.
+        delay = clock.after(Fraction(0), effect.parsed_values["delay"]) + frames / clock.need_rate()
         return effect.replace(delay=round(float(delay), 3))
-    starts = [later(spec) for spec in effect.checked["start"]]
-    end = effect.checked["end"]
+    starts = [later(spec) for spec in effect.parsed_values["start"]]
+    end = effect.parsed_values["end"]
     return effect.replace(start=starts if len(starts) > 1 else starts[0], end=end and later(end))
 
 
@@ -119,7 +121,7 @@ def _spelling(unit: units.Unit, vector: Vector) -> Any:
 
 def _ramp_stops(effect: Effect, name: str, stage: Stage) -> list[Vector]:
     """Return the values of a ramp, or an empty list for a value in any other form."""
-    value = effect.checked[name]
+    value = effect.parsed_values[name]
     if not isinstance(value, Animated) or value.constant or key_tables(effect.raw(name)):
         return []
     unit = value.unit
@@ -146,6 +148,6 @@ def _as_keys(effect: Effect, name: str, stage: Stage) -> list[dict[str, Any]]:
 
 
 def _require_editable(effect: Effect, name: str) -> None:
-    value = effect.checked[name]
+    value = effect.parsed_values[name]
     if isinstance(value, Animated) and not value.keys:
         raise TimelineError(f"{name} follows an expression or a track. Change it in the file.")

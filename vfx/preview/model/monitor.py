@@ -3,8 +3,6 @@
 import math
 import time
 from dataclasses import replace
-from fractions import Fraction
-from functools import partial
 
 import cv2
 import numpy as np
@@ -13,45 +11,34 @@ from vfx.core.color import Array
 from vfx.core.errors import Diagnostics
 from vfx.core.frame import Frame
 from vfx.core.reshape import Size, scaled, upright
-from vfx.job.plan.plan import Plan
+from vfx.job.plan.binding import scene_of
 from vfx.job.run.precompile import precompile
 from vfx.media.convert import Converter
-from vfx.media.source import SourceClip
 from vfx.preview.model.editor import Editor
 from vfx.render.renderer import FrameRenderer
 from vfx.render.software import rgba
 
 
 class Monitor:
-    def __init__(self, editor: Editor, painter: FrameRenderer, diagnostics: Diagnostics) -> None:
-        self._editor, self._painter, self._converter = editor, painter, Converter()
+    def __init__(self, editor: Editor, renderer: FrameRenderer, diagnostics: Diagnostics) -> None:
+        self._editor, self._renderer, self._converter = editor, renderer, Converter()
         self.behind = False  # a shader that keeps state has yet to replay up to the playhead
-        self._replayed = (-1, -1)  # the editor's version, and the last frame that the painter drew
-        self._clip = SourceClip(editor.source)
-        editor.precompile = partial(self._precompile, Diagnostics())
-        self._precompile(diagnostics, editor.plan, editor.layout.first[0])
+        self._version = editor.version  # of the timeline that the renderer's state comes from
+        editor.precompile = lambda plan, frame: precompile(plan, frame, renderer, Diagnostics())
+        precompile(editor.plan, editor.layout.first[0], renderer, diagnostics)
 
-    def _precompile(self, diagnostics: Diagnostics, plan: Plan, frame: Frame) -> None:
-        precompile(plan, frame, self._painter, self._editor.assets, diagnostics)
-
-    def close(self) -> None:
-        self._clip.close()
-
-    def _catch_up(self, patience: float) -> None:
-        """Replay the frames before the playhead's, for at most about `patience` seconds."""
-        editor, clock, (version, last) = self._editor, self._editor.clock, self._replayed
-        first = math.ceil(clock.frame_at(editor.plan.replay_from(editor.time)))
-        if version != editor.version or not first <= last <= editor.frame:
-            self._painter.forget()
-            last = first - 1
+    def _with_effects(self, cells: list[Frame], patience: float) -> list[Frame]:
+        """The cells as they are if replaying state would take more than `patience` seconds."""
+        editor, renderer = self._editor, self._renderer
+        if editor.version != self._version and editor.plan.stateful:
+            renderer.forget()
+        self._version = editor.version
+        scene = scene_of(editor.source, editor.layout, editor.plan)
         deadline = time.perf_counter() + patience
-        while last + 1 < editor.frame and time.perf_counter() < deadline:
-            last += 1
-            at = clock.frame_time(Fraction(last))
-            lives = editor.plan.live(at, editor.assets)
-            self._painter.draw(editor.layout.cells(self._clip.frame(at)), lives)
-        self.behind = last + 1 < editor.frame
-        self._replayed = editor.version, last if self.behind else editor.frame
+        self.behind = not renderer.catch_up(
+            scene, editor.time, lambda: time.perf_counter() > deadline
+        )
+        return cells if self.behind else renderer.draw(scene, editor.time, cells).cells
 
     @property
     def shape(self) -> tuple[float, float]:
@@ -74,13 +61,10 @@ class Monitor:
         """
         editor = self._editor
         cells = editor.layout.cells(source)
-        self.behind = self.behind and not effects
-        if effects and any(effect.remembers for effect in editor.effects):
-            self._catch_up(patience)
-        elif shrink > 1:
+        if shrink > 1 and not (effects and editor.plan.stateful):
             cells = [scaled(cell, _shrunk(cell, shrink)) for cell in cells]
-        if effects and not self.behind:
-            cells = self._painter.draw(cells, editor.plan.live(editor.time, editor.assets))
+        if effects:
+            cells = self._with_effects(cells, patience)
         frame = editor.layout.joined(cells)
         stored = size[::-1] if frame.geometry.orientation.swap else size
         while frame.size[0] >= 2 * stored[0] and frame.size[1] >= 2 * stored[1] >= 8:
@@ -104,8 +88,8 @@ class Monitor:
         rows, columns = np.ogrid[: len(colors), : colors.shape[1]]
         square = max(len(colors) // 32, 1)
         checks = np.where((rows // square + columns // square) % 2, 96, 72).astype(np.uint8)
-        share = frame.opacity / np.float32(255)
-        return cv2.blendLinear(colors, cv2.merge([checks] * 3), share, 1 - share)
+        opacity = frame.opacity / np.float32(255)
+        return cv2.blendLinear(colors, cv2.merge([checks] * 3), opacity, 1 - opacity)
 
 
 def _shrunk(frame: Frame, by: int) -> Size:

@@ -55,7 +55,7 @@ def _choose_rows(editor: Editor, diagnostics: Diagnostics) -> list[tuple[str, Sp
     """The label and span of each instance to show, in order of time."""
     instances = [
         (number, bound.label, span)
-        for bound in editor.plan.lanes
+        for bound in editor.plan.effects
         for number, span in enumerate(bound.spans)
     ]
     if len(instances) > _MOST_ROWS:

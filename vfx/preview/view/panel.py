@@ -141,7 +141,7 @@ class _Row:
     def _draw_choice(self, rect: Rect) -> Hotspot:
         name = self._param.name
         choices = _choices(self._param)
-        value = self._selection.effect.checked[name]
+        value = self._selection.effect.parsed_values[name]
         next_index = choices.index(value) + 1 if value in choices else 0
         text = "auto" if value is None else str(getattr(value, "name", value)).lower()
         drawing.fill(self._image, rect, drawing.CONTROL)

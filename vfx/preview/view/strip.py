@@ -87,7 +87,7 @@ class Strip:
 
     def _draw_effect(self, index: int, y: int) -> Iterator[Hotspot]:
         image, editor = self._image, self._editor
-        bound = editor.plan.lanes[index]
+        bound = editor.plan.effects[index]
         is_selected = index == editor.selected
         label = Rect(self._rect.x + 8, y, _LABEL_WIDTH, _ROW_HEIGHT)
         label_color = drawing.ACCENT if is_selected else drawing.TEXT
@@ -110,11 +110,11 @@ class Strip:
                 drawing.diamond(image, x, y + _ROW_HEIGHT // 2, color)
 
     def _key_times(self, index: int) -> list[TimeSpec]:
-        effect = self._editor.plan.lanes[index].effect
+        effect = self._editor.plan.effects[index].effect
         keyed_names = [name for name, raw in effect.given.items() if key_tables(raw)]
         times = []
         for name in keyed_names[:_MOST_KEYED_VALUES]:
-            keys = effect.checked[name].keys
+            keys = effect.parsed_values[name].keys
             times += [key.time for key in keys[:: len(keys) // _MOST_KEYS + 1]]
         return times
 

@@ -1,9 +1,8 @@
-"""Drawing one pass on the planes that share a grid: luma and alpha, or both chromas, or RGBA."""
+"""One draw on the planes that share a grid, in packed samples and only on the tiles it touches."""
 
-import math
 from collections.abc import Callable, Sequence
-from functools import cache, partial
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING
 
 import moderngl
 import numpy as np
@@ -11,21 +10,246 @@ import numpy as np
 from vfx.core.color import Array
 from vfx.core.frame import Frame, Grid
 from vfx.core.reshape import resized
-from vfx.effects.base import Paint
-from vfx.effects.moment import Area
-from vfx.render.features import LARGE, features_of
-from vfx.render.gl.context import Gl
-from vfx.render.glsl import fragment_shader
-from vfx.render.passes import Step, StepShape
+from vfx.effects.glsl import shader_text
+from vfx.effects.passes import Area
+from vfx.render.features import Features, features_of
+from vfx.render.fusion import MASK, Step
+from vfx.render.gl.device import Binding
+from vfx.render.gl.steps import TAGS, DrawInputs
+from vfx.render.gl.textures import Target
+from vfx.render.glsl import VERSION, fragment_shader
+from vfx.render.images import Buffer, Picture, Plane
+from vfx.render.packing import InputShape, StepShape, pack
 from vfx.render.tiles import Tiling
 
-Binding = tuple[moderngl.Texture, bool, str]  # with whether it is filtered, and its edge
-_INLAND = 1 << 8  # above the bits of a pass's steps
+if TYPE_CHECKING:
+    from vfx.render.gl.backend import Backend
+
+LARGE = 200_000  # pixels, from which a faster way is worth the time that it takes to load
+# Past this side, float32 positions no longer land on a sample's centre exactly enough.
+_EXACT_SIDE = 4096
+_INTERIOR = 1 << 8  # a tile's bit for lying outside the edge area, above the bits of the steps
+_NO_WORDS = np.zeros((1, 1), np.uint32)
 
 
-def _to_uv(grid: Grid) -> tuple[float, ...]:
-    scale = 1 / (grid.step[0] * grid.width), 1 / (grid.step[1] * grid.height)
-    return (*scale, -grid.origin[0] * scale[0], -grid.origin[1] * scale[1])
+class PlanePass:
+    def __init__(
+        self,
+        backend: "Backend",
+        picture: Picture,
+        steps: Sequence[Step],
+        planes: Sequence[int],
+        offsets_only: bool = False,
+    ) -> None:
+        """With `offsets_only` it finds where each sample comes from, and not its colour."""
+        self.backend, self.picture, self.frame = backend, picture, picture.layout
+        self.steps, self._planes = steps, planes
+        self.shown: set[str] = set()  # the labels of the effects that touch a tile
+        self._grid = self.frame.grids[planes[0]]
+        # For each step, the inputs that are read like the picture's own planes.
+        self._coverages = [self._coverages_of(step) for step in steps]
+        self.features = self._features(offsets_only)
+        self.shapes: list[StepShape] = []
+        self.rows: list[list[list[float]]] = []
+        for step, coverages in zip(steps, self._coverages, strict=True):
+            shape, rows = pack(step, self.frame.color, fold=True)
+            self.shapes.append(self._tuned(shape, step, coverages))
+            self.rows.append(rows)
+        self._lists: dict[int, Array] = {}
+
+    def _coverages_of(self, step: Step) -> dict[str, Array]:
+        found = {}
+        for name, source in step.inputs.items():
+            if not isinstance(source, Buffer) or source.geometry != self.frame.geometry:
+                continue
+            plane, function = source.plane, step.function
+            per_pixel = name == MASK or (name in function.members and name not in function.called)
+            if per_pixel and plane.channels == 1 and plane.dtype in "BH":
+                found[name] = resized(self.backend.array_of(plane), self._grid[:2])
+        return found
+
+    def _features(self, offsets_only: bool) -> Features:
+        frame, chroma = self.frame, self._planes[0] == 1
+        plain = features_of(frame, self.steps)
+        # A fragment holds 128 bits of a plane or a coverage. Paints are broad and cheap, so they
+        # gain from using them all. A warp's narrow area would be covered more loosely.
+        widths = [8 * array.itemsize for each in self._coverages for array in each.values()]
+        run = 128 // max([plain.bits * (1 if plain.yuv else 4), *widths])
+        warps = sum(len(step.calls) for step in self.steps if step.function.warps)
+        if warps or frame.size[0] * frame.size[1] < LARGE:
+            # With many warps, each fragment must first look its instances up.
+            run = min(run, 8 if warps > 8 else 4)
+        small_tiles = run > 4 or (chroma and frame.color.subsampling[1] > 1)
+        return plain._replace(
+            output="offsets" if offsets_only else "packed",
+            run=1 if offsets_only else run,
+            tile=4 if small_tiles and not offsets_only else 8,
+            list_width=4096,
+            chroma=chroma,
+            exact_centers=plain.bits == 8 and not plain.by_hand and max(frame.size) <= _EXACT_SIDE,
+        )
+
+    def _tuned(self, shape: StepShape, step: Step, coverages: dict[str, Array]) -> StepShape:
+        run, stride = self.features.run, 1
+        if shape.function.takes_field and not any(
+            each.per_pixel and each.name != MASK for each in shape.inputs
+        ):
+            spacing = step.first.pass_.hints.sample_spacing[self._grid.swap]
+            samples = spacing / abs(self.frame.grids[0].step[0])
+            stride = next(stride for stride in (8, 4, 2, 1) if stride <= max(min(samples, run), 1))
+        inputs = tuple(
+            each._replace(packed_bits=max(8 * coverages[each.name].itemsize, 32 // run))
+            if each.name in coverages
+            else each
+            for each in shape.inputs
+        )
+        return shape._replace(inputs=inputs, stride=stride)
+
+    def touched(self, tiling: Tiling, culled: bool = True) -> Array:
+        """Each tile's steps, as bits. `culled` leaves out what a step's coverages hide."""
+        wanted = np.zeros(tiling.total, np.uint16)
+        repays_a_program = self.frame.size[0] * self.frame.size[1] > 8 * LARGE
+        for number, step in enumerate(self.steps):
+            tiles, instances = tiling.touched([call.pass_.area for call in step.calls])
+            if culled and self._coverages[number]:
+                keep = self._uncovered(step, self._coverages[number], tiling)[tiles]
+                tiles, instances = tiles[keep], instances[keep]
+            wanted[tiles] |= 1 << number
+            if culled:
+                touching = np.flatnonzero(np.bincount(instances)).tolist()
+                self.shown.update(step.calls[index].effect.label for index in touching)
+            edge_area = step.first.pass_.hints.edge_area
+            if number == 0 and repays_a_program and edge_area:
+                wanted[tiles] |= _INTERIOR
+                wanted[tiling.touched([edge_area])[0]] &= _INTERIOR - 1
+            if self.shapes[number].many:
+                self._lists[number] = tiling.lists(tiles, instances, self.features.list_width)
+        return wanted
+
+    def _uncovered(self, step: Step, coverages: dict[str, Array], tiling: Tiling) -> Array:
+        """The tiles in which the step's mask, and one of the inputs that it needs, is above 0."""
+        keep = np.ones(tiling.total, bool)
+        needed = step.first.pass_.hints.only_where
+        if needed and all(name in coverages for name in needed):
+            keep = np.logical_or.reduce([tiling.covered(coverages[name]) for name in needed])
+        return keep & tiling.covered(coverages[MASK]) if MASK in coverages else keep
+
+    def draw(self, onto: Picture, within: Sequence[Area]) -> list[Array]:
+        """New planes, in which the tiles that were not drawn are `onto`'s. If none was, none."""
+        backend, side, run = self.backend, self.features.tile, self.features.run
+        tiling = Tiling(self._grid, run, side)
+        wanted = self.touched(tiling)
+        if within:
+            wanted *= np.bincount(tiling.touched(within)[0], minlength=len(wanted)) > 0
+        busy = np.flatnonzero(wanted.reshape(tiling.shape).any(axis=1))
+        if not len(busy):
+            return []
+        top = int(busy[0]) * side
+        band = slice(top, (busy[-1] + 1) * side)
+        results = [_widened(backend.array_of(onto.planes[index]), run) for index in self._planes]
+        words = [_words(plane[band], run) for plane in results]
+        channels = words[0].shape[2]
+        target = backend.target(tiling.extent, channels, "I", len(words))
+        for attachment, part in enumerate(words):
+            backend.device.write(target, part, attachment, top)
+
+        def own_plane(number: int) -> Plane:
+            own = backend.target(tiling.extent, channels, "I")
+            source = backend.array_of(self.picture.planes[self._planes[number]])
+            backend.device.write(own, _words(source[band], run), top=top)
+            return own.plane()
+
+        self._run(target, tiling, wanted, own_plane)
+        for attachment, part in enumerate(words):
+            backend.device.read(target, part, attachment, top)
+        return [plane[:, : self._grid.width] for plane in results]
+
+    def offsets(self, grid: Grid) -> Array:
+        """At each point of a grid: x and y along the frame's rows, then any spread and light."""
+        features = self.features
+        tiling = Tiling(grid, features.run, features.tile)
+        channels = 4 if features.spreads or features.brightens else 2
+        target = self.backend.target(tiling.extent, channels, "f", 2 if features.brightens else 1)
+        target.framebuffer.clear()
+        self._run(target, tiling, self.touched(tiling, culled=False), None)
+        offsets = np.empty((grid.height, grid.width, channels), np.float32)
+        self.backend.device.read(target, offsets)
+        if not features.brightens:
+            return offsets
+        light = np.empty_like(offsets)
+        self.backend.device.read(target, light, attachment=1)
+        return np.concatenate([offsets, light[..., :1]], axis=2)
+
+    def _run(
+        self,
+        target: Target,
+        tiling: Tiling,
+        wanted: Array,
+        own_plane: Callable[[int], Plane] | None,
+    ) -> None:
+        """Draw each tile with a program that holds only its own steps.
+
+        llvmpipe runs both sides of every branch, so skipping a step inside one program would
+        save nothing.
+        """
+        device, (width, height) = self.backend.device, tiling.extent
+        inputs = DrawInputs(self.backend, self.picture, self.steps, self.features, tiling)
+        for number, step in enumerate(self.steps):
+            inputs.add(TAGS[number], step, self.shapes[number].many, self.rows[number])
+            if number in self._lists:
+                inputs.add_lists(TAGS[number], self._lists[number])
+            for each in self.shapes[number].inputs:
+                if each.packed_bits:
+                    words = _coverage_words(self._coverages[number][each.name], each, self.features)
+                    inputs.bindings[f"{TAGS[number]}in_{each.name}"] = Binding(Plane.of(words))
+
+        def binding_of(name: str) -> Binding:
+            if name in ("own0", "own1") and name not in inputs.bindings:
+                # A driver may keep a sampler whose reads have no effect.
+                number = int(name[-1])
+                exists = own_plane is not None and number < len(self._planes)
+                plane = own_plane(number) if own_plane and exists else Plane.of(_NO_WORDS)
+                inputs.bindings[name] = Binding(plane)
+            return inputs.binding_of(name)
+
+        for bits in (np.flatnonzero(np.bincount(wanted)[1:]) + 1).tolist():
+            shapes = {TAGS[n]: shape for n, shape in enumerate(self.shapes) if bits >> n & 1}
+            if bits & _INTERIOR:
+                shapes["s0"] = shapes["s0"].in_interior()
+            sources = partial(_sources, self.features, self.frame, shapes)
+            key = self.features, self.frame.color, *shapes.items()
+            program = device.programs.get(key, sources, device.corners)
+            device.prepare(program, inputs.uniforms, binding_of, self.backend.upload)
+            has_lists = any(shape.many for shape in shapes.values())
+            mode, corners, rows = _geometry(wanted, bits, tiling, has_lists)
+            device.corners.orphan(corners.size * 4)
+            device.corners.write(corners.astype(np.float32))
+            target.framebuffer.use()
+            target.framebuffer.scissor = 0, rows.start, width, len(rows)
+            program.vertex_array.render(mode, len(corners))
+            target.framebuffer.scissor = 0, 0, width, height
+        device.calls.Finish()
+
+
+def _sources(features: Features, frame: Frame, shapes: dict[str, StepShape]) -> tuple[str, str]:
+    vertex = f"{VERSION}\n{shader_text('engine/tile')}"
+    return vertex, fragment_shader(features, frame.color, shapes)
+
+
+def _geometry(
+    wanted: Array, bits: int, tiling: Tiling, has_lists: bool
+) -> tuple[int, Array, range]:
+    """How to draw the tiles that have these bits: the primitive, its corners and the rows."""
+    tiles = np.flatnonzero(wanted == bits)
+    rows, columns = np.divmod(tiles, tiling.shape[1])
+    band = wanted.reshape(tiling.shape)[rows[0] : rows[-1] + 1]
+    drawn_rows = range(int(rows[0]) * tiling.side, (int(rows[-1]) + 1) * tiling.side)
+    # A point costs llvmpipe about as much to set up as a light shader does to fill it.
+    is_dense = not has_lists and band.size / 2 < len(tiles) == np.count_nonzero(band)
+    if len(tiles) == band.size or is_dense:
+        width, height = tiling.extent
+        return moderngl.TRIANGLES, np.array([[0, 0], [2 * width, 0], [0, 2 * height]]), drawn_rows
+    return moderngl.POINTS, (np.stack([columns, rows], 1) + 0.5) * tiling.side, drawn_rows
 
 
 def _widened(plane: Array, run: int) -> Array:
@@ -38,203 +262,14 @@ def _widened(plane: Array, run: int) -> Array:
 
 
 def _words(plane: Array, run: int) -> Array:
-    """Its samples as the integers that one fragment reads or writes."""
+    """A plane's samples as the integers that one fragment reads or writes."""
     whole = _widened(plane, run) if plane.shape[1] % run else np.ascontiguousarray(plane)
     return whole.view(np.uint32).reshape(len(whole), whole.shape[1] // run, -1)
 
 
-class Sheet:
-    """One pass, laid out in tiles over some of a frame's planes."""
-
-    def __init__(
-        self,
-        gl: Gl,
-        frame: Frame,
-        steps: Sequence[Step],
-        planes: Sequence[int],
-        offsets_only: bool = False,
-    ) -> None:
-        self.gl, self.frame, self.planes = gl, frame, planes
-        self.steps = {f"s{number}": step for number, step in enumerate(steps)}
-        self.features = features = features_of(frame, steps, planes[0] == 1, offsets_only)
-        self.edge = steps[0].lives[0].effect.checked["edge"]
-        self.shapes: dict[str, StepShape] = {}
-        self.rows: dict[str, Array] = {}
-        self._lists: dict[str, Array] = {}
-        self._own: dict[str, Callable[[], moderngl.Texture]] = {}
-        for tag, step in self.steps.items():
-            self.shapes[tag], self.rows[tag] = step.pack(frame, features.run)
-
-    def touched(self, tiling: Tiling, culled: bool = True) -> Array:
-        """Each tile's steps, as bits. `culled` leaves out what a step's layers hide."""
-        wanted = np.zeros(tiling.shape[0] * tiling.shape[1], np.uint16)
-        large = math.prod(self.frame.size) > 8 * LARGE  # enough to repay one more program
-        for number, (tag, step) in enumerate(self.steps.items()):
-            tiles, instances = tiling.touched(step.areas)
-            if step.layers and culled:
-                keep = self._uncovered(step, tiling)[tiles]
-                tiles, instances = tiles[keep], instances[keep]
-            wanted[tiles] |= 1 << number
-            for index in np.flatnonzero(np.bincount(instances)).tolist() if culled else ():
-                step.lives[index].drawn = True
-            effect, now = step.lives[0].effect, step.lives[0].now
-            if not number and large and isinstance(effect, Paint) and (rim := effect.rim(now)):
-                wanted[tiles] |= _INLAND
-                wanted[tiling.touched([rim])[0]] &= _INLAND - 1
-            if self.shapes[tag].many:
-                self._lists[tag] = tiling.lists(tiles, instances)
-        return wanted
-
-    def _uncovered(self, step: Step, tiling: Tiling) -> Array:
-        """The tiles in which the step's mask, and one of its other layers, is above 0."""
-        covered = partial(tiling.covered, shrink=self.frame.shrinks[self.planes[0]])
-        keep = np.ones(tiling.shape[0] * tiling.shape[1], bool)
-        own = [layer for name, layer in step.layers.items() if name != "mask"]
-        if own and not step.lives[0].effect.clears:
-            keep = np.logical_or.reduce([covered(layer) for layer in own])
-        return keep & covered(step.layers["mask"]) if "mask" in step.layers else keep
-
-    def draw(self, onto: Frame, within: Sequence[Area]) -> Callable[[], list[Array]] | None:
-        """Start drawing, unless there is nothing to draw. The result collects the new planes."""
-        side, run = self.features.tile, self.features.run
-        tiling = Tiling(self.frame.grids[self.planes[0]], run, side)
-        wanted = self.touched(tiling)
-        if within:
-            wanted *= np.bincount(tiling.touched(within)[0], minlength=len(wanted)) > 0
-        busy = np.flatnonzero(wanted.reshape(tiling.shape).any(axis=1))
-        if not len(busy):
-            return None
-        band = slice(int(busy[0]) * side, (busy[-1] + 1) * side)
-        results = [_widened(onto.planes[index], run) for index in self.planes]
-        words = [_words(plane[band], run) for plane in results]
-        rows, fragments, channels = words[0].shape
-        viewport = (0, band.start, fragments, rows)
-
-        def filled(role: str, plane: Array) -> moderngl.Texture:
-            texture = self.gl.blank(role, tiling.extent, channels, np.uint32)
-            texture.write(_words(plane[band], run), viewport)
-            return texture
-
-        target = self.gl.target(
-            [filled(f"drawn{i}", p) for i, p in zip(self.planes, results, strict=True)]
-        )
-        self._own = {
-            f"own{number}": cache(partial(filled, f"own{index}", self.frame.planes[index]))
-            for number, index in enumerate(self.planes)
-        }
-        self._run(target, tiling, wanted)
-        self._own = {}
-        if self.gl.software:  # or the next upload would wait for this draw, holding the GIL
-            self.gl.finish()
-
-        def collect() -> list[Array]:
-            self.gl.finish()
-            for index, part in enumerate(words):
-                target.read_into(part, viewport, channels, index, dtype="u4")
-            return [plane[:, : tiling.grid.width] for plane in results]
-
-        return collect
-
-    def offsets(self, grid: Grid) -> Array:
-        """At each point of a grid: x and y along the frame's rows, then any spread and light."""
-        features = self.features
-        tiling = Tiling(grid, features.run, features.tile)
-        counts = [4, 1] if features.brightens else [4] if features.spreads else [2]
-        textures = [
-            self.gl.blank(f"offsets{index}", tiling.extent, count, np.float32)
-            for index, count in enumerate(counts)
-        ]
-        target = self.gl.target(textures)
-        target.clear()
-        self._run(target, tiling, self.touched(tiling, culled=False))
-        self.gl.finish()
-        parts = [np.empty((grid.height, grid.width, count), np.float32) for count in counts]
-        for index, part in enumerate(parts):
-            target.read_into(part, (0, 0, *grid[:2]), part.shape[2], index, dtype="f4")
-        return np.concatenate(parts, axis=2) if len(parts) > 1 else parts[0]
-
-    def _run(self, target: moderngl.Framebuffer, tiling: Tiling, wanted: Array) -> None:
-        """Draw each tile with a program that holds only its own steps.
-
-        llvmpipe runs both sides of every branch, so skipping a step inside one program would
-        save nothing.
-        """
-        target.use()
-        (width, height), key = tiling.extent, (self.features, self.frame.color)
-        for bits in np.flatnonzero(np.bincount(wanted)[1:]) + 1:
-            steps = {t: s for bit, (t, s) in enumerate(self.shapes.items()) if bits >> bit & 1}
-            if bits & _INLAND:
-                steps["s0"] = steps["s0"].inland()
-            shader = self.gl.program((key, *steps.items()), partial(fragment_shader, *key, steps))
-            self._feed(shader.program, tiling)
-            tiles = np.flatnonzero(wanted == bits)
-            rows, columns = np.divmod(tiles, tiling.shape[1])
-            band = wanted.reshape(tiling.shape)[rows[0] : rows[-1] + 1]
-            # A point costs llvmpipe about as much to set up as a light shader does to fill it.
-            spare = not any(shape.many for shape in steps.values()) and len(tiles) > band.size / 2
-            if len(tiles) == band.size or (spare and len(tiles) == np.count_nonzero(band)):
-                target.scissor = 0, int(rows[0]) * tiling.side, width, len(band) * tiling.side
-                mode, corners = (
-                    moderngl.TRIANGLES,
-                    np.array([[0, 0], [2 * width, 0], [0, 2 * height]]),
-                )
-            else:
-                mode, corners = moderngl.POINTS, (np.stack([columns, rows], 1) + 0.5) * tiling.side
-            self.gl.corners.orphan(corners.size * 4)
-            self.gl.corners.write(corners.astype(np.float32))
-            shader.render(mode, len(corners))
-            target.scissor = 0, 0, width, height
-
-    def _feed(self, program: moderngl.Program, tiling: Tiling) -> None:
-        """Set the uniforms that survived compiling, so that nothing unused is uploaded."""
-        grids = self.frame.grids
-        pixel = min(map(abs, grids[0].step))
-        values: dict[str, Any] = {
-            "target": (*tiling.extent, tiling.side),
-            "grid": (*tiling.grid.step, *tiling.grid.origin),
-            "to_full": _to_uv(grids[0]),
-            "to_chroma": _to_uv(grids[min(1, len(grids) - 1)]),
-            "pixel": (pixel, 1 / pixel),
-            "tiles_across": tiling.shape[1],
-        }
-        bindings: list[Binding] = []
-        for name in program:
-            uniform = program[name]
-            if not isinstance(uniform, moderngl.Uniform):
-                continue
-            tag, _, part = name.partition("_")
-            if name in values:
-                uniform.value = values[name]
-            elif part == "rows" and not self.shapes[tag].many:
-                uniform.write(self.rows[tag][0, : 4 * uniform.array_length])
-            else:
-                uniform.value = len(bindings)
-                bindings.append(self._step_texture(tag, part) if part else self._plane(name))
-        for unit, (texture, smooth, edge) in enumerate(bindings):
-            self.gl.bind(texture, unit, smooth, edge)
-
-    def _plane(self, name: str) -> Binding:
-        if name in self._own:
-            return self._own[name](), False, "clamp"
-        # A driver may keep a sampler whose reads have no effect, for a plane that is not there.
-        if name.startswith("own") or int(name[-1]) >= len(self.frame.planes):
-            dtype = np.uint32 if name.startswith("own") else np.uint8
-            return self.gl.blank(name + "spare", (1, 1), 1, dtype), False, "clamp"
-        smooth = not (self.features.by_hand or self.features.nearest)
-        return self.gl.upload(name, self.frame.planes[int(name[-1])]), smooth, self.edge
-
-    def _step_texture(self, tag: str, part: str) -> Binding:
-        step, upload, role = self.steps[tag], self.gl.upload, f"{tag}{part}{self.planes[0]}"
-        if part == "rows":
-            return upload(role, self.rows[tag].reshape(len(step.lives), -1, 4)), False, "clamp"
-        if part == "lists":
-            return upload(role, self._lists[tag]), False, "clamp"
-        if part in step.textures:
-            data, repeat = step.textures[part]
-            return upload(tag + part, data), True, "wrap" if repeat else "clamp"
-        layer = resized(step.layers[part], self.frame.grids[self.planes[0]][:2])
-        bits = dict(self.shapes[tag].layers)[part]
-        if bits > 8 * layer.itemsize:  # too few samples to fill an integer
-            shares = layer / np.float32(np.iinfo(layer.dtype).max)
-            layer = shares if bits == 32 else np.rint(shares * 65535).astype(np.uint16)
-        return upload(role, _words(layer, self.features.run)), False, "clamp"
+def _coverage_words(coverage: Array, shape: InputShape, features: Features) -> Array:
+    if shape.packed_bits > 8 * coverage.itemsize:  # too few samples to fill an integer
+        fractions = coverage / np.float32(np.iinfo(coverage.dtype).max)
+        is_float = shape.packed_bits == 32
+        coverage = fractions if is_float else np.rint(fractions * 65535).astype(np.uint16)
+    return _words(coverage, features.run)

@@ -1,152 +1,161 @@
-"""Resampling warps with OpenCV, where there is no GPU: it takes a third of llvmpipe's time."""
+"""Resampling warps with OpenCV, which takes a third of llvmpipe's time."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from vfx.core.color import Array
 from vfx.core.frame import Frame
-from vfx.core.reshape import as_samples
-from vfx.effects.moment import EVERYWHERE, Area
-from vfx.render.features import LARGE, features_of
-from vfx.render.gl.context import Gl
-from vfx.render.passes import Step
+from vfx.core.reshape import Size, as_samples
+from vfx.effects.passes import EVERYWHERE, Area, Texture
+from vfx.render.features import Features, features_of
+from vfx.render.fusion import Step
+from vfx.render.images import Buffer, Drawn, Picture
 from vfx.render.software.offset_grid import TILE, Maps, maps_of
-from vfx.render.software.plane_pass import Sheet
-from vfx.render.tiles import Tiling
+from vfx.render.software.plane_pass import LARGE, PlanePass
+
+if TYPE_CHECKING:
+    from vfx.render.gl.backend import Backend
 
 _LARGEST_KEPT = 9_000_000  # pixels; above this, an offset for each takes too much memory
 
 
-class Share(NamedTuple):
-    """How a pass's warps are divided between OpenCV and the shader."""
+class Division(NamedTuple):
+    """How a draw's warps are divided between OpenCV and the shader."""
 
-    steps: Sequence[Step] = ()  # for OpenCV
-    apart: int = 0  # the pixels between their nodes
+    smooth: Sequence[Step] = ()  # for OpenCV
+    spacing: int = 0  # the pixels between the nodes at which their offsets are found
     rough: Sequence[Area] = ()  # where the shader must draw all the warps over that
 
 
-def share_of(gl: Gl, frame: Frame, warps: Sequence[Step]) -> Share:
+def divide(frame: Frame, warps: Sequence[Step]) -> Division:
     pixels, grid = frame.size[0] * frame.size[1], frame.grids[0]
-    if not gl.software or pixels < LARGE or not warps:
-        return Share()
+    if pixels < LARGE or not warps:
+        return Division()
     features = features_of(frame, warps)
     if features.see_through or features.nearest:
-        return Share()
-    across, down = map(abs, grid.step[:: -1 if grid.swap else 1])
+        return Division()
+    pixel_width, pixel_height = map(abs, grid.step[::-1] if grid.swap else grid.step)
     smooth, rough, finest = [], [], math.inf
     for step in warps:
-        crowding = max(len(step.lives) / 4, 1) ** 0.25  # the misses of overlapping instances add up
-        kept = Step([])
-        for live, area in zip(step.lives, step.areas, strict=True):
-            wide, tall = (0, 0) if step.layers else live.effect.grain(live.now)
-            if (grain := min(wide / across, tall / down) / crowding) >= 2:
-                kept.lives.append(live)
-                kept.areas.append(area)
-                finest = min(finest, grain)
+        crowding = max(len(step.calls) / 4, 1) ** 0.25  # the misses of overlapping instances add up
+        has_edges = step.first.needs_area_test or any(
+            isinstance(each, Buffer) for each in step.inputs.values()
+        )
+        calls = []
+        for call in step.calls:
+            across, down = (0, 0) if has_edges else call.pass_.hints.sample_spacing
+            spacing = min(across / pixel_width, down / pixel_height) / crowding
+            if spacing >= 2:
+                calls.append(call)
+                finest = min(finest, spacing)
             else:
-                rough.append(area)
-        smooth += [kept] * bool(kept.lives)
-    if (
-        rough
-        and _steady(warps)
-        and pixels <= _LARGEST_KEPT
-        and not (features.spreads and features.yuv)
-    ):
-        return Share(warps, 1)
+                rough.append(call.pass_.area)
+        if calls:
+            smooth.append(step._replace(calls=calls))
+    if rough and _worth_keeping(frame, warps) and not (features.spreads and features.yuv):
+        return Division(warps, 1)
     if EVERYWHERE in rough:
-        return Share()
-    return Share(smooth, TILE if finest == math.inf else 4 if finest >= 4 else 2, rough)
+        return Division()
+    if finest == math.inf:
+        return Division(smooth, TILE, rough)
+    return Division(smooth, 4 if finest >= 4 else 2, rough)
 
 
-def _steady(warps: Sequence[Step]) -> bool:
-    return all(live.now.steady for step in warps for live in step.lives)
+def _worth_keeping(frame: Frame, warps: Sequence[Step]) -> bool:
+    """Whether the next frame is likely to have the same maps, and those are not too large."""
+    is_steady = all(call.effect.steady for step in warps for call in step.calls)
+    return is_steady and frame.size[0] * frame.size[1] <= _LARGEST_KEPT
 
 
 class Remapper:
     """Keeps the maps of warps that hold still."""
 
-    def __init__(self, gl: Gl) -> None:
-        self._gl = gl
+    def __init__(self, backend: "Backend") -> None:
+        self._backend = backend
         self._key: Any = None
-        self._held: list[Array] = []
+        self._inputs: list[Any] = []  # held, so that their ids are not given to others
         self._maps: list[Maps] = []
 
-    def draw(self, frame: Frame, warps: Sequence[Step], apart: int) -> Frame:
-        sheet = Sheet(self._gl, frame, warps, [0], offsets_only=True)
-        if apart == TILE and not (sheet.features.spreads or sheet.features.brightens):
-            return _transformed(sheet)
-        if not _steady(warps) or frame.size[0] * frame.size[1] > _LARGEST_KEPT:
-            return _resampled(sheet, maps_of(sheet, apart))
-        textures = [texture for step in warps for texture in step.textures.values()]
-        held = [*(t.data for t in textures), *(a for s in warps for a in s.layers.values())]
-        rows = [rows.tobytes() for rows in sheet.rows.values()]
-        key = frame.grids, sheet.shapes, rows, [t.repeat for t in textures], list(map(id, held))
+    def draw(self, picture: Picture, warps: Sequence[Step], spacing: int) -> Drawn:
+        frame = self._backend.frame_of(picture)
+        offsets = PlanePass(self._backend, picture, warps, [0], offsets_only=True)
+        features, edge = offsets.features, warps[0].first.effect.params.edge
+        if spacing == TILE and not (features.spreads or features.brightens):
+            planes = _transformed(frame, offsets, edge)
+        elif _worth_keeping(frame, warps):
+            planes = _resampled(frame, features, edge, self._kept_maps(offsets, spacing))
+        else:
+            planes = _resampled(frame, features, edge, maps_of(offsets, spacing))
+        if not planes:
+            return Drawn(picture)
+        # Maps that were kept touch no tile again, so all their effects count as shown.
+        shown = offsets.shown or {call.effect.label for step in warps for call in step.calls}
+        return Drawn(picture.with_arrays(planes), frozenset(shown))
+
+    def _kept_maps(self, offsets: PlanePass, spacing: int) -> list[Maps]:
+        inputs = [each for step in offsets.steps for each in step.inputs.values()]
+        identities = [
+            (id(each.data), each.repeat) if isinstance(each, Texture) else id(each.plane)
+            for each in inputs
+        ]
+        key = offsets.frame.grids, offsets.shapes, offsets.rows, identities
         if key != self._key:
-            self._maps = list(maps_of(sheet, apart))
-            self._key, self._held = key, held  # held, so that their ids are not given to others
-        elif self._maps:
-            for step in warps:
-                for live in step.lives:
-                    live.drawn = True
-        return _resampled(sheet, self._maps)
+            self._maps = list(maps_of(offsets, spacing))
+            self._key, self._inputs = key, inputs
+        return self._maps
 
 
-def _border(sheet: Sheet) -> int:
+def _border(edge: str) -> int:
     import cv2
 
     modes = {"mirror": cv2.BORDER_REFLECT, "clamp": cv2.BORDER_REPLICATE, "wrap": cv2.BORDER_WRAP}
-    return modes[sheet.edge]
+    return modes[edge]
 
 
-def _transformed(sheet: Sheet) -> Frame:
+def _transformed(frame: Frame, offsets: PlanePass, edge: str) -> list[Array]:
     """Warps that are linear all over the picture need no map, only their offsets at three points."""
     import cv2
 
-    frame, full = sheet.frame, sheet.frame.grids[0]
+    full = frame.grids[0]
     reach = np.multiply(full.step, frame.size) / 2
     probes = full._replace(width=2, height=2, step=(reach[0], reach[1]))
-    sheet.touched(Tiling(probes, 1, 1))
-    (first, across), (down, _) = sheet.offsets(probes).astype(float)
+    (first, across), (down, _) = offsets.offsets(probes).astype(float)
     slope = np.c_[across - first, down - first] / reach
-    planes = []
+    flags, planes = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, []
     for plane, grid in zip(frame.planes, frame.grids, strict=True):
         step = np.array(grid.step)
         corner = first + slope @ (grid.origin + step / 2 - full.origin - reach / 2)
         matrix = np.c_[np.eye(2) + slope * step / step[:, None], corner / step]
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        planes.append(
-            cv2.warpAffine(plane, matrix, grid[:2], flags=flags, borderMode=_border(sheet))
-        )
-    return frame.with_planes(planes)
+        planes.append(cv2.warpAffine(plane, matrix, grid[:2], None, flags, _border(edge)))
+    return planes
 
 
-def _resampled(sheet: Sheet, batches: Iterable[Maps]) -> Frame:
+def _resampled(frame: Frame, features: Features, edge: str, batches: Iterable[Maps]) -> list[Array]:
+    """The frame's planes with the mapped tiles resampled. There are none if no tile is mapped."""
     import cv2
 
-    frame, features, border = sheet.frame, sheet.features, _border(sheet)
     sizes = [(TILE // across, TILE // down) for across, down in frame.shrinks]
-
+    border = _border(edge)
     # Half floats are a seventh faster where the processor has them, and enough for eight bits.
     hint = cv2.ALGO_HINT_APPROX if frame.color.depth == 8 else cv2.ALGO_HINT_ACCURATE
 
     def tap(maps: Maps, index: int, side: int) -> Array:
         """A plane's tiles, from where red (1), green (0) or blue (-1) comes."""
         fields = maps.fields[min(index, 1)]
-        x, y = (
-            (np.add if side > 0 else np.subtract)(fields[:2], fields[2:4]) if side else fields[:2]
-        )
+        x, y = fields[:2]
+        if side:
+            x, y = (np.add if side > 0 else np.subtract)(fields[:2], fields[2:4])
         taken = cv2.remap(frame.planes[index], x, y, cv2.INTER_LINEAR, borderMode=border, hint=hint)
         return taken.reshape(len(x), *sizes[index][::-1], -1)
 
     results: list[Array] = []
     for maps in batches:
-        results = results or [
-            _whole_tiles(plane, size) for plane, size in zip(frame.planes, sizes, strict=True)
-        ]
+        if not results:
+            results = list(map(_in_whole_tiles, frame.planes, sizes))
         stacks = [tap(maps, index, 0) for index in range(len(sizes))]
         if features.spreads:
             stacks = _split(frame, stacks, partial(tap, maps), maps)
@@ -157,23 +166,21 @@ def _resampled(sheet: Sheet, batches: Iterable[Maps]) -> Frame:
                 stack = (stack - zero) * gain + zero
             if stack.dtype != result.dtype:
                 stack = as_samples(stack, frame)
-            line = f"V{stack[0, 0].nbytes}"  # one item for a tile's whole line copies far faster
-            lines = result.reshape(-1, stack.shape[1], result[0].size).view(line)
-            lines[maps.rows, :, maps.columns] = stack.reshape(*stack.shape[:2], -1).view(line)[
-                ..., 0
-            ]
-    cropped = zip(results, frame.planes, strict=False)
-    return (
-        frame.with_planes(new[: len(old), : old.shape[1]] for new, old in cropped)
-        if results
-        else frame
-    )
+            _put_tiles(result, stack, maps)
+    return [
+        new[: len(old), : old.shape[1]] for new, old in zip(results, frame.planes, strict=False)
+    ]
 
 
-def _whole_tiles(plane: Array, size: tuple[int, int]) -> Array:
-    height, width = (
-        -(-side // tile) * tile for side, tile in zip(plane.shape, size[::-1], strict=False)
-    )
+def _put_tiles(plane: Array, tiles: Array, maps: Maps) -> None:
+    line = f"V{tiles[0, 0].nbytes}"  # one item for a tile's whole line copies far faster
+    lines = plane.reshape(-1, tiles.shape[1], plane[0].size).view(line)
+    lines[maps.rows, :, maps.columns] = tiles.reshape(*tiles.shape[:2], -1).view(line)[..., 0]
+
+
+def _in_whole_tiles(plane: Array, tile: Size) -> Array:
+    """A copy of a plane, with room for the tiles that reach past its edge."""
+    height, width = -(-len(plane) // tile[1]) * tile[1], -(-plane.shape[1] // tile[0]) * tile[0]
     result = np.empty((height, width, *plane.shape[2:]), plane.dtype)
     result[: len(plane), : plane.shape[1]] = plane
     return result
@@ -182,7 +189,7 @@ def _whole_tiles(plane: Array, size: tuple[int, int]) -> Array:
 def _split(
     frame: Frame, green: list[Array], tap: Callable[[int, int], Array], maps: Maps
 ) -> list[Array]:
-    """Take red and blue from their own places. Each is luma plus a share of one chroma plane.
+    """Take red and blue from their own places. Each is luma plus a part of one chroma plane.
 
     Each plane's change is found on its own grid and then resized, at half the exact way's cost.
     """
@@ -200,9 +207,9 @@ def _split(
     (luma, blue, red), from_chroma = (stack.copy() for stack in before), np.zeros_like(before[1])
     for channel, chroma, side in ((0, 2, 1), (2, 1, -1)):
         gains = (color.from_rgb[:, channel] * color.spans / color.spans[0]).astype(np.float32)
-        share = np.float32(color.to_rgb[channel, chroma] * color.spans[0] / color.spans[1])
+        chroma_gain = np.float32(color.to_rgb[channel, chroma] * color.spans[0] / color.spans[1])
         by_luma = tap(0, side) - before[0]
-        by_chroma = (tap(chroma, side) - before[chroma]) * share
+        by_chroma = (tap(chroma, side) - before[chroma]) * chroma_gain
         near = np.ascontiguousarray(by_luma[:, ::down, ::across]).reshape(-1, TILE // across)
         size = by_chroma.shape[2], len(by_chroma) * by_chroma.shape[1]
         change = (

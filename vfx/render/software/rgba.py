@@ -1,25 +1,23 @@
-"""Frames as the upright RGBA pixels that a foreign shader expects, and its result as planes again.
+"""Frames as the upright RGBA pixels that a dialect's shader expects, and its result as planes again.
 
 Eight-bit frames become bytes. Deeper ones become floats, in which 1 is reference white.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from vfx.core.color import Array, ColorSpace
 from vfx.core.frame import Frame, Orientation
-from vfx.core.reshape import as_samples, resized
+from vfx.core.reshape import Size, as_samples, resized
+from vfx.render.gl.shader_runner import holds_bytes, range_of, tolerance_of
 
 
 def _unit(color: ColorSpace) -> int:
-    return 255 if color.depth == 8 and not color.hdr else 1
-
-
-def range_of(color: ColorSpace) -> tuple[float, float]:
-    """The darkest and the brightest that a channel can be."""
-    return (-1e30, 1e30) if color.depth == 32 else (0, 1 / color.white)
+    """The value of reference white in the pixels."""
+    return 255 if holds_bytes(color) else 1
 
 
 def to_codes(color: ColorSpace) -> Array:
@@ -35,11 +33,13 @@ def is_plain(frame: Frame) -> bool:
 
 
 def shown(stored: Array, orientation: Orientation, y_up: bool) -> Array:
+    """Stored pixels turned upright, with the bottom row first if `y_up`."""
     turned = cv2.transpose(stored) if orientation.swap else stored
     return _flipped(turned, orientation.flip_x, orientation.flip_y != y_up)
 
 
 def stored(shown: Array, orientation: Orientation, y_up: bool) -> Array:
+    """The inverse of `shown`."""
     flipped = _flipped(shown, orientation.flip_x, orientation.flip_y != y_up)
     return cv2.transpose(flipped) if orientation.swap else flipped
 
@@ -49,7 +49,7 @@ def _flipped(pixels: Array, across: bool, down: bool) -> Array:
 
 
 def pixels_of(frame: Frame) -> Array:
-    """In the frame's stored orientation."""
+    """The frame as RGBA, in the orientation in which it is stored."""
     color, unit = frame.color, _unit(frame.color)
     if not color.yuv:
         pixels = frame.with_alpha().planes[0]
@@ -72,6 +72,27 @@ def pixels_of(frame: Frame) -> Array:
     return pixels
 
 
+def with_every_plane_at(frame: Frame, size: Size) -> Frame:
+    """An opaque frame at another size, with a chroma sample for each pixel."""
+    planes = tuple(resized(plane, size) for plane in frame.planes)
+    return replace(frame, planes=planes, color=replace(frame.color, subsampling=(1, 1)))
+
+
+def bled(pixels: Array) -> Array:
+    """RGBA pixels in which a transparent one has the colour of the visible ones beside it."""
+    alpha = cv2.extractChannel(pixels, 3)
+    beside = (alpha == 0) & (cv2.dilate(alpha, np.ones((3, 3), np.uint8)) > 0)
+    rows, columns = np.nonzero(beside)
+    down, across = np.mgrid[-1:2, -1:2].reshape(2, 1, 9)
+    near_rows = np.clip(rows[:, None] + down, 0, len(pixels) - 1)
+    near_columns = np.clip(columns[:, None] + across, 0, pixels.shape[1] - 1)
+    near = pixels[near_rows, near_columns].astype(np.float32)
+    colors = (near[..., :3] * near[..., 3:]).sum(axis=1) / near[..., 3:].sum(axis=1)
+    result = pixels.copy()
+    result[rows, columns, :3] = np.rint(colors) if pixels.dtype == np.uint8 else colors
+    return result
+
+
 def faded(before: Array, after: Array, weight: Array, alpha: bool) -> Array:
     """A cross-fade in which a transparent colour counts for nothing."""
     # OpenCV divides by the sum of the weights plus a little, which large ones drown.
@@ -86,14 +107,19 @@ def faded(before: Array, after: Array, weight: Array, alpha: bool) -> Array:
     return mixed
 
 
-def frame_with(frame: Frame, before: Array, after: Array) -> Frame:
-    """The frame, changed where `after` differs from `before`. Every other sample stays exact."""
+def frame_with(frame: Frame, before: Array, after: Array, visible_only: bool) -> Frame:
+    """The frame, changed where `after` differs from `before`. Every other sample stays exact.
+
+    With `visible_only`, a pixel that is transparent in both counts as the same.
+    """
     color, unit = frame.color, _unit(frame.color)
     if unit == 255:
         changed = cv2.compare(_words(before), _words(after), cv2.CMP_NE)
     else:
-        slack = 0 if color.depth == 32 else 0.4 / color.peak
+        slack = tolerance_of(color)
         changed = 255 - cv2.inRange(cv2.absdiff(before, after), (0,) * 4, (slack,) * 4)
+    if visible_only:
+        changed[(before[..., 3] == 0) & (after[..., 3] == 0)] = 0
     if not color.yuv:
         planes = [
             after if unit == 255 else after * np.array([*color.spans, color.peak], np.float32)
@@ -106,7 +132,8 @@ def frame_with(frame: Frame, before: Array, after: Array) -> Frame:
         else:
             small = cv2.transform(_shrunk(colors, frame), matrix)
             planes = [cv2.extractChannel(cv2.transform(colors, matrix), 0), *cv2.split(small)[1:]]
-        planes += [after[..., 3] * (color.peak / unit)] if frame.alpha else []
+        if frame.alpha:
+            planes.append(after[..., 3] * (color.peak / unit))
     return patched(frame, planes, changed)
 
 

@@ -1,0 +1,20 @@
+// The paints that put the result of a filter, or of a dialect's shader, on the picture.
+
+vec4 replace(Composite e, vec2 p, vec4 under) {
+    vec4 color = image(p);
+    return color.a > 0.0 ? vec4(color.rgb / color.a, color.a) : vec4(under.rgb, 0.0);
+}
+
+// Less is added the nearer a channel is to its brightest, so highlights keep their detail.
+// Light that falls beside a sprite makes it less transparent there.
+vec4 add_light(Composite e, vec2 p, vec4 under) {
+    vec3 light = min(e.gain * image(p).rgb, BRIGHTEST);
+    float alpha = mix(under.a, 1.0, min(max(light.r, max(light.g, light.b)), 1.0));
+    if (alpha <= 0.0) return under;
+    vec3 shown = under.rgb * under.a;
+    return vec4((shown + light * clamp(1.0 - shown / BRIGHTEST, 0.0, 1.0)) / alpha, alpha);
+}
+
+vec4 replace_changed(Composite e, vec2 p, vec4 under) {
+    return e.changed > 0.25 ? e.image : under;
+}

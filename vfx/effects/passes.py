@@ -1,0 +1,118 @@
+"""Passes, which are all that an effect asks of the renderer."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from vfx.core.clip import Clip
+    from vfx.core.color import Array
+    from vfx.effects.dialects.program import Program
+    from vfx.effects.filters import Filter
+
+# As an input, the picture with every earlier effect on it. As a target, the effect's result.
+PICTURE = "the picture"
+# The pixels by which a warp that is interpolated may miss its formula.
+TOLERANCE = 0.06
+
+
+class Area(NamedTuple):
+    """A box or an ellipse, by its centre and half its extent."""
+
+    x: float
+    y: float
+    half_width: float
+    half_height: float
+    round: bool = False
+    hole: float = 0.0  # the size of an untouched middle, as a fraction of the ellipse's
+
+
+EVERYWHERE = Area(0, 0, 1e6, 1e6)
+
+
+class Previous(NamedTuple):
+    """A buffer as the frame before left it. On an instance's first frame it is transparent."""
+
+    buffer: str
+
+
+class ClipAt(NamedTuple):
+    """A clip's frame `dt` seconds after the one being drawn. With no clip, it is the source's."""
+
+    clip: "Clip | None" = None
+    dt: float = 0.0
+
+    @property
+    def key(self) -> tuple[int, float]:
+        """The same for two inputs that are the same frame."""
+        return id(self.clip), self.dt
+
+
+class Texture(NamedTuple):
+    """An array that the shader samples by texture coordinates, such as a normal map."""
+
+    data: "Array"
+    repeat: bool = False
+
+
+class Sampled(NamedTuple):
+    """An input of a dialect's shader, with the settings of the sampler that reads it."""
+
+    input: "Input"
+    edge: str = "clamp"
+    nearest: bool = False
+    mipmaps: bool = False
+    y_up: bool = False  # the picture's first row is its bottom one
+    bleed: bool = False  # transparent pixels take the colour of the visible ones beside them
+
+
+# A string names a buffer that an earlier pass of the same effect drew, or is PICTURE.
+Input = str | Previous | ClipAt | Texture | Sampled
+
+
+class DialectShader(NamedTuple):
+    """One run of a Godot, GameMaker, Shadertoy or ISF program, on upright RGBA pixels."""
+
+    program: "Program"
+    pass_index: int
+    size: tuple[int, int]  # that the shader believes its target to have
+    screen: tuple[int, int]  # that it believes the picture to have
+    floats: bool  # its buffer holds floats even if the picture has eight bits
+    # Whether it is laid over an opaque picture, and over a transparent one, or else replaces it.
+    onto: tuple[bool, bool]
+
+
+class Hints(NamedTuple):
+    """Facts about a pass that save work where there is no GPU. None of them is needed."""
+
+    # The distances across and down over which its `warp` or `field` may be interpolated.
+    sample_spacing: tuple[float, float] = (0.0, 0.0)
+    # Where it needs its whole shader. Elsewhere `e.interior` may be compiled as true.
+    edge_area: Area | None = None
+    # If it hides the whole picture, the size of the finest detail that it draws.
+    finest_detail: float = 0.0
+    # It changes nothing where all of these inputs are 0.
+    only_where: tuple[str, ...] = ()
+
+
+NOTHING: Mapping[str, Any] = MappingProxyType({})
+
+
+class Pass(NamedTuple):
+    """One run of a shader, from some inputs to a buffer or to the picture.
+
+    `shader` is the name of a function in the effect's GLSL file, or one of vfx's own filters. The
+    function reads an input as `e.NAME` at its own pixel, as `NAME(p)` anywhere, or, if that is a
+    `Texture`, as the sampler `NAME`. It reads parameters and `values` as `e.NAME` too.
+
+    A buffer holds floats and covers the canvas, with `scale` times its pixels each way. A pass
+    that draws the picture is limited by `area`, and by the effect's `mix` and `mask`.
+    """
+
+    shader: "str | Filter | DialectShader"
+    inputs: Mapping[str, Input] = NOTHING
+    target: str = PICTURE
+    scale: float = 1.0
+    area: Area = EVERYWHERE
+    values: Mapping[str, Any] = NOTHING
+    hints: Hints = Hints()

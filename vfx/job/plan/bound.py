@@ -1,0 +1,85 @@
+"""An effect bound to a source: its instances, and the files that it reads."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from vfx.core.files import shipped
+from vfx.core.reshape import transparent
+from vfx.effects.base import Effect
+from vfx.effects.frame_info import Samples
+from vfx.job.plan.assets import Assets
+from vfx.job.plan.signals import Signals
+from vfx.values.curves import Animated, Span
+from vfx.values.times import Clock
+from vfx.values.tracks import File
+from vfx.values.units import Stage
+
+MASKS = ("mask", "protect", "matte")  # the parameters that `mask_clock` is for
+
+
+@dataclass(frozen=True)
+class SourceInfo:
+    """What a timeline needs to know of its source."""
+
+    clock: Clock
+    stage: Stage
+    samples: Samples
+    signals: Signals
+    assets: Assets
+    has_alpha: bool
+    loop: Fraction | None = None  # the default for effects that move
+    horizon: Fraction = Fraction(0)  # the latest time wanted, if the duration is not known
+
+    @cached_property
+    def transparent(self) -> bool:
+        return self.has_alpha and any(map(transparent, self.samples()))
+
+
+@dataclass(frozen=True, eq=False)
+class BoundEffect:
+    effect: Effect
+    number: int  # its place in the timeline
+    label: str
+    spans: Sequence[Span]  # one for each instance
+    variants: Sequence[Effect]  # for each span, the effect with what its cue sets
+    chosen: Mapping[str, Any]  # the values that were chosen by looking at the source
+    pictures: frozenset[Path]
+    on_source_clock: frozenset[Path]  # the masks that start with the source
+
+
+def path_of(effect: Effect, value: File | str) -> Path:
+    """A file that an effect names, or the file of a built-in map."""
+    if isinstance(value, File):
+        return effect.origin.folder / value.name
+    return shipped("normalmaps", f"{value}.png")
+
+
+def pictures_of(effect: Effect) -> Iterator[tuple[str, Path]]:
+    """The pictures and videos that an effect reads, each with its parameter's name."""
+    for name, part in _parts(effect):
+        is_built_in = isinstance(part, str) and effect.params[name].names_files
+        if is_built_in or (isinstance(part, File) and not part.table):
+            yield name, path_of(effect, part)
+
+
+def files_of(effect: Effect) -> Iterator[Path]:
+    """Every file that an effect reads: shaders, pictures, tracks, cue lists and materials."""
+    yield from effect.source_files
+    yield from (path for _, path in pictures_of(effect))
+    for _, part in _parts(effect):
+        if isinstance(part, File) and part.table:
+            yield path_of(effect, part)
+
+
+def _parts(effect: Effect) -> Iterator[tuple[str, Any]]:
+    for name, value in effect.parsed_values.items():
+        if isinstance(value, Animated):
+            yield name, value.track
+        elif type(value) is tuple and name != "start":
+            yield from ((name, part) for part in value)
+        elif value is not None:
+            yield name, value

@@ -1,0 +1,158 @@
+"""Sorting the passes of a frame's effects into as few draws as their order allows."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from vfx.core.errors import RenderError
+from vfx.effects.active import ActiveEffect
+from vfx.effects.frame_info import BUILTINS
+from vfx.effects.function import Function, function_of
+from vfx.effects.passes import EVERYWHERE, PICTURE, Pass, Texture
+from vfx.render.images import Buffer
+
+# OpenGL promises 16 textures to a shader, and the picture takes up to 6.
+_TEXTURES = 10
+_STEPS = 8
+MASK = "vfx_mask"  # the input that holds an effect's mask
+
+
+class Call(NamedTuple):
+    """One pass of one instance of an effect."""
+
+    effect: ActiveEffect
+    pass_: Pass
+
+    def value(self, name: str) -> Any:
+        """What its shader reads as `e.NAME`."""
+        values = self.pass_.values
+        if name in values:
+            return values[name]
+        params = self.effect.params
+        if name in params.params:
+            return params.value_of(name)
+        if name in BUILTINS:
+            return self.effect.info.builtin(name)
+        raise RenderError(
+            f"{self.effect.label}: its shader reads e.{name}, which is none of its parameters, "
+            "uniforms or inputs."
+        )
+
+    @property
+    def function(self) -> Function | None:
+        """Its shader, if that is a function of the effect's own."""
+        shader = self.pass_.shader
+        if not isinstance(shader, str):
+            return None
+        try:
+            return function_of(self.effect.params.glsl, shader)
+        except RenderError as error:
+            raise RenderError(f"{self.effect.label}: {error}") from None
+
+    def misused(self, how: str) -> RenderError:
+        """The error for a pass that its effect has put together wrongly."""
+        shader = self.pass_.shader
+        name = shader if isinstance(shader, str) else type(shader).__name__
+        return RenderError(f"{self.effect.label}: its pass {name} {how}.")
+
+    @property
+    def needs_area_test(self) -> bool:
+        return self.pass_.area != EVERYWHERE and not self.effect.params.stays_in_area
+
+
+class Step(NamedTuple):
+    """One paint, or any number of instances of one warp, with its inputs at hand."""
+
+    function: Function
+    calls: Sequence[Call]
+    inputs: Mapping[str, Buffer | Texture]
+    own_code: bool = True  # the function is the effect's, and not one of the engine's composites
+
+    @property
+    def first(self) -> Call:
+        return self.calls[0]
+
+
+@dataclass
+class Draw:
+    """Passes that read the picture once and write it once.
+
+    The first is a warp, a paint, a filter or a dialect's shader. More warps may follow a warp,
+    and then any paints that read only their own pixel.
+    """
+
+    buffer_passes: Sequence[Call]  # that the first needs to have been run
+    steps: list[list[Call]] = field(default_factory=list)  # each with all its instances
+    textures: int = 0
+
+
+def plan_draws(effects: Sequence[ActiveEffect]) -> list[Draw]:
+    draws: list[Draw] = []
+    warps: dict[tuple[Any, ...], list[Call]] = {}  # of the last draw, until a paint follows them
+    for buffer_passes, call in _picture_passes(effects):
+        function = call.function
+        is_warp = function is not None and function.warps
+        joins = bool(draws) and not buffer_passes and _may_follow(draws[-1].steps[0][0], call)
+        likeness = _likeness(call) if is_warp else ()
+        if joins and likeness in warps:
+            warps[likeness].append(call)
+            continue
+        # A step of many warps binds two tables.
+        textures = 2 * is_warp + len(call.pass_.inputs) + (call.effect.mask is not None)
+        if joins:
+            last = draws[-1]
+            has_room = len(last.steps) < _STEPS and last.textures + textures <= _TEXTURES
+            joins = has_room and (bool(warps) or not is_warp)
+        if not joins:
+            draws.append(Draw(buffer_passes))
+        if not (joins and is_warp):
+            warps = {}
+        draws[-1].steps.append([call])
+        draws[-1].textures += textures
+        if is_warp:
+            warps[likeness] = draws[-1].steps[-1]
+    return draws
+
+
+def _picture_passes(effects: Sequence[ActiveEffect]) -> Iterator[tuple[list[Call], Call]]:
+    """Each pass that draws the picture, after those that draw buffers since the one before."""
+    for effect in effects:
+        waiting: list[Call] = []
+        for each in effect.passes:
+            if each.target == PICTURE:
+                yield waiting, Call(effect, each)
+                waiting = []
+            else:
+                waiting.append(Call(effect, each))
+        if waiting:
+            raise RenderError(f"{effect.label}: its last pass must draw the picture.")
+
+
+def _may_follow(first: Call, call: Call) -> bool:
+    """Whether a pass may be part of the draw that `first` begins."""
+    function = call.function
+    if first.function is None or function is None or function.gathers:
+        return False
+    if call.effect.protect != first.effect.protect or PICTURE in call.pass_.inputs.values():
+        return False
+    ours, theirs = call.effect.params, first.effect.params
+    return not function.warps or (ours.edge, ours.filter) == (theirs.edge, theirs.filter)
+
+
+def _likeness(call: Call) -> tuple[Any, ...]:
+    """A key that is equal for the warps that one loop in the shader can draw."""
+    function = call.function
+    assert function is not None
+    inputs = call.pass_.inputs
+    sources = [
+        (id(each.data), each.repeat) if isinstance(each, Texture) else id(call)
+        for each in inputs.values()
+    ]
+    values = (call.value(name) for name in function.members if name not in inputs)
+    # Words are compiled in, and so are the lengths of arrays.
+    fixed = [
+        value if type(value) is str else len(value)
+        for value in values
+        if type(value) in (str, list)
+    ]
+    return (function, call.effect.mask, call.needs_area_test, *inputs, *sources, *fixed)

@@ -1,0 +1,201 @@
+"""Running a frame's draws on one picture: finding each pass's inputs, and who is to draw it."""
+
+import math
+from collections import defaultdict
+from collections.abc import Hashable, Mapping, Sequence
+from functools import partial
+from itertools import takewhile
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from vfx.core.frame import Frame, Geometry
+from vfx.core.reshape import Size, transparent
+from vfx.effects.active import ActiveEffect
+from vfx.effects.filters import Inspect
+from vfx.effects.passes import (
+    PICTURE,
+    ClipAt,
+    DialectShader,
+    Input,
+    Pass,
+    Previous,
+    Sampled,
+    Texture,
+)
+from vfx.render.fusion import MASK, Call, Draw, Step
+from vfx.render.gl.backend import Backend, Inspection
+from vfx.render.images import Buffer, Drawn, Picture, Plane
+
+if TYPE_CHECKING:
+    from vfx.render.gl.shader_runner import Run
+
+Buffers = Mapping[str, Buffer]
+
+
+def unwrapped(source: Input) -> Input:
+    return source.input if isinstance(source, Sampled) else source
+
+
+class PassRunner:
+    def __init__(
+        self,
+        backend: Backend,
+        frame: Frame,
+        effects: Sequence[ActiveEffect],
+        clips: Mapping[Hashable, Frame],
+        kept: Mapping[Hashable, Buffers],
+    ) -> None:
+        """`kept` has the buffers that each instance with state kept from the frame before."""
+        self._backend, self._frame, self._effects = backend, frame, effects
+        self._clips, self._kept = clips, kept
+        self._buffers: defaultdict[Hashable, dict[str, Buffer]] = defaultdict(dict)
+        self.source = backend.picture_of(frame)
+        self.shown: set[str] = set()
+
+    def run(self, draws: Sequence[Draw]) -> Picture:
+        picture = self.source
+        for draw in draws:
+            region = draw.steps[0][0].effect.protect
+            if region is None:
+                drawn = self._drawn(draw, picture)
+            else:
+                drawn = self._backend.masks.protecting(region, picture, partial(self._drawn, draw))
+            picture = drawn.picture
+            self.shown |= drawn.shown
+        return picture
+
+    def to_keep(self, effect: ActiveEffect) -> Buffers:
+        """The buffers that an effect's next frame will read."""
+        inputs = (unwrapped(source) for each in effect.passes for source in each.inputs.values())
+        names = {source.buffer for source in inputs if isinstance(source, Previous)}
+        return {
+            name: kept for name, kept in self._buffers[effect.identity].items() if name in names
+        }
+
+    def _drawn(self, draw: Draw, picture: Picture) -> Drawn:
+        backend = self._backend
+        for call in draw.buffer_passes:
+            self._draw_buffer(call, picture)
+        first = draw.steps[0][0]
+        if isinstance(first.pass_.shader, str):
+            return backend.steps.draw([self._step(calls, picture) for calls in draw.steps], picture)
+        mask = self._mask(first.effect)
+        if isinstance(first.pass_.shader, DialectShader):
+            return backend.shader_runner.to_picture(self.dialect_run(first, picture), mask)
+        return backend.filters.to_picture(first, self._filtered(first, picture), picture, mask)
+
+    def _draw_buffer(self, call: Call, picture: Picture) -> None:
+        backend, shader = self._backend, call.pass_.shader
+        if isinstance(shader, Inspect):
+            image = self._filtered(call, picture)
+            if not isinstance(image, Buffer) or image.plane.shape != (1, 1, 4):
+                raise call.misused("reads only a buffer of one pixel")
+            warning = partial(_labelled, call.effect.label, shader)
+            backend.inspections.append(Inspection(image.plane, warning))
+            return
+        if isinstance(shader, DialectShader):
+            buffer = backend.shader_runner.to_buffer(self.dialect_run(call, picture))
+        elif isinstance(shader, str):
+            step = self._step([call], picture)
+            if step.function.warps:
+                raise call.misused("is a warp, and so can only draw the picture")
+            plane = backend.steps.draw_buffer(step, picture, self._size_of(call.pass_))
+            buffer = Buffer(plane, self._frame.geometry)
+        else:
+            buffer = backend.filters.to_buffer(call, self._filtered(call, picture), self._frame)
+        self._buffers[call.effect.identity][call.pass_.target] = buffer
+
+    def _step(self, calls: Sequence[Call], picture: Picture) -> Step:
+        first, inputs = calls[0], {}
+        for name, source in first.pass_.inputs.items():
+            image = self._resolved(first, picture, source)
+            if isinstance(image, Picture):
+                rgba = image.conversion("rgba", partial(self._backend.filters.rgba, image))
+                # Another clip than the source is upright, and is stretched over the source.
+                is_other = isinstance(source, ClipAt) and source.clip is not None
+                geometry = self._frame.geometry
+                image = Buffer(rgba, Geometry.of(geometry.aspect) if is_other else geometry)
+            inputs[name] = image
+        if first.pass_.target == PICTURE and (mask := self._mask(first.effect)):
+            inputs[MASK] = mask
+        assert first.function
+        return Step(first.function, calls, inputs)
+
+    def _mask(self, effect: ActiveEffect) -> Buffer | None:
+        if effect.mask is None:
+            return None
+        crisp = effect.params.filter == "nearest"
+        return self._backend.masks.coverage(effect.mask, self._frame, crisp)
+
+    def _filtered(self, call: Call, picture: Picture) -> Picture | Buffer:
+        """The image that a filter works on."""
+        image = self._resolved(call, picture, call.pass_.inputs.get("image", PICTURE))
+        if isinstance(image, Texture):
+            raise call.misused("takes no Texture")
+        return image
+
+    def _resolved(self, call: Call, picture: Picture, source: Input) -> Picture | Buffer | Texture:
+        source, effect = unwrapped(source), call.effect
+        if isinstance(source, Texture):
+            return source
+        if isinstance(source, ClipAt):
+            return self._backend.picture_of(self._clips[source.key])
+        if isinstance(source, Previous):
+            if effect.identity not in self._kept:
+                raise call.misused("reads the frame before, which only a stateful effect may")
+            return self._kept[effect.identity].get(source.buffer) or self._blank(
+                call, source.buffer
+            )
+        assert isinstance(source, str)
+        if source == PICTURE:
+            return picture
+        if buffer := self._buffers[effect.identity].get(source):
+            return buffer
+        if not isinstance(call.pass_.shader, DialectShader):
+            raise call.misused(f"reads the buffer {source}, which no pass before it draws")
+        return self._blank(call, source)
+
+    def _blank(self, call: Call, name: str) -> Buffer:
+        """A buffer that has not been drawn yet is transparent, and has its size."""
+        maker = next((each for each in call.effect.passes if each.target == name), None)
+        if maker is None:
+            raise call.misused(f"reads the buffer {name}, which no pass draws")
+        width, height = self._size_of(maker)
+        plane = self._backend.cached(
+            ("blank", width, height), lambda: Plane.of(np.zeros((height, width, 4), np.uint8))
+        )
+        return Buffer(plane, self._frame.geometry)
+
+    def _size_of(self, each: Pass) -> Size:
+        if isinstance(each.shader, DialectShader):
+            from vfx.render.gl.shader_runner import true_size
+
+            return true_size(each.shader, self._frame)
+        width, height = (max(math.ceil(side * each.scale), 1) for side in self._frame.size)
+        return width, height
+
+    def dialect_run(self, call: Call, picture: Picture) -> "Run":
+        from vfx.render.gl.shader_runner import Run
+
+        assert isinstance(call.pass_.shader, DialectShader)
+        resolve = partial(self._resolved, call, picture)
+        return Run(call, call.pass_.shader, picture, resolve, self._is_transparent(call, picture))
+
+    def _is_transparent(self, call: Call, picture: Picture) -> bool:
+        """Whether any of the picture is. A GPU is asked only if nothing else can tell."""
+        if not self._frame.alpha:
+            return False
+        if picture.planes[-1].array is None:
+            before = takewhile(lambda effect: effect is not call.effect, self._effects)
+            earlier = [effect.params for effect in before]
+            if transparent(self._frame) or any(effect.writes_alpha for effect in earlier):
+                return True
+            if not any(effect.may_write_alpha for effect in earlier):
+                return False
+        return transparent(self._backend.frame_of(picture))
+
+
+def _labelled(label: str, inspect: Inspect, *numbers: float) -> str | None:
+    warning = inspect.warning(*numbers)
+    return warning and f"{label}: {warning}"

@@ -1,0 +1,172 @@
+"""vfx's own filters in OpenCV, which runs them several times as fast as llvmpipe does."""
+
+import cv2
+import numpy as np
+
+from vfx.core.color import Array
+from vfx.core.frame import Frame, Grid, Pair
+from vfx.core.reshape import Size, as_samples, resized
+from vfx.effects import filters
+from vfx.effects.imaging import contours, keying
+from vfx.effects.imaging.canvas import Canvas, convolved, laid_over, matte_of, to_bytes
+from vfx.effects.passes import EVERYWHERE
+from vfx.render.fusion import Call
+from vfx.render.gl.filters import Filters, in_pixels
+from vfx.render.gl.shader_runner import holds_bytes
+from vfx.render.images import Buffer, Drawn, Picture, Plane
+from vfx.render.software import rgba
+from vfx.render.software.plane_pass import LARGE
+
+
+class SoftwareFilters(Filters):
+    def to_picture(
+        self, call: Call, image: Picture | Buffer, picture: Picture, mask: Buffer | None
+    ) -> Drawn:
+        """An opaque picture is blurred, or has light added, in its own planes."""
+        frame, effect, shader = self.backend.frame_of(picture), call.effect, call.pass_.shader
+        is_plain = not frame.alpha and call.pass_.area == EVERYWHERE
+        edge, planes = effect.params.edge, None
+        if is_plain and isinstance(shader, filters.Gaussian):
+            if image is picture and shader.octaves == 1 and edge != "transparent":
+                weight = self.backend.array_of(mask.plane) if mask else None
+                planes = _faded(
+                    frame, self._blurred_planes(frame, shader, edge), effect.mix, weight
+                )
+        elif is_plain and isinstance(shader, filters.AddLight) and isinstance(image, Buffer):
+            is_large = frame.size[0] * frame.size[1] >= LARGE
+            if is_large and holds_bytes(frame.color) and mask is None:
+                light = self.backend.array_of(image.plane)
+                planes = _lit(frame, light, shader.gain * effect.mix)
+        if planes is None:
+            return super().to_picture(call, image, picture, mask)
+        return Drawn(picture.with_arrays(planes), frozenset([effect.label]))
+
+    def _blurred_planes(self, frame: Frame, how: filters.Gaussian, edge: str) -> list[Array]:
+        planes = []
+        for array, grid in zip(frame.planes, frame.grids, strict=True):
+            small = self.blurred(Plane.of(array), in_pixels(how.sigma, grid), edge)
+            planes.append(resized(self.backend.array_of(small), grid[:2]))
+        return planes
+
+    def rgba(self, picture: Picture) -> Plane:
+        return Plane.of(rgba.pixels_of(self.backend.frame_of(picture)))
+
+    def premultiplied(self, picture: Picture, size: Size) -> Plane:
+        frame = self.backend.frame_of(picture)
+        if not frame.alpha:
+            return Plane.of(rgba.pixels_of(rgba.with_every_plane_at(frame, size)))
+        pixels = _as_floats(rgba.pixels_of(frame))
+        alpha = cv2.extractChannel(pixels, 3)
+        weights = cv2.merge([alpha, alpha, alpha, np.ones_like(alpha)])
+        return Plane.of(resized(cv2.multiply(pixels, weights), size))
+
+    def resized(self, plane: Plane, size: Size) -> Plane:
+        if plane.size == size:
+            return plane
+        return Plane.of(resized(self.backend.array_of(plane), size))
+
+    def convolved(self, plane: Plane, sigma: Pair, edge: str) -> Plane:
+        array = self.backend.array_of(plane)
+        if edge == "transparent" and plane.channels == 4:
+            array = _as_floats(array)  # it will be divided by its alpha
+        return Plane.of(convolved(array, sigma, edge))
+
+    def mixed(self, first: Plane, second: Plane, amount: float) -> Plane:
+        one, other = map(self.backend.array_of, (first, second))
+        return Plane.of(cv2.addWeighted(one, 1 - amount, other, amount, 0))
+
+    def alpha(self, picture: Picture) -> Plane:
+        return Plane.of(self._canvas(picture).alpha())
+
+    def matte(self, matte: Frame, frame: Frame) -> Plane:
+        return self.backend.cached(
+            ("matte", matte, frame.grids[0]), lambda: Plane.of(laid_over(frame, matte_of(matte)))
+        )
+
+    def edges(self, picture: Picture, threshold: float) -> Plane:
+        return Plane.of(contours.edges(self._canvas(picture), threshold))
+
+    def chroma_key(self, picture: Picture, key: filters.ChromaKey) -> Plane:
+        return Plane.of(keying.subject_of(self._canvas(picture), key))
+
+    def color_fill(self, picture: Picture, fill: filters.ColorFill) -> Plane:
+        return Plane.of(keying.fill_of(self.backend.frame_of(picture), *fill))
+
+    def dilated(self, plane: Plane, how: filters.Dilate) -> Plane:
+        return Plane.of(contours.dilated(self._bytes(plane), how))
+
+    def bounds(self, plane: Plane, level: float, grid: Grid | None = None) -> Plane:
+        grid = grid or Grid(*plane.size, (0, 0), (1, 1), False)
+        x, y, width, height = cv2.boundingRect(contours.above(self._bytes(plane), level * 255))
+        ends = ((x, x + width), (y, y + height)) if width else ((0, grid.width), (0, grid.height))
+        spans = [
+            sorted(origin + end * step for end in pair)
+            for pair, origin, step in zip(ends, grid.origin, grid.step, strict=True)
+        ]
+        (left, right), (top, bottom) = spans[::-1] if grid.swap else spans
+        box = (left, top, right, bottom) if width else (right, top, left, bottom)
+        return Plane.of(np.array([[box]], np.float32))
+
+    def _canvas(self, picture: Picture) -> Canvas:
+        return Canvas(self.backend.frame_of(picture))
+
+    def _bytes(self, coverage: Plane) -> Array:
+        scale = {"B": 1, "H": 1 / 257, "f": 255}[coverage.dtype]
+        return to_bytes(self.backend.array_of(coverage), scale)
+
+
+def _as_floats(pixels: Array) -> Array:
+    return np.asarray(pixels * np.float32(1 / 255)) if pixels.dtype == np.uint8 else pixels
+
+
+def _faded(frame: Frame, planes: list[Array], mix: float, mask: Array | None) -> list[Array]:
+    """An opaque frame's planes, cross-faded toward new ones by `mix` times a 16-bit mask."""
+    if mask is None and mix == 1:
+        return planes
+    results = []
+    for old, new in zip(frame.planes, planes, strict=True):
+        if mask is None:
+            results.append(cv2.addWeighted(old, 1 - mix, new, mix, 0))
+            continue
+        weight = resized(mask, (old.shape[1], len(old))) * np.float32(mix / 65535)
+        if old.dtype == np.uint8:
+            results.append(rgba.faded(old, new, weight, alpha=False))
+        else:
+            weight = weight if old.ndim == 2 else weight[..., None]
+            results.append(as_samples(old + (new.astype(np.float32) - old) * weight, frame))
+    return results
+
+
+def _lit(frame: Frame, light: Array, gain: float) -> list[Array]:
+    """The `AddLight` filter on the planes of an opaque 8-bit frame."""
+    color, small = frame.color, to_bytes(light, gain * (1 if light.dtype == np.uint8 else 255))
+    if not color.yuv:
+        pixels = frame.planes[0]
+        return [cv2.add(pixels, _product(resized(small, frame.size), cv2.bitwise_not(pixels)))]
+
+    # What is added to R, G and B is found at the chroma's size.
+    luma, blue, red = frame.planes
+    size, small = (blue.shape[1], len(blue)), cv2.cvtColor(small, cv2.COLOR_RGBA2RGB)
+    coarse_luma = resized(luma, size)
+    to_rgb = color.to_rgb * 255 / color.spans
+    room = cv2.transform(
+        cv2.merge([coarse_luma, blue, red]), np.c_[-to_rgb, 255 + to_rgb @ color.zeros]
+    )
+    to_change = np.c_[rgba.to_codes(color)[:, :3] / 255, (0, 128, 128)]
+    more_luma, more_blue, more_red = cv2.split(
+        cv2.transform(_product(resized(small, size), room), to_change)
+    )
+    # A pixel that is darker than its block has more room, and so takes more of the light.
+    grey = resized(cv2.transform(small, color.from_rgb[:1]), size)
+    on_black = resized(cv2.add(more_luma, _product(grey, coarse_luma)), frame.size)
+    gained = cv2.subtract(on_black, _product(resized(grey, frame.size), luma))
+    return [
+        cv2.add(luma, gained),
+        cv2.addWeighted(blue, 1, more_blue, 1, -128),
+        cv2.addWeighted(red, 1, more_red, 1, -128),
+    ]
+
+
+def _product(first: Array, second: Array) -> Array:
+    """Of two arrays of bytes, in which 255 stands for 1."""
+    return cv2.multiply(first, second, scale=1 / 255)

@@ -1,0 +1,145 @@
+"""A dialect's shader on llvmpipe: several pixels to a fragment, and the conversions in OpenCV."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import cv2
+import numpy as np
+
+from vfx.core.color import Array
+from vfx.core.frame import Frame
+from vfx.effects.dialects.assembly import is_light
+from vfx.effects.passes import Sampled
+from vfx.render.gl.device import Binding
+from vfx.render.gl.shader_runner import Run, ShaderRunner
+from vfx.render.gl.textures import Target
+from vfx.render.images import Buffer, Drawn, Picture, Plane
+from vfx.render.software import rgba
+from vfx.render.software.plane_pass import LARGE
+
+if TYPE_CHECKING:
+    from vfx.effects.dialects.program import Program
+    from vfx.render.gl.backend import Backend
+
+
+class _Packing(NamedTuple):
+    """How a pass's pixels are written. More of them to a fragment is faster on llvmpipe."""
+
+    packed: bool  # as bytes in an integer
+    run: int  # pixels across that one fragment shades
+    planar: bool  # two such rows, straight to 4:2:0
+
+
+def _packing(run: Run) -> _Packing:
+    effect, each = run.call
+    has_mipmaps = any(isinstance(x, Sampled) and x.mipmaps for x in each.inputs.values())
+    is_large = run.size[0] * run.size[1] >= LARGE
+    wide = run.writes_bytes and is_large and is_light(run.shader.program) and not has_mipmaps
+    is_whole = run.is_last and effect.mask is None and effect.mix == 1
+    return _Packing(
+        run.writes_bytes, 4 if wide else 1, wide and is_whole and rgba.is_plain(run.frame)
+    )
+
+
+class SoftwareShaderRunner(ShaderRunner):
+    def __init__(self, backend: "Backend") -> None:
+        super().__init__(backend)
+        self._sparing: set[Program] = set()  # whose last frame left some of the picture as it was
+
+    def to_picture(self, run: Run, mask: Buffer | None) -> Drawn:
+        backend, effect = self.backend, run.call.effect
+        frame = backend.frame_of(run.picture)
+        before = backend.array_of(self.stored_pixels(run.picture))
+        if _packing(run).planar:
+            drawn = self._planar(run, frame, before)
+        else:
+            y_up = run.shader.program.y_up
+            after = rgba.stored(self._pixels(run), frame.geometry.orientation, y_up)
+            if mask:
+                weight = backend.array_of(mask.plane) * np.float32(effect.mix / 65535)
+                after = rgba.faded(before, after, weight, frame.alpha)
+            elif effect.mix < 1:
+                weight = np.full(frame.size[::-1], effect.mix, np.float32)
+                after = rgba.faded(before, after, weight, frame.alpha)
+            drawn = rgba.frame_with(frame, before, after, visible_only=run.bleeds)
+        if drawn is frame:
+            return Drawn(run.picture)
+        return Drawn(run.picture.with_arrays(drawn.planes), frozenset([effect.label]))
+
+    def _planar(self, run: Run, frame: Frame, before: Array) -> Frame:
+        """Marking what changed adds a sixth, so it is done only where enough may be spared.
+
+        The last frame decides which way is tried first, and never what the result is.
+        """
+        program = run.shader.program
+        was_marked = program in self._sparing
+        *planes, changed = rgba.planes_of(frame, self._pixels(run), program.y_up)
+        if not rgba.spares_some(before, planes[0], frame.color):
+            self._sparing.discard(program)
+            return frame.with_planes(planes)
+        self._sparing.add(program)
+        if was_marked:
+            return rgba.patched(frame, planes, changed)
+        return self._planar(run, frame, before)
+
+    def shaded(self, run: Run) -> Plane:
+        return Plane.of(self._pixels(run))
+
+    def _pixels(self, run: Run) -> Array:
+        """What the pass draws: upright RGBA or, if it is planar, 16 bytes for each block."""
+        device, packing, (width, height) = self.backend.device, _packing(run), run.size
+        size = -(-width // packing.run), height // 2 if packing.planar else height
+        if packing.packed:
+            target = self.backend.target(size, packing.run, "I")
+            words = np.empty((size[1], size[0], packing.run), np.uint32)
+            pixels = words.view(np.uint8).reshape(size[1], -1, 4)
+        else:
+            target = self.backend.target(size, 4, "f")
+            words = pixels = np.empty((height, width, 4), np.float32)
+        if run.leaves_gaps:
+            pixels[:] = 0
+            if run.is_overlay and run.is_last:
+                pixels[:] = self.backend.array_of(self.pixels(run.picture, run.shader.program.y_up))
+            device.write(target, words)
+        self.draw(run, self.switches(run), target)
+        device.read(target, words)
+        return pixels.reshape(size[1], size[0], 16) if packing.planar else pixels[:, :width]
+
+    def switches(self, run: Run) -> dict[str, object]:
+        packing = _packing(run)
+        switches = super().switches(run) | {
+            "VFX_RUN": packing.run,
+            "VFX_PACKED": int(packing.packed),
+            "VFX_PLANAR": int(packing.planar),
+        }
+        if packing.run > 1:
+            switches["VFX_SIZES"] = f"vec4{run.sizes}"
+        if packing.planar:
+            codes = (rgba.to_codes(run.frame.color) / 255).ravel().tolist()
+            switches["VFX_TO_CODES"] = f"mat4({', '.join(map(str, [*codes, 0, 0, 0, 0]))})"
+            switches["VFX_MARKS"] = str(run.shader.program in self._sparing).lower()
+        return switches
+
+    def binding(self, run: Run, name: str) -> Binding:
+        if name != "vfx_before":
+            return super().binding(run, name)
+        pixels = self.backend.array_of(self.pixels(run.picture, run.shader.program.y_up))
+        words = np.ascontiguousarray(pixels).view(np.uint32)
+        return Binding(Plane.of(words.reshape(len(words), -1, 4)))
+
+    def _rgba(self, picture: Picture) -> Plane:
+        return self.backend.filters.rgba(picture)
+
+    def _turned(self, plane: Plane, frame: Frame, y_up: bool, to_stored: bool) -> Plane:
+        turn = rgba.stored if to_stored else rgba.shown
+        pixels = self.backend.array_of(plane)
+        turned = turn(pixels, frame.geometry.orientation, y_up)
+        return plane if turned is pixels else Plane.of(turned)
+
+    def _bled(self, plane: Plane) -> Plane:
+        return Plane.of(rgba.bled(self.backend.array_of(plane)))
+
+    def _softened(self, plane: Plane) -> Plane:
+        return Plane.of(cv2.GaussianBlur(self.backend.array_of(plane), (3, 3), 0))
+
+    def _copy_level(self, plane: Plane, target: Target, level: int) -> None:
+        self.backend.device.write(target, self.backend.array_of(plane), level=level)

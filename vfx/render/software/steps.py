@@ -1,0 +1,80 @@
+"""Choosing the cheapest way to draw warps and paints on llvmpipe."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from vfx.core.frame import Frame
+from vfx.core.reshape import scaled
+from vfx.effects.passes import EVERYWHERE, Area
+from vfx.render.fusion import Step
+from vfx.render.gl.steps import Steps, plane_groups
+from vfx.render.images import Drawn, Picture, Plane
+from vfx.render.software.plane_pass import PlanePass
+from vfx.render.software.remap import Remapper, divide
+
+if TYPE_CHECKING:
+    from vfx.render.gl.backend import Backend
+
+
+class SoftwareSteps(Steps):
+    def __init__(self, backend: "Backend") -> None:
+        super().__init__(backend)
+        self._remapper = Remapper(backend)
+
+    def draw(self, steps: Sequence[Step], picture: Picture) -> Drawn:
+        if not steps:
+            return Drawn(picture)
+        if any(step.function.has_budget for step in steps):
+            # llvmpipe's own cap on loops is for a fragment, so each sample needs its own.
+            return super().draw(steps, picture)
+        warps = [step for step in steps if step.function.warps]
+        division = divide(picture.layout, warps)
+        if division.smooth:
+            first = self._remapper.draw(picture, division.smooth, division.spacing)
+            if division.rough:
+                rough = self._tiled(warps, picture, first.picture, division.rough)
+                first = Drawn(rough.picture, first.shown | rough.shown)
+            rest = steps[len(warps) :]
+        elif smaller := _smaller_blank(steps[0], picture.layout):
+            small = self._tiled(steps[:1], Picture.of(smaller))
+            frame = scaled(self.backend.frame_of(small.picture), picture.layout.size, sharp=False)
+            first, rest = Drawn(picture.with_arrays(frame.planes), small.shown), steps[1:]
+        else:
+            return self._tiled(steps, picture)
+        last = self.draw(rest, first.picture)
+        return Drawn(last.picture, first.shown | last.shown)
+
+    def _tiled(
+        self,
+        steps: Sequence[Step],
+        picture: Picture,
+        onto: Picture | None = None,
+        within: Sequence[Area] = (),
+    ) -> Drawn:
+        """The shader's drawing of `picture`: on it, or else on `onto` and only `within` some areas."""
+        onto = onto or picture
+        planes, shown = list(onto.planes), set[str]()
+        for indexes in plane_groups(picture.layout):
+            plane_pass = PlanePass(self.backend, picture, steps, indexes)
+            for index, array in zip(indexes, plane_pass.draw(onto, within), strict=False):
+                planes[index] = Plane.of(array)
+            shown |= plane_pass.shown
+        if planes == list(onto.planes):
+            return Drawn(onto)
+        return Drawn(Picture(picture.layout, planes), frozenset(shown))
+
+
+def _smaller_blank(step: Step, frame: Frame) -> Frame | None:
+    """A smaller blank frame, if the step hides this one behind a picture with no fine detail."""
+    effect, each = step.first
+    shrink = int(each.hints.finest_detail / max(map(abs, frame.grids[0].step)) + 0.01)
+    hides_all = each.area == EVERYWHERE and effect.mix == 1 and not (step.inputs or frame.alpha)
+    if shrink < 2 or not hides_all or effect.params.filter == "nearest":
+        return None
+    width, height = (-(-side // (4 * shrink)) * 4 for side in frame.size)
+    return frame.with_planes(
+        np.zeros((height // down, width // across, *plane.shape[2:]), plane.dtype)
+        for plane, (across, down) in zip(frame.planes, frame.shrinks, strict=True)
+    )
