@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from vfx.core import limits
 from vfx.core.frame import Frame
 from vfx.effects.function import may_be_nonzero
 from vfx.render.fusion import Step
@@ -40,11 +41,13 @@ def features_of(frame: Frame, steps: Sequence[Step]) -> Features:
     nearest = effects[0].filter == "nearest"
     clear_edge = effects[0].edge == "transparent"
     warps = [(step.function, call) for step in steps if step.function.warps for call in step.calls]
+    is_sparse = all(len(step.calls) <= 8 for step in steps)
     return Features(
         output="planes",
         run=1,
-        tile=32,
-        list_width=1024,
+        # A GPU runs a few instances on every pixel sooner than it is sent lists of them.
+        tile=limits.SIDE if is_sparse else 64,
+        list_width=16 if is_sparse else 4096,
         bits=8 * frame.planes[0].itemsize,
         yuv=frame.color.yuv,
         chroma=False,
