@@ -61,6 +61,7 @@ def test_a_value_may_hold_spaces_and_commas():
     ("line", "says"),
     [
         ("shokwave", "Did you mean shockwave?"),
+        ("shockwave.", "Did you mean shockwave?"),
         ("shockwave forse=1", "Did you mean force?"),
         ("shockwave force=0,05", "with a point"),
         ("shockwave start=1,05", "with a point"),
@@ -97,6 +98,7 @@ def test_a_mistake_is_named_with_its_fix(line, says):
             "scene.toml, effect 2 (shockwave): it has no parameter forse",
         ),
         (CLEAN + "force = 0,05", "with a point"),
+        (f"```toml\n{CLEAN}```", "backticks"),
         (CLEAN + "start = 45f", "in quotes"),
         (CLEAN.replace("effect", "effects"), "[[effect]]"),
         ("format = 2\n" + CLEAN, "Upgrade"),
@@ -108,6 +110,18 @@ def test_a_mistake_in_a_file_is_named_with_its_place(text, says):
     with pytest.raises(vfx.TimelineError) as raised:
         loaded(text)
     assert says in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "says"),
+    [
+        ('{"effect": [{"type": "flash",\n}]}', "no comma before a closing bracket"),
+        ('// exported\n{"effect": []}', "no comments"),
+    ],
+)
+def test_what_json_lacks_is_named(text, says):
+    with pytest.raises(vfx.TimelineError, match=says):
+        loaded(text, "scene.json")
 
 
 @pytest.mark.parametrize(

@@ -39,7 +39,7 @@ def read_effect(name: object, given: Mapping[str, Any], origin: Origin) -> Effec
     if plain not in BUILT_IN:
         hint = (
             f"A shader's name ends in {', '.join(SUFFIXES)}."
-            if "." in plain
+            if re.search(r"\.\w", plain)
             else nearest(plain, BUILT_IN)
         )
         with located(origin.label):
@@ -104,11 +104,18 @@ def _syntax_error(source: str, language: str, problem: str) -> TimelineError:
     found = re.search(r"line (\d+)", problem)
     number = int(found[1]) if found else len(lines)
     line = lines[number - 1].strip() if 0 < number <= len(lines) else ""
-    message = f"it is not valid {language}: {problem}.\n  {brief(line)}\n{_advice(line)}"
+    advice = _advice(line, language)
+    if not advice and language == "JSON" and re.search(r",\s*[\]}]", source):
+        advice = "JSON allows no comma before a closing bracket."
+    message = f"it is not valid {language}: {problem}.\n  {brief(line)}\n{advice}"
     return TimelineError(message.strip())
 
 
-def _advice(line: str) -> str:
+def _advice(line: str, language: str) -> str:
+    if line.startswith("```"):
+        return "Remove the lines of backticks, which are Markdown's."
+    if language == "JSON" and line.startswith(("//", "/*", "#")):
+        return "JSON has no comments. Remove this one, or use TOML."
     if re.search(r"[=:]\s*-?\d+,\d+\s*,?$", line):
         return f"{text.DECIMAL_COMMA} A point or a list goes in brackets: [0.3, 0.6]."
     if re.search("[“”‘’]", line):  # noqa: RUF001

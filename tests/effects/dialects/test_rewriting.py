@@ -153,6 +153,8 @@ DOUBLING_CALLS = "void f0() {}" + "".join(
         (toy("J(vf, x_budget)++;", "#define J(a, b) a##b"), ":2: vfx keeps the name vfx_budget"),
         (toy("vfx_user();"), ":2: vfx keeps the name vfx_user"),
         (toy("\nH define X\n", "#define H #"), ":3: GLSL does not allow #"),
+        (toy("", "```glsl"), ":1: GLSL does not allow `"),
+        (toy("float a" + "[1]" * 9 + ";"), ":2: an array has at most 8 dimensions"),
         (toy("J(/, /)", "#define J(a, b) a##b"), ":2: the macro J pastes //"),
         (toy("for varying (;;);"), ":2: this loop cannot be bounded"),
         (toy("A40", DOUBLING_MACROS), ":43: its macros expand to more than"),

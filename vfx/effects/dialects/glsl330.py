@@ -100,10 +100,12 @@ def _convert_returned_ints(syntax: Syntax) -> None:
             continue
         for position in function.body:
             if syntax.words[position] == "return":
-                value = range(position + 1, syntax.statement_end(position) - 1)
-                if value and all(_keeps_int(syntax, each) for each in value):
-                    syntax.insert_before(value.start, " float(")
-                    syntax.insert_after(value.stop - 1, ")")
+                end = position + 1
+                while _keeps_int(syntax, end):
+                    end += 1
+                if end > position + 1 and syntax.words[end] == ";":
+                    syntax.insert_before(position + 1, " float(")
+                    syntax.insert_before(end, ")")
 
 
 def _keeps_int(syntax: Syntax, position: int) -> bool:

@@ -16,7 +16,7 @@ from vfx.effects.dialects.listing import Listing
 from vfx.effects.dialects.tokens import Token, tokenize, with_tokens
 
 _STANDARD = {"__VERSION__": "330", "GL_core_profile": "1", "GL_FRAGMENT_PRECISION_HIGH": "1"}
-_STRAY = re.compile(r"""[#\\"']""")
+_STRAY = re.compile(r"""[#\\"'`]""")
 # Short Shadertoy shaders make their entry point a macro, which needs a function to expand in.
 _ENTRY = "mainImage"
 _ENTRY_WRAPPER = "void mainImage_(inout vec4 color_, vec2 at_) { mainImage(color_, at_); }"

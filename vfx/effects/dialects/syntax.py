@@ -19,6 +19,7 @@ _NOT_TYPES = _CONTROL | {"return", "case"}
 _STORAGE = frozenset(["const", "uniform", "varying", "attribute", "in", "out", "inout", "layout"])
 _INTERPOLATION = frozenset(["flat", "smooth", "noperspective", "centroid", "invariant"])
 _QUALIFIERS = _STORAGE | _INTERPOLATION | {"highp", "mediump", "lowp", "precise"}
+_MOST_DIMENSIONS = 8
 Place = Literal["global", "local", "parameter", "member", "struct"]
 
 
@@ -245,6 +246,8 @@ class Syntax:
         while self.words[position] == "[":
             sizes.append(self.inside(position))
             self._resolve(sizes[-1])
+            if len(sizes) + len(type.sizes) > _MOST_DIMENSIONS:
+                raise self.error(position, f"an array has at most {_MOST_DIMENSIONS} dimensions.")
             position = self._after(position)
         return type._replace(sizes=(*sizes, *type.sizes)), position
 

@@ -4,6 +4,9 @@ WebGL does so, and many shaders count on it. Desktop drivers leave such a variab
 """
 
 import re
+from collections.abc import Iterable
+from functools import cache
+from itertools import repeat
 
 from vfx.effects.dialects.dataflow import Dataflow
 from vfx.effects.dialects.listing import Listing
@@ -40,7 +43,7 @@ def zero_variables(listing: Listing) -> Listing:
 class _Zeros:
     def __init__(self, syntax: Syntax) -> None:
         self._syntax = syntax
-        self._dataflow = Dataflow(syntax)
+        self._length_of = cache(Dataflow(syntax).value)  # Many variables may share one type.
         self._count = 0
         self._after_declarations: dict[int, list[str]] = {}
 
@@ -84,14 +87,14 @@ class _Zeros:
             message = f"its variables hold more than {_MOST_ZEROS:,} values. Use smaller ones."
             raise self._syntax.error(variable.position, message)
         if type.sizes:
-            length = self._dataflow.value(type.sizes[0])
+            length = self._length_of(type.sizes[0])
             if not isinstance(length, int) or not 0 < length <= _LONGEST_LIST:
                 return None
             constructor = type.name + "[]" * len(type.sizes)
-            parts = [type.element] * length
+            parts: Iterable[Type] = repeat(type.element, length)
         elif type.members:
             constructor = type.name
-            parts = [member.type for member in type.members]
+            parts = (member.type for member in type.members)
         elif _VECTOR_OR_MATRIX.fullmatch(type.name):
             return f"{type.name}(0)"
         else:
