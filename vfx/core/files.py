@@ -89,12 +89,13 @@ def unchanged(path: Path, stamp: Stamp | None) -> Iterator[None]:
     try:
         yield
     except Exception:
-        _require_stamp(path, stamp)
+        require_unchanged(path, stamp)
         raise
-    _require_stamp(path, stamp)
+    require_unchanged(path, stamp)
 
 
-def _require_stamp(path: Path, stamp: Stamp | None) -> None:
+def require_unchanged(path: Path, stamp: Stamp | None) -> None:
+    """Fail if an input no longer has the stamp that it had when it was opened."""
     current = stamp_of(path)
     if current != stamp:
         what = "changed" if current else "was removed"

@@ -69,6 +69,11 @@ class Output:
         with closing(kind(path, request)) as sink:
             yield sink
             sink.finish()
+        if self.format.muxer and request.source.extras.format:  # a picture became a video
+            from vfx.media.image.metadata import report_losses
+            from vfx.media.image.writing import source_blocks
+
+            report_losses(source_blocks(request), None, request)
 
     @contextmanager
     def _staged_folder(self, request: Request) -> Iterator[Path]:
@@ -140,11 +145,11 @@ def _sink_class(format: Format, moving: bool) -> type[Sink]:
 
         return VideoSink
     if format.name == "GIF":
-        from vfx.media.image.gif import GifSink
+        from vfx.media.image.gif_writing import GifSink
 
         return GifSink
     if moving:
-        from vfx.media.image.animations import ApngSink, WebpSink
+        from vfx.media.image.animation_writing import ApngSink, WebpSink
 
         return ApngSink if format.name == "PNG" else WebpSink
     from vfx.media.image.writing import PictureSink

@@ -198,3 +198,33 @@ def test_a_file_is_read_by_its_content():
     assert vfx.apply("video.gif", "a.mp4").frames_read == 10
     vfx.apply("picture.mp4", "b.png")
     assert np.array_equal(load("b.png"), texture())
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "webp", "avif", "heic"])
+def test_a_small_picture_is_smaller_and_still_close(suffix):
+    save("in.png", texture(160, 120, blur=4))
+    vfx.apply("in.png", f"good.{suffix}")
+    vfx.apply("in.png", f"small.{suffix}", quality="small")
+    assert Path(f"small.{suffix}").stat().st_size < 0.6 * Path(f"good.{suffix}").stat().st_size
+    assert ref.psnr(load(f"small.{suffix}"), load("in.png")) > 28
+
+
+@pytest.mark.parametrize("suffix", ["gif", "webp"])
+def test_a_small_animation_is_smaller_and_still_close(suffix):
+    noise = np.random.default_rng(0).integers(-2, 3, (4, 64, 96, 3))
+    frames = (texture(blur=8) + noise).clip(0, 255).astype(np.uint8)
+    for number, frame in enumerate(frames):
+        save(f"{number}.png", frame)
+    vfx.apply("%d.png", f"good.{suffix}")
+    vfx.apply("%d.png", f"small.{suffix}", quality="small")
+    assert Path(f"small.{suffix}").stat().st_size < 0.6 * Path(f"good.{suffix}").stat().st_size
+    assert ref.psnr(played(f"small.{suffix}")[0][..., :3], frames) > 27
+
+
+def test_small_never_raises_a_jpeg_s_quality_or_blurs_flat_artwork():
+    vfx.apply(save("in.jpg", texture(), quality=30), "out.jpg", quality="small")
+    with Image.open("in.jpg") as before, Image.open("out.jpg") as after:
+        assert after.quantization == before.quantization
+    artwork = texture(blur=3) // 128 * np.uint8(255)
+    vfx.apply(save("in.png", artwork), "out.webp", quality="small")
+    assert np.array_equal(load("out.webp"), artwork)

@@ -1,153 +1,144 @@
-"""Writing GIFs."""
+"""The blocks of GIF files."""
 
 import struct
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Iterable
+from functools import partial
 from typing import BinaryIO
 
-import numpy as np
-from PIL import GifImagePlugin, Image
+from vfx.core import limits
+from vfx.media.image.contents import (
+    COMMENT,
+    ICC,
+    XMP,
+    Block,
+    Contents,
+    Disposal,
+    Patch,
+    Piece,
+    printable,
+    read_at,
+    size_of,
+)
 
-from vfx.core.color import Array
-from vfx.core.frame import Frame
-from vfx.media.convert import Converter
-from vfx.media.image import palettes
-from vfx.media.image.animations import changed_box
-from vfx.media.image.writing import as_picture
-from vfx.media.sink import Request, Sink
-from vfx.media.spool import Spool
-
-_SAMPLE_PIXELS = 60_000  # that the palette is fitted to
-_SAMPLE_FRAMES = 32
-_SHORTEST_DELAY = 2  # hundredths of a second; players slow anything shorter to a tenth
-_LONGEST_DELAY = 65535
-_DISPOSE_KEEP = 1
-_DISPOSE_CLEAR = 2
+_EXTENSION, _IMAGE, _END_MARK = b"!", b",", b";"
+_CONTROL, _COMMENT, _APPLICATION = b"\xf9", b"\xfe", b"\xff"
+_LOOP_APPLICATIONS = (b"NETSCAPE2.0", b"ANIMEXTS1.0")
+_XMP_APPLICATION = b"XMP DataXMP"
+# XMP is stored as plain text. A reader that takes it for sub-blocks slides down this to their end.
+_XMP_RAMP = b"\1" + bytes(range(255, -1, -1)) + b"\0"
+_DISPOSALS = {2: Disposal.CLEAR, 3: Disposal.RESTORE, 4: Disposal.RESTORE}
+_NO_CONTROL = bytes(4)
+_ONE_PIXEL = b"\2\2\x44\1\0"  # the LZW codes of a single index 0
 
 
-class GifSink(Sink):
-    """Writes a GIF with one palette. Frames wait on disk until all their colours are known."""
+def scan(file: BinaryIO) -> Contents:
+    contents = Contents("GIF")
+    screen = read_at(file, 0, 13)
+    width, height, flags = struct.unpack_from("<2HB", screen, 6)
+    contents.canvas = width, height
+    global_table = screen[10:] + file.read(_table_bytes(flags))
+    control = _NO_CONTROL
+    size = size_of(file)
+    file.seek(10 + len(global_table))
+    while (introducer := file.read(1)) != _END_MARK:
+        if not introducer:
+            contents.lacks_end_mark = True
+            break
+        if introducer == _EXTENSION:
+            label = file.read(1)
+            start = file.tell()
+            parts = _sub_blocks(file)
+            if label == _CONTROL:
+                control = b"".join(parts).ljust(4, b"\0")[:4]
+            elif file.tell() == size and contents.patches:
+                contents.damaged.append("last extension")
+            elif parts:
+                _add_extension(contents, label, parts, read_at(file, start, file.tell() - start))
+        elif introducer == _IMAGE:
+            _add_patch(contents, file, global_table, control)
+            control = _NO_CONTROL
+        # Some encoders leave stray bytes between blocks, which players skip.
+    if contents.lacks_end_mark and control != _NO_CONTROL:
+        contents.cut_off = "its last frame is missing"
+    if not contents.patches:
+        raise ValueError("it has no frame")
+    contents.add_appended(file, file.tell())
+    return contents
 
-    def __init__(self, path: Path, request: Request) -> None:
-        super().__init__(path, request)
-        self._converter = Converter()
-        self._spool = Spool(path.parent)
-        self._starts: list[int] = []  # in hundredths of a second
-        self._end = 0
-        self._colors: Array | None = np.zeros(0, "<u4")  # None once they are too many
-        self._has_transparency = False
 
-    def write(self, frame: Frame) -> None:
-        diagnostics = self.request.diagnostics
-        start = round(frame.time * 100)
-        self._end = round((frame.time + frame.duration) * 100)
-        if self._starts and start - self._starts[-1] < _SHORTEST_DELAY:
-            diagnostics.warn("GIF plays at most 50 frames a second, so some were dropped.")
-            return
-        frame = as_picture(frame, self.request, self._converter)
-        pixels = np.array(frame.planes[0])
-        alpha = pixels[..., 3] if frame.alpha else np.uint8(255)
-        if frame.alpha and ((alpha > 0) & (alpha < 255)).any():
-            diagnostics.warn("GIF has no partial transparency, so alpha was cut at half.")
-        pixels[..., 3] = np.where(alpha >= 128, 255, 0)
-        packed = palettes.pack(pixels)
-        if frame.alpha:
-            clear = palettes.is_clear(packed)
-            packed[clear] = 0
-            self._has_transparency |= bool(clear.any())
-        if self._colors is not None:
-            colors = np.union1d(self._colors, packed)
-            self._colors = colors if len(colors) <= palettes.SIZE else None
-        self._starts.append(start)
-        self._spool.append(replace(frame, planes=(pixels,)))
+def _table_bytes(flags: int) -> int:
+    return 3 * 2 ** ((flags & 7) + 1) if flags & 0x80 else 0
 
-    def _sample(self) -> Array:
-        """Return opaque RGB pixels from across the animation."""
-        random = np.random.default_rng(0)
-        numbers = np.unique(np.linspace(0, len(self._spool) - 1, _SAMPLE_FRAMES).astype(int))
-        picks = []
-        for number in numbers:
-            frame_pixels = self._spool[number].planes[0].reshape(-1, 4)
-            picks.append(random.choice(frame_pixels, _SAMPLE_PIXELS // len(numbers)))
-        pixels = np.concatenate(picks)
-        return np.asarray(pixels[pixels[:, 3] >= pixels[:, 3].max(), :3])
 
-    def _source_palette(self) -> Array | None:
-        """Return the source's palette as a GIF holds it: opaque, but for at most one entry."""
-        source = self.request.source.extras.palette
-        if source is None:
-            return None
-        palette = np.array(source)
-        palette[:, 3] = 255
-        clearest = source[:, 3].argmin()
-        if source[clearest, 3] < 128:
-            palette[clearest, 3] = 0
-        return palette
+def _sub_blocks(file: BinaryIO) -> list[bytes]:
+    parts = []
+    while length := int.from_bytes(file.read(1)):
+        parts.append(file.read(length))
+    return parts
 
-    def finish(self) -> None:
-        palette = None
-        fitted = None
-        if self._colors is not None:
-            palette = palettes.exact_palette(self._colors, self._source_palette())
-        if palette is None:
-            fitted = palettes.FittedPalette(self._sample())
-            palette = fitted.palette
-            self.request.diagnostics.note("The colours were fitted to one palette of 255.")
-        clear_entries = np.flatnonzero(palettes.is_clear(palette))
-        clear_index = int(clear_entries[0]) if len(clear_entries) else None
-        ends = [*self._starts[1:], max(self._end, self._starts[-1] + _SHORTEST_DELAY)]
-        with self.path.open("wb") as file:
-            previous = None
-            for number, (start, end) in enumerate(zip(self._starts, ends, strict=True)):
-                pixels = self._spool[number].planes[0]
-                if fitted:
-                    indexes = fitted.indexes(pixels)
-                else:
-                    indexes = palettes.indexes_of(palettes.pack(pixels), palette)
-                if number == 0:
-                    self._write_header(file, indexes, palette, clear_index)
-                delay = min(end - start, _LONGEST_DELAY)
-                self._write_frame(file, indexes, previous, delay, clear_index)
-                if not self._has_transparency:  # else each frame is cleared, and drawn whole
-                    previous = indexes
-            file.write(b";")
 
-    def _write_header(
-        self, file: BinaryIO, indexes: Array, palette: Array, clear_index: int | None
-    ) -> None:
-        height, width = indexes.shape
-        bits = max((len(palette) - 1).bit_length(), 1)
-        flags = 0xF0 | (bits - 1)  # a global table of 2**bits colours of 8 bits
-        background = (clear_index or 0) if self._has_transparency else 0
-        table = palette.view(np.uint8).reshape(-1, 4)[:, :3].tobytes()
-        file.write(b"GIF89a" + struct.pack("<2H3B", width, height, flags, background, 0))
-        file.write(table.ljust(3 * 2**bits, b"\0"))
-        plays = self.request.source.plays
-        if plays != 1 and len(self._starts) > 1:
-            repeats = min(max(plays - 1, 0), 65535)
-            file.write(b"!\xff\x0bNETSCAPE2.0\x03\x01" + struct.pack("<H", repeats) + b"\0")
+def _add_extension(contents: Contents, label: bytes, parts: list[bytes], stored: bytes) -> None:
+    application = parts[0] if label == _APPLICATION else b""
+    data = b"".join(parts[1:])
+    if label == _COMMENT:
+        contents.blocks.append(Block(COMMENT, b"".join(parts)))
+    elif application in _LOOP_APPLICATIONS:
+        if data.startswith(b"\1"):
+            repeats = int.from_bytes(data[1:3], "little")
+            contents.plays = repeats + 1 if repeats else 0
+    elif application == _XMP_APPLICATION:
+        packet = stored[1 + len(application) :].partition(_XMP_RAMP[:3])[0]
+        contents.blocks.append(Block(XMP, packet))
+    elif application == b"ICCRGBG1012":
+        contents.blocks.append(Block(ICC, data))
+    elif application != b"ImageMagick":  # which only restates the usual gamma
+        name = f'"{printable(application)}"' if application else f"0x{label.hex()}"
+        contents.blocks.append(Block(f"{name} extension"))
 
-    def _write_frame(
-        self,
-        file: BinaryIO,
-        indexes: Array,
-        previous: Array | None,
-        delay: int,
-        clear_index: int | None,
-    ) -> None:
-        """Write a whole frame or, given the `previous` one, just what differs from that."""
-        left = top = 0
-        if previous is not None:
-            changed = indexes != previous
-            left, top, right, bottom = changed_box(changed)
-            if clear_index is not None:
-                indexes = np.where(changed, indexes, np.uint8(clear_index))
-            indexes = indexes[top:bottom, left:right]
-        disposal = _DISPOSE_CLEAR if self._has_transparency else _DISPOSE_KEEP
-        options = {"duration": 10 * delay, "disposal": disposal}
-        if clear_index is not None and (self._has_transparency or previous is not None):
-            options["transparency"] = clear_index
-        file.writelines(GifImagePlugin.getdata(Image.fromarray(indexes), (left, top), **options))
 
-    def close(self) -> None:
-        self._spool.close()
+def _add_patch(contents: Contents, file: BinaryIO, global_table: bytes, control: bytes) -> None:
+    descriptor = file.read(9)
+    if len(descriptor) < 9:
+        contents.cut_off = "its last frame is missing"
+        return
+    left, top, width, height, flags = struct.unpack("<4HB", descriptor)
+    limits.check_size(width, height, "A frame of the GIF")
+    start = file.tell()
+    file.read(_table_bytes(flags) + 1)  # its own palette, and the size of its codes
+    _sub_blocks(file)
+    if not all(contents.canvas):
+        contents.canvas = left + width, top + height
+    control_flags, delay = struct.unpack_from("<BH", control)
+    disposal = _DISPOSALS.get((control_flags >> 2) & 7, Disposal.KEEP)
+    milliseconds = 10 * delay if delay > 1 else 0  # players slow the shortest delays down
+    pieces: list[Piece] = [range(start, file.tell())]
+    if not (width and height):  # it is only a delay, for which one clear pixel stands in
+        control = b"\1\0\0\0"
+        descriptor = struct.pack("<4HB", 0, 0, 1, 1, 0)
+        pieces = [_ONE_PIXEL]
+        disposal = Disposal.KEEP
+    as_still = partial(_as_still, global_table, control, descriptor)
+    contents.patches.append(Patch(left, top, milliseconds, True, disposal, pieces, as_still))
+
+
+def _as_still(global_table: bytes, control: bytes, descriptor: bytes, data: bytes) -> bytes:
+    screen = b"GIF89a" + descriptor[4:8] + global_table
+    at_origin = _IMAGE + bytes(4) + descriptor[4:]
+    return screen + _extension(_CONTROL, control) + at_origin + data
+
+
+def _extension(label: bytes, data: bytes) -> bytes:
+    parts = (data[start : start + 255] for start in range(0, len(data), 255))
+    return _EXTENSION + label + b"".join(bytes([len(part)]) + part for part in parts) + b"\0"
+
+
+def extensions(blocks: Iterable[Block]) -> bytes:
+    """Return the stored form of those blocks that a GIF can hold."""
+    stored = b""
+    for block in blocks:
+        if block.name == COMMENT and block.data:
+            stored += _extension(_COMMENT, block.data)
+        elif block.name == XMP and b"\0" not in block.data.rstrip(b"\0"):
+            header = _extension(_APPLICATION, _XMP_APPLICATION)[:-1]
+            stored += header + block.data.rstrip(b"\0") + _XMP_RAMP
+    return stored

@@ -58,13 +58,13 @@ def indexed(indexes: Array, palette: Array) -> Image.Image:
 class FittedPalette:
     """One palette and a fixed dither for a whole animation, so that still parts never flicker."""
 
-    def __init__(self, sample: Array) -> None:
-        """`sample` is N×3 pixels from across the animation."""
+    def __init__(self, sample: Array, count: int, dithers: bool) -> None:
+        """Fit `count` colours to N×3 pixels from across the animation, and add a clear one."""
         import cv2
 
         # The cuts give small bright things a colour; k-means then evens out the gradients.
         strip = Image.fromarray(sample[None])
-        labels = np.asarray(strip.quantize(SIZE - 1, Image.Quantize.MAXCOVERAGE, kmeans=0))
+        labels = np.asarray(strip.quantize(count, Image.Quantize.MAXCOVERAGE, kmeans=0))
         labels = np.unique(labels, return_inverse=True)[1].astype(np.int32).reshape(-1, 1)
         stop = (cv2.TERM_CRITERIA_MAX_ITER, 8, 0)
         error, _, centers = cv2.kmeans(
@@ -80,7 +80,8 @@ class FittedPalette:
         self.palette = np.append(pack(opaque), np.uint32(0))
         self._palette_image = Image.new("P", (1, 1))
         self._palette_image.putpalette(colors.tobytes())
-        self._dither_strength = float(np.clip(2 * np.sqrt(error / len(sample)), 4, 14))
+        typical_error = np.sqrt(error / len(sample))
+        self._dither_strength = float(np.clip(2 * typical_error, 4, 14)) if dithers else 0
 
     def indexes(self, pixels: Array) -> Array:
         height, width = pixels.shape[:2]

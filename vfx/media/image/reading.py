@@ -1,240 +1,169 @@
-"""Reading pictures and animations."""
+"""Reading a picture's file as a source."""
 
-import struct
-import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from fractions import Fraction
-from itertools import accumulate
+from functools import partial
 from pathlib import Path
-from statistics import median_low
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import Image, UnidentifiedImageError
 
-from vfx.core import limits
-from vfx.core.color import Array, ColorSpace
+from vfx.core import files, limits
+from vfx.core.color import Array
 from vfx.core.errors import Diagnostics, MediaError, UsageError
-from vfx.core.frame import Frame, Geometry, Orientation
-from vfx.media.image import deep
-from vfx.media.source import Extras, Frames, NotThisKind, Source, damaged, timed
-from vfx.values.times import Clock
+from vfx.core.frame import Frame, Geometry
+from vfx.media.image import colors, decoding, exif, metadata, scanning
+from vfx.media.image.contents import MORE_PICTURES, Block, Contents, find, join
+from vfx.media.image.decoding import Decoded
+from vfx.media.source import Extras, NotThisKind, Source, damaged
 
-# Pillow knows more, but some of those run other programs.
-_FORMATS = ("JPEG", "PNG", "GIF", "BMP", "PPM", "WEBP", "TIFF", "AVIF", "QOI", "TGA")
-ORIENTATIONS = {
-    1: Orientation(),
-    2: Orientation(flip_x=True),
-    3: Orientation(flip_x=True, flip_y=True),
-    4: Orientation(flip_y=True),
-    5: Orientation(swap=True),
-    6: Orientation(swap=True, flip_x=True),
-    7: Orientation(swap=True, flip_x=True, flip_y=True),
-    8: Orientation(swap=True, flip_y=True),
-}
-_FAULTS = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, IndexError, struct.error)
+
+class PictureSource(Source):
+    """A still picture with its file's metadata, and the base of animations and sequences."""
+
+    def __init__(self, path: Path, first: Frame, extras: Extras, blocks: Sequence[Block]) -> None:
+        super().__init__(path, first, extras)
+        self.color_blocks = [block for block in blocks if block.name in colors.COLOR_BLOCKS]
+        self.blocks = [block for block in blocks if block.name not in colors.COLOR_BLOCKS]
+
+    def blocks_at(self, time: Fraction) -> list[Block]:
+        """Return the metadata, but for colour, of the picture that shows at a time."""
+        return self.blocks
+
+    def later_blocks(self) -> list[Block]:
+        """Return the kinds of metadata that only pictures after the first were found to hold."""
+        return []
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
-    try:
-        with path.open("rb") as file:
-            head = file.read(32)
-            heif = (
-                head[4:8] == b"ftyp"
-                and b"avi" not in head
-                and any(brand in head for brand in (b"hei", b"mif1"))
-            )
-            if heif:
-                deep.register_heif()
-            formats = (
-                ("HEIF",) if heif else _FORMATS[: None if path.suffix.lower() == ".tga" else -1]
-            )
-            with warnings.catch_warnings(action="ignore"):
-                image = Image.open(file, formats=formats)
-            with image:
-                limits.check_size(*image.size, str(path))
-                yield image
-    except UnidentifiedImageError:
-        raise NotThisKind from None
-    except Image.DecompressionBombError:
-        raise UsageError(
-            f"{path} is past the limit of {limits.PIXELS // 10**6} megapixels. Use a smaller picture."
-        ) from None
-    except PermissionError as error:
-        raise MediaError(f"{path} cannot be read: {error.strerror}.") from error
-    except _FAULTS as error:
-        raise MediaError(f"{path} is cut off or damaged: {error}.") from error
+def opened(path: Path, stamp: files.Stamp | None) -> Iterator[BinaryIO]:
+    """Open a picture's file, and turn whatever goes wrong in reading it into vfx's own errors."""
+    with files.unchanged(path, stamp), files.reading(path), path.open("rb") as file:
+        try:
+            yield file
+        except Image.DecompressionBombError:
+            raise UsageError(
+                f"{path} is past the limit of {limits.PIXELS // 10**6} megapixels. "
+                "Use a smaller picture."
+            ) from None
+        except UnidentifiedImageError:
+            raise NotThisKind from None
+        except decoding.FAULTS as error:
+            raise MediaError(f"{path} is cut off or damaged: {error}.") from error
 
 
-def open_picture(path: Path, diagnostics: Diagnostics, salvage: bool, as_data: bool) -> Source:
-    if deep.is_exr(path):
-        pixels, mode, depth = deep.read_exr(path, as_data)
-        alpha = mode == "RGBA" and bool(pixels[..., 3].min() < 1)
-        return Source(path, replace(Frame.of(pixels), alpha=alpha), Extras("EXR", mode, depth))
-    with _opened(path) as image, warnings.catch_warnings(action="ignore"):
-        if image.format in ("GIF", "PNG", "WEBP", "AVIF") and getattr(image, "is_animated", False):
-            return Animation(path, image, diagnostics, salvage)
-        if getattr(image, "n_frames", 1) > 1:
-            diagnostics.warn(
-                f"{path} holds more pictures, such as pages or a gain map. Only the first is kept."
-            )
-        found = deep.read(path, image)
-        if not found:
-            _load(path, image, diagnostics, salvage)
-        if image.format == "GIF":
-            _check_trailer(path, diagnostics, salvage)
-        pixels, depth = found or (_pixels(image), 8)
-        orientation = ORIENTATIONS.get(
-            image.getexif().get(ExifTags.Base.Orientation, 1), Orientation()
-        )
-        extras = _extras(path, image, depth)
-        frame = _frame(pixels, extras.icc, image.has_transparency_data, orientation)
-        transfer, primaries = (2, 2) if extras.icc else deep.signal_of(path, image)
-        color = replace(frame.color, transfer=transfer, primaries=primaries)
-        return Source(path, replace(frame, color=color), extras)
+def open_picture(
+    path: Path, diagnostics: Diagnostics, salvage: bool, as_data: bool
+) -> PictureSource:
+    """Open a still picture or an animation. Raises NotThisKind for any other file."""
+    stamp = files.stamp_of(path)
+    on_damage = partial(damaged, path, salvage=salvage, diagnostics=diagnostics)
+    with opened(path, stamp) as file:
+        format = scanning.identify(file, path.suffix)
+        if format is None:
+            raise NotThisKind
+        contents = scanning.scan(file, format)
+        data = b"" if contents.patches else join(file, contents.pieces)
+        if format == "JPEG" and contents.lacks_end_mark:
+            data = _with_end_mark(data, contents, str(path))
+        if contents.cut_off:
+            on_damage(contents.cut_off)
+        contents.blocks = metadata.sound_blocks(contents, path, diagnostics)
+        if contents.patches or format == "AVIF":
+            from vfx.media.image.animation_reading import open_animation
+
+            if source := open_animation(path, stamp, file, contents, diagnostics, on_damage):
+                return source
+        if format == "EXR":
+            decoded = decoding.decode_exr(data, str(path), as_data)
+        else:
+            decoded = decoding.decode(data, contents, str(path), on_damage)
+        if format == "HEIF" and getattr(decoded.image, "n_frames", 1) > 1:
+            contents.blocks.append(Block(MORE_PICTURES))
+        return PictureSource(path, *described(decoded, contents), contents.blocks)
 
 
-def _load(path: Path, image: Image.Image, diagnostics: Diagnostics, salvage: bool) -> None:
-    try:
-        image.load()
-    except OSError as error:
-        damaged(path, str(error), salvage, diagnostics)
-        image.tile = []  # type: ignore[attr-defined]  # keep the rows that were decoded
+def _with_end_mark(data: bytes, contents: Contents, name: str) -> bytes:
+    """Close a JPEG that has no end mark, and record in `contents` whether it is cut off.
+
+    The decoder fills a cut-off picture in silently. Only a whole one looks the same whatever
+    follows its data.
+    """
+    from vfx.media.image.jpeg import END_MARK
+
+    data = data.removesuffix(b"\xff")
+    noise = bytes(range(37, 250, 7))
+    restart_marks = (bytes([0xFF, 0xD0 + number]) for number in range(8))
+    filler = noise + noise.join(restart_marks) + noise
+    closed, filled = (
+        decoding.open_image(data + ending + END_MARK, "JPEG", name).tobytes()
+        for ending in (b"", filler)
+    )
+    if closed != filled:
+        contents.cut_off = "its pixels end early"
+    return data + END_MARK
 
 
-def _check_trailer(path: Path, diagnostics: Diagnostics, salvage: bool) -> None:
-    with path.open("rb") as file:
-        file.seek(max(path.stat().st_size - 1024, 0))
-        if b"\0;" not in file.read().rstrip(b"\0\r\n ")[-2:]:
-            damaged(path, "it has no end mark", salvage, diagnostics)
+def described(decoded: Decoded, contents: Contents) -> tuple[Frame, Extras]:
+    """Return decoded pixels as a frame with its colour and orientation, and their extras."""
+    pixels = decoded.pixels
+    if find(contents.blocks, "cICP").endswith(b"\0"):
+        pixels = _at_full_range(pixels)
+        contents.blocks = [_full_range_block(block) for block in contents.blocks]
+    color, icc = colors.describe(contents.blocks, 8 * pixels.itemsize)
+    orientation = exif.ORIENTATIONS.get(_orientation(decoded, contents), exif.ORIENTATIONS[1])
+    height, width = pixels.shape[:2]
+    geometry = Geometry.of(height / width if orientation.swap else width / height, orientation)
+    is_transparent = decoded.has_alpha and bool(pixels[..., 3].min() < color.peak)
+    image = decoded.image
+    extras = Extras(
+        contents.format,
+        decoded.mode,
+        decoded.depth,
+        icc,
+        palette=_palette(image) if image and image.mode == "P" else None,
+        original=image if decoded.mode in ("P", "CMYK") else None,
+        options=_encoder_options(image, contents),
+    )
+    return Frame((pixels,), color, geometry, is_transparent), extras
 
 
-def _pixels(image: Image.Image) -> Array:
-    """H×W×4."""
-    if image.mode == "CMYK" and image.info.get("icc_profile"):
-        from vfx.media.profiles import transform
-
-        to_srgb = transform(image.info["icc_profile"], "CMYK", to_srgb=True)
-        image = to_srgb.apply(image) if to_srgb else image
-    if image.mode != "RGBA" and (image.mode != "RGB" or image.has_transparency_data):
-        image = image.convert("RGBA")
-    raw = image.tobytes("raw", "RGBX" if image.mode == "RGB" else "RGBA")
-    return np.frombuffer(raw, np.uint8).reshape(image.height, image.width, 4)
+def _at_full_range(pixels: Array) -> Array:
+    peak = np.iinfo(pixels.dtype).max
+    step = (peak + 1) / 256
+    stretched = np.rint((pixels[..., :3] - 16 * step) * (peak / (219 * step))).clip(0, peak)
+    return np.dstack([stretched.astype(pixels.dtype), pixels[..., 3]])
 
 
-def _frame(pixels: Array, icc: bytes | None, alpha: bool, orientation: Orientation) -> Frame:
-    color = ColorSpace(depth=8 * pixels.itemsize)
-    if icc:
-        from vfx.media.profiles import Profile
-
-        color = replace(color, from_srgb=Profile.of(icc))
-    aspect = pixels.shape[1] / len(pixels)
-    geometry = Geometry.of(1 / aspect if orientation.swap else aspect, orientation)
-    return Frame((pixels,), color, geometry, alpha and bool(pixels[..., 3].min() < color.peak))
+def _full_range_block(block: Block) -> Block:
+    return block._replace(data=block.data[:3] + b"\1") if block.name == "cICP" else block
 
 
-def _extras(path: Path, image: Image.Image, depth: int) -> Extras:
-    info, format = image.info, "JPEG" if image.format == "MPO" else image.format or ""
-    options: dict[str, Any] = {}
-    palette = None
-    if image.mode == "P":
-        strip = image.crop((0, 0, len(image.getpalette() or ()) // 3, 1))
-        strip.frombytes(bytes(range(strip.width)))
-        palette = np.asarray(strip.convert("RGBA"))[0]
-    if format == "JPEG":
+def _orientation(decoded: Decoded, contents: Contents) -> int:
+    if contents.format in ("TIFF", "HEIF"):  # their decoders apply it
+        return 1
+    if contents.format == "AVIF" and decoded.image:  # Pillow gives its own boxes as an EXIF tag
+        return int(decoded.image.getexif().get(exif.ORIENTATION, 1))
+    return metadata.orientation_of(contents.blocks)
+
+
+def _palette(image: Image.Image) -> Array:
+    """Return an indexed image's palette as RGBA rows."""
+    strip = image.crop((0, 0, len(image.getpalette() or ()) // 3, 1))
+    strip.frombytes(bytes(range(strip.width)))
+    return np.asarray(strip.convert("RGBA")).reshape(-1, 4)
+
+
+def _encoder_options(image: Image.Image | None, contents: Contents) -> dict[str, Any]:
+    """Return the options with which Pillow would encode a picture as its source was."""
+    if contents.format == "JPEG" and image:
         from PIL.JpegImagePlugin import get_sampling
 
-        tables = getattr(image, "quantization", None)
-        options = {
-            "qtables": tables,
+        return {
+            "qtables": getattr(image, "quantization", None),
             "subsampling": max(get_sampling(image), 0),
-            "progressive": "progressive" in info,
+            "progressive": "progressive" in image.info,
         }
-    elif format == "PNG":
-        options = {"pnginfo": _png_chunks(image)}
-    elif format == "WEBP":
-        options = {"lossless": b"VP8L" in deep.head_of(path)}
-    exif = image.getexif()
-    if format == "TIFF":  # its own structure is among its tags
-        exif = deep.descriptive(exif)
-    shared = {name: info[name] for name in ("dpi", "xmp") if info.get(name)}
-    original = image.copy() if image.mode in ("P", "CMYK") else None
-    return Extras(
-        format,
-        image.mode,
-        depth,
-        info.get("icc_profile"),
-        exif.tobytes() if exif else None,
-        palette,
-        original,
-        options,
-        shared,
-    )
-
-
-def _png_chunks(image: Image.Image) -> Any:
-    from PIL.PngImagePlugin import PngInfo
-
-    chunks, info = PngInfo(), image.info
-    for name, value in info.items():
-        if isinstance(name, str) and isinstance(value, str) and not name.startswith("Raw profile"):
-            chunks.add_text(name, value)
-    for name, chunk in (("gamma", b"gAMA"), ("chromaticity", b"cHRM")):
-        if name in info:
-            chunks.add(chunk, np.rint(np.multiply(info[name], 100_000)).astype(">u4").tobytes())
-    if "srgb" in info:
-        chunks.add(b"sRGB", bytes([info["srgb"]]))
-    return chunks
-
-
-class Animation(Source):
-    """A GIF, APNG or WebP, whose every frame has a delay of its own."""
-
-    still = False
-    path: Path
-
-    def __init__(
-        self, path: Path, image: Image.Image, diagnostics: Diagnostics, salvage: bool
-    ) -> None:
-        extras = _extras(path, image, 8)
-        self._skip = int(bool(image.info.get("default_image")))  # an APNG's poster is no frame
-        loop = image.info.get("loop")
-        # A GIF counts its repeats, and the others their plays.
-        self.plays = 1 if loop is None else loop + (image.format == "GIF" and loop > 0)
-        delays, self._alpha = [], False
-        try:
-            for number in range(self._skip, getattr(image, "n_frames", 1)):
-                image.seek(number)
-                image.load()
-                self._alpha = self._alpha or (
-                    image.has_transparency_data and _pixels(image)[..., 3].min() < 255
-                )
-                delay = image.info.get("duration") or 0
-                hurried = delay <= (10 if image.format == "GIF" else 0)  # players slow these down
-                delays.append(Fraction(100 if hurried else delay).limit_denominator(1000) / 1000)
-        except _FAULTS as error:
-            damaged(path, str(error), salvage and bool(delays), diagnostics)
-        if image.format == "GIF":
-            _check_trailer(path, diagnostics, salvage)
-        self._icc, self.path, self.codec = extras.icc, path, extras.format
-        tick = Fraction(1, int(np.lcm.reduce([delay.denominator for delay in set(delays)])))
-        tick = max(tick, Fraction(1, 90_000))
-        *ticks, end = accumulate((max(round(delay / tick), 1) for delay in delays), initial=0)
-        clock = self.clock = Clock(1 / median_low(delays), end * tick, ticks, tick)
-        frames = self.frames()
-        super().__init__(path, next(frames), replace(extras, original=None))
-        frames.close()
-        self.clock = clock
-
-    def frames(self, start: Fraction = Fraction(0)) -> Frames:
-        with _opened(self.path) as image:
-            for number in range(
-                min(int(self.clock.frame_at(start)), len(self.clock.ticks) - 1),
-                len(self.clock.ticks),
-            ):
-                image.seek(number + self._skip)
-                frame = _frame(_pixels(image), self._icc, False, Orientation())
-                yield timed(replace(frame, alpha=bool(self._alpha)), self.clock, number)
+    return {"lossless": True} if contents.lossless else {}

@@ -1,162 +1,227 @@
 """Writing still pictures."""
 
-import re
-from io import BytesIO
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from PIL import ExifTags, Image
+from PIL import Image
 
-from vfx.core.color import Array
+from vfx.core.color import ColorSpace
 from vfx.core.errors import MediaError, UsageError
 from vfx.core.frame import Frame
 from vfx.core.reshape import transparent
 from vfx.media.convert import Converter, is_bright
-from vfx.media.image import deep, palettes
-from vfx.media.image.reading import ORIENTATIONS
+from vfx.media.image import encoding, exif, metadata, palettes
+from vfx.media.image.colors import space_of
+from vfx.media.image.contents import EXIF, ICC, RESOLUTION, XMP, Block, dpi_of, find
+from vfx.media.image.reading import PictureSource
 from vfx.media.sink import Request, Sink
 
-_QUALITY = {"JPEG": 95, "WEBP": 95, "AVIF": 90, "HEIF": 70}
-_DRAFT = 70
+_GREY_MODES = ("1", "L", "LA", "I;16", "I;16B")
+_JPEG_EXIF_BYTES = 65533
 
 
 def as_picture(frame: Frame, request: Request, converter: Converter) -> Frame:
-    """RGB that the format can hold, with what that loses reported."""
+    """Return a frame as RGB that the format can hold, and report what that loses."""
     format = request.format
     color = frame.color
-    lost = []
-    frame = (
-        request.squared(frame) if format.rotates and request.source.still else request.shown(frame)
-    )
+    keeps_rotation = format.rotates and request.source.still
+    frame = request.squared(frame) if keeps_rotation else request.shown(frame)
     depth = 16 if color.depth > 8 and format.depth > 8 else 8
-    if is_bright(frame):
-        lost.append("HDR was tone-mapped to standard range")
-    elif format.depth < min(color.depth, request.source.extras.depth if not color.yuv else 16):
-        lost.append(f"Deep colour was reduced to {format.depth}-bit")
-    if request.quality == "lossless" and (lost or color.yuv):
-        why = lost[0] if lost else "YUV would be rounded to RGB"
+    keeps_colors = _is_png_to_png(request) or bool(color.from_srgb and format.profile)
+    keeps_colors = keeps_colors and color.depth < 32
+    source_depth = color.depth if color.yuv else min(color.depth, request.source.extras.depth)
+    loss = ""
+    if is_bright(frame) and not keeps_colors:
+        loss = "HDR was tone-mapped to standard range"
+    elif format.depth < source_depth:
+        loss = f"Deep colour was reduced to {format.depth}-bit"
+    if request.quality == "lossless" and (loss or color.yuv):
+        why = loss or "YUV would be rounded to RGB"
         raise UsageError(f"--quality lossless is refused: {why}. Write a .mkv, .png or .exr.")
-    for loss in lost:
+    if loss:
         request.diagnostics.warn(f"{loss}.")
-    keeps = color.from_srgb and format.profile and color.depth < 32
-    frame = converter.as_rgb(frame, depth) if keeps else converter.as_srgb(frame, depth)
+    if keeps_colors:
+        frame = converter.as_rgb(frame, depth)
+    else:
+        frame = converter.as_srgb(_without_profile(frame), depth)
     return frame if format.alpha else request.opaque(frame)
 
 
-def metadata(frame: Frame, request: Request, space: bytes = b"RGB ") -> dict[str, Any]:
-    """Pillow's options for all that the source held beside its pixels."""
-    extras, format = request.source.extras, request.format
-    options: dict[str, Any] = dict(extras.options if extras.format == format.name else {})
-    if not format.profile:
-        if extras.exif:
-            request.diagnostics.warn(f"{format.name} cannot carry the EXIF data.")
-        return options
-    options |= extras.shared
-    if "xmp" in options and not format.rotates:  # its orientation has been applied
-        options["xmp"] = re.sub(rb'(tiff:Orientation(?:="|>))\d', rb"\g<1>1", bytes(options["xmp"]))
-    if extras.icc and extras.icc[16:20] == space:
-        options["icc_profile"] = extras.icc
-    exif = Image.Exif()
-    exif.load(extras.exif or b"")
-    tag = next(tag for tag, way in ORIENTATIONS.items() if way == frame.geometry.orientation)
-    if tag > 1 or ExifTags.Base.Orientation in exif:
-        exif[ExifTags.Base.Orientation] = tag
-    if exif:
-        options["exif"] = exif.tobytes()
-    return options
+def _is_png_to_png(request: Request) -> bool:
+    return request.format.name == request.source.extras.format == "PNG"
 
 
-def encode_picture(frame: Frame, request: Request, converter: Converter) -> bytes | memoryview:
-    format, extras = request.format.name, request.source.extras
-    if format == "EXR":
-        frame = request.shown(frame)
-        mode = "RGBA" if frame.alpha else extras.mode if extras.format == "EXR" else "RGB"
-        return deep.encode_exr(converter.as_linear(frame), mode, 32 if extras.depth == 32 else 16)
-    frame = as_picture(frame, request, converter)
-    pixels = frame.planes[0]
-    alpha = frame.alpha or (request.format.alpha and extras.mode.endswith("A"))
-    grey = (
-        extras.mode in ("1", "L", "LA", "I;16", "I;16B")
-        and not frame.color.from_srgb
-        and format != "WEBP"
+def _without_profile(frame: Frame) -> Frame:
+    """Convert a frame that has a profile to sRGB, at its full depth where the profile allows."""
+    if frame.color.from_srgb is None:
+        return frame
+    from vfx.media.profiles import CurveProfile
+
+    profile = frame.color.from_srgb
+    if not isinstance(profile, CurveProfile) or frame.color.depth == 32:
+        return frame
+    pixels = profile.to_srgb(frame.planes[0])
+    return replace(frame, planes=(pixels,), color=ColorSpace(depth=frame.color.depth))
+
+
+def source_blocks(request: Request, frame: Frame | None = None) -> list[Block]:
+    """Return the metadata to write: that of one frame's picture, or else of the whole source."""
+    source = request.source
+    if not isinstance(source, PictureSource):
+        return []
+    if frame is None:
+        return metadata.to_carry([*source.blocks, *source.later_blocks()], request)
+    return metadata.to_carry(source.blocks_at(request.start + frame.time), request)
+
+
+def stored_blocks(
+    blocks: Sequence[Block], frame: Frame, request: Request, space: bytes
+) -> list[Block]:
+    """Return metadata that is true of a frame from `as_picture`, in the colour model `space`."""
+    orientation = next(
+        number for number, each in exif.ORIENTATIONS.items() if each == frame.geometry.orientation
     )
-    grey = grey and bool((pixels[..., :1] == pixels[..., 1:3]).all())
-    cmyk = extras.mode == "CMYK" and format in ("JPEG", "TIFF") and not alpha
-    options = metadata(frame, request, b"CMYK" if cmyk else b"GRAY" if grey else b"RGB ")
-    _set_quality(options, request)
-    try:
-        if pixels.dtype == np.uint16 or (alpha and format == "BMP"):
-            channels = pixels[..., : 4 if alpha else 1 if grey else 3]
-            depth = min(max(extras.depth, 10), request.format.depth)
-            return deep.encode(channels, format, depth, options)
-        image = _indexed(frame, request) or _image(pixels, alpha, format)
-        if grey or cmyk:
-            image = _as_cmyk(image, request) if cmyk else image.convert("LA" if alpha else "L")
-        if format == "HEIF":
-            deep.register_heif()
-        buffer = BytesIO()
-        image.save(buffer, format, **options)
-    except (OSError, ValueError, RuntimeError) as error:
-        raise MediaError(f"The picture could not be encoded as {format}: {error}.") from error
-    return buffer.getbuffer()
+    stored = _color_blocks(request, space)
+    for block in blocks:
+        if block.name == XMP and orientation == 1:
+            from vfx.media.image import xmp
+
+            stored.append(block._replace(data=xmp.upright(block.data)))
+        elif block.name != EXIF:
+            stored.append(block)
+    if data := _exif_data(blocks, orientation, request):
+        stored.append(Block(EXIF, data))
+    return stored
 
 
-def _set_quality(options: dict[str, Any], request: Request) -> None:
-    format, draft = request.format.name, request.quality == "draft"
-    if draft:
-        options.pop("qtables", None)
-    if format in _QUALITY and "qtables" not in options:
-        options["quality"] = _DRAFT if draft else _QUALITY[format]
-    if format == "JPEG":
-        options.setdefault("subsampling", 0)
-    elif format == "WEBP":
-        # For a lossless one, quality is effort: the default's takes five times as long.
-        exact = {"lossless": True, "exact": True, "method": 1, "quality": 25}
-        options |= exact if is_lossless(request) else {"lossless": False}
-    elif format == "TIFF":
-        options["compression"] = "raw" if "exif" in options else "tiff_adobe_deflate"
-    elif format == "PNG":
-        options["compress_level"] = 1 if draft else 3
-    elif format == "HEIF":
-        options["enc_params"] = {"preset": "superfast"}
-    elif format == "AVIF":
-        options["speed"] = 8
+def _color_blocks(request: Request, space: bytes) -> list[Block]:
+    source = request.source
+    if not (isinstance(source, PictureSource) and request.format.profile):
+        return []
+    own_profile = find(source.color_blocks, ICC)
+    profiles = [source.extras.icc or b""]
+    chunks = []
+    if _is_png_to_png(request):
+        chunks = [block for block in source.color_blocks if block.name != ICC]
+        if not own_profile:
+            return chunks
+    if _is_png_to_png(request) or not find(source.color_blocks, "cICP"):
+        profiles.insert(0, own_profile)
+    fitting = [Block(ICC, profile) for profile in profiles if space_of(profile) == space]
+    return chunks + fitting[:1]
 
 
-def is_lossless(request: Request) -> bool:
-    """For WebP: a source that had no loss, and is not a photograph's or a camera's, gets none."""
+def _exif_data(blocks: Sequence[Block], orientation: int, request: Request) -> bytes:
+    data = find(blocks, EXIF)
+    format = request.format.name
+    has_resolution = any(block.name == RESOLUTION and not block.minor for block in blocks)
+    needs_resolution = has_resolution and format in ("WEBP", "AVIF", "HEIF")
+    if not request.format.profile or not (data or orientation > 1 or needs_resolution):
+        return b""
+    tags, endian = exif.parse(data)
+    if orientation > 1 or exif.ORIENTATION in tags:
+        tags[exif.ORIENTATION] = orientation
+    if needs_resolution:
+        exif.set_dpi(tags, dpi_of(blocks))
+    if format == "JPEG" and len(data) > _JPEG_EXIF_BYTES - 100:
+        for tag in exif.shrink(tags, endian, _JPEG_EXIF_BYTES):
+            request.diagnostics.warn(f"The EXIF tag {exif.name_of(tag)} is too large for a JPEG.")
+    return exif.dump(tags, endian)
+
+
+def encode_picture(
+    frame: Frame, request: Request, converter: Converter, blocks: Sequence[Block]
+) -> bytes:
+    """Return a file of one frame, as near to the source's own mode as it still fits."""
+    format = request.format.name
     extras = request.source.extras
-    drawn = extras.options.get("lossless") or extras.format in ("PNG", "GIF", "TGA", "BMP")
-    return request.quality == "lossless" or bool(drawn and request.quality != "draft")
+    if format == "EXR":
+        return _encode_exr(request.shown(frame), request, converter, blocks)
+    frame = as_picture(frame, request, converter)
+    has_alpha = frame.alpha or (request.format.alpha and extras.mode.endswith("A"))
+    is_grey = _stays_grey(frame, request)
+    is_cmyk = extras.mode == "CMYK" and format in ("JPEG", "TIFF") and not has_alpha
+    space = b"CMYK" if is_cmyk else b"GRAY" if is_grey else b"RGB"
+    pixels = frame.planes[0]
+    if has_alpha and not frame.alpha:
+        pixels = frame.with_alpha().planes[0]
+    if pixels.dtype == np.uint16 or (has_alpha and format == "BMP"):
+        channels = 4 if has_alpha else 1 if is_grey else 3
+        stored = stored_blocks(blocks, frame, request, b"GRAY" if channels == 1 else b"RGB")
+        return encode(pixels[..., :channels], request, stored)
+    image = _indexed(frame, request) or encoding.as_image(pixels, has_alpha, format)
+    if is_cmyk:
+        image = _as_cmyk(image, request)
+    elif is_grey:
+        image = image.convert("LA" if has_alpha else "L")
+    return encode(image, request, stored_blocks(blocks, frame, request, space))
 
 
-def _image(pixels: Array, alpha: bool, format: str) -> Image.Image:
-    mode = "RGBA" if alpha else "RGBX"
-    image = Image.frombuffer(
-        mode, pixels.shape[1::-1], np.ascontiguousarray(pixels), "raw", mode, 0, 1
-    )
-    return image if alpha or format == "JPEG" else image.convert("RGB")
+def encode(picture: encoding.Picture, request: Request, blocks: Sequence[Block]) -> bytes:
+    """Return a file of a picture. If its encoder refuses the metadata, only colour is kept."""
+    try:
+        return encoding.encode(picture, request, blocks)
+    except (*exif.FAULTS, RuntimeError) as error:
+        color_blocks = [block for block in blocks if block.name == ICC]
+        if len(color_blocks) < len(blocks):
+            return encode(picture, request, color_blocks)
+        raise MediaError(
+            f"The picture could not be encoded as {request.format.name}: {error}."
+        ) from error
+
+
+def _encode_exr(
+    frame: Frame, request: Request, converter: Converter, blocks: Sequence[Block]
+) -> bytes:
+    from vfx.media.image import exr
+
+    extras = request.source.extras
+    mode = extras.mode if extras.format == "EXR" else "RGB"
+    if frame.alpha:
+        mode = "RGBA"
+    light = converter.as_linear(_without_profile(frame))
+    return exr.encode(light, mode, 32 if extras.depth == 32 else 16, blocks)
+
+
+def _stays_grey(frame: Frame, request: Request) -> bool:
+    """Whether a grey source is still grey, and the output can say what its greys mean."""
+    source = request.source
+    if source.extras.mode not in _GREY_MODES or request.format.name == "WEBP":
+        return False
+    if frame.color.from_srgb and isinstance(source, PictureSource):
+        profile = find(source.color_blocks, ICC)
+        has_grey_chunks = _is_png_to_png(request) and not profile
+        if not has_grey_chunks and space_of(profile) != b"GRAY":
+            return False
+    pixels = frame.planes[0]
+    return bool((pixels[..., :1] == pixels[..., 1:3]).all())
 
 
 def _indexed(frame: Frame, request: Request) -> Image.Image | None:
-    """The picture in its source's palette, if it had one that still serves."""
-    extras, format = request.source.extras, request.format.name
-    if extras.palette is None or not (
-        format == "PNG" or (format in ("BMP", "TGA", "TIFF") and not transparent(frame))
-    ):
+    """Return the picture in its source's palette, if it had one that still serves."""
+    extras = request.source.extras
+    format = request.format.name
+    if extras.palette is None or format not in ("PNG", "BMP", "TGA", "TIFF"):
         return None
-    codes = palettes.pack(frame.planes[0]) | np.uint32(0 if frame.alpha else 0xFF000000)
-    palette = palettes.exact_palette(np.unique(codes), extras.palette)
+    if format != "PNG" and transparent(frame):
+        return None
+    packed = palettes.pack(frame.planes[0])
+    if not frame.alpha:
+        packed = packed | np.uint32(0xFF000000)
+    palette = palettes.exact_palette(np.unique(packed), extras.palette)
     if palette is None:
         request.diagnostics.note(
             "There are now too many colours for a palette, so all are kept as RGB."
         )
         return None
-    indexes = palettes.indexes_of(codes, palette)
+    indexes = palettes.indexes_of(packed, palette)
     if extras.original is not None and extras.original.size == frame.size:
-        before = np.asarray(extras.original)  # two entries may share a colour, to be swapped later
-        indexes = np.where(palette[before.clip(max=len(palette) - 1)] == codes, before, indexes)
+        # Two entries may share a colour, so that a game can swap one. Each pixel keeps its own.
+        before = np.asarray(extras.original)
+        is_unchanged = palette[before.clip(max=len(palette) - 1)] == packed
+        indexes = np.where(is_unchanged, before, indexes)
     image = palettes.indexed(indexes, palette)
     if format != "PNG":
         image.info.pop("transparency", None)
@@ -164,23 +229,29 @@ def _indexed(frame: Frame, request: Request) -> Image.Image | None:
 
 
 def _as_cmyk(image: Image.Image, request: Request) -> Image.Image:
-    """Back to CMYK, with the source's own inks wherever the colour has not changed."""
+    """Convert back to CMYK, with the source's own inks wherever the colour has not changed."""
     from vfx.media.profiles import transform
 
     source = request.source
     separate = transform(source.extras.icc, "CMYK", to_srgb=False) if source.extras.icc else None
     rgb = image.convert("RGB")
-    inks = separate.apply(rgb) if separate else rgb.convert("CMYK")
-    if source.extras.original.size == image.size:
-        same = (np.asarray(rgb) == source.first.planes[0][..., :3]).all(axis=2)
-        inks.paste(source.extras.original, mask=Image.fromarray(same))
-    return inks
+    cmyk = separate.apply(rgb) if separate else rgb.convert("CMYK")
+    original = source.extras.original
+    if original is not None and original.size == image.size:
+        is_unchanged = (np.asarray(rgb) == source.first.planes[0][..., :3]).all(axis=2)
+        cmyk.paste(original, mask=Image.fromarray(is_unchanged))
+    return cmyk
 
 
 class PictureSink(Sink):
+    """Writes one still picture."""
+
     def __init__(self, path: Path, request: Request) -> None:
         super().__init__(path, request)
         self._converter = Converter()
 
     def write(self, frame: Frame) -> None:
-        self.path.write_bytes(encode_picture(frame, self.request, self._converter))
+        blocks = source_blocks(self.request, frame)
+        data = encode_picture(frame, self.request, self._converter, blocks)
+        metadata.report_losses(blocks, data, self.request)
+        self.path.write_bytes(data)

@@ -1,0 +1,80 @@
+"""What a picture's numbers mean, from its profile, its colour chunks or its code points."""
+
+import struct
+from collections.abc import Sequence
+from dataclasses import replace
+
+from vfx.core.color import UNTAGGED, ColorSpace
+from vfx.media.image.contents import ICC, Block, find
+
+# The blocks that describe colour. They are kept or converted, and so never lost.
+COLOR_BLOCKS = (ICC, "cICP", "sRGB", "gAMA", "cHRM", "mDCV", "cLLI", "nclx")
+
+# The x and y of white, red, green and blue, and the exponents of curves, by H.273's code points.
+_SRGB = (0.3127, 0.329, 0.64, 0.33, 0.3, 0.6, 0.15, 0.06)
+_DCI_P3 = 11
+_CHROMATICITIES = {
+    9: (0.3127, 0.329, 0.708, 0.292, 0.17, 0.797, 0.131, 0.046),
+    _DCI_P3: (0.314, 0.351, 0.68, 0.32, 0.265, 0.69, 0.15, 0.06),
+    12: (0.3127, 0.329, 0.68, 0.32, 0.265, 0.69, 0.15, 0.06),
+}
+_EXPONENTS = {5: 2.8, 8: 1.0, 17: 2.6}
+_PNG_SCALE = 100_000
+
+
+def space_of(icc: bytes) -> bytes:
+    """Return a profile's colour model: RGB, GRAY or CMYK."""
+    return icc[16:20].strip()
+
+
+def describe(blocks: Sequence[Block], depth: int) -> tuple[ColorSpace, bytes | None]:
+    """Return a picture's colour space, and an RGB or CMYK profile for it if it has or needs one.
+
+    The blocks count in the order that the PNG standard gives.
+    """
+    color = ColorSpace(depth=depth)
+    icc = find(blocks, ICC)
+    code_points = find(blocks, "cICP") or (b"" if icc else find(blocks, "nclx"))
+    if code_points:
+        primaries, transfer = code_points[:2]
+        color = replace(color, primaries=primaries, transfer=transfer)
+        if color.hdr or (transfer not in _EXPONENTS and primaries != _DCI_P3):
+            return color, None
+        return _with_curve(color, _EXPONENTS.get(transfer), _CHROMATICITIES.get(primaries, _SRGB))
+    if icc:
+        from vfx.media import profiles
+
+        if space_of(icc) == b"GRAY":
+            icc = profiles.rgb_from_grey(icc)
+        return replace(color, from_srgb=profiles.Profile.of(icc)), icc or None
+    if find(blocks, "sRGB"):
+        return color, None
+    return _from_gamma_chunks(color, find(blocks, "gAMA"), find(blocks, "cHRM"))
+
+
+def _from_gamma_chunks(
+    color: ColorSpace, gamma_chunk: bytes, chromaticity_chunk: bytes
+) -> tuple[ColorSpace, bytes | None]:
+    gamma = int.from_bytes(gamma_chunk) / _PNG_SCALE
+    # Programs write a gamma of 1/2.2 for sRGB, and viewers take it so.
+    is_srgb_curve = abs(gamma - 1 / 2.2) < 0.01 or not 0.05 < gamma < 20
+    chromaticities: tuple[float, ...] = _SRGB
+    if chromaticity_chunk:
+        stated = tuple(value / _PNG_SCALE for value in struct.unpack(">8I", chromaticity_chunk))
+        if any(abs(a - b) > 0.002 for a, b in zip(stated, _SRGB, strict=True)):
+            chromaticities = stated
+    if is_srgb_curve and chromaticities == _SRGB:
+        return color, None
+    return _with_curve(color, None if is_srgb_curve else 1 / gamma, chromaticities)
+
+
+def _with_curve(
+    color: ColorSpace, exponent: float | None, chromaticities: tuple[float, ...]
+) -> tuple[ColorSpace, bytes | None]:
+    from vfx.media.profiles import CurveProfile
+
+    try:
+        profile = CurveProfile.build(exponent, chromaticities)
+    except ValueError:  # the chromaticities span no colours, and viewers ignore them
+        profile = CurveProfile.build(exponent, _SRGB)
+    return replace(color, transfer=UNTAGGED, primaries=UNTAGGED, from_srgb=profile), profile.icc
