@@ -21,8 +21,8 @@ from vfx.media.video.index import scan
 
 
 def main_sound(container: InputContainer) -> AudioStream:
-    """Return the sound track that a player would choose."""
-    streams = container.streams.audio
+    """Return the sound track that a player would choose, of those that can be decoded if any can."""
+    streams = [s for s in container.streams.audio if s.codec_context] or container.streams.audio
     return next((s for s in streams if s.disposition & Disposition.default), streams[0])
 
 

@@ -130,33 +130,68 @@ class Filter:
 
 
 class AudioFilter:
-    """A chain of FFmpeg audio filters. Passing None marks the end of the sound."""
+    """A chain of FFmpeg audio filters. Passing None marks the end of the sound.
 
-    def __init__(self, chain: Chain, tick: Fraction | None) -> None:
+    Sound can change its format on the way, so every frame is first converted to `layout` and
+    `rate`, which are by default those of the first frame.
+    """
+
+    def __init__(
+        self,
+        chain: Chain,
+        tick: Fraction | None,
+        layout: av.AudioLayout | None = None,
+        rate: int | None = None,
+    ) -> None:
         self._chain = chain
         self._tick = tick
+        self._layout = layout
+        self._rate = rate
         self._graph = av.filter.Graph()
+        self._resampler: av.AudioResampler | None = None
+        self._resampler_input: tuple[str, str, int] | None = None
 
     def __call__(self, frame: av.AudioFrame | None) -> Iterator[av.AudioFrame]:
-        graph = self._graph
-        if frame is not None and not graph.configured:
-            entry = graph.add_abuffer(
-                sample_rate=frame.rate,
-                format=frame.format,
-                layout=frame.layout,
-                time_base=self._tick,
-            )
-            _link(graph, entry, [*self._chain, ("abuffersink", "")])
-        if not graph.configured:
+        if frame is not None and not self._graph.configured:
+            self._configure(frame)
+        if not self._graph.configured:
             return
+        for converted in self._converted(frame):
+            if self._tick and converted.time_base and converted.pts is not None:
+                converted.pts = round(converted.pts * converted.time_base / self._tick)
+            yield from self._filtered(converted)
+        if frame is None:
+            yield from self._filtered(None)
+
+    def _configure(self, first: av.AudioFrame) -> None:
+        self._format = first.format
+        self._layout = self._layout or first.layout
+        self._rate = self._rate or first.rate
+        entry = self._graph.add_abuffer(
+            sample_rate=self._rate, format=self._format, layout=self._layout, time_base=self._tick
+        )
+        _link(self._graph, entry, [*self._chain, ("abuffersink", "")])
+
+    def _converted(self, frame: av.AudioFrame | None) -> Iterator[av.AudioFrame]:
+        kind = None if frame is None else (frame.format.name, frame.layout.name, frame.rate)
+        if kind != self._resampler_input:
+            if self._resampler:
+                yield from self._resampler.resample(None)
+            # A resampler serves one kind of input, and passes on what needs no conversion.
+            self._resampler = av.AudioResampler(self._format, self._layout, self._rate)
+            self._resampler_input = kind
+        if frame is not None and self._resampler:
+            yield from self._resampler.resample(frame)
+
+    def _filtered(self, frame: av.AudioFrame | None) -> Iterator[av.AudioFrame]:
         with suppress(BlockingIOError, EOFError):
-            graph.push(frame)
-            while isinstance(result := graph.pull(), av.AudioFrame):
+            self._graph.push(frame)
+            while isinstance(result := self._graph.pull(), av.AudioFrame):
                 yield result
 
 
 class Packer:
-    """Makes PyAV frames from vfx's.
+    """Makes PyAV frames from vfx's, which must all have one size and layout.
 
     With `keep_side_data`, a changed frame keeps the captions and the like of its decoded frame.
     """
@@ -164,6 +199,7 @@ class Packer:
     def __init__(self, keep_side_data: bool = False) -> None:
         self._keep_side_data = keep_side_data
         self._new_reference = Filter([("null", "")])
+        self._reformat: Filter | None = None
 
     def __call__(self, frame: Frame) -> av.VideoFrame:
         name = pixel_format(frame.color, frame.alpha)
@@ -175,8 +211,12 @@ class Packer:
         )
         if same_layout and all(map(_same_memory, views(decoded, frame.color), frame.planes)):
             return self._new_reference(decoded)
-        if same_layout and self._keep_side_data:
-            packed = self._new_reference(decoded)
+        if decoded is not None and self._keep_side_data:
+            # PyAV cannot attach side data, but a filter's result inherits it.
+            self._reformat = self._reformat or Filter(
+                [("scale", "{}:{}:flags=neighbor".format(*frame.size)), ("format", name)]
+            )
+            packed = (self._new_reference if same_layout else self._reformat)(decoded)
             packed.make_writable()  # copies, since the decoder may still predict from it
         else:
             packed = av.VideoFrame(*frame.size, name)

@@ -39,6 +39,8 @@ class Request:
     timecode: Timecode | None = None  # of the source's first frame, in place of its own
     audio: Soundtrack | None = None  # in place of the source's sound
     with_tracks: bool = True
+    is_piece: bool = False  # it is only a part of the output, which will be joined to others
+    keeps_margins: bool = False  # the pixels that the source's container crops stay, hidden
     background: Triple = (0, 0, 0)
     quality: str = "good"
     keep_location: bool = False

@@ -58,6 +58,11 @@ class Source:
         return [self.path] if self.path else []
 
     @property
+    def subsampling(self) -> tuple[int, int]:
+        """The pixels across and down that one chroma sample covers in the file itself."""
+        return self.first.color.subsampling
+
+    @property
     def shown_size(self) -> tuple[float, float]:
         """The width and height in square pixels, the right way up."""
         width, height = self.first.size
@@ -82,6 +87,13 @@ def damaged(path: Path, how: str, salvage: bool, diagnostics: Diagnostics) -> No
     if not salvage:
         raise MediaError(f"{path} is cut off or damaged: {how}. --salvage keeps what can be read.")
     diagnostics.warn(f"{path} is cut off or damaged, so only what could be read was kept.")
+
+
+def changed_while_read(path: Path) -> MediaError:
+    return MediaError(
+        f"{path} was changed, cut short or moved while vfx was reading it. "
+        "Run the job again once the file is complete."
+    )
 
 
 class SourceClip:

@@ -95,7 +95,7 @@ def test_lossless_keeps_any_layout_and_an_odd_size(format):
             "yuv420p",
             "4:4:4 colour was reduced to 4:2:0",
         ),
-        ("-c:v ffv1 -pix_fmt yuv444p", "out.mkv", "h264", "yuv444p", ""),
+        ("-c:v ffv1 -pix_fmt yuv444p", "out.mkv", "h264", "yuv420p", "4:4:4 colour"),
         (
             "-c:v ffv1 -pix_fmt yuv420p12le",
             "out.mp4",
@@ -103,15 +103,15 @@ def test_lossless_keeps_any_layout_and_an_odd_size(format):
             "yuv420p10le",
             "12-bit colour was reduced",
         ),
-        ("-c:v ffv1 -pix_fmt yuv422p12le", "out.mov", "hevc", "yuv422p12le", ""),
+        ("-c:v ffv1 -pix_fmt yuv422p12le", "out.mov", "hevc", "yuv420p10le", "12-bit colour"),
         ("-c:v ffv1 -pix_fmt yuv420p10le", "out.webm", "av1", "yuv420p10le", ""),
         ("-c:v ffv1 -pix_fmt gray", "out.mp4", "h264", "yuvj420p", ""),
         ("-c:v prores_ks -pix_fmt yuv422p10le", "out.mov", "prores", "yuv422p10le", ""),
-        ("-c:v rawvideo -pix_fmt uyvy422", "out.avi", "h264", "yuv422p", ""),
-        ("-c:v libx264 -vf scale=97:65 -pix_fmt yuv444p", "out.ts", "h264", "yuv444p", ""),
+        ("-c:v rawvideo -pix_fmt uyvy422", "out.avi", "h264", "yuv420p", "4:2:2 colour"),
+        ("-c:v libx264 -vf scale=97:65 -pix_fmt yuv444p", "out.ts", "h264", "yuv420p", "4:4:4"),
     ],
 )
-def test_each_container_keeps_what_it_can(source, output, codec, format, warns):
+def test_each_container_keeps_what_ordinary_players_decode(source, output, codec, format, warns):
     report = vfx.apply(clip("in.mkv", source, seconds=0.3), output)
     video = stream(output)
     assert (video["codec_name"], video["pix_fmt"]) == (codec, format)

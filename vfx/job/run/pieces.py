@@ -68,11 +68,14 @@ class Split:
         start = job.timing.clock.frame_time(Fraction(piece.frames.start))
         end = job.timing.clock.frame_time(Fraction(piece.frames.stop))
         timing = replace(job.timing, start=start, end=end, count=len(piece.frames))
-        request = replace(self._request, start=start, end=end, with_tracks=False, audio=None)
+        request = replace(
+            self._request, start=start, end=end, with_tracks=False, audio=None, is_piece=True
+        )
         try:
             with job.output.sink(piece.path, request, moving=True) as sink:
                 job.write(sink, timing, meter)
         except (MediaError, UsageError) as error:
+            self._source.require_unchanged()
             if isinstance(error, TimelineError) or not self._smart:
                 raise
             # Any other fault than the encoder's will show again in the full render.
@@ -81,7 +84,7 @@ class Split:
     def join(self, pieces: Sequence[Piece], meter: Meter) -> None:
         """Write the output from the rendered pieces, and check it."""
         job = self._job
-        with job.output.staging() as partial:
+        with job.output.staging() as partial, self._source.watched():
             Splice(job.request, self.window, pieces).write(partial, meter.beat)
             checking.check(partial, self._source, self.window, pieces, meter.beat)
             job.warn_of_idle()

@@ -14,10 +14,11 @@ from av.video.stream import VideoStream
 from vfx.core.color import Array
 from vfx.core.errors import Unsafe
 from vfx.media.sink import Request
+from vfx.media.source import changed_while_read
 from vfx.media.splice.cuts import Cuts, reorder_depth
 from vfx.media.splice.nal import Header
 from vfx.media.video.demux import Packet, opened, packets
-from vfx.media.video.muxing import Muxer
+from vfx.media.video.muxing import PIECE_TAG, Muxer, source_version
 from vfx.media.video.reading import VideoSource
 from vfx.media.video.retiming import Retiming
 
@@ -40,8 +41,12 @@ class _PieceInfo(NamedTuple):
     size: tuple[int, int]
 
 
-def _inspect(piece: Piece) -> _PieceInfo:
+def _inspect(piece: Piece, source: VideoSource) -> _PieceInfo:
     with opened(piece.path, muxer="mov") as container:
+        # Each worker of a cluster opens the source for itself.
+        tags = {name.lower(): value for name, value in container.metadata.items()}
+        if tags.get(PIECE_TAG) != source_version(source):
+            raise changed_while_read(source.path)
         stream = container.streams.video[0]
         pts = np.array([packet.pts for packet in packets(container, [stream])])
         if len(pts) != len(piece.frames):
@@ -69,7 +74,7 @@ class Splice:
         self._pieces = pieces
         self._cuts = Cuts(self._source)
         self._copies = sum(len(piece.frames) for piece in pieces) < len(window)
-        self._infos = [_inspect(piece) for piece in pieces]
+        self._infos = [_inspect(piece, self._source) for piece in pieces]
         if len({info.extradata for info in self._infos}) > 1:
             raise Unsafe("its pieces came out with different headers")
         self._is_copied = self._copied_packets()
@@ -162,7 +167,7 @@ class Splice:
                 stream.metadata[name] = value
         if self._copies and self._infos:
             new = self._infos[0]
-            if new.size != source.first.size:
+            if new.size != source.stored_size:
                 raise Unsafe("the encoder cannot write a picture of the source's size")
             if source.header and (header := self._piece_header()):
                 context.extradata = bytes(source.header.joined(header))

@@ -51,7 +51,9 @@ def matched(request: Request) -> Request:
         if name.endswith("-params") and name in options:
             value = f"{value}:{options[name]}"
         options[name] = value
-    return replace(request, codec=encoder, pix_fmt=pix_fmt, encoder_option=options)
+    return replace(
+        request, codec=encoder, pix_fmt=pix_fmt, encoder_option=options, keeps_margins=True
+    )
 
 
 def _matching_encoder(source: VideoSource, request: Request) -> str:
@@ -68,6 +70,8 @@ def _matching_encoder(source: VideoSource, request: Request) -> str:
     with av.open(BytesIO(), "w", request.format.muxer) as container:
         if encoder not in container.supported_codecs:
             raise Unsafe(f"{request.format.name} cannot hold the source's {codec}")
+    if request.quality == "small":
+        raise Unsafe("--quality small encodes every frame again")
     wanted = {"edit": "prores", "lossless": "ffv1"}.get(request.quality, codec)
     if wanted != codec and not request.codec:
         raise Unsafe(f"--quality {request.quality} writes another codec than the source's")
@@ -83,6 +87,10 @@ def _require_same_picture(source: VideoSource, request: Request) -> None:
         raise Unsafe(f"new frames would lack the source's {source.dynamic_hdr[0]} metadata")
     if source.first.geometry.orientation != UPRIGHT and not format.rotates:
         raise Unsafe(f"the picture is turned upright for {format.name}")
+    if source.first.interlaced and source.first.color != source.stored_color:
+        raise Unsafe("its container crops its fields through the middle of colour samples")
+    if source.has_position_in_frames and not request.keep_location:
+        raise Unsafe("its frames themselves hold a GPS position (--keep-location)")
     if source.first.alpha and not format.alpha:
         raise Unsafe(f"{format.name} cannot hold the source's alpha")
 
@@ -91,7 +99,7 @@ def _matching_pix_fmt(source: VideoSource, encoder: str) -> str | None:
     if source.codec == "prores":  # whose profile decides
         return None
     first = source.first
-    drawn_in = pixel_format(first.color, first.alpha)
+    drawn_in = pixel_format(source.stored_color, first.alpha)
     stored = drawn_in if first.alpha and source.codec == "vp9" else source.pix_fmt
     writable = [each.name for each in av.Codec(encoder, "w").video_formats or ()]
     if stored not in writable or (first.color.yuv and without_range(stored) != drawn_in):

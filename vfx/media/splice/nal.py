@@ -12,8 +12,10 @@ from vfx.core.errors import Unsafe
 
 # These are types of NAL unit in H.264.
 _IDR = 5
+_H264_SEI = 6
 _H264_SPS = 7
 _H264_PPS = 8
+_H264_FILLER = 12
 # These are types of NAL unit in HEVC.
 _FIRST_KEYFRAME_TYPE = 16
 _BLA = 18  # an open keyframe that has no leading pictures
@@ -21,8 +23,11 @@ _CRA = 21  # an open keyframe
 _VPS = 32
 _SPS = 33
 _PPS = 34
+_HEVC_FILLER = 38
+_HEVC_SEI = (39, 40)
 # These take just one byte more than x265's own 0, and leave no byte of a slice's header at zero.
 _HEVC_PPS_IDS = range(16, 31, 2)
+_SEI_HEAD = re.compile(rb"\xff*[^\xff](\xff*[^\xff])")
 
 
 def units(packet: bytes | memoryview, size_length: int) -> Iterator[bytes | memoryview]:
@@ -80,6 +85,19 @@ def _sps_id_position(bits: str) -> int:
         if has_level:
             position += 8
     return position
+
+
+def _sei_is_whole(body: bytes) -> bool:
+    """Return whether each message in an SEI unit ends inside the unit."""
+    body = body.replace(b"\0\0\3", b"\0\0")
+    at = 0
+    while len(body) - at > 2:
+        # The type and then the size are each a sum of bytes, which ends with one below 255.
+        head = _SEI_HEAD.match(body, at)
+        if not head:
+            return False
+        at = head.end() + sum(head[1])
+    return at <= len(body)
 
 
 def _first_free(taken: set[int], among: range) -> int:
@@ -156,6 +174,18 @@ class Header:
         if self.hevc:
             return any(_FIRST_KEYFRAME_TYPE <= each <= _CRA for each in types)
         return _IDR in types
+
+    def blank_damaged_sei(self, packet: memoryview) -> bool:
+        """Turn SEI units that would stop a decoder into filler. Return whether there were any."""
+        found = False
+        for unit in units(packet, self.size_length):
+            unit_type = _type_of(unit, self.hevc)
+            is_sei = unit_type in _HEVC_SEI if self.hevc else unit_type == _H264_SEI
+            if is_sei and not _sei_is_whole(bytes(unit[2 if self.hevc else 1 :])):
+                assert isinstance(unit, memoryview)
+                unit[0] = _HEVC_FILLER << 1 if self.hevc else _H264_FILLER
+                found = True
+        return found
 
     def free_id(self) -> int:
         """Return an id for a new picture parameter set, and in H.264 for its sequence set too."""

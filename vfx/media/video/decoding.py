@@ -14,6 +14,8 @@ from vfx.core.frame import Frame, Geometry
 from vfx.media.convert import scaling
 from vfx.media.planes import Filter, pixel_format, views, without_range
 from vfx.media.video import tags
+from vfx.media.video.cropping import cropped
+from vfx.media.video.stream_header import Crop
 
 # FFmpeg's own decoders for these codecs ignore the alpha channel.
 _ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
@@ -53,7 +55,8 @@ def decoder_for(stream: VideoStream, threaded: bool) -> av.VideoCodecContext:
 class Unpacker:
     """Turns decoded frames into vfx's, over the same memory wherever their layout allows."""
 
-    def __init__(self, chroma_site: str, geometry: Geometry, interlaced: bool) -> None:
+    def __init__(self, chroma_site: str, geometry: Geometry, interlaced: bool, crop: Crop) -> None:
+        self._crop = crop
         self._chroma_site = chroma_site
         self._geometry = geometry
         self._interlaced = interlaced
@@ -70,4 +73,5 @@ class Unpacker:
         if convert:
             decoded = convert(decoded)
         planes = views(decoded, color)
-        return Frame(planes, color, self._geometry, alpha, self._interlaced, decoded=decoded)
+        frame = Frame(planes, color, self._geometry, alpha, self._interlaced, decoded=decoded)
+        return cropped(frame, self._crop) if self._crop.applies_to(*frame.size) else frame

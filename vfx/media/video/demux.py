@@ -25,12 +25,18 @@ _PICTURES = {"image2", "gif", "apng"}
 
 
 @contextmanager
-def opened(path: Path, pictures: bool = False, muxer: str = "") -> Iterator[InputContainer]:
+def opened(
+    path: Path, pictures: bool = False, muxer: str = "", all_tags: bool = False
+) -> Iterator[InputContainer]:
     """Open a media file. FFmpeg gets an open file and no protocols, so it can reach nothing else.
 
     `pictures` accepts picture formats too. `muxer` is the file's format, if that is known already:
     where the format's header describes the streams fully, no frame is decoded to probe them.
+    `all_tags` also shows those tags of an MP4 that FFmpeg does not know.
     """
+    container_options = {"protocol_whitelist": "none"}
+    if all_tags:
+        container_options |= {"export_all": "1", "export_xmp": "1"}
     options = {"max_pixels": str(limits.PIXELS)}
     if muxer.startswith(("mov", "matroska")):
         options["skip_frame"] = "all"
@@ -43,7 +49,9 @@ def opened(path: Path, pictures: bool = False, muxer: str = "") -> Iterator[Inpu
             container = av.open(
                 file,
                 "r",
-                container_options={"protocol_whitelist": "none"},
+                # A very short transport stream is not recognised by its content.
+                format="mpegts" if muxer == "mpegts" else None,
+                container_options=container_options,
                 options=options,
                 metadata_errors="replace",
             )
@@ -83,4 +91,10 @@ def edited_end(stream: Stream) -> int | None:
     """Return where an edit list ends a QuickTime or MP4 track, which may be inside a packet."""
     if not (stream.container.format.name.startswith("mov") and stream.frames and stream.duration):
         return None
-    return (stream.start_time or 0) + stream.duration
+    end = (stream.start_time or 0) + stream.duration
+    entries = stream.index_entries
+    for number in reversed(range(len(entries))):
+        if not entries[number].is_discard:
+            # FFmpeg hides the packets after an edit. If it shows any, the header is only too short.
+            return end if entries[number].timestamp < end else None
+    return None

@@ -1,5 +1,6 @@
 """Choosing a codec, a pixel format and settings for a video file."""
 
+import math
 import os
 from collections.abc import Mapping
 from contextlib import suppress
@@ -15,39 +16,26 @@ from vfx.core.frame import Frame
 from vfx.media.formats import Format
 from vfx.media.planes import PixelLayout, Subsampling, layout_of, site_position
 from vfx.media.sink import Request
+from vfx.media.source import Source
+from vfx.media.video.qualities import ENCODERS, HARDWARE, PARAMS_OPTIONS, quality_options
+from vfx.media.video.tags import usual_matrix
 
 os.environ.setdefault("SVT_LOG", "0")  # or the AV1 encoder prints its settings
 
 _420 = (2, 2)
 _422 = (2, 1)
 _444 = (1, 1)
-_VP9 = {"b": "0", "row-mt": "1", "deadline": "realtime"}
-# docs/performance.md has the measurements behind these.
-_SETTINGS: dict[str, dict[str, Mapping[str, str]]] = {
-    "libx264": {
-        "draft": {"preset": "ultrafast", "crf": "26"},
-        "good": {"preset": "ultrafast", "crf": "18"},
-    },
-    "libx265": {
-        "draft": {"preset": "ultrafast", "crf": "28"},
-        "good": {"preset": "ultrafast", "crf": "18"},
-    },
-    "libvpx-vp9": {
-        "draft": _VP9 | {"cpu-used": "8", "crf": "38"},
-        "good": _VP9 | {"cpu-used": "6", "crf": "18"},
-    },
-    "libsvtav1": {
-        "draft": {"preset": "12", "crf": "40"},
-        "good": {"preset": "10", "crf": "20"},
-    },
-    "ffv1": {"good": {"level": "3"}},
-}
-_HARDWARE = ("_nvenc", "_videotoolbox", "_qsv", "_amf")
-# Hardware encoders have no crf, and their own default bit rates are far too low.
-_HARDWARE_BITS_A_PIXEL = {"draft": 0.08, "good": 0.3}
+# At draft, small and good, these codecs keep to the layouts that ordinary players decode.
+_DELIVERY_CODECS = ("h264", "hevc", "vp8", "vp9", "av1", "mpeg2video")
+_DELIVERY_QUALITIES = ("draft", "small", "good")
+_SMALLEST_DEEP_SIDE = 16  # pixels, below which the 10-bit encoders refuse to start
 _PRORES_PROFILES = ("Proxy", "LT", "Standard", "HQ", "4444", "XQ")  # in the order of their numbers
+_PRORES_STANDARD = _PRORES_PROFILES.index("Standard")
 _PRORES_HQ = _PRORES_PROFILES.index("HQ")
 _PRORES_4444 = _PRORES_PROFILES.index("4444")
+# ProRes has tags for only three matrices, and one for all of television's gamma curves.
+_PRORES_MATRICES = {4: colors.BT601, 5: colors.BT601, 7: colors.BT709, 10: colors.BT2020}
+_PRORES_TRANSFERS = dict.fromkeys((6, 14, 15), colors.BT709)
 _ENCODERS = {
     "h264": "libx264",
     "hevc": "libx265",
@@ -76,7 +64,7 @@ def choose(format: Format, frame: Frame, request: Request) -> Encoding:
         raise UsageError("--quality edit writes ProRes. Name the output .mov.")
     codec = _encoder(request.codec or _default_codec(format, frame, request))
     wanted = _wanted_layout(codec, format, frame, request)
-    options = _quality_options(codec, frame, request)
+    options = quality_options(codec.name, request.quality, frame.size, request.rate)
     if codec.name.startswith("prores"):
         profile = _prores_profile(frame, wanted.subsampling, request)
         options |= {"profile": str(profile), "vendor": "apl0"}
@@ -85,7 +73,18 @@ def choose(format: Format, frame: Frame, request: Request) -> Encoding:
 
     pix_fmt = request.pix_fmt or _nearest_format(codec, wanted)
     layout = _checked_layout(codec, pix_fmt)
-    color = _encoded_color(frame.color, layout, pix_fmt, codec.name)
+    color = frame.color
+    if color.hdr and wanted.depth == 8 and not request.pix_fmt:
+        color = ColorSpace()  # it is tone-mapped, since HDR needs 10 bits
+    color = _encoded_color(color, layout, pix_fmt, codec.name)
+    if (
+        format.muxer == "avi"
+        and codec.name == "ffv1"
+        and color.yuv
+        and request.quality != "lossless"
+    ):
+        # Neither has colour tags, so the colours must be what players will assume.
+        color = replace(color, matrix=usual_matrix(*frame.size), full_range=False)
     needs_even_size = _needs_whole_chroma_samples(codec) and layout.subsampling != _444
     return Encoding(codec.name, pix_fmt, color, layout.alpha, options, needs_even_size)
 
@@ -93,17 +92,18 @@ def choose(format: Format, frame: Frame, request: Request) -> Encoding:
 def _default_codec(format: Format, frame: Frame, request: Request) -> str:
     color = frame.color
     muxer = format.muxer
-    is_deep = color.depth > 8 or color.hdr
+    is_deep = (color.depth > 8 or color.hdr) and min(frame.size) >= _SMALLEST_DEEP_SIDE
     if request.quality == "lossless":
         return "ffv1"
     if muxer == "webm":  # PyAV's VP9 has only 8 bits
         return "libsvtav1" if is_deep and not frame.alpha else "libvpx-vp9"
-    stays_prores = request.source.codec == "prores" and muxer in ("mov", "matroska")
-    if stays_prores or request.quality == "edit" or (frame.alpha and muxer == "mov"):
+    if request.quality == "edit" or (frame.alpha and muxer == "mov"):
+        return "prores_aw"
+    is_prores = request.source.codec == "prores"
+    if is_prores and muxer in ("mov", "matroska") and request.quality != "small":
         return "prores_aw"
     if frame.alpha and format.alpha:
-        fits_vp9 = muxer == "matroska" and (color.depth, color.subsampling) == (8, _420)
-        return "libvpx-vp9" if fits_vp9 else "ffv1"
+        return "libvpx-vp9" if muxer == "matroska" and not color.hdr else "ffv1"
     return "libx265" if is_deep and muxer != "avi" else "libx264"
 
 
@@ -114,10 +114,21 @@ def _needs_whole_chroma_samples(codec: av.Codec) -> bool:
 def _wanted_layout(codec: av.Codec, format: Format, frame: Frame, request: Request) -> PixelLayout:
     """Return the layout to encode in, if the encoder has it."""
     color = frame.color
+    # x265 lists formats with alpha, but PyAV's build of it refuses them.
+    alpha = frame.alpha and format.alpha and codec.name != "libx265"
+    if codec.canonical_name in _DELIVERY_CODECS and request.quality in _DELIVERY_QUALITIES:
+        # Few players decode H.264 of 10 bits, so it has them only for HDR and when asked for.
+        if codec.canonical_name == "h264":
+            is_deep = color.hdr and request.codec is not None
+        else:
+            is_deep = color.hdr or color.depth > 8
+        return PixelLayout(True, 10 if is_deep else 8, _420, alpha)
+
     yuv = color.yuv or codec.name != "ffv1"
     subsampling = color.subsampling
-    is_plain_still = request.source.still and not frame.alpha
-    if format.muxer == "mp4" or (is_plain_still and request.quality in ("draft", "good")):
+    if subsampling == _444 and request.quality != "lossless":
+        subsampling = request.source.subsampling  # cropping and padding may have spread it out
+    if format.muxer == "mp4":
         subsampling = _420
     is_odd = frame.size[0] % subsampling[0] or frame.size[1] % subsampling[1]
     if is_odd and _needs_whole_chroma_samples(codec) and format.muxer != "mp4":
@@ -125,16 +136,7 @@ def _wanted_layout(codec: av.Codec, format: Format, frame: Frame, request: Reque
     depth = min(color.depth, 10 if format.muxer == "mp4" or yuv != color.yuv else 16)
     if color.hdr:
         depth = max(depth, 10)
-    return PixelLayout(yuv, depth, subsampling, frame.alpha and format.alpha)
-
-
-def _quality_options(codec: av.Codec, frame: Frame, request: Request) -> dict[str, str]:
-    if codec.name.endswith(_HARDWARE) and not codec.name.startswith("prores"):
-        bits = _HARDWARE_BITS_A_PIXEL.get(request.quality, _HARDWARE_BITS_A_PIXEL["good"])
-        pixels_a_second = frame.size[0] * frame.size[1] * request.rate
-        return {"b": str(round(pixels_a_second * bits))}
-    by_quality = _SETTINGS.get(codec.name, {"good": {}})
-    return dict(by_quality.get(request.quality, by_quality["good"]))
+    return PixelLayout(yuv, depth, subsampling, alpha)
 
 
 def _prores_profile(frame: Frame, subsampling: Subsampling, request: Request) -> int:
@@ -145,6 +147,8 @@ def _prores_profile(frame: Frame, subsampling: Subsampling, request: Request) ->
     profile = _PRORES_HQ
     if source.codec == "prores" and source.profile in _PRORES_PROFILES:
         profile = _PRORES_PROFILES.index(source.profile)
+    if request.quality == "small":
+        return _PRORES_4444 if frame.alpha else min(profile, _PRORES_STANDARD)
     if frame.alpha or (subsampling == _444 and not source.still):
         profile = max(profile, _PRORES_4444)
     return profile
@@ -154,6 +158,8 @@ def _with_users_options(defaults: Mapping[str, str], request: Request) -> dict[s
     options = dict(defaults)
     if request.preset is not None:
         options["preset"] = request.preset
+        for name in PARAMS_OPTIONS.values():  # whose tuning is for vfx's own preset
+            options.pop(name, None)
     if request.crf is not None:
         options["crf"] = f"{request.crf:g}"
     elif "b" in request.encoder_option:
@@ -173,14 +179,14 @@ def encoder_named(name: str) -> str | None:
 def _encoder(name: str) -> av.Codec:
     if known := encoder_named(name):
         return av.Codec(known, "w")
-    if name.lower().endswith(_HARDWARE):
+    if name.lower().endswith(HARDWARE):
         raise UsageError(
             f"--codec: the PyAV on this machine was built without {brief(name)}. Leave --codec out "
             "to encode on the CPU, or see the hardware encoders that `vfx doctor` lists."
         )
     raise UsageError(
         f"--codec: this build of PyAV has no video encoder {brief(name)}. "
-        f"{nearest(name, [*_SETTINGS, 'prores_aw'])} `vfx doctor` lists what works here."
+        f"{nearest(name, ENCODERS)} `vfx doctor` lists what works here."
     )
 
 
@@ -232,19 +238,23 @@ def _encoded_color(color: ColorSpace, layout: PixelLayout, pix_fmt: str, codec: 
     if pix_fmt.startswith("yuvj") or codec == "mjpeg":
         color = replace(color, full_range=True)
     elif codec.startswith("prores"):
-        color = replace(color, full_range=False)
+        matrix = _PRORES_MATRICES.get(color.matrix, color.matrix)
+        transfer = _PRORES_TRANSFERS.get(color.transfer, color.transfer)
+        color = replace(color, full_range=False, matrix=matrix, transfer=transfer)
     return replace(color, depth=layout.depth, subsampling=layout.subsampling)
 
 
-def reductions(source: ColorSpace, target: ColorSpace, moving: bool) -> list[str]:
-    """Describe each way in which the target holds less colour than the source."""
+def reductions(source: Source, target: ColorSpace) -> list[str]:
+    """Describe each way in which the target holds less colour than the source's file."""
     names = {_444: "4:4:4", _422: "4:2:2", _420: "4:2:0"}
+    color = source.first.color
     lost = []
-    if target.depth < source.depth:
-        lost.append(f"{source.depth}-bit colour was reduced to {target.depth}-bit")
-    coarser = any(a > b for a, b in zip(target.subsampling, source.subsampling, strict=True))
-    if coarser and (moving or source.yuv):
-        before = names.get(source.subsampling, "the source's") if source.yuv else "RGB"
+    if target.depth < color.depth:
+        lost.append(f"{color.depth}-bit colour was reduced to {target.depth}-bit")
+    # The products are compared, since turning a picture upright exchanges the two directions.
+    is_coarser = math.prod(target.subsampling) > math.prod(source.subsampling)
+    if is_coarser and not source.still:
+        before = names.get(source.subsampling, "the source's") if color.yuv else "RGB"
         lost.append(f"{before} colour was reduced to {names.get(target.subsampling, 'less')}")
     return lost
 
@@ -252,9 +262,9 @@ def reductions(source: ColorSpace, target: ColorSpace, moving: bool) -> list[str
 def working_encoders(hardware: bool) -> list[str]:
     """Return those of the usual video encoders that really start on this machine."""
     if hardware:
-        names = sorted(name for name in av.codecs_available if name.endswith(_HARDWARE))
+        names = sorted(name for name in av.codecs_available if name.endswith(HARDWARE))
     else:
-        names = [*_SETTINGS, "prores_aw"]
+        names = list(ENCODERS)
     working = []
     for name in names:
         with suppress(av.FFmpegError, ValueError):

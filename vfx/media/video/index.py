@@ -1,6 +1,8 @@
 """Learning a stream's timing, and whether its file is whole, without decoding it."""
 
+import re
 from array import array
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -13,10 +15,15 @@ from av.stream import Stream
 
 from vfx.media.splice.nal import Header
 from vfx.media.video.demux import Packet, edited_end, packets
+from vfx.media.video.location import POSITION
+from vfx.media.video.stream_header import SEGMENT, read_size
 
 _LONGEST_CHECKED_GROUP = 600  # packets
 _TRANSPORT_PACKET_SIZES = (188, 192, 204)
-_MATROSKA_SEGMENT = b"\x18\x53\x80\x67"
+_MATROSKA_SEGMENT = SEGMENT.to_bytes(4)
+# This begins ATSC captions, in an SEI message or in MPEG-2's user data.
+_CAPTIONS = re.compile(rb"GA94(?:(?<=\xb5\x00\x31GA94)|(?<=\x00\x01\xb2GA94))\x03")
+_PACKET_HEAD = 4096  # bytes, within which all that precedes the picture's own data lies
 
 
 @dataclass
@@ -30,10 +37,16 @@ class Index:
     packet_dts: "array[int]" = field(default_factory=lambda: array("q"))
     # These are the numbers of the packets at which a decoder can start afresh.
     entry_points: list[int] = field(default_factory=list)
+    captioned: "array[int]" = field(default_factory=lambda: array("q"))  # frames with captions
+    position_logs: set[int] = field(default_factory=set)  # other streams that list GPS positions
     count: int = 0  # of shown frames
     end: int = 0
     has_timestamps: bool = True  # every packet says when it is shown
     damage: str = ""  # how the file is damaged, if it is
+
+
+def has_captions(packet: Packet) -> bool:
+    return bool(_CAPTIONS.search(memoryview(packet), 0, _PACKET_HEAD))
 
 
 def scan(container: InputContainer, stream: Stream, header: Header | None = None) -> Index:
@@ -43,6 +56,10 @@ def scan(container: InputContainer, stream: Stream, header: Header | None = None
     shown: list[int] = []
     latest: dict[int, Packet] = {}  # for each stream, the packet that is shown last
     last_group: list[Packet] = []  # the packets from the last keyframe on
+    is_video = stream.type == "video"
+    side_streams = {s.index for s in container.streams if s.type not in ("video", "audio")}
+    side_packets: Counter[int] = Counter()
+    positions: Counter[int] = Counter()
     try:
         for packet in packets(container, list(container.streams)):
             # A transport stream flags every gap in its counters, harmless ones too.
@@ -51,6 +68,10 @@ def scan(container: InputContainer, stream: Stream, header: Header | None = None
             before = latest.get(packet.stream.index)
             if packet.pts is not None and (not before or packet.pts >= (before.pts or 0)):
                 latest[packet.stream.index] = packet
+            if packet.stream_index in side_streams:
+                side_packets[packet.stream_index] += 1
+                if POSITION.search(memoryview(packet), 0, _PACKET_HEAD):
+                    positions[packet.stream_index] += 1
             if packet.stream is not stream:
                 continue
 
@@ -67,6 +88,8 @@ def scan(container: InputContainer, stream: Stream, header: Header | None = None
             index.packet_dts.append(packet.dts or 0)
             if not packet.is_discard:
                 index.count += 1
+                if is_video and has_captions(packet):
+                    index.captioned.append(time or 0)
                 if time is not None:
                     shown.append(time)
                     index.end = max(index.end, time + (packet.duration or 0))
@@ -78,6 +101,10 @@ def scan(container: InputContainer, stream: Stream, header: Header | None = None
     except av.FFmpegError as error:
         index.damage = str(error.strerror).lower()
 
+    # A film's subtitles may quote a position, but a log gives one again and again.
+    index.position_logs = {
+        number for number, count in positions.items() if count >= min(side_packets[number] / 10, 20)
+    }
     end = edited_end(stream)
     if end and shown and end > max(shown):
         index.end = end
@@ -85,7 +112,7 @@ def scan(container: InputContainer, stream: Stream, header: Header | None = None
     if not index.damage:
         file_end = max([Fraction(0), *map(_end_seconds, latest.values())])
         index.damage = _shortfall(container, stream, index, file_end)
-    is_raw_video = not container.duration and stream.type == "video"
+    is_raw_video = is_video and not container.duration
     if not index.damage and is_raw_video and not _last_frame_decodes(stream, last_group):
         index.damage = "its last frame is incomplete"
     return index
@@ -147,7 +174,5 @@ def _matroska_size(path: Path) -> int:
     at = head.find(_MATROSKA_SEGMENT) + len(_MATROSKA_SEGMENT)
     if not len(_MATROSKA_SEGMENT) <= at < len(head):
         return 0
-    length = 9 - head[at].bit_length()
-    unknown = (1 << 7 * length) - 1
-    size = int.from_bytes(head[at : at + length]) & unknown
-    return 0 if size == unknown else at + length + size
+    size, start = read_size(head, at)
+    return 0 if size is None else start + size

@@ -1,65 +1,97 @@
-"""Carrying a video's tags, chapters and timecode to the output."""
+"""Carrying a video's tags and timecode to the output."""
 
 import re
+from collections.abc import Mapping
 
 from av.container import InputContainer, OutputContainer
 from av.stream import Disposition, Stream
 
 from vfx.core.errors import VfxError
 from vfx.media.sink import Request
-from vfx.media.video.retiming import Retiming
+from vfx.media.video.location import is_private_tag
 
-# These describe the old file's encoding, and would be false of the new one.
+# These describe the old file's encoding, or are written afresh, so they are not copied.
 _STALE = re.compile(
-    r"encoder|duration|bps|number_of_|_statistics|alpha_mode|rotate$|timecode$|vendor_id"
-    r"|major_brand|minor_version|compatible_brands",
+    r"(encoder|encoder_options|duration|bps|number_of_(frames|bytes)|_statistics_\w+|software"
+    r"|alpha_mode|stereo_mode|rotate|timecode|vendor_id|major_brand|minor_version"
+    r"|compatible_brands|itunsmpb)(-\w{3})?",
     re.IGNORECASE,
 )
-_MP4_TAGS = {
-    *("title", "artist", "album_artist", "composer", "album", "date", "comment", "genre"),
-    *("copyright", "grouping", "lyrics", "description", "synopsis", "show", "episode_id"),
-    *("network", "keywords", "track", "disc", "compilation", "creation_time", "location"),
+_MOV_TAGS = {
+    *("title", "artist", "album", "date", "comment", "genre", "copyright", "creation_time"),
+    "location",
+}
+# FFmpeg writes only these in the way that all players read.
+_STANDARD_TAGS = {
+    "mov": _MOV_TAGS | {"make", "model"},
+    "mp4": {
+        *_MOV_TAGS,
+        *("album_artist", "composer", "grouping", "lyrics", "description", "synopsis", "show"),
+        *("episode_id", "network", "keywords", "track", "disc", "compilation"),
+    },
 }
 
 
-def warn_of_loss(request: Request, what: str) -> None:
-    request.diagnostics.warn(f"{request.format.name} cannot carry {what}.")
+# ISO 639-2 has two codes for these languages, and FFmpeg finds QuickTime's number by only one.
+_MOV_LANGUAGES = {
+    "fre": "fra",
+    "deu": "ger",
+    "nld": "dut",
+    "ell": "gre",
+    "isl": "ice",
+    "zho": "chi",
+}
 
 
-def _lasting_tags(tags: dict[str, str]) -> dict[str, str]:
-    return {name: value for name, value in tags.items() if not _STALE.match(name)}
+def plain_name(name: str) -> str:
+    """Return a tag's name as every container would give it, with no language at its end."""
+    return re.sub(r"-[a-z]{3}$", "", name.lower()).replace(" ", "_")
 
 
-def copy_stream_tags(old: Stream, new: Stream) -> None:
-    new.metadata.update(_lasting_tags(old.metadata))
+def lasting_tags(tags: Mapping[str, str], request: Request) -> dict[str, str]:
+    """Return the tags that belong in the output."""
+    kept = {}
+    for name, value in tags.items():
+        if _STALE.fullmatch(name):
+            continue
+        if request.keep_location or not is_private_tag(name, value):
+            kept[name] = value
+        else:
+            note_location_dropped(request)
+    return kept
+
+
+def note_location_dropped(request: Request) -> None:
+    request.diagnostics.note(
+        "The GPS position or serial numbers were dropped. --keep-location keeps them."
+    )
+
+
+def track_tags(stream: Stream, request: Request) -> dict[str, str]:
+    """Return the tags of a track that belong in the output."""
+    tags = lasting_tags(stream.metadata, request)
+    # FFmpeg reads an MP4 track's title as "name", but writes it everywhere from "title".
+    if "name" in tags and "title" not in tags:
+        tags["title"] = tags.pop("name")
+    if request.format.muxer == "mov" and tags.get("language") in _MOV_LANGUAGES:
+        tags["language"] = _MOV_LANGUAGES[tags["language"]]
+    return tags
+
+
+def copy_stream_tags(old: Stream, new: Stream, request: Request) -> None:
+    new.metadata.update(track_tags(old, request))
     new.disposition = old.disposition
 
 
 def copy_file_tags(source: InputContainer, output: OutputContainer, request: Request) -> None:
     """Copy the tags of the file as a whole. The output must have all of its streams already."""
-    tags = _lasting_tags(source.metadata)
+    tags = lasting_tags(source.metadata, request)
     output.metadata.update(tags)
-    unusual = sorted(
-        name for name in tags if name.lower() not in _MP4_TAGS and not name.startswith("location-")
-    )
-    if request.format.rotates and unusual:
-        # FFmpeg writes either freely named tags or cover art, but not both.
-        if any(stream.disposition & Disposition.attached_pic for stream in output.streams):
-            warn_of_loss(request, f"the tags {', '.join(unusual)}")
-        else:
-            output.container_options["movflags"] += "+use_metadata_tags"
-    elif request.format.muxer == "mpegts" and tags:
-        warn_of_loss(request, f"the tags {', '.join(tags)}")
-
-
-def copy_chapters(
-    source: InputContainer, output: OutputContainer, retiming: Retiming, request: Request
-) -> None:
-    chapters = retiming.chapters(source.chapters())
-    if chapters and request.format.muxer in ("avi", "mpegts"):
-        warn_of_loss(request, "the chapters")
-    elif chapters:
-        output.set_chapters(chapters)
+    standard = _STANDARD_TAGS.get(request.format.muxer)
+    # FFmpeg writes either freely named tags or cover art, but not both.
+    has_cover = any(stream.disposition & Disposition.attached_pic for stream in output.streams)
+    if standard and not has_cover and not standard.issuperset(map(plain_name, tags)):
+        output.container_options["movflags"] += "+use_metadata_tags"
 
 
 def write_timecode(video: Stream, request: Request) -> None:
@@ -68,15 +100,13 @@ def write_timecode(video: Stream, request: Request) -> None:
     timecode = request.timecode or clock.timecode
     if not timecode or not clock.rate:
         return
-    if request.format.muxer in ("avi", "mpegts"):
-        warn_of_loss(request, "the timecode")
-        return
-    try:
-        first = timecode.plus(int(clock.frame_at(request.start)), clock.rate)
-    except VfxError:
-        warn_of_loss(request, f"the timecode {timecode}, which does not fit the frame rate")
-        return
-    rate = request.rate
-    frames = first.frames * round(rate) // round(clock.rate)
-    drop = first.drop and rate.denominator == 1001 and round(rate) % 30 == 0
-    video.metadata["timecode"] = str(first._replace(frames=frames, drop=drop))
+    frames_a_second = round(request.rate)
+    if request.start or request.rate != clock.rate:
+        try:
+            timecode = timecode.plus(int(clock.frame_at(request.start)), clock.rate)
+        except VfxError:
+            return  # it does not fit the frame rate, and will be named as lost
+        frames = timecode.frames * frames_a_second // max(round(clock.rate), 1)
+        drop = timecode.drop and frames_a_second % 30 == 0
+        timecode = timecode._replace(frames=frames, drop=drop)
+    video.metadata["timecode"] = str(timecode)

@@ -1,9 +1,10 @@
 """Reading video."""
 
+import math
 from array import array
 from bisect import bisect_right
-from collections.abc import Generator
-from contextlib import closing
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -19,20 +20,23 @@ from av.video.stream import VideoStream
 from vfx.core import limits
 from vfx.core.color import MATRICES
 from vfx.core.errors import Diagnostics, MediaError
-from vfx.core.frame import Frame, Geometry
+from vfx.core.files import stamp_of
+from vfx.core.frame import Frame, Geometry, Orientation
 from vfx.core.reshape import centered, fitted, full_chroma, padded, scaled
 from vfx.media.convert import Converter
-from vfx.media.source import Frames, Source, damaged
+from vfx.media.source import Extras, Frames, Source, changed_while_read, damaged
 from vfx.media.splice.nal import Header
-from vfx.media.video import tags
+from vfx.media.video import location, tags
 from vfx.media.video.decoding import Unpacker, decoder_for, picture_stream
 from vfx.media.video.demux import Packet, opened, packets
 from vfx.media.video.index import scan
+from vfx.media.video.stream_header import NO_CROP, StreamHeader
 from vfx.values.times import Clock, Timecode
 
 DecodedFrames = Generator[av.VideoFrame, None, None]
 
 _DEFAULT_RATE = Fraction(25)
+_BOTTOM_FIRST = (3, 5)  # of FFmpeg's field orders
 _RATE_TOLERANCE = 0.07  # how far a header's frame rate may be from the measured one
 
 
@@ -47,7 +51,8 @@ class VideoSource(Source):
         self._diagnostics = diagnostics
         self._salvage = salvage
         self._first_pts = 0
-        with opened(path) as container:
+        self.stamp = stamp_of(path)
+        with self.watched(), opened(path) as container:
             stream = picture_stream(container, path)
             limits.check_size(stream.width, stream.height, str(path))
             self.stream_index = stream.index
@@ -57,11 +62,11 @@ class VideoSource(Source):
             self.tick: Fraction = stream.time_base or Fraction(1, 90_000)
             self.pixel_aspect = stream.sample_aspect_ratio or Fraction(1)
             self.has_sound = bool(container.streams.audio)
-            self.field_order = stream.codec_context.field_order
+            self.bottom_field_first = stream.codec_context.field_order in _BOTTOM_FIRST
             self.container_start = Fraction(container.start_time or 0, av.time_base)
             self.header = Header.read(self.codec, stream.codec_context.extradata)
-            chroma_site = tags.chroma_site(stream)
-            timecode = _timecode_of(container, stream)
+            self.stream_header = StreamHeader.of(stream)
+            timecode = timecode_of(container, stream)
             guessed_rate = stream.guessed_rate
             average_rate = stream.average_rate
             self.index = scan(container, stream, self.header)
@@ -70,21 +75,71 @@ class VideoSource(Source):
 
         decoded = self._first_decoded()
         side_data = tags.side_data(decoded)
+        self._read_frame_tags(decoded, side_data)
+        self._read_shape(decoded, tags.orientation_of(side_data))
+        first = self._new_unpacker()(decoded)
+        super().__init__(path, first, Extras(depth=first.color.depth))
+        self.clock = replace(self._clock(decoded, guessed_rate, average_rate), timecode=timecode)
+        self.origin = self._first_pts * self.tick
+
+    def _read_frame_tags(self, decoded: av.VideoFrame, side_data: tags.SideData) -> None:
         self.pix_fmt = decoded.format.name
         self.mastering = tags.mastering_of(side_data)
         self.dynamic_hdr = tags.dynamic_hdr_of(side_data)
-        self.captions = Type.A53_CC in side_data or self.muxer == "mpegts"
+        self.side_data_names = tags.side_data_names(side_data)
+        has_exif_position = any(name.endswith("GPSLatitude") for name in decoded.metadata)
+        camera_data = side_data.get(Type.SEI_UNREGISTERED, b"")
+        self.has_position_in_frames = has_exif_position or location.is_in_camera_data(camera_data)
         self.has_matrix_tag = decoded.colorspace in MATRICES
         self.has_range_tag = bool(decoded.color_range)
 
-        orientation = tags.orientation_of(side_data)
-        aspect = float(decoded.width * self.pixel_aspect / decoded.height)
+    def _read_shape(self, decoded: av.VideoFrame, orientation: Orientation) -> None:
+        self.stored_size = decoded.width, decoded.height
+        crop = self.stream_header.crop
+        self.crop = crop = crop if crop.applies_to(*self.stored_size) else NO_CROP
+        width = decoded.width - crop.left - crop.right
+        height = decoded.height - crop.top - crop.bottom
+        if crop.top % 2:  # the first row that is shown belongs to the other field
+            self.bottom_field_first = not self.bottom_field_first
+        aspect = float(width * self.pixel_aspect / height)
         geometry = Geometry.of(1 / aspect if orientation.swap else aspect, orientation)
-        interlaced = decoded.interlaced_frame and decoded.height >= 8
-        self._new_unpacker = partial(Unpacker, chroma_site, geometry, interlaced)
-        super().__init__(path, self._new_unpacker()(decoded))
-        self.clock = replace(self._clock(decoded, guessed_rate, average_rate), timecode=timecode)
-        self.origin = self._first_pts * self.tick
+        interlaced = decoded.interlaced_frame and height >= 8
+        chroma_site = self.stream_header.chroma_site
+        self.stored_color, _ = tags.color_of(decoded, chroma_site)
+        self._new_unpacker = partial(Unpacker, chroma_site, geometry, interlaced, crop)
+
+    @property
+    def subsampling(self) -> tuple[int, int]:
+        return self.stored_color.subsampling
+
+    def has_captions_between(self, start: Fraction, end: Fraction | None) -> bool:
+        if not self.index.captioned or not self.index.has_timestamps:
+            return bool(self.index.captioned) or tags.CAPTIONS in self.side_data_names
+        first = self._first_pts + math.ceil(start / self.tick)
+        stop = math.inf if end is None else self._first_pts + math.ceil(end / self.tick)
+        return any(first <= pts < stop for pts in self.index.captioned)
+
+    def require_unchanged(self) -> None:
+        """Fail if the file is no longer the one that was indexed."""
+        if stamp_of(self.path) != self.stamp:
+            raise changed_while_read(self.path)
+
+    @contextmanager
+    def watched(self) -> Iterator[None]:
+        """Fail if the file changes before the block ends, and blame any other failure on that."""
+        try:
+            yield
+        except Exception:
+            self.require_unchanged()
+            raise
+        self.require_unchanged()
+
+    @contextmanager
+    def opened(self, all_tags: bool = False) -> Iterator[InputContainer]:
+        """Open the file again, and watch it for as long as it is open."""
+        self.require_unchanged()
+        with self.watched(), opened(self.path, muxer=self.muxer, all_tags=all_tags) as container:
+            yield container
 
     def _first_decoded(self) -> av.VideoFrame:
         with closing(self._decode(None, None, threaded=False)) as frames:
@@ -167,7 +222,7 @@ class VideoSource(Source):
         # dav1d reads the skip setting once, and would go on skipping to the end.
         can_skip = self.index.has_timestamps and self.codec != "av1"
         began = False
-        with opened(self.path, muxer=self.muxer) as container:
+        with self.opened() as container:
             stream = container.streams[self.stream_index]
             assert isinstance(stream, VideoStream)
             decoder = decoder_for(stream, threaded)
@@ -177,6 +232,8 @@ class VideoSource(Source):
                 for packet in chain(packets(container, [stream]), [None]):
                     if wanted is not None and can_skip and packet is not None:
                         decoder.skip_frame = "NONREF" if (packet.pts or 0) < wanted else "DEFAULT"
+                    if packet is not None:
+                        self._skip_damaged_metadata(packet)
                     try:
                         frames = decoder.decode(packet)
                     except av.FFmpegError:
@@ -187,12 +244,18 @@ class VideoSource(Source):
                         if frame.is_corrupt:
                             self._report_bad_frame(packet)
                         began = True
+                        self.require_unchanged()  # here too, since few readers go on to the end
                         yield frame
             except av.FFmpegError as error:
                 if seek is None or began:
                     self._report_damage(str(error.strerror).lower())
 
+    def _skip_damaged_metadata(self, packet: Packet) -> None:
+        if self.header and self.header.blank_damaged_sei(memoryview(packet)):
+            self._diagnostics.warn(f"Damaged metadata in the frames of {self.path} was ignored.")
+
     def _report_damage(self, how: str) -> None:
+        self.require_unchanged()
         damaged(self.path, how, self._salvage, self._diagnostics)
 
     def _report_bad_frame(self, packet: Packet | None) -> None:
@@ -226,7 +289,7 @@ class VideoSource(Source):
         return replace(frame, geometry=self.first.geometry)
 
 
-def _timecode_of(container: InputContainer, video: VideoStream) -> Timecode | None:
+def timecode_of(container: InputContainer, video: VideoStream) -> Timecode | None:
     """Return the first frame's timecode, from the picture's tags, the file's or any track's."""
     track_tags = [stream.metadata for stream in container.streams]
     for metadata in (video.metadata, container.metadata, *track_tags):

@@ -10,39 +10,63 @@ from av.container import OutputContainer
 from av.stream import Stream
 
 from vfx.media.planes import AudioFilter, Chain
+from vfx.media.video.channels import Survey, placed
 from vfx.media.video.demux import Packet
 from vfx.media.video.retiming import Retiming
 
 # A recoder takes a packet of the input, or None at its end, and gives packets for the output.
 Recoder = Callable[[Packet | None], Iterator[Packet]]
 
-_LAYOUTS = {1: "mono", 2: "stereo", 3: "3.0", 4: "quad", 5: "5.0", 6: "5.1", 7: "6.1", 8: "7.1"}
 _BITS_A_CHANNEL = {"aac": 128_000, "opus": 80_000}
 
 
+class Undecodable(Exception):
+    """One packet of a track is damaged. Its recoder can go on with the next."""
+
+
+def audio_codec_for(sound: Survey, wanted: str, allowed: tuple[str, ...]) -> str:
+    """Return the wanted codec if it has a place for every channel, or else one that has."""
+    if wanted in _BITS_A_CHANNEL:
+        fits = placed(sound, wanted) is not None
+    else:
+        fits = wanted != "flac" or sound.layout.nb_channels <= 8
+    if fits:
+        return wanted
+    return "pcm_s24le" if "pcm_s24le" in allowed else "opus"
+
+
 def audio_recoder(
-    old: AudioStream, output: OutputContainer, codec: str, retiming: Retiming
+    old: AudioStream, output: OutputContainer, codec: str, sound: Survey, retiming: Retiming
 ) -> tuple[Stream, Recoder]:
     """Add a stream for the converted sound, which is cut to the sample."""
     encoder = av.Codec("libopus" if codec == "opus" else codec, "w")
-    rate = _sample_rate(encoder, old.rate)
-    channels = old.layout.nb_channels
-    layout = _LAYOUTS.get(channels, old.layout.name)
-    new = output.add_stream(encoder.name, rate, layout=layout, time_base=Fraction(1, rate))
+    rate = _sample_rate(encoder, sound.rate)
+    chain = list(_timing_filters(retiming, rate, starts_at_zero=output.format.name == "avi"))
+    layout = sound.layout.name
+    options = {}
+    if codec in _BITS_A_CHANNEL and (placement := placed(sound, codec)):
+        layout, routes = placement
+        chain.append(("pan", routes))
+    elif codec == "opus":
+        options["mapping_family"] = "255"  # separate channels, with no speakers assigned
+    new = output.add_stream(encoder.name, rate, options, layout=layout, time_base=Fraction(1, rate))
     assert isinstance(new, AudioStream)
     if codec in _BITS_A_CHANNEL:
-        new.bit_rate = _BITS_A_CHANNEL[codec] * channels
+        new.bit_rate = _BITS_A_CHANNEL[codec] * sound.layout.nb_channels
     elif codec == "flac" and old.format.bits > 16:
         new.format = "s32"
-    chain = _timing_filters(retiming, rate, starts_at_zero=output.format.name == "avi")
-    filtered = AudioFilter([*chain, ("aformat", f"channel_layouts={layout}")], old.time_base)
+    filtered = AudioFilter(chain, old.time_base, sound.layout, sound.rate)
 
     def encode(frame: av.AudioFrame | None) -> Iterator[Packet]:
         for result in filtered(frame):
             yield from new.encode(result)
 
     def recode(packet: Packet | None) -> Iterator[Packet]:
-        for frame in old.codec_context.decode(packet):
+        try:
+            frames = old.codec_context.decode(packet)
+        except av.FFmpegError as error:
+            raise Undecodable from error
+        for frame in frames:
             yield from encode(frame)
         if packet is None:
             yield from encode(None)
@@ -83,7 +107,10 @@ def subtitle_recoder(
     def recode(packet: Packet | None) -> Iterator[Packet]:
         if packet is None or not retiming.move(packet):
             return
-        text = decoder.decode2(packet)
+        try:
+            text = decoder.decode2(packet)
+        except av.FFmpegError as error:
+            raise Undecodable from error
         if text is not None and len(text):
             result = new.codec_context.encode_subtitle(text)
             result.stream = new

@@ -111,6 +111,8 @@ class Retiming:
             if end > start or not self.cuts:
                 moved = chapter.copy()
                 moved["start"] = max(round((start + self.offset) / tick), 0)
-                moved["end"] = max(round((end + self.offset) / tick), 0)
+                # Muxers refuse a chapter that ends before it starts.
+                moved["end"] = max(round((end + self.offset) / tick), moved["start"])
+                moved["time_base"] = tick
                 kept.append(moved)
-        return kept
+        return sorted(kept, key=lambda chapter: chapter["start"] * (chapter["time_base"] or 1))

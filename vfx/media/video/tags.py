@@ -1,24 +1,50 @@
 """What a decoded frame says about its colour and the way it is shown."""
 
-import re
 import struct
 from contextlib import suppress
-from io import BytesIO
 
 import av
 from av.sidedata.sidedata import Type
-from av.stream import Stream
 
 from vfx.core import color as colors
 from vfx.core.color import ColorSpace
 from vfx.core.frame import Orientation
-from vfx.media.planes import CHROMA_SITES, Filter, layout_of, site_position
+from vfx.media.planes import Filter, layout_of, site_position
 
 SideData = dict[Type, bytes]
 
 LIMITED_RANGE = 1
 FULL_RANGE = 2
-_EXIF = "31"  # FFmpeg's number for this kind of side data, which its filters have no name for
+CAPTIONS = "closed captions"
+_RESERVED = (0, 3)  # as a transfer function or as primaries
+# PyAV has no names for these kinds of side data.
+_VIEW_ID = Type(29)
+_EXIF = Type(31)
+_SIDE_DATA_NAMES = {
+    Type.A53_CC: CAPTIONS,
+    Type.AFD: "active format description",
+    Type.AMBIENT_VIEWING_ENVIRONMENT: "HDR viewing environment",
+    Type.CONTENT_LIGHT_LEVEL: "HDR light levels",
+    Type.DOVI_METADATA: "Dolby Vision metadata",
+    Type.DOVI_RPU_BUFFER: "Dolby Vision metadata",
+    Type.DYNAMIC_HDR_PLUS: "HDR10+ metadata",
+    Type.DYNAMIC_HDR_VIVID: "HDR Vivid metadata",
+    Type.ICC_PROFILE: "ICC profile",
+    Type.MASTERING_DISPLAY_METADATA: "HDR mastering data",
+    Type.SPHERICAL: "360° projection",
+    Type.STEREO3D: "stereo 3D layout",
+    _VIEW_ID: "second view of the 3D picture",
+    _EXIF: "EXIF data of each frame",
+}
+# These tell how the old frames were coded, or are carried in another way.
+_CODING_DETAILS = {
+    Type.DISPLAYMATRIX,
+    Type.FILM_GRAIN_PARAMS,
+    Type.GOP_TIMECODE,
+    Type.PANSCAN,
+    Type.S12M_TIMECODE,
+    Type.SEI_UNREGISTERED,
+}
 
 
 def usual_matrix(width: int, height: int) -> int:
@@ -29,8 +55,8 @@ def usual_matrix(width: int, height: int) -> int:
 def color_of(frame: av.VideoFrame, site: str) -> tuple[ColorSpace, bool]:
     """Return a frame's colour space in the layout that vfx draws in, and whether it has alpha."""
     layout = layout_of(frame.format)
-    transfer = frame.color_trc or colors.UNTAGGED
-    primaries = frame.color_primaries or colors.UNTAGGED
+    transfer = colors.UNTAGGED if frame.color_trc in _RESERVED else frame.color_trc
+    primaries = colors.UNTAGGED if frame.color_primaries in _RESERVED else frame.color_primaries
     if not layout.yuv:
         return ColorSpace(colors.RGB, True, layout.depth, transfer, primaries), layout.alpha
     is_grey = len(frame.format.components) == 1
@@ -50,31 +76,26 @@ def color_of(frame: av.VideoFrame, site: str) -> tuple[ColorSpace, bool]:
     return color, layout.alpha
 
 
-def chroma_site(stream: Stream) -> str:
-    """Return a stream's chroma site. PyAV hides it, but a Matroska header spells it out."""
-    header = BytesIO()
-    with suppress(av.FFmpegError, ValueError), av.open(header, "w", "matroska") as container:
-        container.add_stream_from_template(stream, opaque=True)
-        container.start_encoding()
-    found = re.search(rb"\x55\xb7\x81(.)\x55\xb8\x81(.)", header.getvalue())
-    place = ((found[1][0] - 1) / 2, (found[2][0] - 1) / 2) if found else None
-    return next((name for name, known in CHROMA_SITES.items() if known == place), "left")
-
-
 def side_data(frame: av.VideoFrame) -> SideData:
-    """Return the kinds of a frame's side data that vfx uses."""
-    kinds = (
-        Type.DISPLAYMATRIX,
-        Type.A53_CC,
-        Type.MASTERING_DISPLAY_METADATA,
-        Type.CONTENT_LIGHT_LEVEL,
-        Type.DYNAMIC_HDR_PLUS,
-        Type.DOVI_RPU_BUFFER,
-    )
-    # PyAV crashes on these two kinds, so they are removed before it looks.
-    remove = Filter([("sidedata", f"mode=delete:type={kind}") for kind in ("ICC_PROFILE", _EXIF)])
-    found = remove(frame).side_data
-    return {kind: bytes(found[kind]) for kind in kinds if kind in found}
+    """Return a frame's side data. Entries of one kind are joined."""
+    data: SideData = {}
+    # PyAV crashes on these two kinds, so filters look for them and remove them first.
+    for kind in (Type.ICC_PROFILE, _EXIF):
+        with suppress(BlockingIOError):  # the filter lets no frame through
+            Filter([("sidedata", f"mode=select:type={kind.value}")])(frame)
+            data[kind] = b""
+            frame = Filter([("sidedata", f"mode=delete:type={kind.value}")])(frame)
+    for entry in frame.side_data[:]:
+        data[entry.type] = data.get(entry.type, b"") + bytes(entry)
+    return data
+
+
+def side_data_names(data: SideData) -> set[str]:
+    """Return the names of all the side data that a viewer could miss."""
+    kinds = set(data) - _CODING_DETAILS
+    if data.get(Type.STEREO3D, b"").startswith(bytes(4)):  # which says that it is not 3D
+        kinds.remove(Type.STEREO3D)
+    return {_SIDE_DATA_NAMES.get(kind, f"side data {kind.name}") for kind in kinds}
 
 
 def orientation_of(data: SideData) -> Orientation:
@@ -103,11 +124,15 @@ def mastering_of(data: SideData) -> dict[str, str]:
     if raw := data.get(Type.MASTERING_DISPLAY_METADATA):
         fractions = struct.iter_unpack("2i", raw[:80])
         values = [numerator / (denominator or 1) for numerator, denominator in fractions]
-        template = "G({2},{3})B({4},{5})R({0},{1})WP({6},{7})L({9},{8})"
-        chromaticities = [round(value * 50_000) for value in values[:8]]
-        luminances = [round(value * 10_000) for value in values[8:]]
-        x265.append("master-display=" + template.format(*chromaticities, *luminances))
-        svt.append("mastering-display=" + template.format(*(f"{value:.5f}" for value in values)))
+        chromaticities = values[:8]
+        darkest, brightest = values[8:]
+        # Encoders refuse to start with values that no display could have.
+        if all(0 <= value <= 1 for value in chromaticities) and 0 <= darkest <= brightest <= 10_000:
+            template = "G({2},{3})B({4},{5})R({0},{1})WP({6},{7})L({9},{8})"
+            counts = [round(value * 50_000) for value in chromaticities]
+            counts += [round(darkest * 10_000), round(brightest * 10_000)]
+            x265.append("master-display=" + template.format(*counts))
+            svt.append("mastering-display=" + template.format(*(f"{v:.5f}" for v in values)))
     if raw := data.get(Type.CONTENT_LIGHT_LEVEL):
         brightest_pixel, brightest_frame = struct.unpack("2I", raw[:8])
         x265.append(f"max-cll={brightest_pixel},{brightest_frame}")

@@ -1,30 +1,53 @@
 """Carrying the tracks beside a video's picture: sound, subtitles, data and attachments."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
+from io import BytesIO
 from pathlib import Path
 
 import av
 from av.audio.stream import AudioStream
 from av.container import InputContainer, OutputContainer
-from av.stream import Disposition, Stream
+from av.stream import AttachmentStream, Disposition, Stream
 
 from vfx.media.sink import Request
+from vfx.media.video.channels import guessed_layout, names_of, places_in, survey
 from vfx.media.video.demux import Packet, edited_end, opened, packets
-from vfx.media.video.metadata import copy_stream_tags, warn_of_loss
-from vfx.media.video.recode import Recoder, audio_recoder, subtitle_recoder
+from vfx.media.video.metadata import copy_stream_tags
+from vfx.media.video.recode import (
+    Recoder,
+    Undecodable,
+    audio_codec_for,
+    audio_recoder,
+    subtitle_recoder,
+)
 from vfx.media.video.retiming import Retiming
 
 _INTERLEAVING = 30  # seconds by which one track's packets may lag another's in a file
 
 
+# This adds a stream to a container, and returns it with the recoder that gives its packets.
+_AddStream = Callable[[OutputContainer], tuple[Stream, Recoder]]
+
+
 def _codec_name(stream: Stream) -> str:
-    context = stream.codec_context
-    return context.codec.canonical_name if context else stream.name or "unknown"
+    if stream.codec_context:
+        return stream.codec_context.codec.canonical_name
+    return getattr(stream, "name", None) or "unknown codec"
 
 
-def _track_name(stream: Stream) -> str:
+def kind_of(stream: Stream) -> str:
+    """Return a stream's type, which is "cover" for cover art."""
+    return "cover" if stream.disposition & Disposition.attached_pic else stream.type
+
+
+def track_name(stream: Stream) -> str:
+    if kind_of(stream) == "cover":
+        return "cover art"
+    if stream.type == "attachment":
+        return f"attachment {stream.metadata.get('filename', stream.index)}"
     details = [_codec_name(stream)]
     if stream.language and stream.language != "und":
         details.append(stream.language)
@@ -42,30 +65,38 @@ class Tracks:
         self._retiming = retiming
         self._request = request
         self._muxer = request.format.muxer
+        # This has the index of each input stream that has a track, and whether that has content.
+        self.carried: dict[int, bool] = {}
         self._recoders: dict[int, Recoder] = {}  # by the input stream's index
+        self._damaged: set[int] = set()
         self._last_dts: dict[int, int] = {}  # by the output stream's index
         self._packets = self._read()
         self._waiting: tuple[float, Packet] | None = None
 
     def add(self, stream: Stream) -> None:
         """Give the output a track for this stream, or warn that it cannot have one."""
-        if stream.type == "attachment":
-            self._add_attachment(stream)
-        elif stream.disposition & Disposition.attached_pic:
-            self._add_cover(stream)
-        elif stream.codec_context and isinstance(stream, AudioStream):
-            self._add_sound(stream)
-        elif stream.codec_context and stream.type == "subtitle":
-            self._add_subtitles(stream)
-        elif (
-            "GoPro MET" in stream.metadata.get("handler_name", "") and self._request.format.rotates
-        ):
-            self._copy(stream)
-        elif not self._is_written_afresh(stream):
-            self._lose(stream)
-
-    def _lose(self, stream: Stream) -> None:
-        warn_of_loss(self._request, f"the {_track_name(stream)}")
+        kind = kind_of(stream)
+        if self._is_written_afresh(stream):
+            return
+        if kind in ("audio", "subtitle") and not stream.codec_context:
+            self._request.diagnostics.warn(
+                f"The {track_name(stream)} is left out, because vfx can neither decode nor copy it."
+            )
+            return
+        if kind == "attachment":
+            added = self._muxer == "matroska" and self._add_attachment(stream)
+        elif kind == "cover":
+            added = self._add_cover(stream)
+        elif isinstance(stream, AudioStream):
+            added = self._add_sound(stream)
+        elif kind == "subtitle":
+            added = self._add_subtitles(stream)
+        else:  # of all data tracks, FFmpeg can write only GoPro's
+            is_gopro = "GoPro MET" in stream.metadata.get("handler_name", "")
+            added = is_gopro and self._request.format.rotates and self._copy(stream)
+        if not added:
+            name = self._request.format.name
+            self._request.diagnostics.warn(f"{name} cannot carry the {track_name(stream)}.")
 
     def _is_written_afresh(self, stream: Stream) -> bool:
         """Return whether it is a timecode or chapter track, which the muxer makes by itself."""
@@ -74,63 +105,105 @@ class Tracks:
         holds_chapters = _codec_name(stream) == "bin_data" and bool(self._input.chapters())
         return "timecode" in stream.metadata or holds_chapters
 
-    def _add_sound(self, stream: AudioStream) -> None:
+    def _add_sound(self, stream: AudioStream) -> bool:
+        if not (stream.rate and stream.layout.nb_channels):
+            return False  # a broadcast may announce a track that never begins
+        if self._can_copy_sound(stream) and self._copy(stream):
+            return True
         request = self._request
-        codec = _codec_name(stream)
-        needs_pcm = request.quality == "edit" and not codec.startswith("pcm")
-        # AVI has no timestamps, so its sound must begin exactly with the file.
-        moves_into_avi = self._muxer == "avi" and self._input.format.name != "avi"
-        starts_off_zero = stream.start_time or self._retiming.offset or codec == "aac"
-        if codec in request.format.audio and not (
-            needs_pcm or (moves_into_avi and starts_off_zero)
-        ):
-            self._copy(stream)
-            return
-        target = "pcm_s24le" if needs_pcm else request.format.audio[0]
-        self._connect(stream, *audio_recoder(stream, self._output, target, self._retiming))
-        message = f"The {_track_name(stream)} was converted to {target}."
-        if target.startswith(("pcm", "flac")):
+        sound = survey(stream)
+        wanted = "pcm_s24le" if request.quality == "edit" else request.format.audio[0]
+        codec = audio_codec_for(sound, wanted, request.format.audio)
+        add = partial(audio_recoder, stream, codec=codec, sound=sound, retiming=self._retiming)
+        if not self._connect(stream, add):
+            return False
+        message = f"The {track_name(stream)} was converted to {codec}."
+        if codec.startswith(("pcm", "flac")):
             request.diagnostics.note(message)
         else:
             request.diagnostics.warn(message)
+        return True
 
-    def _add_subtitles(self, stream: Stream) -> None:
+    def _can_copy_sound(self, stream: AudioStream) -> bool:
+        codec = _codec_name(stream)
+        source_muxer = self._input.format.name
+        if codec not in self._request.format.audio:
+            return False
+        if self._request.quality == "edit" and not codec.startswith("pcm"):
+            return False
+        if self._muxer == "avi" and source_muxer != "avi":
+            # AVI has no timestamps, so its sound must begin exactly with the file.
+            return not (stream.start_time or self._retiming.offset or codec == "aac")
+        if self._muxer == "matroska" and codec.startswith(("pcm_s16", "pcm_s24")):
+            # Matroska keeps only the number of PCM's channels, while FLAC keeps their layout.
+            names = names_of(stream.layout)
+            if 2 < len(names) <= 8:
+                return bool(places_in(guessed_layout(stream.layout), names))
+        if codec == "aac" and source_muxer in ("mpegts", "aac") and self._muxer != "mpegts":
+            # Other containers describe AAC once, in their header.
+            return not survey(stream).changes
+        return True
+
+    def _add_subtitles(self, stream: Stream) -> bool:
         codecs = self._request.format.subtitles
         if _codec_name(stream) in codecs:
-            self._copy(stream)
-        elif stream.codec_context.codec.text_sub and codecs and self._muxer != "mpegts":
-            self._connect(
-                stream, *subtitle_recoder(stream, self._output, codecs[0], self._retiming)
-            )
-            self._request.diagnostics.note(f"Subtitles were converted to {codecs[0]}.")
-        else:
-            self._lose(stream)
+            return self._copy(stream)
+        if not (stream.codec_context.codec.text_sub and codecs and self._muxer != "mpegts"):
+            return False
+        add = partial(subtitle_recoder, stream, codec=codecs[0], retiming=self._retiming)
+        if not self._connect(stream, add):
+            return False
+        self._request.diagnostics.note(f"Subtitles were converted to {codecs[0]}.")
+        return True
 
-    def _add_attachment(self, stream: Stream) -> None:
-        if self._muxer == "matroska":
-            self._output.add_stream_from_template(stream)
-        else:
-            warn_of_loss(self._request, f"the attachment {stream.metadata.get('filename', '')}")
+    def _add_attachment(self, stream: Stream) -> bool:
+        assert isinstance(stream, AttachmentStream)
+        name = stream.name or f"attachment-{stream.index}"
+        mime_type = stream.mimetype or "application/octet-stream"
+        new = self._output.add_stream_from_template(stream)
+        new.metadata.clear()
+        copy_stream_tags(stream, new, self._request)
+        new.metadata.update(filename=name, mimetype=mime_type)
+        self.carried[stream.index] = True
+        return True
 
-    def _add_cover(self, stream: Stream) -> None:
+    def _add_cover(self, stream: Stream) -> bool:
         codec = _codec_name(stream)
-        if self._muxer == "matroska" and codec in ("mjpeg", "png"):
-            with opened(Path(self._input.name)) as again:
-                picture = next(packets(again, [again.streams[stream.index]]))
-            suffix, mime_type = ("png", "image/png") if codec == "png" else ("jpg", "image/jpeg")
-            name = stream.metadata.get("filename", f"cover.{suffix}")
-            self._output.add_attachment(name, mime_type, bytes(picture))
-        elif self._muxer == "mp4" and codec in ("mjpeg", "png", "bmp"):
-            self._copy(stream, timed=False)
-        else:
-            warn_of_loss(self._request, "the cover art")
+        if self._muxer == "mp4" and codec in ("mjpeg", "png", "bmp"):
+            return self._copy(stream, timed=False)
+        if self._muxer != "matroska" or codec not in ("mjpeg", "png"):
+            return False
+        with opened(Path(self._input.name)) as again:
+            picture = next(packets(again, [again.streams[stream.index]]), None)
+        if picture is None:
+            return False
+        suffix, mime_type = ("png", "image/png") if codec == "png" else ("jpg", "image/jpeg")
+        name = stream.metadata.get("filename", f"cover.{suffix}")
+        self._output.add_attachment(name, mime_type, bytes(picture))
+        self.carried[stream.index] = True
+        return True
 
-    def _connect(self, old: Stream, new: Stream, recoder: Recoder) -> None:
-        copy_stream_tags(old, new)
-        self._recoders[old.index] = recoder
+    def _connect(self, old: Stream, add: _AddStream) -> bool:
+        """Add a track for a stream, and return whether the muxer accepts it."""
+        # A stream cannot be removed again, and one with a bad header would cost the whole file.
+        try:
+            with av.open(BytesIO(), "w", self._muxer) as trial:
+                copy_stream_tags(old, add(trial)[0], self._request)
+                trial.start_encoding()
+        except (av.FFmpegError, ValueError):
+            return False
+        new, self._recoders[old.index] = add(self._output)
+        copy_stream_tags(old, new, self._request)
+        self.carried[old.index] = False
+        return True
 
-    def _copy(self, stream: Stream, timed: bool = True) -> None:
-        new = self._output.add_stream_from_template(stream, opaque=True)
+    def _copy(self, stream: Stream, timed: bool = True) -> bool:
+        return self._connect(stream, partial(self._copier, stream, timed))
+
+    def _copier(
+        self, stream: Stream, timed: bool, output: OutputContainer
+    ) -> tuple[Stream, Recoder]:
+        new = output.add_stream_from_template(stream, opaque=True)
         offset = round(self._retiming.offset / (stream.time_base or 1))
         # Up to here a packet needs only the offset, which saves a long file seconds of fractions.
         uncut_until = -math.inf if self._retiming.cuts else edited_end(stream) or math.inf
@@ -148,7 +221,7 @@ class Tracks:
                 packet.stream = new
                 yield packet
 
-        self._connect(stream, new, copy)
+        return new, copy
 
     def _read(self) -> Iterator[tuple[float, Packet]]:
         """Yield each packet of the chosen tracks, after its time on the output's clock."""
@@ -173,13 +246,35 @@ class Tracks:
                 self._waiting = waiting
                 return
             self._waiting = None
-            self._mux(self._recoders[packet.stream.index](packet))
+            self._write(packet.stream.index, packet)
 
     def finish(self) -> None:
         """Write all that is left."""
         self.copy_until(math.inf)
-        for recoder in self._recoders.values():
-            self._mux(recoder(None))
+        for index in self._recoders:
+            self._write(index, None)
+            if index in self._damaged and not self.carried[index]:
+                self._warn_of_damage(index)
+
+    def _write(self, index: int, packet: Packet | None) -> None:
+        """Write what comes of an input stream's packet, or of its end."""
+        try:
+            ready = list(self._recoders[index](packet))
+        except Undecodable:
+            self._damaged.add(index)
+            # A recording may open inside a packet of sound, and that is no fault.
+            if self.carried[index] or self._input.streams[index].type != "audio":
+                self._warn_of_damage(index)
+            return
+        if ready:
+            self.carried[index] = True
+        self._mux(ready)
+
+    def _warn_of_damage(self, index: int) -> None:
+        name = track_name(self._input.streams[index])
+        self._request.diagnostics.warn(
+            f"The {name} is damaged. What cannot be decoded is left blank."
+        )
 
     def _mux(self, ready: Iterable[Packet]) -> None:
         for packet in ready:

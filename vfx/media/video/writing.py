@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
 import av
+import numpy as np
 from av.video.frame import PictureType
 from av.video.stream import VideoStream
 
@@ -15,18 +17,22 @@ from vfx.core.reshape import evened, upright
 from vfx.media.convert import Converter, is_bright
 from vfx.media.planes import Filter, Packer, site_name
 from vfx.media.sink import Request, Sink
-from vfx.media.video import tags
+from vfx.media.video import stream_header, tags
+from vfx.media.video.cropping import uncropped
+from vfx.media.video.demux import Packet
 from vfx.media.video.encoding import Encoding, choose, reductions
 from vfx.media.video.muxing import Muxer
+from vfx.media.video.qualities import PARAMS_OPTIONS
 from vfx.media.video.reading import VideoSource
 from vfx.media.video.retiming import first_frame_at
+from vfx.media.video.stream_header import NO_CROP, Crop
 
-_PARAMS_OPTIONS = {"libx265": "x265-params", "libsvtav1": "svtav1-params"}
+_CROPPING_MUXERS = ("mp4", "mov", "matroska")
 _FIELD_ENCODERS = ("libx264", "prores_aw", "prores_ks", "mpeg2video")
 # These are FFmpeg's numbers for field orders.
 _TOP_FIRST = 2
 _BOTTOM_FIRST = 3
-_BOTTOM_CODED_FIRST = 5
+_PRORES_COLOR_TAGS = slice(22, 25)  # of a packet: its primaries, transfer function and matrix
 
 
 def in_video_planes(frame: Frame, request: Request) -> Frame:
@@ -34,7 +40,8 @@ def in_video_planes(frame: Frame, request: Request) -> Frame:
     converter = Converter()
     if frame.color.from_srgb:
         frame = converter.as_srgb(frame, frame.color.depth)
-    if frame.alpha or frame.color.depth == 32 or frame.size[0] % 2 or frame.size[1] % 2:
+    is_odd = frame.size[0] % 2 or frame.size[1] % 2
+    if frame.alpha or frame.color.depth == 32 or frame.color.hdr or is_odd:
         return frame
     return converter.relaid(frame, choose(request.format, frame, request).color)
 
@@ -48,7 +55,10 @@ class VideoSink(Sink):
         self._muxer: Muxer | None = None
         self._encoding: Encoding | None = None
         self._converter = Converter()
-        self._pack = Packer(bool(self._video and self._video.captions))
+        video = self._video
+        has_side_data = video and (video.side_data_names or video.index.captioned)
+        self._pack = Packer(keep_side_data=bool(has_side_data))
+        self._crop = video.crop if video and request.keeps_margins else NO_CROP
         self._mark_fields: Filter | None = None
         self._makes_pixels_square = False
         self._first_frame_at = first_frame_at(request)
@@ -72,8 +82,11 @@ class VideoSink(Sink):
 
     def write(self, frame: Frame) -> None:
         with self._encoder_errors():
+            if self._video and any(self._crop):
+                frame = uncropped(frame, self._crop, self._video.stored_color)
             encoding = self._encoding or self._open(frame)
-            packed = self._pack(self._converted(frame, encoding))
+            converted = self._converted(frame, encoding)
+            packed = self._pack(replace(converted, decoded=frame.decoded))
             if self._mark_fields:
                 packed = self._mark_fields(packed)
             context = self._stream.codec_context
@@ -97,7 +110,15 @@ class VideoSink(Sink):
             if frame is None and self._frame_count <= 2:  # x265 gives so short a clip no dts
                 packet.dts = packet.pts
             packet.duration = self._durations.pop(packet.pts or 0, packet.duration)
+            if self._stream.codec_context.name == "prores_aw":
+                self._correct_prores_tags(packet)
             self._muxer.write(packet)
+
+    def _correct_prores_tags(self, packet: Packet) -> None:
+        """Write the colour tags into a frame, since the encoder puts 0 for those it does not know."""
+        context = self._stream.codec_context
+        color_tags = context.color_primaries, context.color_trc, context.colorspace
+        memoryview(packet)[_PRORES_COLOR_TAGS] = bytes(color_tags)
 
     def _oriented(self, frame: Frame) -> Frame:
         """Turn the frame upright, unless the format has a tag for its rotation."""
@@ -108,11 +129,14 @@ class VideoSink(Sink):
         if self._makes_pixels_square:
             frame = self.request.squared(frame)
         frame = self._oriented(frame)
-        if frame.color.from_srgb or frame.color.depth == 32:
+        loses_hdr = frame.color.hdr and not encoding.color.hdr
+        if frame.color.from_srgb or frame.color.depth == 32 or loses_hdr:
             frame = self._converter.as_srgb(frame, min(frame.color.depth, 16))
         frame = frame.with_alpha() if encoding.alpha else self.request.opaque(frame)
         if encoding.needs_even_size:
             frame = evened(frame)
+        if _needs_two_more_rows(frame, encoding):
+            frame = _with_two_more_rows(frame)
         return self._converter.relaid(frame, encoding.color)
 
     def _open(self, first: Frame) -> Encoding:
@@ -123,7 +147,10 @@ class VideoSink(Sink):
         has_aspect_tag = request.format.rotates or encoding.codec.startswith("libx26")
         self._makes_pixels_square = request.pixel_aspect != 1 and not has_aspect_tag
         converted = self._converted(first, encoding)
-        self._report_reductions(oriented, converted, encoding)
+        crop = self._crop
+        if converted.size[1] >= oriented.size[1] + 2 and request.format.muxer in _CROPPING_MUXERS:
+            crop = Crop(bottom=converted.size[1] - oriented.size[1])
+        self._report_reductions(oriented, converted, encoding, hides_padding=crop != self._crop)
 
         self._muxer = Muxer(self.path, request)
         try:
@@ -137,6 +164,7 @@ class VideoSink(Sink):
             ) from None
         assert isinstance(stream, VideoStream)
         self._stream = stream
+        stream_header.describe(stream, converted.size, crop, self._header_elements(first, encoding))
         was_transposed = first.geometry.orientation.swap and not request.format.rotates
         self._describe_shape(converted, was_transposed)
         self._describe_color(converted)
@@ -144,28 +172,38 @@ class VideoSink(Sink):
         self._muxer.start(stream)
         return encoding
 
-    def _report_reductions(self, before: Frame, after: Frame, encoding: Encoding) -> None:
+    def _header_elements(self, first: Frame, encoding: Encoding) -> stream_header.Elements:
+        """Return what the source's container says of its picture that is true of the output's."""
+        if not self._video:
+            return {}
+        header = self._video.stream_header
+        elements = header.mastering() if encoding.color.hdr else {}
+        # Bars or a crop would put every part of a 360° or 3D picture in the wrong place.
+        if first.geometry.box == (0, 0, first.geometry.aspect, 1):
+            elements |= header.projection(self.request.format.muxer)
+        return elements
+
+    def _report_reductions(
+        self, before: Frame, after: Frame, encoding: Encoding, hides_padding: bool
+    ) -> None:
         """Warn of all that the picture loses on its way into the encoder."""
         request = self.request
-        lost = reductions(before.color, after.color, not request.source.still)
+        lost = reductions(request.source, after.color)
         if is_bright(before) and not after.color.hdr:
             lost.append("highlights above white were tone-mapped")
         if self._makes_pixels_square:
             lost.append("pixels were made square, since this format has no tag for their shape")
-        elif after.size != before.size:
-            lost.append("an odd size grew to {}x{}, which 4:2:0 needs".format(*after.size))
+        elif after.size != before.size and not hides_padding:
+            needs = "interlaced 4:2:0" if after.interlaced else "4:2:0"
+            lost.append("the size grew to {}x{}, which {} needs".format(*after.size, needs))
         if request.quality == "lossless" and not (request.codec or request.pix_fmt):
             converts = before.color.from_srgb or before.color.yuv != after.color.yuv
             if lost or converts or (before.alpha and not after.alpha):
                 why = lost[0] if lost else "its colours would have to be converted"
                 raise UsageError(f"--quality lossless is refused: {why}.")
-        if self._video and self._video.mastering and encoding.codec not in self._video.mastering:
-            lost.append(f"the HDR mastering data cannot be carried in {encoding.codec}")
         has_no_color_tags = request.format.muxer == "avi" and encoding.codec == "ffv1"
         if has_no_color_tags and _needs_color_tags(after):
             lost.append("the colour tags cannot be carried in AVI, so players will guess wrong")
-        for name in self._video.dynamic_hdr if self._video else ():
-            lost.append(f"{name} metadata cannot be carried; the picture stays HDR")
         for loss in lost:
             request.diagnostics.warn(f"{loss[0].upper()}{loss[1:]}.")
 
@@ -177,8 +215,7 @@ class VideoSink(Sink):
         if frame.geometry.orientation != UPRIGHT:
             self._stream.set_display_matrix(tags.display_matrix(frame.geometry.orientation))
         if frame.interlaced:
-            order = self._video.field_order if self._video else _TOP_FIRST
-            bottom_first = order in (_BOTTOM_FIRST, _BOTTOM_CODED_FIRST)
+            bottom_first = self._video is not None and self._video.bottom_field_first
             self._mark_fields = Filter([("setfield", "bff" if bottom_first else "tff")])
             context.field_order = _BOTTOM_FIRST if bottom_first else _TOP_FIRST
 
@@ -226,7 +263,9 @@ class VideoSink(Sink):
             options.setdefault("bf", "0")  # AVI has no timestamps by which to reorder frames
         if frame.interlaced and encoding.codec in _FIELD_ENCODERS:
             options["flags"] = "+ildct+ilme" + options.get("flags", "")
-        if name := _PARAMS_OPTIONS.get(encoding.codec):
+        if encoding.codec == "libx265":
+            options.setdefault("a53cc", "1")  # x264 carries captions by default
+        if name := PARAMS_OPTIONS.get(encoding.codec):
             quiet = "log-level=none" if encoding.codec == "libx265" else ""
             mastering = self._video.mastering.get(encoding.codec) if self._video else ""
             options[name] = ":".join(filter(None, (quiet, mastering, options.get(name))))
@@ -241,6 +280,20 @@ class VideoSink(Sink):
     def close(self) -> None:
         if self._muxer:
             self._muxer.close()
+
+
+def _needs_two_more_rows(frame: Frame, encoding: Encoding) -> bool:
+    """Return whether a field of the frame would have half a row of chroma, which x264 refuses."""
+    is_420 = encoding.color.subsampling == (2, 2)
+    return frame.interlaced and encoding.codec == "libx264" and is_420 and frame.size[1] % 4 != 0
+
+
+def _with_two_more_rows(frame: Frame) -> Frame:
+    """Repeat the last row of each field."""
+    planes = []
+    for plane, (_, down) in zip(frame.planes, frame.shrinks, strict=True):
+        planes.append(np.concatenate([plane, plane[-2:][: 2 // down]]))
+    return frame.with_planes(planes)
 
 
 def _needs_color_tags(frame: Frame) -> bool:

@@ -1,0 +1,70 @@
+"""Applying a container's crop to decoded frames, and undoing it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from vfx.core.color import Array, ColorSpace
+from vfx.core.frame import Frame
+from vfx.media.planes import views
+from vfx.media.video.stream_header import Crop
+
+
+def cropped(frame: Frame, crop: Crop) -> Frame:
+    """Return the part of a frame that is shown. It is 4:4:4 if the crop cuts a chroma sample."""
+    width, height = frame.size
+    across, down = frame.color.subsampling
+    cuts_chroma = crop.left % across or crop.top % down
+    if frame.interlaced and down > 1:  # each field needs whole chroma rows of its own
+        cuts_chroma = cuts_chroma or crop.top % (2 * down) or (height - crop.bottom) % (2 * down)
+    if not cuts_chroma:
+        windows = _windows(frame, crop)
+        return frame.with_planes(p[window] for p, window in zip(frame.planes, windows, strict=True))
+
+    rows = np.arange(crop.top, height - crop.bottom)
+    columns = np.arange(crop.left, width - crop.right)
+    chroma_rows = rows // down
+    if frame.interlaced:
+        chroma_rows = np.minimum(rows // (2 * down) * 2 + rows % 2, len(frame.planes[1]) - 1)
+    planes = [plane[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1] for plane in frame.planes]
+    for chroma in (1, 2):
+        planes[chroma] = frame.planes[chroma][chroma_rows].take(columns // across, axis=1)
+    color = replace(frame.color, subsampling=(1, 1), chroma_site=(0.5, 0.5))
+    return replace(frame, planes=tuple(planes), color=color)
+
+
+def uncropped(frame: Frame, crop: Crop, stored_color: ColorSpace) -> Frame:
+    """Put a cropped frame back inside the margins of the decoded frame that it came from."""
+    decoded = frame.decoded
+    planes = [plane.copy() for plane in views(decoded, stored_color)]
+    whole = replace(frame, planes=tuple(planes), color=stored_color)
+    shown = list(frame.planes)
+    if frame.color.subsampling != stored_color.subsampling:
+        for chroma in (1, 2):
+            shown[chroma] = _subsampled(shown[chroma], crop, stored_color.subsampling)
+    for plane, window, part in zip(planes, _windows(whole, crop), shown, strict=True):
+        plane[window] = part
+    return whole
+
+
+def _subsampled(plane: Array, crop: Crop, subsampling: tuple[int, int]) -> Array:
+    """Average a cropped progressive 4:4:4 plane over the chroma samples of the stored picture."""
+    across, down = subsampling
+    height, width = plane.shape
+    rows = crop.top % down, -(crop.top + height) % down
+    columns = crop.left % across, -(crop.left + width) % across
+    padded = np.pad(plane, (rows, columns), "edge")
+    blocks = padded.reshape(len(padded) // down, down, -1, across)
+    return np.asarray(np.rint(blocks.mean(axis=(1, 3))))
+
+
+def _windows(frame: Frame, crop: Crop) -> list[tuple[slice, slice]]:
+    """Return the rows and the columns that are shown of each plane."""
+    right = frame.size[0] - crop.right
+    bottom = frame.size[1] - crop.bottom
+    windows = []
+    for across, down in frame.shrinks:
+        rows = slice(crop.top // down, (bottom + down - 1) // down)
+        columns = slice(crop.left // across, (right + across - 1) // across)
+        windows.append((rows, columns))
+    return windows

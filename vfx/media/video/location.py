@@ -1,0 +1,51 @@
+"""Recognising GPS positions and serial numbers in a video's tags and tracks."""
+
+import re
+
+from av.stream import Stream
+
+_TAG_NAME = re.compile(
+    r"(?<!al)(?<!re)location|gps|latitude|longitude|altitude|coordinates|geo_?(tag|loc|pos|data)"
+    r"|iso_?6709|serial(?!i[sz])|(camera|device|lens|body)[._ -]?(identifier|id\b|uu?id)"
+    r"|(?<![a-z])(xyz|geo|lat|lon|lng|sn|casn|muid|umid|imei)(?![a-z])",
+    re.IGNORECASE,
+)
+_POSITION_PATTERN = (
+    r"[+-]\d{2,6}\.\d{2,}[+-]\d{3,7}\.\d{2,}"  # ISO 6709
+    r"|\$G[A-Z](RMC|GGA|GLL),"  # NMEA
+    r"|(gps|\blat(itude)?|\blon(gitude)?)[\W_]{0,4}[NSEW]?\W?\d{1,3}\.\d{3}"  # a drone's log
+    r"|\b[NS][: ]?\d{1,4}\.\d{4,}\W{1,3}[EW][: ]?\d{1,5}\.\d{4}"  # a dashcam's
+    r"|GPSLatitude"  # XMP
+)
+_SERIAL_PATTERN = r"serial[ _]?(number|no\b)\W{1,4}\w|\bS/?N[:=] ?\w{6}"
+_TAG_VALUE = re.compile(f"{_POSITION_PATTERN}|{_SERIAL_PATTERN}", re.IGNORECASE)
+POSITION = re.compile(_POSITION_PATTERN.encode(), re.IGNORECASE)
+# These are the telemetry tracks of GoPro, of DJI, and of Android and 360° cameras.
+_TELEMETRY_HANDLER = re.compile(
+    r"GoPro MET|DJI[ .]?(meta|dbgi)|CameraMetadataMotion|camm|\bgps", re.I
+)
+_TRACK_LOGS = (".gpx", ".kml", ".kmz", ".nmea", ".tcx", ".fit")
+
+
+def is_private_tag(name: str, value: str) -> bool:
+    """Return whether a tag holds a position or a serial number."""
+    return bool(_TAG_NAME.search(name) or _TAG_VALUE.search(value))
+
+
+def is_telemetry(stream: Stream) -> bool:
+    """Return whether a stream's tags show it to be of a kind that logs positions."""
+    if stream.type == "attachment":
+        return stream.metadata.get("filename", "").lower().endswith(_TRACK_LOGS)
+    handler = stream.metadata.get("handler_name", "")
+    return stream.type not in ("video", "audio") and bool(_TELEMETRY_HANDLER.search(handler))
+
+
+def is_in_camera_data(sei: bytes) -> bool:
+    """Return whether a camcorder's record inside an H.264 frame (MDPM) holds a position."""
+    _, marker, records = sei.partition(b"MDPM")
+    if not marker or not records:
+        return False
+    count = records[0]
+    tags = records[1::5][:count]  # each record is a tag and four bytes
+    latitude = 0xB2
+    return latitude in tags
