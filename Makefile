@@ -41,7 +41,7 @@ system:
 
 # Independent readers, and a screen, for the tests and the benchmark. vfx itself needs none of them.
 tools:
-	@sh .ci/packages.sh ffmpeg xvfb xauth xdotool libsm6 libice6
+	@sh .ci/packages.sh ffmpeg apitrace glslang-tools xvfb xauth xdotool libsm6 libice6
 
 $(READY): pyproject.toml requirements-dev.lock | system
 	@$(PYTHON) -c 'import ensurepip, os, sysconfig; os.stat(sysconfig.get_path("include") + "/Python.h")' \

@@ -160,3 +160,14 @@ def water(picture, level, amplitude, length, phase, tint, pixel):
         return straight(premultiplied(picture(x, y)) * (1 - wet) + premultiplied(shown) * wet)
 
     return result
+
+
+def gaussian(image, sigma, padding="symmetric"):
+    """`sigma` is in samples, and `padding` is a mode of np.pad."""
+    radius = int(np.ceil(5 * sigma))
+    weights = np.exp(-0.5 * (np.arange(-radius, radius + 1) / sigma) ** 2)
+
+    def along(line):
+        return np.convolve(np.pad(line, radius, padding), weights / weights.sum(), "valid")
+
+    return np.apply_along_axis(along, 1, np.apply_along_axis(along, 0, image.astype(float)))

@@ -11,6 +11,7 @@ import vfx
 from vfx.effects import BUILT_IN
 from vfx.effects.base import Paint
 
+pytestmark = pytest.mark.usefixtures("path")
 LINES = [
     "shockwave size=0.5 force=0.05",
     "water",
@@ -161,3 +162,18 @@ def test_water_on_a_large_picture_has_no_seam_below_its_surface():
         "water level=0.5 intensity=0 wave_amplitude=0 foam=0 depth_fade=0 perspective=0 tint=clear"
     )
     assert np.array_equal(render(still, pixels), np.vstack([pixels[:480], pixels[479::-1]]))
+
+
+def test_a_warp_on_a_sprite_pulls_in_transparency_and_no_mirror_image():
+    sprite = np.zeros((16, 16, 4), np.uint8)
+    sprite[:, :3] = 255
+    zoom = "zoom amount=-0.5 center=1,0.5 filter=nearest"
+    assert not render(zoom, sprite)[:, :8, 3].any()
+    assert render(f"{zoom} edge=mirror", sprite)[:, :8, 3].any()
+
+
+def test_a_warp_on_a_padded_or_opaque_picture_still_mirrors():
+    opaque = np.dstack([texture(), np.full((64, 96), 255, np.uint8)])
+    assert render("zoom amount=-0.5", opaque)[..., 3].min() == 255
+    vfx.apply(save("in.png", opaque), "out.png", "zoom amount=-0.5", pad="0,0,8,0", time=0)
+    assert load("out.png")[:8, :, 3].min() == 255

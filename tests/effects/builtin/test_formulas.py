@@ -7,6 +7,7 @@ from kit import planes_clip, raw, render, save, split_420, texture
 
 import vfx
 
+pytestmark = pytest.mark.usefixtures("path")
 W, H = 150, 88
 MIDDLE = (0.4 * W / H, 0.55)
 WAVE = "shockwave center=0.4,0.55 size={} force={} thickness={} feather={}"

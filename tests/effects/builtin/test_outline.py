@@ -8,6 +8,7 @@ from PIL import Image
 
 import vfx
 
+pytestmark = pytest.mark.usefixtures("path")
 RED = (255, 0, 0, 255)
 NORMS = {"round": 2, "square": np.inf, "diamond": 1}
 
@@ -114,3 +115,12 @@ def test_an_opaque_picture_gets_lines_along_its_edges_even_when_padded():
     assert "edges" in report.notes[0]
     assert row[29:31].max() < 10
     assert np.array_equal(row[6:26], pixels[20, 6:26])
+
+
+def test_under_takes_the_nearest_stored_colour_in_a_margin():
+    pixels = np.full((6, 8, 4), (10, 200, 90, 0), np.uint8)
+    pixels[:3, :3] = (10, 200, 90, 255)
+    vfx.apply(save("in.png", pixels), "out.png", "outline color=under width=2", pad=3)
+    got = load("out.png", "RGBA")
+    assert got[1:3, 3:6, 3].min() == got[3:6, 1:3, 3].min() == 255
+    assert (got[got[..., 3] > 0] == (10, 200, 90, 255)).all()

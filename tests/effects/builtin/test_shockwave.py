@@ -7,6 +7,7 @@ from kit import planes_clip, raw, render, split_420, texture
 
 import vfx
 
+pytestmark = pytest.mark.usefixtures("path")
 SHARE = st.floats(0, 1)
 
 

@@ -8,6 +8,7 @@ from kit import clip, load, raw, render, save, shade, texture, written
 
 import vfx
 
+pytestmark = pytest.mark.usefixtures("path")
 PICTURE = texture(24, 16)
 SPRITE = texture(24, 16, channels=4)
 ACROSS, DOWN = np.meshgrid((np.arange(24) + 0.5) / 24, (np.arange(16) + 0.5) / 16)

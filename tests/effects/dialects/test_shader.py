@@ -28,6 +28,7 @@ from kit import (
 import vfx
 from vfx.effects.dialects.constants import evaluate
 
+pytestmark = pytest.mark.usefixtures("path")
 PICTURE = texture(24, 16)
 GREY = """shader_type canvas_item;
 uniform float greyLevel : hint_range(0.0, 1.0) = 0.2; // How bright.
@@ -202,3 +203,14 @@ def test_constant_expressions_are_worked_out_as_glsl_would(numbers, by):
     x, y, z = numbers
     found = evaluate(f"vec3(vec2({x!r}, {y!r}f), Z) / float({by}u)", {"Z": repr(z)})
     assert found == pytest.approx([each / by for each in numbers])
+
+
+def test_a_godot_sprite_read_between_pixels_keeps_its_colour_at_the_edge():
+    sprite = np.zeros((8, 8, 4), np.uint8)
+    sprite[2:6, 2:6] = 255
+    code = """shader_type canvas_item;
+        void fragment() { COLOR = texture(TEXTURE, UV + vec2(0.5 * TEXTURE_PIXEL_SIZE.x, 0.0)); }"""
+    got = shade("a.gdshader", code, sprite)
+    assert got[3, 1, :3].tolist() == got[3, 5, :3].tolist() == [255] * 3
+    assert abs(got[3, 1, 3] - 127.5) <= 1
+    assert np.array_equal(shade("b.gdshader", "shader_type canvas_item;", sprite), sprite)

@@ -21,6 +21,7 @@ from kit import (
     texture,
     times,
     tone_starts,
+    written,
 )
 
 import vfx
@@ -236,3 +237,41 @@ def test_a_generated_lamp_loops():
     frames = shown("out.mkv").astype(float)
     steps = np.abs(frames - np.roll(frames, 1, axis=0)).mean(axis=(1, 2, 3))
     assert 0 < steps[0] <= 1.1 * steps[1:].max()
+
+
+@pytest.mark.parametrize(
+    ("color", "rgba"), [("clear", (0, 0, 0, 0)), ("#ff000080", (255, 0, 0, 128))]
+)
+def test_generate_keeps_the_background_s_alpha(color, rgba):
+    vfx.generate("out.png", "lava mask=rect(0,0,0.5,1)", size="16x16", background=color)
+    got = load("out.png", "RGBA")
+    assert (got[:, 8:] == rgba).all() and got[:, :8, 3].min() == 255
+    vfx.generate("out.bmp", [], size="16x16", background=color)
+    flat = load("out.bmp", "RGBA")[0, 0].astype(int)
+    assert abs(flat[0] * flat[3] / 255 - rgba[3]) <= 1
+
+
+def test_a_clear_background_leaves_margins_transparent_in_a_video():
+    vfx.apply(clip("in.mkv"), "out.mov", pad=8, background="clear")
+    alpha = shown("out.mov", "rgba")[0, ..., 3]
+    assert alpha[:8].max() == 0 and alpha[8:-8, 8:-8].min() == 255
+
+
+def test_a_duration_that_gives_only_a_still_says_how_to_animate():
+    [note] = vfx.apply(save("in.png", texture()), "out.png", "water", duration=2).notes
+    assert "one picture" in note and ".apng" in note
+    assert not vfx.apply("in.png", "at.png", "water", duration=2, time=1).notes
+
+
+def test_the_summary_names_what_a_timeline_reads_from_outside_its_folder():
+    scene = '[[effect]]\ntype = "distort"\nmask = ["own.png", "../other.png", "link.png"]'
+    written("scenes/a.toml", scene)
+    for name in ("in.png", "other.png", "private.png", "scenes/own.png"):
+        save(name, texture())
+    Path("scenes/link.png").symlink_to("../private.png")
+    notes = vfx.apply("in.png", "out.png", vfx.Timeline.load("scenes/a.toml")).notes
+    assert [Path(note.split("reads ")[1].split(",")[0]).name for note in notes] == [
+        "other.png",
+        "private.png",
+    ]
+    assert not vfx.apply("in.png", "typed.png", "distort mask=scenes/link.png").notes

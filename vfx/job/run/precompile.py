@@ -10,6 +10,7 @@ from vfx.effects.frame_info import FrameInfo
 from vfx.effects.shader import Foreign, Shader
 from vfx.job.plan.bound import BoundEffect
 from vfx.job.plan.plan import Plan
+from vfx.render.gl.backend import LoopBudgetError
 from vfx.render.renderer import FrameRenderer
 from vfx.values import text
 from vfx.values.units import Stage
@@ -25,12 +26,18 @@ def precompile(plan: Plan, frame: Frame, renderer: FrameRenderer, diagnostics: D
         with located(bound.label):
             params, info = plan.nearest(bound, bound.spans[0].start)
         assert isinstance(params, Shader)
-        inputs = _compile(bound, params, info, frame, renderer)
+        inputs = [name for name in params.interface.names if params.program.mentions(name)]
+        try:
+            inputs = _compile(bound, params, info, frame, renderer, inputs)
+            if params.program.has_budget and isinstance(params, Foreign):
+                _try_loops(bound, params, info, frame, renderer)
+        except LoopBudgetError as error:
+            zeros = ", ".join(_unset(params, inputs))
+            hint = f" These are 0, so give them values: {zeros}." if zeros else ""
+            raise TimelineError(f"{error}{hint}") from None
         for note in (*params.program.notes, *_shadowed(params)):
             diagnostics.note(f"{bound.label}: {note}")
         unset = _unset(params, inputs)
-        if params.program.has_budget:
-            _try_loops(bound, params, info, frame, renderer, unset)
         if unset:
             clocks = [name for name in unset if "time" in name.lower()]
             hint = f" For a clock, give {clocks[0]}=t." if clocks else ""
@@ -43,10 +50,14 @@ def _active(bound: BoundEffect, params: Shader, info: FrameInfo) -> ActiveEffect
 
 
 def _compile(
-    bound: BoundEffect, params: Shader, info: FrameInfo, frame: Frame, renderer: FrameRenderer
+    bound: BoundEffect,
+    params: Shader,
+    info: FrameInfo,
+    frame: Frame,
+    renderer: FrameRenderer,
+    inputs: Sequence[str],
 ) -> list[str]:
-    """Compile a shader, and name the uniforms and samplers that it reads."""
-    inputs = [name for name in params.interface.names if params.program.mentions(name)]
+    """Compile a shader, and name those of its `inputs` that it really reads."""
     if not isinstance(params, Foreign):  # with a texture missing, it would not compile
         _require_textures(bound, params, inputs)
     active = renderer.compile(frame, _active(bound, params, info))
@@ -61,20 +72,11 @@ def _try_loops(
     info: FrameInfo,
     frame: Frame,
     renderer: FrameRenderer,
-    unset: Sequence[str],
 ) -> None:
     """Draw a few pixels, which refuses a shader whose loops run past their budget."""
     small = scaled(frame.fields()[0], (_TRIAL_SIDE, _TRIAL_SIDE), nearest=True)
-    if isinstance(params, Foreign):
-        info = info._replace(stage=Stage.of(_TRIAL_SIDE, _TRIAL_SIDE))
-    try:
-        renderer.try_out(small, _active(bound, params, info))
-    except TimelineError as error:
-        if not unset:
-            raise
-        raise TimelineError(
-            f"{error} These are 0, so give them values: {', '.join(unset)}."
-        ) from None
+    on_small = info._replace(stage=Stage.of(_TRIAL_SIDE, _TRIAL_SIDE))
+    renderer.try_out(small, _active(bound, params, on_small))
 
 
 def _unset(effect: Shader, inputs: Sequence[str]) -> list[str]:

@@ -34,6 +34,10 @@ _TRIM_EVERY = 8  # frames
 _SPARE_BYTES_IN_A_JOB, _SPARE_BYTES_AFTER_IT = 256_000_000, 4_000_000
 
 
+class LoopBudgetError(TimelineError):
+    """The loops of a user's shader ran past their budget."""
+
+
 class Inspection(NamedTuple):
     """A plane of one pixel that is read with the frame, and what to do with its four numbers."""
 
@@ -204,8 +208,8 @@ class Backend:
         return target.plane()
 
 
-def over_budget(label: str) -> TimelineError:
-    return TimelineError(
+def over_budget(label: str) -> LoopBudgetError:
+    return LoopBudgetError(
         f"{label}: one of its loops does not seem to end. They ran past the limit of "
         f"{limits.LOOP_TURNS:,} turns for one pixel. Check their bounds and steps."
     )

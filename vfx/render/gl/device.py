@@ -110,7 +110,7 @@ class Device:
     def flags_for(self, target: Target) -> Target:
         """A cleared texture in which a shader can mark each of a target's pixels."""
         flags = self.pool.take(Layout(target.layout.size, 1, "B"))
-        flags.framebuffer.clear()
+        flags.clear()
         return flags
 
     @contextmanager

@@ -151,7 +151,7 @@ class ShaderRunner:
         else:
             target = self.backend.device.pool.take(layout)
             if run.leaves_gaps:
-                target.framebuffer.clear()
+                target.clear()
         self.draw(run, self.switches(run), target)
         return target.plane()
 

@@ -55,6 +55,10 @@ class Target:
     def __del__(self) -> None:
         self._free.append((self.textures, self.framebuffer))
 
+    def clear(self) -> None:
+        self.framebuffer.use()  # or moderngl would clear only within another target's scissor
+        self.framebuffer.clear()
+
     def plane(self, attachment: int = 0) -> Plane:
         plane = Plane(*self.layout[:3])
         plane.target, plane.attachment = self, attachment

@@ -160,8 +160,10 @@ def _lit(frame: Frame, light: Array, gain: float) -> list[Array]:
     grey = resized(cv2.transform(small, color.from_rgb[:1]), size)
     on_black = resized(cv2.add(more_luma, _product(grey, coarse_luma)), frame.size)
     gained = cv2.subtract(on_black, _product(resized(grey, frame.size), luma))
+    # Rounding must not take luma past white, which broadcast checks would refuse.
+    below_white = cv2.addWeighted(luma, -1, luma, 0, color.zeros[0] + color.spans[0])
     return [
-        cv2.add(luma, gained),
+        cv2.add(luma, cv2.min(gained, below_white)),
         cv2.addWeighted(blue, 1, more_blue, 1, -128),
         cv2.addWeighted(red, 1, more_red, 1, -128),
     ]

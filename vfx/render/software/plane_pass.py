@@ -170,7 +170,7 @@ class PlanePass:
         tiling = Tiling(grid, features.run, features.tile)
         channels = 4 if features.spreads or features.brightens else 2
         target = self.backend.target(tiling.extent, channels, "f", 2 if features.brightens else 1)
-        target.framebuffer.clear()
+        target.clear()
         self._run(target, tiling, self.touched(tiling, culled=False), None)
         offsets = np.empty((grid.height, grid.width, channels), np.float32)
         self.backend.device.read(target, offsets)

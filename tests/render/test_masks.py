@@ -1,0 +1,69 @@
+"""The clock of a mask video, and `protect` with a matte that is not clean."""
+
+import numpy as np
+import pytest
+import reference as ref
+from kit import ffmpeg, load, raw, render, save, written
+
+import vfx
+
+
+def counter(name, frames):
+    """A grey clip in which frame n has the level 10 + 10n."""
+    levels = np.arange(frames, dtype=np.uint8).repeat(16 * 16 * 3) * 10 + 10
+    ffmpeg(f"-f rawvideo -pix_fmt rgb24 -s 16x16 -r 10 -i - -c:v ffv1 {name}", levels.tobytes())
+    return name
+
+
+@pytest.mark.parametrize(
+    ("frames", "clock", "expected"),
+    [
+        (10, "auto", "source"),
+        (8, "auto", "source"),
+        (20, "auto", "source"),
+        (7, "auto", "effect"),
+        (10, "effect", "effect"),
+        (7, "source", "source"),
+    ],
+)
+def test_a_mask_as_long_as_the_source_keeps_in_step_with_it(frames, clock, expected):
+    ffmpeg("-f lavfi -i color=black:16x16:10:1 -pix_fmt bgr0 -c:v ffv1 in.mkv")
+    mask = counter("mask.mkv", frames)
+    effect = vfx.Flash(start=0.4, duration=1, strength=1, mask=mask, mask_clock=clock)
+    report = vfx.apply("in.mkv", "out.mkv", effect, quality="lossless")
+    levels = np.frombuffer(raw("out.mkv", "-pix_fmt rgb24"), np.uint8).reshape(10, -1)[:, 0]
+    first = 4 if expected == "source" else 0
+    assert levels[4:].tolist() == [10 + 10 * min(first + n, frames - 1) for n in range(6)]
+    assert any(f"mask_clock={expected}" in note for note in report.notes) == (clock == "auto")
+
+
+def test_a_matte_keeps_in_step_too():
+    ffmpeg("-f lavfi -i color=white:16x16:10:1 -pix_fmt bgr0 -c:v ffv1 in.mkv")
+    moving = np.zeros((10, 16, 16), np.uint8)
+    moving[np.arange(10), 8, np.arange(10) + 2] = 255
+    ffmpeg(
+        "-f rawvideo -pix_fmt gray -s 16x16 -r 10 -i - -pix_fmt bgr0 -c:v ffv1 m.mkv",
+        moving.tobytes(),
+    )
+    vfx.apply("in.mkv", "out.png", "outline start=0.5 matte=m.mkv", time=0.7)
+    assert np.flatnonzero(load("out.png")[7, :, 0] == 0).tolist() == [9]
+
+
+def test_a_uniform_named_mask_clock_keeps_its_name():
+    code = "uniform float mask_clock; void mainImage(out vec4 o, vec2 at) { o = vec4(mask_clock); }"
+    line = f"{written('a.glsl', code)} mask_clock=0.2 vfx_mask_clock=source"
+    assert (render(line, np.zeros((4, 4, 3), np.uint8)) == 51).all()
+
+
+@pytest.mark.parametrize("matte", ["soft.png", "compressed.jpg"])
+def test_a_soft_matte_leaves_every_pixel_within_the_colours_around_it(path, matte):
+    x, y = ref.centers(160, 120)
+    inside = np.clip((0.25 - np.hypot(x - 0.67, y - 0.5)) * 12 + 0.5, 0, 1)
+    stripes = np.where((x * 120 // 5) % 2, 200, 60)
+    picture = np.rint(stripes + (128 - stripes) * inside).astype(np.uint8)[..., None].repeat(3, 2)
+    save("soft.png", np.uint8(inside * 255))
+    save("compressed.jpg", np.uint8((inside > 0.5) * 255), quality=30)
+    got = render(f"zoom amount=0.2 center=0,0 protect={matte}", picture)
+    assert got.min() >= 60 and got.max() <= 200
+    assert np.array_equal(got[50:70, 70:90], picture[50:70, 70:90])
+    assert ref.psnr(got[:, :30], picture[:, :30]) < 20
