@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from vfx.core.color import Array, ColorSpace
+from vfx.core.color import BT709, Array, ColorSpace
 
 Pair = tuple[float, float]
 Box = tuple[float, float, float, float]  # left, top, right, bottom
@@ -84,7 +84,7 @@ class Frame:
     """One picture. Its planes are never written to, so frames may share them.
 
     RGB is one plane of four channels, whose last is meaningless without `alpha`.
-    YUV is the planes Y, U, V and, with `alpha`, A. Alpha is straight.
+    YUV is the planes Y, U, V and, with `alpha`, A. Alpha is straight. A matte is Y alone.
     """
 
     planes: tuple[Array, ...]
@@ -107,6 +107,12 @@ class Frame:
             pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA)
         # A new view, since caches know an array by its identity and the caller may refill this one.
         return cls((pixels.view(),), color, Geometry.of(width / height), alpha=channels == 4)
+
+    @classmethod
+    def of_matte(cls, levels: Array, geometry: Geometry | None = None) -> "Frame":
+        """Make a frame of one plane from an H×W array, which is upright if it has no geometry."""
+        color = ColorSpace(BT709, depth=8 * levels.dtype.itemsize)
+        return cls((levels,), color, geometry or Geometry.of(levels.shape[1] / len(levels)))
 
     def pixels(self) -> Array:
         """Return an RGB frame's stored pixels, with three channels or, if it has alpha, four."""
@@ -138,7 +144,7 @@ class Frame:
     def grids(self) -> tuple[Grid, ...]:
         """The grid of samples of each plane."""
         full = self.geometry.grid(*self.size)
-        if not self.color.yuv:
+        if len(self.planes) == 1:
             return (full,)
         sub_x, sub_y = self.color.subsampling
         site_x, site_y = self.color.chroma_site

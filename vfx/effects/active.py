@@ -12,12 +12,13 @@ if TYPE_CHECKING:
 
 
 class Region(NamedTuple):
-    """A mask at one time: the union of its shapes and pictures."""
+    """A mask at one time: the union of its shapes, pictures and attached mattes."""
 
     shapes: "tuple[tuple[bool, Box], ...]"  # whether each is round, and its left, top and size
     pictures: "tuple[Frame, ...]"
     invert: bool = False
     feather: float = 0.0
+    attached: "tuple[Frame, ...]" = ()  # mattes of the source, which earlier warps move
 
 
 class ActiveEffect(NamedTuple):

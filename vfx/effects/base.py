@@ -10,7 +10,7 @@ from vfx.effects.declared import Declared
 from vfx.effects.frame_info import FrameInfo, Samples
 from vfx.effects.glsl import shader_text
 from vfx.effects.params import Param, param
-from vfx.effects.passes import EVERYWHERE, NOTHING, Area, Hints, Pass
+from vfx.effects.passes import EVERYWHERE, NOTHING, Affine, Area, Hints, Pass
 from vfx.values.kinds import (
     FixedNumber,
     Integer,
@@ -181,6 +181,10 @@ class Warp(_OnePass):
 
     _function = "warp"
     keeps_opaque = True
+
+    def affine(self, info: FrameInfo) -> Affine | None:
+        """Its offsets, if they are a linear function of position. Body points move by these."""
+        return None
 
 
 class Paint(_OnePass):

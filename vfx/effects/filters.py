@@ -32,7 +32,10 @@ class Alpha(NamedTuple):
 
 
 class Matte(NamedTuple):
-    """A clip's alpha, or else its brightness, stretched over the source, as a coverage."""
+    """A clip's alpha, or else its brightness, stretched over the source, as a coverage.
+
+    It belongs to the picture, so earlier warps move it too.
+    """
 
 
 class Edges(NamedTuple):

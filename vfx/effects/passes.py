@@ -30,6 +30,17 @@ class Area(NamedTuple):
 EVERYWHERE = Area(0, 0, 1e6, 1e6)
 
 
+class Affine(NamedTuple):
+    """A warp that reads the pixel at (x, y) from the offset (xx·x + xy·y + x0, yx·x + yy·y + y0)."""
+
+    xx: float = 0.0
+    yx: float = 0.0
+    xy: float = 0.0
+    yy: float = 0.0
+    x0: float = 0.0
+    y0: float = 0.0
+
+
 class Previous(NamedTuple):
     """A buffer as the frame before left it. On an instance's first frame it is transparent."""
 

@@ -198,6 +198,7 @@ OptionalTrack = Annotated[
     Field[_Path | Track, Track | File | None], Kind("track file", _read_track)
 ]
 OptionalPicture = Annotated[Field[_Path, "Clip | None"], _PICTURE]
+OptionalMatte = Annotated[Field[_Path, "Clip | None"], _PICTURE]
 OptionalMask = Annotated[
     Field[_Path | Sequence[_Path], tuple[Shape | File, ...] | None], Kind("mask", _read_mask)
 ]

@@ -13,7 +13,7 @@ from vfx.values.kinds import (
     Number,
     OptionalColor,
     OptionalNumber,
-    OptionalPicture,
+    OptionalMatte,
     Pixels,
     Switch,
 )
@@ -51,7 +51,7 @@ class Outline(Paint):
     tolerance: OptionalNumber = param(
         None, "How far from key a colour may be; else fitted to the footage.", low=0, high=1
     )
-    matte: OptionalPicture = param(None, "The subject, by its alpha or else its brightness.")
+    matte: OptionalMatte = param(None, "The subject, by its alpha or else its brightness.")
 
     @property
     def writes_alpha(self) -> bool:

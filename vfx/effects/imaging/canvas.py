@@ -42,6 +42,8 @@ def blurred(image: Array, sigma: float) -> Array:
 @per_frame
 def levels_of(picture: Frame) -> Array:
     """An RGB picture's alpha if it has any, else its brightness, at the picture's own depth."""
+    if picture.planes[0].ndim == 2:  # it is a matte already
+        return picture.planes[0].view()
     if picture.alpha:
         return picture.opacity.copy()
     return cv2.cvtColor(picture.planes[0], cv2.COLOR_RGBA2GRAY)
