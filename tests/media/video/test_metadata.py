@@ -6,6 +6,7 @@ import av
 import pytest
 from kit import clip, ffmpeg, probe, save, texture, times
 from mp4_boxes import append_box, box, replace_bytes
+from PIL import ExifTags, Image
 
 import vfx
 from vfx.media.video.location import is_in_camera_data, is_private_tag
@@ -99,6 +100,18 @@ def test_positions_in_a_tracks_tags_and_in_attachments_are_dropped():
     assert b"48.8577" not in Path("out.mkv").read_bytes()
 
 
+@pytest.mark.parametrize("output", ["out.mp4", "out.mkv"])
+def test_a_serial_number_in_the_cover_art_is_dropped(output):
+    exif = Image.Exif()
+    exif[ExifTags.IFD.Exif] = {ExifTags.Base.BodySerialNumber: "C3441325"}
+    save("cover.jpg", texture(), exif=exif)
+    clip("in.mp4", "-map 0 -map 1 -c:v:1 copy -disposition:1 attached_pic", inputs="-i cover.jpg")
+    assert b"C3441325" in Path("in.mp4").read_bytes()
+    assert "--keep-location" in vfx.apply("in.mp4", output, strict=True).notes[0]
+    data = Path(output).read_bytes()
+    assert b"C3441325" not in data and Path("cover.jpg").read_bytes()[-500:] in data
+
+
 def test_a_gopro_telemetry_track_is_dropped_unless_asked_for():
     with av.open(clip("plain.mp4", seconds=0.2)) as source, av.open("in.ts", "w") as target:
         video = target.add_stream_from_template(source.streams.video[0])
@@ -129,6 +142,7 @@ def test_a_gopro_telemetry_track_is_dropped_unless_asked_for():
         ("drone-dji:GpsLongitude", "2", True),
         ("com.panasonic.Semi-Pro.metadata.xml", "<SerialNo.>WJ7JB001</SerialNo.>", True),
         ("comment", "[latitude: 48.857700] [longitude: 2.295000]", True),
+        ("place", "48.85770, 2.29500", True),
         ("title", "Serial Experiments", False),
         ("comment", "On location, with no GPS", False),
         ("bit_allocation", "3", False),

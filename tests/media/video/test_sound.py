@@ -24,7 +24,7 @@ def tones_of(name, start=0.1):
     data = ffmpeg(f"-i {name} -map 0:a:0 -ss {start} -t 0.2 -ar 48000 -f f32le -")
     samples = np.frombuffer(data, np.float32).reshape(-1, channels)
     peaks = np.abs(np.fft.rfft(samples, 9600, axis=0)).argmax(axis=0) * 5
-    return np.where(np.abs(samples.std(axis=0) - 0.354) < 0.04, peaks, 0).tolist()
+    return np.where(np.abs(samples.std(axis=0) - 0.354) < 0.02, peaks, 0).tolist()
 
 
 @pytest.mark.parametrize(
@@ -37,7 +37,7 @@ def tones_of(name, start=0.1):
     ],
 )
 def test_each_channel_stays_at_its_speaker(layout, tones, output, new_layout, expected):
-    report = vfx.apply(with_tones("in.mov", layout, tones, "-c:a pcm_s16le"), output)
+    report = vfx.apply(with_tones("in.mov", layout, tones, "-c:a pcm_s16le", rate=16000), output)
     assert stream(output, "audio")["channel_layout"] == new_layout
     assert tones_of(output) == expected and "lacks" not in " ".join(report.warnings)
 

@@ -1,6 +1,7 @@
 """Recognising GPS positions and serial numbers in a video's tags and tracks."""
 
 import re
+from io import BytesIO
 
 from av.stream import Stream
 
@@ -18,7 +19,8 @@ _POSITION_PATTERN = (
     r"|GPSLatitude"  # XMP
 )
 _SERIAL_PATTERN = r"serial[ _]?(number|no\b)\W{1,4}\w|\bS/?N[:=] ?\w{6}"
-_TAG_VALUE = re.compile(f"{_POSITION_PATTERN}|{_SERIAL_PATTERN}", re.IGNORECASE)
+_DEGREES_PATTERN = r"^[+-]?\d\d?\.\d{4,} ?, ?[+-]?\d{1,3}\.\d{4,}$|\d°[\d .'\"]*[NS]\b"
+_TAG_VALUE = re.compile(f"{_POSITION_PATTERN}|{_DEGREES_PATTERN}|{_SERIAL_PATTERN}", re.IGNORECASE)
 POSITION = re.compile(_POSITION_PATTERN.encode(), re.IGNORECASE)
 # These are the telemetry tracks of GoPro, of DJI, and of Android and 360° cameras.
 _TELEMETRY_HANDLER = re.compile(
@@ -38,6 +40,19 @@ def is_telemetry(stream: Stream) -> bool:
         return stream.metadata.get("filename", "").lower().endswith(_TRACK_LOGS)
     handler = stream.metadata.get("handler_name", "")
     return stream.type not in ("video", "audio") and bool(_TELEMETRY_HANDLER.search(handler))
+
+
+def public_cover(picture: bytes) -> bytes:
+    """Return cover art as it is or, if its metadata is private, with none but its pixels."""
+    from vfx.media.image import contents, privacy, scanning
+
+    file = BytesIO(picture)
+    format = scanning.identify(file, "")
+    if format not in ("JPEG", "PNG"):
+        return picture
+    found = scanning.scan(file, format)
+    _, private_kinds = privacy.without_location(found.blocks)
+    return contents.join(file, found.pieces) if private_kinds else picture
 
 
 def is_in_camera_data(sei: bytes) -> bool:

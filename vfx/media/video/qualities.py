@@ -19,12 +19,12 @@ _QUANTIZERS = {
 _SETTINGS = {
     "libx264": {
         "draft": {"preset": "ultrafast", "crf": "26"},
-        "small": {"preset": "faster", "crf": "23"},
+        "small": {"preset": "medium", "crf": "23"},
         "good": {"preset": "veryfast", "crf": "18"},
     },
     "libx265": {
         "draft": {"preset": "ultrafast", "crf": "28"},
-        "small": {"preset": "veryfast", "crf": "27", "x265-params": _X265_TUNING},
+        "small": {"preset": "veryfast", "crf": "25", "x265-params": _X265_TUNING},
         "good": {"preset": "veryfast", "crf": "18", "x265-params": _X265_TUNING},
     },
     "libvpx-vp9": {
@@ -34,7 +34,7 @@ _SETTINGS = {
     },
     "libsvtav1": {
         "draft": {"preset": "12", "crf": "40"},
-        "small": {"preset": "10", "crf": "36"},
+        "small": {"preset": "8", "crf": "35"},
         "good": {"preset": "7", "crf": "25", "svtav1-params": _AV1_TUNING},
     },
     "libvpx": {  # whose bit rate is only a ceiling

@@ -10,7 +10,7 @@ from av.container import OutputContainer
 from av.stream import Stream
 
 from vfx.media.planes import AudioFilter, Chain
-from vfx.media.video.channels import Survey, placed
+from vfx.media.video.channels import Survey, names_of, placed
 from vfx.media.video.demux import Packet
 from vfx.media.video.retiming import Retiming
 
@@ -40,22 +40,23 @@ def audio_recoder(
 ) -> tuple[Stream, Recoder]:
     """Add a stream for the converted sound, which is cut to the sample."""
     encoder = av.Codec("libopus" if codec == "opus" else codec, "w")
-    rate = _sample_rate(encoder, sound.rate)
-    chain = list(_timing_filters(retiming, rate, starts_at_zero=output.format.name == "avi"))
     layout = sound.layout.name
+    routing = []
     options = {}
     if codec in _BITS_A_CHANNEL and (placement := placed(sound, codec)):
         layout, routes = placement
-        chain.append(("pan", routes))
+        routing.append(("pan", routes))
     elif codec == "opus":
         options["mapping_family"] = "255"  # separate channels, with no speakers assigned
+    rate = _sample_rate(encoder, sound.rate, layout)
     new = output.add_stream(encoder.name, rate, options, layout=layout, time_base=Fraction(1, rate))
     assert isinstance(new, AudioStream)
     if codec in _BITS_A_CHANNEL:
         new.bit_rate = _BITS_A_CHANNEL[codec] * sound.layout.nb_channels
     elif codec == "flac" and old.format.bits > 16:
         new.format = "s32"
-    filtered = AudioFilter(chain, old.time_base, sound.layout, sound.rate)
+    timing = _timing_filters(retiming, rate, starts_at_zero=output.format.name == "avi")
+    filtered = AudioFilter([*timing, *routing], old.time_base, sound.layout, sound.rate)
 
     def encode(frame: av.AudioFrame | None) -> Iterator[Packet]:
         for result in filtered(frame):
@@ -75,10 +76,12 @@ def audio_recoder(
     return new, recode
 
 
-def _sample_rate(encoder: av.Codec, wanted: int) -> int:
+def _sample_rate(encoder: av.Codec, wanted: int, layout: str) -> int:
     """Return the encoder's lowest rate that loses nothing, or else its highest."""
     if encoder.name == "libopus":
         return 48_000
+    if encoder.name == "aac" and "LFE" in names_of(av.AudioLayout(layout)):
+        wanted = max(wanted, 44_100)  # its subwoofer's band is a fixed fraction of the rate
     rates = sorted(encoder.audio_rates or [wanted])
     return next((rate for rate in rates if rate >= wanted), rates[-1])
 

@@ -15,7 +15,8 @@ from av.stream import AttachmentStream, Disposition, Stream
 from vfx.media.sink import Request
 from vfx.media.video.channels import guessed_layout, names_of, places_in, survey
 from vfx.media.video.demux import Packet, edited_end, opened, packets
-from vfx.media.video.metadata import copy_stream_tags
+from vfx.media.video.location import public_cover
+from vfx.media.video.metadata import copy_stream_tags, note_location_dropped
 from vfx.media.video.recode import (
     Recoder,
     Undecodable,
@@ -25,6 +26,7 @@ from vfx.media.video.recode import (
 )
 from vfx.media.video.retiming import Retiming
 
+_COVER_CODECS = {"mp4": ("mjpeg", "png", "bmp"), "matroska": ("mjpeg", "png")}
 _INTERLEAVING = 30  # seconds by which one track's packets may lag another's in a file
 
 
@@ -52,6 +54,18 @@ def track_name(stream: Stream) -> str:
     if stream.language and stream.language != "und":
         details.append(stream.language)
     return f"{stream.type} track {stream.index} ({', '.join(details)})"
+
+
+def _cover_track(stream: Stream, picture: bytes, output: OutputContainer) -> tuple[Stream, Recoder]:
+    new = output.add_stream_from_template(stream, opaque=True)
+
+    def write(packet: Packet | None) -> Iterator[Packet]:
+        if packet is not None:
+            cover = Packet(picture)
+            cover.stream = new
+            yield cover
+
+    return new, write
 
 
 class Tracks:
@@ -83,7 +97,7 @@ class Tracks:
                 f"The {track_name(stream)} is left out, because vfx can neither decode nor copy it."
             )
             return
-        if kind == "attachment":
+        if isinstance(stream, AttachmentStream):
             added = self._muxer == "matroska" and self._add_attachment(stream)
         elif kind == "cover":
             added = self._add_cover(stream)
@@ -156,8 +170,7 @@ class Tracks:
         self._request.diagnostics.note(f"Subtitles were converted to {codecs[0]}.")
         return True
 
-    def _add_attachment(self, stream: Stream) -> bool:
-        assert isinstance(stream, AttachmentStream)
+    def _add_attachment(self, stream: AttachmentStream) -> bool:
         name = stream.name or f"attachment-{stream.index}"
         mime_type = stream.mimetype or "application/octet-stream"
         new = self._output.add_stream_from_template(stream)
@@ -169,17 +182,20 @@ class Tracks:
 
     def _add_cover(self, stream: Stream) -> bool:
         codec = _codec_name(stream)
-        if self._muxer == "mp4" and codec in ("mjpeg", "png", "bmp"):
-            return self._copy(stream, timed=False)
-        if self._muxer != "matroska" or codec not in ("mjpeg", "png"):
+        if codec not in _COVER_CODECS.get(self._muxer, ()):
             return False
         with opened(Path(self._input.name)) as again:
-            picture = next(packets(again, [again.streams[stream.index]]), None)
-        if picture is None:
+            packet = next(packets(again, [again.streams[stream.index]]), None)
+        if packet is None:
             return False
+        picture = bytes(packet) if self._request.keep_location else public_cover(bytes(packet))
+        if picture != bytes(packet):
+            note_location_dropped(self._request)
+        if self._muxer == "mp4":
+            return self._connect(stream, partial(_cover_track, stream, picture))
         suffix, mime_type = ("png", "image/png") if codec == "png" else ("jpg", "image/jpeg")
         name = stream.metadata.get("filename", f"cover.{suffix}")
-        self._output.add_attachment(name, mime_type, bytes(picture))
+        self._output.add_attachment(name, mime_type, picture)
         self.carried[stream.index] = True
         return True
 
@@ -197,12 +213,10 @@ class Tracks:
         self.carried[old.index] = False
         return True
 
-    def _copy(self, stream: Stream, timed: bool = True) -> bool:
-        return self._connect(stream, partial(self._copier, stream, timed))
+    def _copy(self, stream: Stream) -> bool:
+        return self._connect(stream, partial(self._copier, stream))
 
-    def _copier(
-        self, stream: Stream, timed: bool, output: OutputContainer
-    ) -> tuple[Stream, Recoder]:
+    def _copier(self, stream: Stream, output: OutputContainer) -> tuple[Stream, Recoder]:
         new = output.add_stream_from_template(stream, opaque=True)
         offset = round(self._retiming.offset / (stream.time_base or 1))
         # Up to here a packet needs only the offset, which saves a long file seconds of fractions.
@@ -217,7 +231,7 @@ class Tracks:
             return True
 
         def copy(packet: Packet | None) -> Iterator[Packet]:
-            if packet is not None and (not timed or move(packet)):
+            if packet is not None and move(packet):
                 packet.stream = new
                 yield packet
 
