@@ -9,12 +9,12 @@ import numpy as np
 from PIL import Image, ImageCms
 
 from vfx.core.color import Array, Triple, to_linear, to_signal
+from vfx.media.image.colors import SRGB_CHROMATICITIES
 
 _D50 = np.array([0.9642, 1.0, 0.8249])  # the white of every profile's XYZ
 _BRADFORD = np.array(
     [[0.8951, 0.2664, -0.1614], [-0.7502, 1.7135, 0.0367], [0.0389, -0.0685, 1.0296]]
 )
-_SRGB_CHROMATICITIES = (0.3127, 0.329, 0.64, 0.33, 0.3, 0.6, 0.15, 0.06)
 _SRGB_CURVE = (2.4, 1 / 1.055, 0.055 / 1.055, 1 / 12.92, 0.04045)
 _MODES = {b"RGB ": "RGBA", b"CMYK": "CMYK", b"GRAY": "L"}
 
@@ -90,7 +90,7 @@ class CurveProfile(Profile):
         return cls(_matrix_profile(curve, chromaticities), exponent, chromaticities)
 
     def _to_linear_srgb(self) -> Array:
-        return np.linalg.solve(_to_xyz(_SRGB_CHROMATICITIES), _to_xyz(self.chromaticities))
+        return np.linalg.solve(_to_xyz(SRGB_CHROMATICITIES), _to_xyz(self.chromaticities))
 
     def to_srgb(self, pixels: Array) -> Array:
         """Convert RGBA pixels of 8 or 16 bits from this profile to sRGB."""
@@ -114,7 +114,7 @@ def rgb_from_grey(icc: bytes) -> bytes:
     count = int.from_bytes(icc[128:132])
     for name, start, length in struct.iter_unpack(">4s2I", icc[132 : 132 + 12 * count]):
         if name == b"kTRC":
-            return _matrix_profile(icc[start : start + length], _SRGB_CHROMATICITIES)
+            return _matrix_profile(icc[start : start + length], SRGB_CHROMATICITIES)
     return b""
 
 

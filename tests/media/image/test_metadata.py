@@ -395,3 +395,30 @@ def test_each_picture_of_a_sequence_keeps_its_own_metadata():
     for number in (2, 3):
         with Image.open(f"out/{number}.jpg") as image:
             assert image.info["comment"] == b"Frame %d" % number
+
+
+@pytest.mark.parametrize("tag", [270, 700, 0x8769, 34675])
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_a_tiff_tag_that_points_past_the_end_costs_no_pixel(tag, dtype):
+    pixels = PIXELS[..., 0].astype(dtype)
+    tags = {270: "A description", 700: XMP % (b"", b""), 0x8769: {0x8827: 200}, 34675: bytes(200)}
+    data = bytearray(Path(save("in.tiff", pixels, tiffinfo={tag: tags[tag]})).read_bytes())
+    entry = next(at for at in range(10, 400, 12) if data[at : at + 2] == struct.pack("<H", tag))
+    data[entry + 8 : entry + 12] = struct.pack("<I", 1_000_000)
+    Path("in.tiff").write_bytes(data)
+    (warning,) = vfx.apply("in.tiff", "out.png").warnings
+    assert "damaged" in warning
+    assert np.array_equal(load("out.png"), pixels)
+
+
+def test_a_grey_profile_s_curve_goes_with_a_picture_that_gains_colour():
+    curve = b"curv" + struct.pack(">4xIH2x", 1, 256)  # linear
+    header = struct.pack(">I4x", 160) + b"\2\0\0\0mntrGRAYXYZ " + bytes(12) + b"acsp"
+    icc = header.ljust(128, b"\0") + struct.pack(">I4s2I", 1, b"kTRC", 144, 16) + curve
+    save("in.png", np.full((16, 16), 128, np.uint8), icc_profile=icc)
+    vfx.apply("in.png", "grey.png")
+    with Image.open("grey.png") as image:
+        assert (image.mode, image.info["icc_profile"]) == ("L", icc)
+    for name in ("out.png", "out.bmp"):
+        vfx.apply("in.png", name, "flash color=red mask=rect(0.5,0.5,0.5,0.5)")
+        assert seen_in_srgb(name) == pytest.approx([188] * 3, abs=1)

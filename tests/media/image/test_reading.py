@@ -261,3 +261,11 @@ def test_an_animation_cropped_from_a_video_gives_no_warning(suffix):
     report = vfx.apply(clip("in.mp4", seconds=0.3), f"out.{suffix}", size="27x48", fit="cover")
     assert report.warnings == ()
     assert frames_of(f"out.{suffix}").shape == (3, 48, 27, 4)
+
+
+@pytest.mark.parametrize("orientation", [3, 6])
+def test_a_deep_tiff_is_turned_once(orientation):
+    pixels = np.arange(24, dtype=np.uint16).reshape(4, 6) * 999
+    save("in.tif", pixels, tiffinfo={274: orientation})
+    vfx.apply("in.tif", "out.png")
+    assert np.array_equal(load("out.png"), np.rot90(pixels, {3: 2, 6: -1}[orientation]))

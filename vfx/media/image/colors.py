@@ -11,7 +11,7 @@ from vfx.media.image.contents import ICC, Block, find
 COLOR_BLOCKS = (ICC, "cICP", "sRGB", "gAMA", "cHRM", "mDCV", "cLLI", "nclx")
 
 # The x and y of white, red, green and blue, and the exponents of curves, by H.273's code points.
-_SRGB = (0.3127, 0.329, 0.64, 0.33, 0.3, 0.6, 0.15, 0.06)
+SRGB_CHROMATICITIES = (0.3127, 0.329, 0.64, 0.33, 0.3, 0.6, 0.15, 0.06)
 _DCI_P3 = 11
 _CHROMATICITIES = {
     9: (0.3127, 0.329, 0.708, 0.292, 0.17, 0.797, 0.131, 0.046),
@@ -40,7 +40,9 @@ def describe(blocks: Sequence[Block], depth: int) -> tuple[ColorSpace, bytes | N
         color = replace(color, primaries=primaries, transfer=transfer)
         if color.hdr or (transfer not in _EXPONENTS and primaries != _DCI_P3):
             return color, None
-        return _with_curve(color, _EXPONENTS.get(transfer), _CHROMATICITIES.get(primaries, _SRGB))
+        return _with_curve(
+            color, _EXPONENTS.get(transfer), _CHROMATICITIES.get(primaries, SRGB_CHROMATICITIES)
+        )
     if icc:
         from vfx.media import profiles
 
@@ -58,12 +60,12 @@ def _from_gamma_chunks(
     gamma = int.from_bytes(gamma_chunk) / _PNG_SCALE
     # Programs write a gamma of 1/2.2 for sRGB, and viewers take it so.
     is_srgb_curve = abs(gamma - 1 / 2.2) < 0.01 or not 0.05 < gamma < 20
-    chromaticities: tuple[float, ...] = _SRGB
+    chromaticities: tuple[float, ...] = SRGB_CHROMATICITIES
     if chromaticity_chunk:
         stated = tuple(value / _PNG_SCALE for value in struct.unpack(">8I", chromaticity_chunk))
-        if any(abs(a - b) > 0.002 for a, b in zip(stated, _SRGB, strict=True)):
+        if any(abs(a - b) > 0.002 for a, b in zip(stated, SRGB_CHROMATICITIES, strict=True)):
             chromaticities = stated
-    if is_srgb_curve and chromaticities == _SRGB:
+    if is_srgb_curve and chromaticities == SRGB_CHROMATICITIES:
         return color, None
     return _with_curve(color, None if is_srgb_curve else 1 / gamma, chromaticities)
 
@@ -76,5 +78,5 @@ def _with_curve(
     try:
         profile = CurveProfile.build(exponent, chromaticities)
     except ValueError:  # the chromaticities span no colours, and viewers ignore them
-        profile = CurveProfile.build(exponent, _SRGB)
+        profile = CurveProfile.build(exponent, SRGB_CHROMATICITIES)
     return replace(color, transfer=UNTAGGED, primaries=UNTAGGED, from_srgb=profile), profile.icc

@@ -15,7 +15,10 @@ from vfx.core.color import Array, to_signal
 from vfx.media.image.contents import ICC, Contents, find
 
 # What the scanners and decoders raise for a damaged file.
-FAULTS = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, LookupError, struct.error)
+FAULTS = (
+    *(OSError, ValueError, TypeError, SyntaxError, EOFError, RuntimeError),
+    *(LookupError, ArithmeticError, struct.error),
+)
 _FLOAT_MAX = 65504  # of a half
 
 

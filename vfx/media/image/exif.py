@@ -9,6 +9,7 @@ from typing import Any
 from PIL import ExifTags, Image
 
 from vfx.core.frame import Orientation
+from vfx.media.image.contents import EXIF_HEADER
 
 Tags = dict[int, Any]
 
@@ -43,6 +44,7 @@ _AUTOMATIC_TAGS = frozenset(
         *(0x9000, 0x9101, 0xA000, 0xA001, 0xA002, 0xA003, 0xA406),
     )
 )
+_TYPE_BYTES = {1: 1, 2: 1, 3: 2, 4: 4, 5: 8, 6: 1, 7: 1, 8: 2, 9: 4, 10: 8, 11: 4, 12: 8, 16: 8}
 # What Pillow raises for damaged tags.
 FAULTS = (
     *(OSError, ValueError, TypeError, SyntaxError, LookupError, AttributeError),
@@ -50,13 +52,44 @@ FAULTS = (
 )
 
 
+def without_stray_tags(tiff: bytes) -> bytes:
+    """Disable each tag of the first directory whose value would lie past the end of the data.
+
+    Pillow stops at such a tag, and so misses the orientation or the pixels' place. If there is none,
+    the result is the same object.
+    """
+    endian = "<" if tiff.startswith(b"II") else ">"
+    is_big = 43 in tiff[2:4]
+    offset_code, count_code = ("Q", "Q") if is_big else ("I", "H")
+    (start,) = struct.unpack_from(endian + offset_code, tiff, 8 if is_big else 4)
+    (count,) = struct.unpack_from(endian + count_code, tiff, start)
+    entry = struct.Struct(f"{endian}2H2{offset_code}")
+    first = start + struct.calcsize(count_code)
+    end = min(first + count * entry.size, len(tiff) - entry.size + 1)
+    for position in range(first, end, entry.size):
+        tag, kind, values, offset = entry.unpack_from(tiff, position)
+        length = values * _TYPE_BYTES.get(kind, 0)
+        is_elsewhere = length > struct.calcsize(offset_code)
+        if is_elsewhere and offset + length > len(tiff) and tag not in LAYOUT_TAGS:
+            tiff = tiff[: position + 2] + bytes(2) + tiff[position + 4 :]  # readers skip type 0
+    return tiff
+
+
 def load(data: bytes) -> tuple[Image.Exif, bool]:
     """Read every tag, and return them with whether all were sound."""
+    while data.startswith(EXIF_HEADER):  # some writers double it
+        data = data.removeprefix(EXIF_HEADER)
+    usable = without_stray_tags(data)
     tags = Image.Exif()
     with warnings.catch_warnings(record=True, action="always") as complaints:
-        tags.load(data)
+        tags.load(usable)
         is_sound = read_directories(tags)
-    return tags, is_sound and not any("too many" not in str(each.message) for each in complaints)
+    return tags, is_sound and usable is data and not tell_of_loss(complaints)
+
+
+def tell_of_loss(complaints: list[warnings.WarningMessage]) -> bool:
+    """Whether Pillow's warnings say that it skipped tags, and not only that one was too long."""
+    return any("too many entries" not in str(each.message) for each in complaints)
 
 
 def read_directories(tags: Image.Exif) -> bool:

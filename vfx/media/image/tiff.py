@@ -63,7 +63,8 @@ def first_directory(file: BinaryIO) -> ImageFileDirectory_v2:
 
 
 def scan(file: BinaryIO) -> Contents:
-    data = read_at(file, 0, size_of(file))
+    stored = read_at(file, 0, size_of(file))
+    data = exif.without_stray_tags(stored)
     contents = Contents("TIFF", [data])
     measured = _MeasuredFile(data)
     with warnings.catch_warnings(record=True, action="always") as complaints:
@@ -73,12 +74,12 @@ def scan(file: BinaryIO) -> Contents:
         tags.endian = "<" if data.startswith(b"II") else ">"
         tags.load_from_fp(measured, directory.offset)
         is_sound = exif.read_directories(tags)
-    if not is_sound or any("too many" not in str(each.message) for each in complaints):
-        contents.damaged.append("tags")
+    if not is_sound or data is not stored or exif.tell_of_loss(complaints):
+        contents.damaged.append("some tags")
     _add_blocks(contents, dict(tags), tags.endian)
     if directory.next or _SUB_DIRECTORIES in directory:
         contents.blocks.append(Block(MORE_PICTURES))
-    else:
+    elif not contents.damaged:  # or what a damaged tag held would count as appended
         contents.add_appended(file, max(measured.furthest, _pixels_end(directory) or len(data)))
     return contents
 
@@ -141,7 +142,7 @@ def _add_blocks(contents: Contents, tags: exif.Tags, endian: str) -> None:
     if data:
         contents.blocks.append(Block(EXIF, data))
     if not is_whole:
-        contents.damaged.append("tags")
+        contents.damaged.append("some tags")
 
 
 def _is_for_raw_files(tag: int) -> bool:
