@@ -1,5 +1,6 @@
 """The clock of a mask video, and `protect` with a matte that is not clean."""
 
+import cv2
 import numpy as np
 import pytest
 import reference as ref
@@ -67,3 +68,25 @@ def test_a_soft_matte_leaves_every_pixel_within_the_colours_around_it(path, matt
     assert got.min() >= 60 and got.max() <= 200
     assert np.array_equal(got[50:70, 70:90], picture[50:70, 70:90])
     assert ref.psnr(got[:, :30], picture[:, :30]) < 20
+
+
+@pytest.mark.parametrize("height", [60, 480])
+@pytest.mark.parametrize("before", [[], ["flash strength=0.1 color=black", "zoom amount=-0.1"]])
+def test_earlier_warps_move_a_matte_with_the_picture(path, height, before):
+    x, y = ref.centers(height * 3 // 2, height)
+    disc = np.uint8(np.clip((0.2 - np.hypot(x - 0.5, y - 0.4)) * height + 0.5, 0, 1) * 255)
+    picture = np.dstack([disc, 0 * disc, 0 * disc])
+    warps = [*before, "zoom amount=0.4 center=0,0", "shockwave size=0.7 force=0.05 light=0.3"]
+    line = f"outline matte={save('disc.png', disc)} width=3 color=blue antialias=true"
+    moved, got = render(warps, picture), render([*warps, line], picture)
+    subject, ink = moved[..., 0] > 128, got[..., 2] > 128
+    distance = cv2.distanceTransform(np.uint8(~subject), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+    assert ink[(distance > 1.1) & (distance < 2.1)].all()
+    assert not ink[(distance > 4.5) | (moved[..., 0] > 220)].any()
+
+
+def test_a_mask_s_file_stays_fixed_to_the_frame(path):
+    left = np.zeros((8, 8), np.uint8)
+    left[:, :4] = 255
+    effects = ["zoom amount=1 center=0,0", f"flash mask={save('left.png', left)}"]
+    assert np.array_equal(render(effects, np.zeros((8, 8, 3), np.uint8))[..., 0], left)

@@ -128,6 +128,10 @@ class Frame:
         return self.planes[0].shape[1], self.planes[0].shape[0]
 
     @property
+    def is_matte(self) -> bool:
+        return len(self.planes) == 1 and self.color.yuv
+
+    @property
     def square_size(self) -> tuple[int, int]:
         """The stored size that would make its pixels square, with none made larger."""
         grid = self.grids[0]

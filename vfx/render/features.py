@@ -41,6 +41,8 @@ def features_of(frame: Frame, steps: Sequence[Step]) -> Features:
     nearest = effects[0].filter == "nearest"
     clear_edge = effects[0].edge == "transparent"
     warps = [(step.function, call) for step in steps if step.function.warps for call in step.calls]
+    if frame.is_matte:
+        warps = []  # it is moved, but neither split nor brightened
     is_sparse = all(len(step.calls) <= 8 for step in steps)
     return Features(
         output="planes",

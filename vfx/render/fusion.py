@@ -135,6 +135,9 @@ def _may_follow(first: Call, call: Call) -> bool:
         return False
     if call.effect.protect != first.effect.protect or PICTURE in call.pass_.inputs.values():
         return False
+    is_attached = call.effect.mask is not None and bool(call.effect.mask.attached)
+    if is_attached and first.function.warps and call.effect.mask != first.effect.mask:
+        return False  # those warps must first move its mask
     ours, theirs = call.effect.params, first.effect.params
     return not function.warps or (ours.edge, ours.filter) == (theirs.edge, theirs.filter)
 

@@ -3,9 +3,12 @@
 from collections.abc import Callable, Hashable, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 from vfx.core.color import Array
 from vfx.core.frame import Frame, Geometry
 from vfx.core.reshape import Size
+from vfx.effects.active import Region
 
 if TYPE_CHECKING:
     from vfx.render.gl.textures import Target
@@ -50,6 +53,11 @@ class Picture:
     def of(cls, frame: Frame) -> "Picture":
         return cls(frame, map(Plane.of, frame.planes))
 
+    @classmethod
+    def of_matte(cls, plane: Plane, geometry: Geometry) -> "Picture":
+        stand_in = np.broadcast_to(np.zeros((), plane.dtype), plane.shape)
+        return cls(Frame.of_matte(stand_in, geometry), [plane])
+
     def with_arrays(self, arrays: Iterable[Array]) -> "Picture":
         return Picture(self.layout, map(Plane.of, arrays))
 
@@ -65,6 +73,13 @@ class Buffer(NamedTuple):
 
     plane: Plane
     geometry: Geometry
+
+
+class Mask(NamedTuple):
+    """A region, with its attached mattes moved to where the picture now has them."""
+
+    region: Region
+    attached: tuple[Plane, ...] = ()
 
 
 class Drawn(NamedTuple):

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
 from itertools import takewhile
 from typing import TYPE_CHECKING
@@ -11,8 +11,8 @@ import numpy as np
 
 from vfx.core.frame import Frame, Geometry
 from vfx.core.reshape import Size, transparent
-from vfx.effects.active import ActiveEffect
-from vfx.effects.filters import Inspect
+from vfx.effects.active import ActiveEffect, Region
+from vfx.effects.filters import Inspect, Matte
 from vfx.effects.passes import (
     PICTURE,
     ClipAt,
@@ -25,7 +25,7 @@ from vfx.effects.passes import (
 )
 from vfx.render.fusion import MASK, Call, Draw, Step
 from vfx.render.gl.backend import Backend, Inspection
-from vfx.render.images import Buffer, Drawn, Picture, Plane
+from vfx.render.images import Buffer, Drawn, Mask, Picture, Plane
 
 if TYPE_CHECKING:
     from vfx.render.gl.shader_runner import Run
@@ -50,6 +50,8 @@ class PassRunner:
         self._backend, self._frame, self._effects = backend, frame, effects
         self._clips, self._kept = clips, kept
         self._buffers: defaultdict[Hashable, dict[str, Buffer]] = defaultdict(dict)
+        self._history: list[tuple[Mask | None, list[Step]]] = []  # of each draw, with its protect
+        self._mattes: dict[Frame, tuple[int, Plane]] = {}  # each as it was after so many draws
         self.source = backend.picture_of(frame)
         self.shown: set[str] = set()
 
@@ -57,10 +59,8 @@ class PassRunner:
         picture = self.source
         for draw in draws:
             region = draw.steps[0][0].effect.protect
-            if region is None:
-                drawn = self._drawn(draw, picture)
-            else:
-                drawn = self._backend.masks.protecting(region, picture, partial(self._drawn, draw))
+            protect = region and self._placed(region)
+            drawn = self._protecting(protect, picture, partial(self._drawn, draw, protect))
             picture = drawn.picture
             self.shown |= drawn.shown
         return picture
@@ -73,13 +73,37 @@ class PassRunner:
             name: kept for name, kept in self._buffers[effect.identity].items() if name in names
         }
 
-    def _drawn(self, draw: Draw, picture: Picture) -> Drawn:
+    def _protecting(
+        self, mask: Mask | None, picture: Picture, draw: Callable[[Picture], Drawn]
+    ) -> Drawn:
+        return self._backend.masks.protecting(mask, picture, draw) if mask else draw(picture)
+
+    def _placed(self, region: Region) -> Mask:
+        return Mask(region._replace(attached=()), tuple(map(self._moved, region.attached)))
+
+    def _moved(self, matte: Frame) -> Plane:
+        """A matte of the source, with every warp that has been drawn so far applied to it."""
+        done, plane = self._mattes.get(matte) or (
+            0,
+            self._backend.filters.matte(matte, self._frame),
+        )
+        picture = Picture.of_matte(plane, self._frame.geometry)
+        for protect, steps in self._history[done:]:
+            if warps := [step for step in steps if step.function.warps]:
+                draw = partial(self._backend.steps.draw, warps)
+                picture = self._protecting(protect, picture, draw).picture
+        self._mattes[matte] = len(self._history), picture.planes[0]
+        return picture.planes[0]
+
+    def _drawn(self, draw: Draw, protect: Mask | None, picture: Picture) -> Drawn:
         backend = self._backend
         for call in draw.buffer_passes:
             self._draw_buffer(call, picture)
         first = draw.steps[0][0]
         if isinstance(first.pass_.shader, str):
-            return backend.steps.draw([self._step(calls, picture) for calls in draw.steps], picture)
+            steps = [self._step(calls, picture) for calls in draw.steps]
+            self._history.append((protect, steps))
+            return backend.steps.draw(steps, picture)
         mask = self._mask(first.effect)
         if isinstance(first.pass_.shader, DialectShader):
             return backend.shader_runner.to_picture(self.dialect_run(first, picture), mask)
@@ -102,6 +126,11 @@ class PassRunner:
                 raise call.misused("is a warp, and so can only draw the picture")
             plane = backend.steps.draw_buffer(step, picture, self._size_of(call.pass_))
             buffer = Buffer(plane, self._frame.geometry)
+        elif isinstance(shader, Matte):
+            image = self._filtered(call, picture)
+            if not isinstance(image, Picture) or image is picture:
+                raise call.misused("reads only a clip")
+            buffer = Buffer(self._moved(image.layout), self._frame.geometry)
         else:
             buffer = backend.filters.to_buffer(call, self._filtered(call, picture), self._frame)
         self._buffers[call.effect.identity][call.pass_.target] = buffer
@@ -126,7 +155,7 @@ class PassRunner:
         if effect.mask is None:
             return None
         crisp = effect.params.filter == "nearest"
-        return self._backend.masks.coverage(effect.mask, self._frame, crisp)
+        return self._backend.masks.coverage(self._placed(effect.mask), self._frame, crisp)
 
     def _filtered(self, call: Call, picture: Picture) -> Picture | Buffer:
         """The image that a filter works on."""

@@ -12,8 +12,8 @@ from vfx.values.kinds import (
     ColorOrWord,
     Number,
     OptionalColor,
-    OptionalNumber,
     OptionalMatte,
+    OptionalNumber,
     Pixels,
     Switch,
 )

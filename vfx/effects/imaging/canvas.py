@@ -42,7 +42,7 @@ def blurred(image: Array, sigma: float) -> Array:
 @per_frame
 def levels_of(picture: Frame) -> Array:
     """An RGB picture's alpha if it has any, else its brightness, at the picture's own depth."""
-    if picture.planes[0].ndim == 2:  # it is a matte already
+    if picture.is_matte:
         return picture.planes[0].view()
     if picture.alpha:
         return picture.opacity.copy()
@@ -67,6 +67,8 @@ def laid_over(frame: Frame, matte: Array) -> Array:
     )
     stored = np.ascontiguousarray(frame.geometry.orientation.store(matte))
     inner = resized(stored, (max(x[1] - x[0], 1), max(y[1] - y[0], 1)))
+    if (x, y) == ([0, grid.width], [0, grid.height]):
+        return inner
     margins = ((y[0], grid.height - y[1]), (x[0], grid.width - x[1]))
     padded = np.pad(inner[max(-y[0], 0) :, max(-x[0], 0) :], np.maximum(margins, 0))
     return padded[: grid.height, : grid.width]

@@ -39,8 +39,6 @@ class Filters:
                 return self.gaussian(image, how, call.effect.params.edge)
             case filters.Alpha(), Picture():
                 return self.alpha(image)
-            case filters.Matte(), Picture():
-                return self.matte(image.layout, frame)
             case filters.Edges(threshold), Picture():
                 return self.edges(image, threshold)
             case filters.ChromaKey() as key, Picture():

@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from vfx.core.frame import Frame
 from vfx.core.reshape import Size
-from vfx.effects.active import Region
 from vfx.render.gl.filters import in_pixels
 from vfx.render.gl.textures import Layout
-from vfx.render.images import Buffer, Drawn, Picture, Plane
+from vfx.render.images import Buffer, Drawn, Mask, Picture, Plane
 
 if TYPE_CHECKING:
     from vfx.render.gl.backend import Backend
@@ -29,23 +28,25 @@ class Masks:
     def __init__(self, backend: "Backend") -> None:
         self.backend = backend
 
-    def coverage(self, region: Region, frame: Frame, crisp: bool) -> Buffer:
+    def coverage(self, mask: Mask, frame: Frame, crisp: bool) -> Buffer:
         """How much of each of the frame's pixels is in a region. `crisp` smooths no shape's edge."""
-        key = region, frame.grids[0], crisp
-        plane = self.backend.cached(key, partial(self._coverage, region, frame, crisp))
+        key = mask, frame.grids[0], crisp
+        plane = self.backend.cached(key, partial(self._coverage, mask, frame, crisp))
         return Buffer(plane, frame.geometry)
 
-    def _matte(self, picture: Frame, feather: float, frame: Frame) -> Plane:
-        filters = self.backend.filters
-        matte = filters.matte(picture, frame)
+    def _mattes(self, mask: Mask, frame: Frame) -> list[Plane]:
+        """A mask's pictures and attached mattes, feathered, on the frame's own pixels."""
+        filters, feather = self.backend.filters, mask.region.feather
+        mattes = [*(filters.matte(each, frame) for each in mask.region.pictures), *mask.attached]
         if feather:
-            matte = filters.blurred(matte, in_pixels(feather / 4, frame.grids[0]))
-        return filters.resized(matte, frame.size)
+            sigma = in_pixels(feather / 4, frame.grids[0])
+            mattes = [filters.resized(filters.blurred(m, sigma), frame.size) for m in mattes]
+        return mattes
 
-    def _coverage(self, region: Region, frame: Frame, crisp: bool) -> Plane:
+    def _coverage(self, mask: Mask, frame: Frame, crisp: bool) -> Plane:
         kernel, grid = self.backend.kernel, frame.grids[0]
         layout = Layout(frame.size, 1, "H")
-        mattes = [self._matte(picture, region.feather, frame) for picture in region.pictures]
+        region, mattes = mask.region, self._mattes(mask, frame)
         total = mattes.pop() if mattes else kernel("masks.nothing", Layout((1, 1), 1, "H"), {})
         for matte in mattes:
             total = kernel("masks.united", layout, {"image": total, "other": matte})
@@ -67,14 +68,12 @@ class Masks:
             invert=region.invert,
         )
 
-    def protecting(
-        self, region: Region, picture: Picture, draw: Callable[[Picture], Drawn]
-    ) -> Drawn:
+    def protecting(self, mask: Mask, picture: Picture, draw: Callable[[Picture], Drawn]) -> Drawn:
         """Draw with a region's pixels hidden behind their surroundings, so that none can ghost."""
         frame, kernel = picture.layout, self.backend.kernel
         shields = [
             self.backend.cached(
-                ("shield", region, grid), partial(self._shield, region, frame, plane.size, shrink)
+                ("shield", mask, grid), partial(self._shield, mask, frame, plane.size, shrink)
             )
             for plane, grid, shrink in zip(picture.planes, frame.grids, frame.shrinks, strict=True)
         ]
@@ -98,9 +97,9 @@ class Masks:
             restored.append(kernel("masks.restored", layout, inputs))
         return Drawn(Picture(frame, restored), drawn.shown)
 
-    def _shield(self, region: Region, frame: Frame, size: Size, shrink: Size) -> _Shield:
+    def _shield(self, mask: Mask, frame: Frame, size: Size, shrink: Size) -> _Shield:
         kernel = self.backend.kernel
-        coverage = self.coverage(region, frame, crisp=True).plane
+        coverage = self.coverage(mask, frame, crisp=True).plane
         protected = kernel(
             "masks.protected_blocks",
             Layout(size, 1, "H"),

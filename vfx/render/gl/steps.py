@@ -156,7 +156,7 @@ class DrawInputs:
 
 def plane_groups(frame: Frame) -> list[list[int]]:
     """The planes that share a grid, and so are drawn together."""
-    if not frame.color.yuv:
+    if len(frame.planes) == 1:
         return [[0]]
     return [[0, 3] if frame.alpha else [0], [1, 2]]
 

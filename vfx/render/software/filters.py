@@ -8,7 +8,7 @@ from vfx.core.frame import Frame, Grid, Pair
 from vfx.core.reshape import Size, as_samples, resized
 from vfx.effects import filters
 from vfx.effects.imaging import contours, keying
-from vfx.effects.imaging.canvas import Canvas, convolved, laid_over, matte_of, to_bytes
+from vfx.effects.imaging.canvas import Canvas, convolved, laid_over, levels_of, matte_of, to_bytes
 from vfx.effects.passes import EVERYWHERE
 from vfx.render.fusion import Call
 from vfx.render.gl.filters import Filters, in_pixels
@@ -79,9 +79,11 @@ class SoftwareFilters(Filters):
         return Plane.of(self._canvas(picture).alpha())
 
     def matte(self, matte: Frame, frame: Frame) -> Plane:
-        return self.backend.cached(
-            ("matte", matte, frame.grids[0]), lambda: Plane.of(laid_over(frame, matte_of(matte)))
-        )
+        def stretched() -> Plane:
+            levels = matte_of(matte) if matte.color.depth > 8 else levels_of(matte)
+            return Plane.of(laid_over(frame, levels))
+
+        return self.backend.cached(("matte", matte, frame.grids[0]), stretched)
 
     def edges(self, picture: Picture, threshold: float) -> Plane:
         return Plane.of(contours.edges(self._canvas(picture), threshold))
@@ -120,7 +122,7 @@ def _as_floats(pixels: Array) -> Array:
 
 
 def _faded(frame: Frame, planes: list[Array], mix: float, mask: Array | None) -> list[Array]:
-    """An opaque frame's planes, cross-faded toward new ones by `mix` times a 16-bit mask."""
+    """An opaque frame's planes, cross-faded toward new ones by `mix` times a mask."""
     if mask is None and mix == 1:
         return planes
     results = []
@@ -128,7 +130,9 @@ def _faded(frame: Frame, planes: list[Array], mix: float, mask: Array | None) ->
         if mask is None:
             results.append(cv2.addWeighted(old, 1 - mix, new, mix, 0))
             continue
-        weight = resized(mask, (old.shape[1], len(old))) * np.float32(mix / 65535)
+        weight = resized(mask, (old.shape[1], len(old))) * np.float32(
+            mix / np.iinfo(mask.dtype).max
+        )
         if old.dtype == np.uint8:
             results.append(rgba.faded(old, new, weight, alpha=False))
         else:

@@ -10,9 +10,8 @@ import numpy as np
 from vfx.core.color import Array
 from vfx.core.frame import Box, Frame, Grid
 from vfx.core.reshape import Size, as_samples
-from vfx.effects.active import Region
 from vfx.render.gl.masks import MATTE_NOISE, Masks
-from vfx.render.images import Drawn, Picture, Plane
+from vfx.render.images import Drawn, Mask, Picture, Plane
 
 _FULL = 65535
 _Places = tuple[Array, Array]  # rows and columns
@@ -28,24 +27,22 @@ class _Shield(NamedTuple):
 
 
 class SoftwareMasks(Masks):
-    def _coverage(self, region: Region, frame: Frame, crisp: bool) -> Plane:
-        grid = frame.grids[0]
+    def _coverage(self, mask: Mask, frame: Frame, crisp: bool) -> Plane:
+        grid, region = frame.grids[0], mask.region
+        mattes = [self.backend.array_of(matte) for matte in self._mattes(mask, frame)]
+        if len(mattes) == 1 and not region.shapes:
+            return Plane.of(~mattes[0] if region.invert else mattes[0])
         total = np.zeros((grid.height, grid.width), np.uint16)
-        for picture in region.pictures:
-            matte = self.backend.array_of(self._matte(picture, region.feather, frame))
-            np.maximum(total, matte, out=total)
+        for matte in mattes:
+            np.maximum(total, matte * np.uint16(_FULL // np.iinfo(matte.dtype).max), out=total)
         for is_round, box in region.shapes:
             _draw_shape(total, grid, is_round, box, region.feather, crisp)
         return Plane.of(_FULL - total if region.invert else total)
 
-    def protecting(
-        self, region: Region, picture: Picture, draw: Callable[[Picture], Drawn]
-    ) -> Drawn:
+    def protecting(self, mask: Mask, picture: Picture, draw: Callable[[Picture], Drawn]) -> Drawn:
         backend, frame = self.backend, self.backend.frame_of(picture)
         shields = [
-            backend.cached(
-                ("shield", region, grid), partial(self._shield_of, region, frame, shrink)
-            )
+            backend.cached(("shield", mask, grid), partial(self._shield_of, mask, frame, shrink))
             for grid, shrink in zip(frame.grids, frame.shrinks, strict=True)
         ]
         hidden = [plane.copy() for plane in frame.planes]
@@ -59,36 +56,48 @@ class SoftwareMasks(Masks):
         restored = map(partial(_restored, frame), frame.planes, hidden, results, shields)
         return Drawn(picture.with_arrays(restored), drawn.shown)
 
-    def _shield_of(self, region: Region, frame: Frame, shrink: Size) -> _Shield:
-        protected = self.backend.array_of(self.coverage(region, frame, crisp=True).plane)
+    def _shield_of(self, mask: Mask, frame: Frame, shrink: Size) -> _Shield:
+        protected = self.backend.array_of(self.coverage(mask, frame, crisp=True).plane)
         if shrink != (1, 1):
             block = np.ones(shrink[::-1], np.uint8)
             protected = cv2.dilate(protected, block, anchor=(0, 0))[:: shrink[1], :: shrink[0]]
-        inside = protected > MATTE_NOISE * _FULL
-        rows, columns = np.nonzero(inside)
-        amounts = (protected[rows, columns] / np.float32(_FULL) - MATTE_NOISE) / (
-            1 - 2 * MATTE_NOISE
-        )
+        peak = np.iinfo(protected.dtype).max
+        inside = protected > MATTE_NOISE * peak
+        # Only the protected pixels' box is searched, with a margin that holds the nearest donors.
+        x, y, width, height = cv2.boundingRect(inside.view(np.uint8))
+        left, top = max(x - 1, 0), max(y - 1, 0)
+        window = inside[top : y + height + 1, left : x + width + 1]
+        rows, columns = np.nonzero(window)
+        nearest = _nearest_free(window, rows, columns)
+        rows, columns, nearest = rows + top, columns + left, (nearest[0] + top, nearest[1] + left)
+        levels = protected[rows, columns] / np.float32(peak)
+        amounts = (levels - MATTE_NOISE) / (1 - 2 * MATTE_NOISE)
         is_soft = amounts < 1
         soft = rows[is_soft], columns[is_soft]
-        return _Shield((rows, columns), _donors(inside, rows, columns), soft, 1 - amounts[is_soft])
+        donors = _donors(inside, (rows, columns), nearest)
+        return _Shield((rows, columns), donors, soft, 1 - amounts[is_soft])
 
 
-def _donors(inside: Array, rows: Array, columns: Array) -> _Places:
+def _nearest_free(inside: Array, rows: Array, columns: Array) -> _Places:
+    """For each of these protected samples, the nearest that is not; or itself if there is none."""
     if not 0 < len(rows) < inside.size:
         return rows, columns
     _, labels = cv2.distanceTransformWithLabels(
         inside.view(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
     )
     free = np.flatnonzero(~inside)
-    nearest = np.divmod(free[labels[rows, columns].astype(int) - 1], inside.shape[1])
-    # A mirror image of the surroundings looks like more of them, where the nearest pixel smears.
-    mirrored = (
-        np.clip(2 * nearest[0] - rows, 0, inside.shape[0] - 1),
-        np.clip(2 * nearest[1] - columns, 0, inside.shape[1] - 1),
-    )
-    rows, columns = np.where(inside[mirrored], nearest, mirrored)
+    rows, columns = np.divmod(free[labels[rows, columns].astype(int) - 1], inside.shape[1])
     return rows, columns
+
+
+def _donors(inside: Array, places: _Places, nearest: _Places) -> _Places:
+    """A mirror image of the surroundings looks like more of them, where the nearest pixel smears."""
+    rows, columns = (
+        np.clip(2 * near - own, 0, side - 1)
+        for near, own, side in zip(nearest, places, inside.shape, strict=True)
+    )
+    is_taken = inside[rows, columns]
+    return np.where(is_taken, nearest[0], rows), np.where(is_taken, nearest[1], columns)
 
 
 def _restored(frame: Frame, original: Array, before: Array, after: Array, shield: _Shield) -> Array:

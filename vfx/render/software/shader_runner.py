@@ -55,7 +55,8 @@ class SoftwareShaderRunner(ShaderRunner):
             y_up = run.shader.program.y_up
             after = rgba.stored(self._pixels(run), frame.geometry.orientation, y_up)
             if mask:
-                weight = backend.array_of(mask.plane) * np.float32(effect.mix / 65535)
+                levels = backend.array_of(mask.plane)
+                weight = levels * np.float32(effect.mix / np.iinfo(levels.dtype).max)
                 after = rgba.faded(before, after, weight, frame.alpha)
             elif effect.mix < 1:
                 weight = np.full(frame.size[::-1], effect.mix, np.float32)
