@@ -144,7 +144,8 @@ class AudioFilter:
         rate: int | None = None,
     ) -> None:
         self._chain = chain
-        self._tick = tick
+        self._tick = tick or Fraction(1, av.time_base)
+        self._end = Fraction(0)  # of the last frame, in seconds
         self._layout = layout
         self._rate = rate
         self._graph = av.filter.Graph()
@@ -157,8 +158,12 @@ class AudioFilter:
         if not self._graph.configured:
             return
         for converted in self._converted(frame):
-            if self._tick and converted.time_base and converted.pts is not None:
-                converted.pts = round(converted.pts * converted.time_base / self._tick)
+            # Some decoders give no time to a frame that is not the first of its packet.
+            start = self._end
+            if converted.pts is not None:
+                start = converted.pts * (converted.time_base or self._tick)
+            self._end = start + Fraction(converted.samples, converted.rate)
+            converted.pts = round(start / self._tick)
             yield from self._filtered(converted)
         if frame is None:
             yield from self._filtered(None)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from kit import clip, ffmpeg, probe, stream, times
+from kit import clip, ffmpeg, probe, stream, times, tone_starts
 from mp4_boxes import replace_bytes
 
 import vfx
@@ -77,6 +77,20 @@ def test_a_track_with_no_decoder_is_named_and_the_others_are_kept():
     assert [each["codec_name"] for each in probe("out.mp4")["streams"]] == ["h264", "aac"]
     vfx.apply("out.mp4", "again.mp4", audio="in.mov")
     assert stream("again.mp4", "audio")["codec_name"] == "aac"
+
+
+@pytest.mark.parametrize("output", ["out.mp4", "out.webm"])
+def test_a_damaged_packet_of_sound_is_named_and_costs_nothing_else(output):
+    clip("in.mkv", sound="ac3")
+    packet = ffmpeg("-i in.mkv -map 0:a -c copy -ss 0.7 -frames:a 1 -f data -")
+    replace_bytes("in.mkv", packet, bytes(len(packet)))
+    assert "audio track 1 (ac3) is damaged" in vfx.apply("in.mkv", output).warnings[-1]
+    assert len(times(output)) == 10 and tone_starts(output) == pytest.approx(0.5, abs=0.02)
+
+
+def test_sound_whose_decoder_gives_some_frames_no_time_is_converted():
+    vfx.apply(clip("in.wmv", sound="wmav2"), "out.mkv")
+    assert tone_starts("out.mkv") == pytest.approx(tone_starts("in.wmv"), abs=0.05)
 
 
 def test_a_header_that_is_too_short_cuts_no_sound():

@@ -14,7 +14,7 @@ from vfx.media.video.demux import opened, packets
 
 # Ordinary players know these, and each list is in order of size.
 _STANDARD_LAYOUTS = {
-    "aac": ("mono", "stereo", "3.0", "4.0", "5.0", "5.1", "6.1", "7.1"),
+    "aac": ("mono", "stereo", "3.0", "4.0", "5.0", "5.1", "7.1"),
     "opus": ("mono", "stereo", "3.0", "quad", "5.0", "5.1", "6.1", "7.1"),
 }
 # One pair of surround speakers is the same pair, whether it is called side or back.
@@ -89,10 +89,10 @@ def placed(sound: Survey, codec: str) -> tuple[str, str] | None:
     standard = [av.AudioLayout(name) for name in _STANDARD_LAYOUTS[codec]]
     count = sound.layout.nb_channels
     names = names_of(sound.layout)
-    if sound.is_discrete or count > len(standard):
+    if sound.is_discrete or count > standard[-1].nb_channels:
         return None
     if not names or count == 1 or (count == 2 and "LFE" not in names):
-        names = names_of(standard[count - 1])
+        names = names_of(next(each for each in standard if each.nb_channels >= count))[:count]
     for layout in standard:
         if places := places_in(layout, names):
             routes = (f"{place}=c{number}" for number, place in enumerate(places))

@@ -9,6 +9,7 @@ from av.audio.stream import AudioStream
 from av.container import OutputContainer
 from av.stream import Stream
 
+from vfx.media.formats import Format
 from vfx.media.planes import AudioFilter, Chain
 from vfx.media.video.channels import Survey, names_of, placed
 from vfx.media.video.demux import Packet
@@ -24,15 +25,15 @@ class Undecodable(Exception):
     """One packet of a track is damaged. Its recoder can go on with the next."""
 
 
-def audio_codec_for(sound: Survey, wanted: str, allowed: tuple[str, ...]) -> str:
+def audio_codec_for(sound: Survey, wanted: str, format: Format) -> str:
     """Return the wanted codec if it has a place for every channel, or else one that has."""
     if wanted in _BITS_A_CHANNEL:
         fits = placed(sound, wanted) is not None
     else:
         fits = wanted != "flac" or sound.layout.nb_channels <= 8
-    if fits:
+    if fits or format.muxer == "mpegts":  # which holds neither PCM nor separate Opus channels
         return wanted
-    return "pcm_s24le" if "pcm_s24le" in allowed else "opus"
+    return "pcm_s24le" if "pcm_s24le" in format.audio else "opus"
 
 
 def audio_recoder(

@@ -27,6 +27,7 @@ from vfx.media.video.recode import (
 from vfx.media.video.retiming import Retiming
 
 _COVER_CODECS = {"mp4": ("mjpeg", "png", "bmp"), "matroska": ("mjpeg", "png")}
+_AC3_SYNC_WORD = b"\x0b\x77"
 _INTERLEAVING = 30  # seconds by which one track's packets may lag another's in a file
 
 
@@ -127,7 +128,7 @@ class Tracks:
         request = self._request
         sound = survey(stream)
         wanted = "pcm_s24le" if request.quality == "edit" else request.format.audio[0]
-        codec = audio_codec_for(sound, wanted, request.format.audio)
+        codec = audio_codec_for(sound, wanted, request.format)
         add = partial(audio_recoder, stream, codec=codec, sound=sound, retiming=self._retiming)
         if not self._connect(stream, add):
             return False
@@ -222,6 +223,9 @@ class Tracks:
         # Up to here a packet needs only the offset, which saves a long file seconds of fractions.
         uncut_until = -math.inf if self._retiming.cuts else edited_end(stream) or math.inf
 
+        # The MP4 muxer parses these packets, and would give up the whole file for a damaged one.
+        checks_sync = _codec_name(stream) in ("ac3", "eac3") and self._request.format.rotates
+
         def move(packet: Packet) -> bool:
             pts, dts = packet.pts, packet.dts
             if pts is None or dts is None or pts + (packet.duration or 1) >= uncut_until:
@@ -232,6 +236,8 @@ class Tracks:
 
         def copy(packet: Packet | None) -> Iterator[Packet]:
             if packet is not None and move(packet):
+                if checks_sync and memoryview(packet)[:2] != _AC3_SYNC_WORD:
+                    raise Undecodable
                 packet.stream = new
                 yield packet
 
