@@ -73,7 +73,13 @@ class Sink:
     """Takes frames in order, from one thread at a time."""
 
     def __init__(self, path: Path, request: Request) -> None:
-        self.path, self.request = path, request
+        self.path = path
+        self.request = request
+        if request.source.video_only and not request.format.muxer:
+            left_out = ", ".join(request.source.video_only)
+            request.diagnostics.note(
+                f"Pictures cannot hold these, so they are left out: {left_out}."
+            )
 
     def write(self, frame: Frame) -> None:
         raise NotImplementedError

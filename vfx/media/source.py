@@ -43,6 +43,7 @@ class Source:
     codec = ""
     profile: str | None = None
     has_sound = False
+    video_only: Sequence[str] = ()  # names what it has, beside sound, that no picture can hold
     origin = Fraction(0)  # the time of the first frame on the file's own clock
     plays = 0  # how often an animation plays; 0 is for ever
     pixel_aspect = Fraction(1)

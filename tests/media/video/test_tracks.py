@@ -58,6 +58,10 @@ def test_every_track_is_copied_converted_or_named(film, output, codecs, lost):
     assert (b"not really a font" in Path(output).read_bytes()) == (not lost)
 
 
+def test_what_an_animation_cannot_hold_is_named(film):
+    assert "left out: subtitles, chapters." in " ".join(vfx.apply(film, "out.gif").notes)
+
+
 def test_a_cut_clips_chapters_and_subtitles(film):
     vfx.apply(film, "out.mkv", from_=0.6)
     (chapter,) = probe("out.mkv")["chapters"]

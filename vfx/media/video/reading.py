@@ -67,6 +67,8 @@ class VideoSource(Source):
             self.header = Header.read(self.codec, stream.codec_context.extradata)
             self.stream_header = StreamHeader.of(stream)
             timecode = timecode_of(container, stream)
+            has_subtitles = bool(container.streams.subtitles)
+            has_chapters = bool(container.chapters())
             guessed_rate = stream.guessed_rate
             average_rate = stream.average_rate
             self.index = scan(container, stream, self.header)
@@ -81,6 +83,13 @@ class VideoSource(Source):
         super().__init__(path, first, Extras(depth=first.color.depth))
         self.clock = replace(self._clock(decoded, guessed_rate, average_rate), timecode=timecode)
         self.origin = self._first_pts * self.tick
+        present = {
+            "subtitles": has_subtitles,
+            "chapters": has_chapters,
+            tags.CAPTIONS: self.has_captions_between(Fraction(0), None),
+            "360° or 3D tags": bool(self.stream_header.projection("matroska")),
+        }
+        self.video_only = [name for name, is_present in present.items() if is_present]
 
     def _read_frame_tags(self, decoded: av.VideoFrame, side_data: tags.SideData) -> None:
         self.pix_fmt = decoded.format.name
