@@ -1,5 +1,6 @@
 """A frame as plain arrays, for finding things in it with OpenCV."""
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -28,8 +29,23 @@ def convolved(image: Array, sigma: Pair, edge: str = "mirror") -> Array:
     if edge == "wrap":  # which OpenCV's filters lack
         framed = cv2.copyMakeBorder(image, down, down, across, across, cv2.BORDER_WRAP)
         return convolved(framed, sigma)[down : down + len(image), across : across + image.shape[1]]
+    if image.dtype == np.uint8 and 1.2 <= sigma[0] < 2.5 and abs(sigma[0] - sigma[1]) < 0.02:
+        return _binomial(image, sigma[0] ** 2, _BORDERS[edge])
     size, (x, y) = (2 * across + 1, 2 * down + 1), (max(each, 1e-3) for each in sigma)
     return cv2.GaussianBlur(image, size, x, sigmaY=y, borderType=_BORDERS[edge])
+
+
+def _binomial(image: Array, variance: float, border: int) -> Array:
+    """A Gaussian blur of bytes as repeated binomial filters, for which OpenCV has far faster code."""
+    for side, added in ((5, 1), (3, 0.5)):
+        while variance >= added:
+            image = cv2.GaussianBlur(image, (side, side), 0, borderType=border)
+            variance -= added
+    if variance < 0.01:
+        return image
+    # The Gaussian whose three weights have exactly the variance that is left.
+    sigma = math.sqrt(-0.5 / math.log(variance / 2 / (1 - variance)))
+    return cv2.GaussianBlur(image, (3, 3), sigma, borderType=border)
 
 
 def blurred(image: Array, sigma: float) -> Array:

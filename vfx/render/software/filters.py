@@ -165,7 +165,7 @@ def _lit(frame: Frame, light: Array, gain: float) -> list[Array]:
     on_black = resized(cv2.add(more_luma, _product(grey, coarse_luma)), frame.size)
     gained = cv2.subtract(on_black, _product(resized(grey, frame.size), luma))
     # Rounding must not take luma past white, which broadcast checks would refuse.
-    below_white = cv2.addWeighted(luma, -1, luma, 0, color.zeros[0] + color.spans[0])
+    below_white = cv2.subtract(np.full_like(luma, color.zeros[0] + color.spans[0]), luma)
     return [
         cv2.add(luma, cv2.min(gained, below_white)),
         cv2.addWeighted(blue, 1, more_blue, 1, -128),
