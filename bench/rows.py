@@ -22,6 +22,13 @@ DEFAULTS = {
     "zoom": "zoom every=0.4",
     "flash": "flash every=0.25",
 }
+# FFmpeg's own filters, as near as they come to blur's and bloom's defaults at 1080p.
+GRAPHS = {
+    "blur": "gblur=sigma=13",
+    "bloom": "format=gbrp,split[a][b];[b]scale=iw/4:-2,lutrgb=r='max(val-178,0)*3.3':"
+    "g='max(val-178,0)*3.3':b='max(val-178,0)*3.3',gblur=sigma=10,scale=iw*4:-2[g];"
+    "[a][g]blend=all_mode=screen,format=yuv420p",
+}
 TWO_WAVES = "shockwave start=10.5,40.5"
 
 
@@ -49,6 +56,15 @@ def video(effects, peers=(), source="1080p.mp4", encoder=X264):
         encoded(made(source), effects, encoder),
         transcode(encoder),
         *(peer(name, source) for name in peers),
+    ]
+
+
+def beside_ffmpeg(effect, made):
+    graph = ["-filter_complex", GRAPHS[effect.split()[0]]]
+    return [
+        encoded(made("1080p.mp4"), [effect]),
+        transcode(),
+        [*FFMPEG, "-i", "1080p.mp4", *graph, *encoding(X264), "peer.mp4"],
     ]
 
 
@@ -159,6 +175,12 @@ ROWS = {
         for size in ("480p", "1080p", "4k")
         for name, effect in DEFAULTS.items()
     },
+    "blur-1080p": partial(beside_ffmpeg, "blur"),
+    "blur-narrow": video(["blur size=2.2px"]),
+    "blur-wide": video(["blur size=0.2"]),
+    "bloom-1080p": partial(beside_ffmpeg, "bloom"),
+    "bloom-narrow": video(["bloom size=0.01"]),
+    "bloom-wide": video(["bloom size=0.5"]),
     "sparse": video(["shockwave start=4"], ["sparse", "sparse-box"]),
     "dense": video([DENSE], ["dense", "dense-box"]),
     "aberration": video(["shockwave every=1 aberration=0.25"], ["aberration-box"]),

@@ -1,4 +1,4 @@
-"""Times vfx beside its limit and its peers: run.py FOOTAGE [--rounds N] [--only NAME,...]
+"""Times vfx beside its limit and its peers: run.py FOOTAGE [--rounds N] [--only NAME,...] [--no-peers]
 
 A row's limit is a plain transcode of vfx's own result, which is what a free effect would cost.
 Within a round every contender of a row runs once, in turn; the figures are medians.
@@ -29,6 +29,7 @@ def main():
     parser.add_argument(
         "--only", help=f"some of, with * for any: {', '.join([*ROWS, *ASKED_FOR, *EXTRAS])}"
     )
+    parser.add_argument("--no-peers", action="store_true", help="time only vfx and the limit")
     arguments = parser.parse_args()
     WORK.mkdir(exist_ok=True)
     made, rows = Inputs(arguments.footage.resolve()), ROWS | ASKED_FOR
@@ -40,6 +41,7 @@ def main():
     print("| job | limit | vfx | vfx / limit | peer | peer / vfx | share |\n" + "|---" * 7 + "|")
     for name in filter(rows.__contains__, names):
         found = rows[name](made)
+        found = found[:2] if arguments.no_peers else found
         times = found if isinstance(found, tuple) else side_by_side(found, arguments.rounds)
         print(line(name, *times), flush=True)
     for name in filter(EXTRAS.__contains__, names):

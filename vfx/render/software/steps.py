@@ -1,5 +1,6 @@
 """Choosing the cheapest way to draw warps and paints on llvmpipe."""
 
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,8 @@ from vfx.render.software.remap import Remapper, divide
 if TYPE_CHECKING:
     from vfx.render.gl.backend import Backend
 
+_TINY = 64 * 64  # pixels, up to which finding the tiles takes longer than drawing them all
+
 
 class SoftwareSteps(Steps):
     def __init__(self, backend: "Backend") -> None:
@@ -26,8 +29,9 @@ class SoftwareSteps(Steps):
     def draw(self, steps: Sequence[Step], picture: Picture) -> Drawn:
         if not steps:
             return Drawn(picture)
-        if any(step.function.has_budget for step in steps):
-            # llvmpipe's own cap on loops is for a fragment, so each sample needs its own.
+        # llvmpipe's own cap on loops is for a fragment, so under a budget each sample needs its own.
+        has_budget = any(step.function.has_budget for step in steps)
+        if has_budget or math.prod(picture.layout.size) <= _TINY:
             return super().draw(steps, picture)
         warps = [step for step in steps if step.function.warps]
         division = divide(picture.layout, warps)
