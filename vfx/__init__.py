@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from vfx.job.batch.run import batch as batch
     from vfx.job.commands.apply import apply as apply
     from vfx.job.commands.apply import generate as generate
+    from vfx.job.commands.matte import matte as matte
     from vfx.job.commands.normalmap import normalmap as normalmap
     from vfx.job.commands.renderer import Renderer as Renderer
     from vfx.job.commands.track import track as track
@@ -44,6 +45,7 @@ else:
         "effects.base": ["Effect"],
         "job.batch.run": ["BatchReport", "FileReport", "batch"],
         "job.commands.apply": ["apply", "generate"],
+        "job.commands.matte": ["matte"],
         "job.commands.normalmap": ["normalmap"],
         "job.commands.renderer": ["Renderer"],
         "job.commands.track": ["track"],

@@ -1,6 +1,5 @@
 """A file's sound as levels, onsets and beats."""
 
-import hashlib
 from collections.abc import Callable
 from contextlib import suppress
 from fractions import Fraction
@@ -9,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from vfx.analysis.cache import cache_folder, cache_name
 from vfx.analysis.rhythm import find_beats, find_onsets
 from vfx.analysis.spectrum import SAMPLE_RATE, SILENCE, STEP_SECONDS, Spectrogram
 from vfx.core import files
@@ -93,12 +93,7 @@ class Sound:
         return self._results[key]
 
     def _cache_file(self, key: tuple[object, ...]) -> Path:
-        from platformdirs import user_cache_path
-
-        stat = self.path.stat()
-        file_state = self.path.resolve(), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
-        identity = repr((_CACHE_VERSION, *file_state, self._origin, key))
-        return user_cache_path("vfx") / f"{hashlib.sha256(identity.encode()).hexdigest()[:32]}.npy"
+        return cache_folder() / f"{cache_name([self.path], _CACHE_VERSION, self._origin, key)}.npy"
 
 
 def _try_to_save(path: Path, result: Array) -> None:

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 import typer
 
 from vfx.cli import options as shared
-from vfx.cli.printing import print_diagnostics, print_table
+from vfx.cli.printing import print_diagnostics, print_table, show_progress
 from vfx.core.errors import UsageError
 
 EXAMPLE = "vfx check scene.toml --input in.mp4"
@@ -27,7 +27,8 @@ def check(
 
     if not (timeline or effect):
         raise UsageError("Name a timeline file, or give -e.")
-    result = check(shared.load_timeline(timeline, effect), input, **options)
+    with show_progress(shared.ProgressStyle.bar) as on_progress:
+        result = check(shared.load_timeline(timeline, effect), input, on_progress, **options)
     print_table(
         ("start", "end", "frames" if input else "", "effect", "with"),
         (

@@ -10,9 +10,11 @@ import typer
 
 from vfx.cli.options import ProgressStyle
 from vfx.core.errors import VfxError, explaining_system_errors
-from vfx.job.report import OnProgress, Report
+from vfx.job.report import OnProgress, Progress, Report
 
 _MAX_LINES = 20
+# For each stage before the job's own work, its label and what it counts.
+_STAGES = {"download": ("Fetching the models", "kB"), "people": ("Finding people", "frames")}
 
 
 def print_event(name: str, **fields: object) -> None:
@@ -25,19 +27,25 @@ def _bar(unit: str) -> Iterator[OnProgress]:
     from rich.console import Console
 
     columns = (
+        rich.TextColumn("{task.description}"),
         rich.BarColumn(),
         rich.MofNCompleteColumn(),
-        rich.TextColumn(unit + ", {task.fields[fps]:.0f} a second,"),
+        rich.TextColumn("{task.fields[unit]}, {task.fields[fps]:.0f} a second,"),
         rich.TimeRemainingColumn(compact=True),
         rich.TextColumn("left"),
     )
     with rich.Progress(
         *columns, console=Console(stderr=True), transient=True, refresh_per_second=5
     ) as bar:
-        task = bar.add_task("", total=None, fps=0)
-        yield lambda update: bar.update(
-            task, completed=update.frames, total=update.total, fps=update.fps
-        )
+        task = bar.add_task("", total=None, fps=0, unit=unit)
+
+        def show(update: Progress) -> None:
+            label, counted = _STAGES.get(update.stage, ("", unit))
+            if label != bar.tasks[0].description:
+                bar.reset(task, description=label, fps=0, unit=counted)
+            bar.update(task, completed=update.frames, total=update.total, fps=update.fps)
+
+        yield show
 
 
 @contextmanager
@@ -52,6 +60,7 @@ def show_progress(style: ProgressStyle, unit: str = "frames") -> Iterator[OnProg
                     total=update.total,
                     seconds=update.seconds,
                     fps=round(update.fps, 2),
+                    **({"stage": update.stage} if update.stage in _STAGES else {}),
                 )
         except VfxError as error:
             print_event("error", message=str(error), status=error.status)
@@ -63,7 +72,9 @@ def show_progress(style: ProgressStyle, unit: str = "frames") -> Iterator[OnProg
         yield None
 
 
-def run_job(style: ProgressStyle, job: Callable[[OnProgress | None], Report]) -> None:
+def run_job(
+    style: ProgressStyle, job: Callable[[OnProgress | None], Report], changed: str = "changed"
+) -> None:
     """Run a job with its progress showing, and print how it went."""
     with show_progress(style) as on_progress:
         report = job(on_progress)
@@ -80,7 +91,7 @@ def run_job(style: ProgressStyle, job: Callable[[OnProgress | None], Report]) ->
     renderer = f", on {report.renderer}" if report.renderer else ""
     copied = f" and {report.frames_copied} copied untouched" if report.frames_copied else ""
     typer.echo(
-        f"{report.output}: {report.frames_changed} of {report.frames_read} {frames} changed{copied}, "
+        f"{report.output}: {report.frames_changed} of {report.frames_read} {frames} {changed}{copied}, "
         f"in {report.seconds:.1f} s{speed}{renderer}",
         err=True,
     )

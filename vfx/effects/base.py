@@ -42,7 +42,7 @@ class Effect(Declared):
     """
 
     start: Starts = param(
-        0, "When it begins. Each time is one instance.", words=("beats", "onsets")
+        0, "When it begins. Each time is one instance.", words=("beats", "onsets", "impacts")
     )
     delay: Time = param(0, "Added to each start. It may be negative.")
     duration: OptionalTime = param(None, "How long it lasts; else to the next start or the end.")

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 from vfx.core.errors import TimelineError, brief, nearest
 from vfx.values import text
 from vfx.values.curves import UNBOUNDED, Bounds, describe, read_animated
-from vfx.values.kinds import Kind, Picture, choice
+from vfx.values.kinds import Kind, OptionalMatte, Picture, choice
 from vfx.values.units import Unit
 
 
@@ -47,14 +47,19 @@ class Param:
     @cached_property
     def names_files(self) -> bool:
         """Whether its value is a picture; its words then name built-in ones."""
-        return self.kind is kind_of(Picture)
+        return self.kind in (kind_of(Picture), kind_of(OptionalMatte))
 
     def check_name(self, path: Path) -> None:
-        """A missing file with no extension was probably meant for a word or a shape."""
-        if not path.suffix and not os.path.exists(path):
-            known = self.words or ("rect(left,top,width,height)", "ellipse(left,top,width,height)")
-            if self.words or not self.names_files:
-                raise TimelineError(f"{brief(path.name)} is not known. {nearest(path.name, known)}")
+        """A missing file with no extension was probably meant for a word, a shape or a person."""
+        if path.suffix or os.path.exists(path):
+            return
+        known = self.words
+        if self.kind is kind_of(OptionalMatte):
+            known += ("person",)
+        elif not self.names_files:
+            known += ("person", "rect(left,top,width,height)", "ellipse(left,top,width,height)")
+        if known:
+            raise TimelineError(f"{brief(path.name)} is not known. {nearest(path.name, known)}")
 
     @cached_property
     def read_default(self) -> Any:

@@ -11,11 +11,16 @@ from vfx.core.errors import Cancelled
 
 @dataclass(frozen=True)
 class Progress:
-    """How many of its frames a job has done, and in how long."""
+    """How many of its frames a job has done in one stage, and in how long.
+
+    A job that names `person` may have two stages before "render": "download", which counts
+    kilobytes of the models, and "people", which counts the frames that are analysed.
+    """
 
     frames: int
     total: int
     seconds: float
+    stage: str = "render"
 
     @property
     def fps(self) -> float:
@@ -32,6 +37,7 @@ class Meter:
     def __init__(self, on_progress: OnProgress | None, cancel: Cancel | None) -> None:
         self.frames = self.total = 0
         self._began = time.perf_counter()
+        self._stage, self._stage_began = "render", self._began
         self._on_progress = on_progress
         self._is_cancelled = cancel.is_set if isinstance(cancel, Event) else cancel
 
@@ -41,8 +47,13 @@ class Meter:
 
     def advance(self, frames: int = 1) -> None:
         self.frames += frames
+        self.report("render", self.frames, max(self.total, self.frames))
+
+    def report(self, stage: str, done: int, total: int) -> None:
+        if stage != self._stage:
+            self._stage, self._stage_began = stage, time.perf_counter()
         if self._on_progress:
-            self._on_progress(Progress(self.frames, max(self.total, self.frames), self.seconds))
+            self._on_progress(Progress(done, total, time.perf_counter() - self._stage_began, stage))
         self.beat()
 
     def beat(self) -> None:

@@ -14,6 +14,7 @@ from vfx.core.errors import TimelineError, VfxError, brief, located, nearest
 from vfx.values import text
 from vfx.values.eases import EASES, Ease, read_ease
 from vfx.values.expressions import Expression, looks_like_one
+from vfx.values.people import BodyPoint, body_point_named
 from vfx.values.times import Clock, TimeSpec, read_time
 from vfx.values.tracks import File, Track, table_named
 from vfx.values.units import Amount, Color, Stage, Unit, Vector
@@ -124,6 +125,7 @@ class Scope(NamedTuple):
     lookup: Callable[[str, float], float]  # a name in an expression, at a time
     track: Track | None = None
     salt: str = ""
+    require: Callable[[str], object] = lambda name: None  # raises if a name cannot be looked up
 
 
 @dataclass(frozen=True)
@@ -138,7 +140,7 @@ class Animated:
     keys: tuple[Key, ...] = ()
     function: Callable[[float], Any] | None = None
     expressions: tuple[Expression, ...] = ()  # one for each axis or channel
-    track: File | Track | None = None
+    track: File | Track | BodyPoint | None = None
 
     @property
     def constant(self) -> bool:
@@ -186,7 +188,7 @@ class Animated:
                 for axis, (expression, pixel) in enumerate(pairs)
             ]
         for name in names:
-            scope.lookup(name, 0)  # so that a missing sound or column shows before any rendering
+            scope.require(name)  # so that a missing sound or column shows before any rendering
         if len(axes) == 1:
             return axes[0]
         if self.track:
@@ -216,12 +218,16 @@ def _column_for(parameter: str, track: Track) -> str:
     return "value" if name not in track.columns and "value" in track.columns else name
 
 
+def track_named(raw: Any) -> Track | File | BodyPoint | None:
+    """Return a value as a track, if it is one or names one."""
+    return raw if isinstance(raw, Track) else table_named(raw) or body_point_named(raw)
+
+
 def read_animated(raw: Any, unit: Unit, bounds: Bounds = UNBOUNDED) -> Animated:
     """Check a value in any of the forms that can change over time."""
     if callable(raw):
         return Animated(unit, bounds, function=raw)
-    track = raw if isinstance(raw, Track) else table_named(raw)
-    if track:
+    if track := track_named(raw):
         return Animated(unit, bounds, track=track)
     read_amount = partial(_read_amount, unit, bounds)
     if tables := key_tables(raw):

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Generic, NamedTuple, TypeVar
 from vfx.core import limits
 from vfx.core.errors import TimelineError, brief, nearest
 from vfx.values import text, units
-from vfx.values.curves import Animated, Keys, read_animated
+from vfx.values.curves import Animated, Keys, read_animated, track_named
+from vfx.values.people import BodyPoint, Person, person_named
 from vfx.values.times import TimeSpec, read_time
 from vfx.values.tracks import File, Track, table_named
 
@@ -95,9 +96,8 @@ def _read_starts(raw: Any) -> tuple[TimeSpec, ...] | File:
     if listed := table_named(raw):
         return listed
     if isinstance(raw, str) and raw.strip().isalpha() and text.tidy(raw) != "end":
-        raise TimelineError(
-            f"{brief(raw)} is not a time. {nearest(text.tidy(raw), ('beats', 'onsets'))}"
-        )
+        hint = nearest(text.tidy(raw), ("beats", "onsets", "impacts"))
+        raise TimelineError(f"{brief(raw)} is not a time. {hint}")
     text.refuse_decimal_comma(raw)
     starts = tuple(read_time(item) for item in text.items(raw))
     if not starts:
@@ -105,10 +105,10 @@ def _read_starts(raw: Any) -> tuple[TimeSpec, ...] | File:
     return starts
 
 
-def _read_track(raw: Any) -> Track | File:
-    if track := raw if isinstance(raw, Track) else table_named(raw):
+def _read_track(raw: Any) -> Track | File | BodyPoint:
+    if track := track_named(raw):
         return track
-    raise text.not_a(raw, "a track, such as ball.csv")
+    raise text.not_a(raw, "a track, such as ball.csv or person.feet")
 
 
 def _read_fixed_number(raw: Any) -> float:
@@ -121,21 +121,26 @@ def _read_file(raw: Any) -> File:
     return File(os.fspath(raw))
 
 
-def _read_mask(raw: Any) -> tuple[Shape | File, ...]:
+def _read_matte(raw: Any) -> Person | File:
+    return person_named(raw) or _read_file(raw)
+
+
+def _read_mask(raw: Any) -> tuple[Shape | Person | File, ...]:
     parts = text.items(raw)
     # A comma is part of a file's name unless every piece could be a mask by itself.
-    if isinstance(raw, str) and not all(re.search(r"\)$|\.\w+$", part) for part in parts):
+    whole = re.compile(r"(?i)\)$|\.\w+$|^person$")
+    if isinstance(raw, str) and not all(map(whole.search, parts)):
         parts = [raw]
     if not 0 < len(parts) <= 100:
         raise TimelineError("a mask has from 1 to 100 parts.")
-    return tuple(_read_shape(part) or _read_file(part) for part in parts)
+    return tuple(person_named(part) or _read_shape(part) or _read_file(part) for part in parts)
 
 
 def _read_shape(raw: Any) -> Shape | None:
     match = re.fullmatch(r"(?s)(\w+)\s*\((.*)\)", raw.strip()) if isinstance(raw, str) else None
     if not match:
         return None
-    name = choice(("rect", "ellipse")).read(match[1])
+    name = choice(("rect", "ellipse", "person")).read(match[1])
     parts = text.split(match[2])
     if len(parts) != 4:
         raise text.not_a(raw, f"{name}(left,top,width,height)")
@@ -195,12 +200,14 @@ ColorOrWord = Annotated[Field[_Many, units.Rgba | str], units.Color()]
 # Kinds whose default is None. With `Kind | None` a type checker would not know how to write one.
 OptionalTime = Annotated[Field[_Time, TimeSpec | None], _TIME]
 OptionalTrack = Annotated[
-    Field[_Path | Track, Track | File | None], Kind("track file", _read_track)
+    Field[_Path | Track, Track | File | BodyPoint | None],
+    Kind("track file, body point", _read_track),
 ]
 OptionalPicture = Annotated[Field[_Path, "Clip | None"], _PICTURE]
-OptionalMatte = Annotated[Field[_Path, "Clip | None"], _PICTURE]
+OptionalMatte = Annotated[Field[_Path, "Clip | None"], Kind("picture, video, person", _read_matte)]
 OptionalMask = Annotated[
-    Field[_Path | Sequence[_Path], tuple[Shape | File, ...] | None], Kind("mask", _read_mask)
+    Field[_Path | Sequence[_Path], tuple[Shape | Person | File, ...] | None],
+    Kind("mask", _read_mask),
 ]
 OptionalResolution = Annotated[
     Field[str | tuple[int, int], tuple[int, int] | None], Kind("WxH", read_sides)

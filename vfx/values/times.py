@@ -166,6 +166,12 @@ class Clock:
         index = max(bisect_right(self.ticks, time / self.tick) - 1, 0)
         return index + (time - self._shown_at(index)) / self._shown_for(index)
 
+    def nearest_frame(self, time: Fraction) -> Fraction:
+        """Return when the frame that is nearest a time is shown. With no rate it is that time."""
+        if self.rate is None and not self.ticks:
+            return time
+        return self.frame_time(Fraction(round(self.frame_at(time))))
+
     def _shown_at(self, index: int) -> Fraction:
         return self.ticks[index] * self.tick if self.ticks else Fraction(0)
 

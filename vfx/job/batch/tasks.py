@@ -17,6 +17,7 @@ from vfx.core.errors import Cancelled, Diagnostics, Unsafe, VfxError, explaining
 from vfx.job.report import Meter, Report
 
 if TYPE_CHECKING:
+    from vfx.job.plan.attendance import Attendance
     from vfx.job.run.job import Job
     from vfx.media.splice.joining import Piece
 
@@ -39,6 +40,7 @@ class PieceResult(NamedTuple):
 
     report: Report
     drawn: set[str]  # the labels of the effects that showed
+    attendance: "Attendance"
 
 
 class Failure(NamedTuple):
@@ -58,7 +60,7 @@ def _load_effects(pickled: bytes, staging_folder: Path) -> Any:
     return pickle.loads(pickled)  # from the batch that this worker already takes its code from
 
 
-def _open_job(file_job: FileJob) -> "Job":
+def _open_job(file_job: FileJob, meter: Meter) -> "Job":
     from vfx.job.options import Settings
     from vfx.job.run.job import Job
     from vfx.media import open_source
@@ -73,7 +75,7 @@ def _open_job(file_job: FileJob) -> "Job":
     output = replace(Output.at(file_job.output, overwrite=True), staged=file_job.staged)
     source = open_source(file_job.input, diagnostics, salvage=settings.salvage, rate=settings.fps)
     effects = _load_effects(file_job.effects, file_job.staged.parent)
-    return Job(source, output, effects, settings, diagnostics)
+    return Job(source, output, effects, settings, diagnostics, meter)
 
 
 def _with_job(file_job: FileJob, work: Callable[["Job", Meter], _T]) -> _T | Failure:
@@ -82,7 +84,7 @@ def _with_job(file_job: FileJob, work: Callable[["Job", Meter], _T]) -> _T | Fai
     meter = Meter(None, lambda: time.monotonic() > deadline)
     try:
         with explaining_system_errors():
-            return work(_open_job(file_job), meter)
+            return work(_open_job(file_job, meter), meter)
     except Cancelled:
         return timed_out(file_job.timeout)
     except VfxError as error:
@@ -127,7 +129,7 @@ def render_piece(file_job: FileJob, frames: range) -> PieceResult | Failure:
         # A worker that was given up for dead may yet be writing the same piece.
         with files.replacing(piece.path, known_as=file_job.output) as partial:
             Split(job, job.settings.smart).render(piece._replace(path=partial), meter)
-        return PieceResult(job.report(meter.seconds), job.drawn)
+        return PieceResult(job.report(meter.seconds), job.drawn, job.attendance)
 
     return _with_job(file_job, work)
 
@@ -139,17 +141,18 @@ def join(
     from vfx.job.run.pieces import Split
 
     def work(job: "Job", meter: Meter) -> Report:
-        for report, drawn in results:
+        for report, drawn, attendance in results:
             job.changed += report.frames_changed
             job.renderer = report.renderer
             job.drawn |= drawn
+            job.attendance.add(attendance)
             for note in report.notes:
                 job.diagnostics.note(note)
             for warning in report.warnings:
                 job.diagnostics.warn(warning)
         job.diagnostics.note(f"It was rendered in {len(pieces)} pieces.")
         Split(job, job.settings.smart).join([_piece(file_job, each) for each in pieces], meter)
-        return job.report(meter.seconds + sum(report.seconds for report, _ in results))
+        return job.report(meter.seconds + sum(result.report.seconds for result in results))
 
     result = _with_job(file_job, work)
     for frames in pieces:

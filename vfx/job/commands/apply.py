@@ -35,7 +35,7 @@ def apply(
     if not target.sequence:
         target.check([Path(input)])
     source = open_source(Path(input), diagnostics, salvage=settings.salvage, rate=settings.fps)
-    return run(Job(source, target, timeline, settings, diagnostics), meter)
+    return run(Job(source, target, timeline, settings, diagnostics, meter), meter)
 
 
 def generate(

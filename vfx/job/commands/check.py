@@ -14,12 +14,15 @@ from vfx.effects.base import Effect
 from vfx.job.options import Options, Settings
 from vfx.job.plan.assets import Assets
 from vfx.job.plan.binding import AudioInputs, bind, blank_source
+from vfx.job.plan.cast import track_of
 from vfx.job.plan.outside import note_outside_files
+from vfx.job.report import Meter, OnProgress
 from vfx.job.run.precompile import precompile
 from vfx.media import open_source
 from vfx.render.renderer import FrameRenderer
 from vfx.timeline import Timeline
 from vfx.values.curves import Span
+from vfx.values.people import BodyPoint
 from vfx.values.text import items
 from vfx.values.times import Clock
 
@@ -58,7 +61,12 @@ class _StandInSound:
     onsets = beats
 
 
-def check(timeline: Timeline, input: Path | None, **options: Unpack[Options]) -> Checked:
+def check(
+    timeline: Timeline,
+    input: Path | None,
+    on_progress: OnProgress | None = None,
+    **options: Unpack[Options],
+) -> Checked:
     settings = Settings.read(options)
     diagnostics = Diagnostics(settings.strict)
     if input:
@@ -67,9 +75,10 @@ def check(timeline: Timeline, input: Path | None, **options: Unpack[Options]) ->
         source = blank_source(replace(settings, size=settings.size or _SIZE))
         if not (settings.duration or settings.audio):
             source.still, source.clock = False, Clock(settings.fps or _RATE, _LENGTH)
-    audio = AudioInputs.of(source, settings, diagnostics)
+    audio = AudioInputs.of(source, settings, diagnostics, Meter(on_progress, None))
     if not (input or settings.audio):
         audio.signals.sound = _StandInSound()  # type: ignore[assignment]
+    audio.signals.cast.is_stand_in = not input
     layout, plan = bind(source, timeline, settings, audio, Assets(), diagnostics)
     clock = plan.source.clock
     note_outside_files(plan, diagnostics)
@@ -116,7 +125,11 @@ def _event(span: Span, effect: Effect, has_frames: bool, has_sound: bool) -> Eve
         for name in effect.params
         if name in effect.given and name not in _TIMING
     )
-    if isinstance(effect.parsed.start, str) and not has_sound:
+    if effect.parsed.start == "impacts":
+        is_unknown = isinstance(track_of(effect), BodyPoint) and not has_frames
+    else:
+        is_unknown = not has_sound
+    if isinstance(effect.parsed.start, str) and is_unknown:
         return Event(effect.parsed.start, "", "", effect.name, values)
     end = None if span.length is None else span.start + span.length
     ending = "end" if end is None or end == span.clock.duration else f"{float(end):.3f}"

@@ -12,10 +12,12 @@ from vfx.core.frame import Frame
 from vfx.job.options import Settings
 from vfx.job.plan.assets import Assets
 from vfx.job.plan.bound import SourceInfo
+from vfx.job.plan.cast import Cast, people_of
 from vfx.job.plan.layout import Layout
 from vfx.job.plan.plan import Plan
 from vfx.job.plan.signals import Signals
 from vfx.job.plan.timing import clock_of, time_of_option
+from vfx.job.report import Meter
 from vfx.media.formats import Format
 from vfx.media.sink import Soundtrack
 from vfx.media.source import Source, damaged
@@ -44,8 +46,13 @@ class AudioInputs:
 
     @classmethod
     def of(
-        cls, source: Source | None, settings: Settings, diagnostics: Diagnostics
+        cls,
+        source: Source | None,
+        settings: Settings,
+        diagnostics: Diagnostics,
+        meter: Meter | None = None,
     ) -> "AudioInputs":
+        """`meter` follows any analysis of the source's people."""
         soundtrack = sound = None
         if settings.audio:
             from vfx.media.audio import extent
@@ -57,7 +64,8 @@ class AudioInputs:
             sound = settings.audio, origin
         elif source and source.path and source.has_sound:
             sound = source.path, source.origin
-        return cls(soundtrack, Signals(sound, own_timecode=bool(settings.start_timecode)))
+        cast = Cast(source, (meter or Meter(None, None)).report)
+        return cls(soundtrack, Signals(sound, bool(settings.start_timecode), cast))
 
 
 def bind(
@@ -72,6 +80,8 @@ def bind(
     """Join a timeline to its source, for an output of `format`. Every mistake in it shows here."""
     if timeline.path and not timeline:
         diagnostics.warn(f"{timeline.path} has no effects in it.")
+    if settings.cells != (1, 1) and any(any(people_of(effect)) for effect in timeline):
+        raise UsageError("person cannot be used with --cells. A sprite's matte is its alpha.")
     nearest = any(effect.parsed.filter == "nearest" for effect in timeline)
     layout = Layout(source, settings, nearest, _needs_alpha(timeline, settings, format))
     is_video = format is None or bool(format.muxer)

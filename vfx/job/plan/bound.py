@@ -12,8 +12,10 @@ from vfx.core.reshape import transparent
 from vfx.effects.base import Effect
 from vfx.effects.frame_info import Samples
 from vfx.job.plan.assets import Assets
+from vfx.job.plan.cast import people_of, track_of
 from vfx.job.plan.signals import Signals
 from vfx.values.curves import Animated, Span
+from vfx.values.people import BodyPoint, Person
 from vfx.values.times import Clock
 from vfx.values.tracks import File
 from vfx.values.units import Stage
@@ -49,6 +51,21 @@ class BoundEffect:
     chosen: Mapping[str, Any]  # the values that were chosen by looking at the source
     pictures: frozenset[Path]
     on_source_clock: frozenset[Path]  # the masks that start with the source
+
+    @cached_property
+    def _own_people(self) -> frozenset[Person | BodyPoint]:
+        return frozenset(people_of(self.effect))
+
+    def picked_at(self, named: Person | BodyPoint, index: int) -> Fraction:
+        """When an instance picks the one person that a name stands for."""
+        person = named.person if isinstance(named, BodyPoint) else named
+        followed = track_of(self.effect)
+        starts_on_a_body = self.effect.parsed.start == "impacts" and isinstance(followed, BodyPoint)
+        if starts_on_a_body:
+            return Fraction(0)  # as the impacts themselves do
+        # By a later instance, the person may have left the point.
+        keeps_first = person.point is not None and named in self._own_people
+        return self.spans[0 if keeps_first else index].start
 
 
 def path_of(effect: Effect, value: File | str) -> Path:

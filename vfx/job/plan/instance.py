@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import partial
 from typing import Any, NamedTuple
 
 from vfx.core.clip import Clip
@@ -11,19 +12,24 @@ from vfx.effects.active import ActiveEffect, Region
 from vfx.effects.base import Effect, Warp
 from vfx.effects.frame_info import FrameInfo
 from vfx.job.plan.bound import MASKS, BoundEffect, SourceInfo, path_of
+from vfx.job.plan.cast import PersonMatte, track_of
+from vfx.job.plan.moving import moved_by
 from vfx.job.plan.schedule import positive
 from vfx.values.curves import Animated, Curve, Scope
 from vfx.values.expressions import SOUND
 from vfx.values.kinds import Shape
+from vfx.values.people import BodyPoint, Person
 from vfx.values.times import TimeSpec
 from vfx.values.tracks import File, Track
 
 _PROBES = (0.37, 0.91)  # two times at which a motion of any plain rate is in different places
+_SEEN = 1e-3  # a body point's confidence is 0 with nobody there, but for the rounding of times
 
 
 class _Mask(NamedTuple):
     shapes: list[tuple[bool, list[Curve]]]  # whether each is round, and its left, top and size
     clips: list[Clip]
+    people: list[PersonMatte]
 
 
 class Instance:
@@ -35,8 +41,13 @@ class Instance:
         self._constants: dict[str, Any] = {**effect.parsed_values, **bound.chosen}
         self._curves: dict[str, Curve] = {}
         self._changing: list[tuple[str, Animated]] = []
+        self._bodies: dict[str, Track] = {}  # the body point that each parameter follows
+        self._mattes: list[PersonMatte] = []
         for name, value in effect.parsed_values.items():
-            if isinstance(value, Animated):
+            if isinstance(value, Person):
+                self._mattes.append(self._person(name, value))
+                self._constants[name] = self._mattes[-1]
+            elif isinstance(value, Animated):
                 self._curves[name] = self._curve(name, value)
                 if value.constant:
                     self._constants[name] = value.unit.finish(self._curves[name].value(0))
@@ -60,14 +71,21 @@ class Instance:
         with_source = name in MASKS and path in self.bound.on_source_clock
         return self._source.assets.clip(path, Fraction(0) if with_source else self.span.start)
 
-    def _bound_mask(self, name: str, parts: Sequence[Shape | File] | None) -> _Mask | None:
+    def _person(self, name: str, person: Person) -> PersonMatte:
+        since = self.bound.picked_at(person, self.index)
+        # A wave would pull a protected person's blurred rim away as a ghost.
+        return PersonMatte(self._source.signals.cast, person, since, with_rim=name == "protect")
+
+    def _bound_mask(self, name: str, parts: Sequence[Shape | Person | File] | None) -> _Mask | None:
         if not parts:
             return None
-        mask = _Mask([], [])
+        mask = _Mask([], [], [])
         for place, part in enumerate(parts):
             if isinstance(part, Shape):
                 sides = [self._curve(name, side, f"{place} {n}") for n, side in enumerate(part.box)]
                 mask.shapes.append((part.round, sides))
+            elif isinstance(part, Person):
+                mask.people.append(self._person(name, part))
             else:
                 mask.clips.append(self._clip(name, part))
         return mask
@@ -77,29 +95,43 @@ class Instance:
         if value.keys:
             with located(name):
                 return value.bind(stage, self.span)
-        center = effect.parsed_values.get("center")
-        named = value.track or effect.track or getattr(center, "track", None)
-        track = self._source.signals.track(named, effect, self.span.clock, stage) if named else None
-
-        def lookup(known: str, t: float) -> float:
-            return self._lookup(known, t, track)
-
-        scope = Scope(name, lookup, track, f"{effect.seed} {self.index} {name} {part}")
+        track = self._track(name, value)
+        lookup, require = partial(self._lookup, track), partial(self._require, track)
+        scope = Scope(name, lookup, track, f"{effect.seed} {self.index} {name} {part}", require)
         with located(name):
             return value.bind(stage, self.span, scope)
 
-    def _lookup(self, name: str, t: float, track: Track | None) -> float:
+    def _track(self, name: str, value: Animated) -> Track | None:
+        """The track that a parameter's value may read."""
+        effect, source = self._effect, self._source
+        named = value.track or track_of(effect)
+        if not isinstance(named, BodyPoint):
+            return named and source.signals.track(named, effect, self.span.clock, source.stage)
+        since = self.bound.picked_at(named, self.index)
+        track = source.signals.track(named, effect, self.span.clock, source.stage, since)
+        if value.track or value.names & {"track.x", "track.y", "track.size"}:
+            self._bodies[name] = track
+        return track
+
+    def _require(self, track: Track | None, name: str) -> None:
+        """Raise if a name cannot be looked up. A track's rows are not read, as that may be slow."""
+        if not name.startswith("track."):
+            self._lookup(track, name, 0)
+        elif track is None:
+            raise TimelineError(f"{name} needs a track. Add track=FILE.")
+        elif (column := name.removeprefix("track.")) not in track.columns:
+            raise TimelineError(f"{track.path or 'its track'} has no column {column}.")
+
+    def _track_time(self, time: float) -> float:
+        return time if self._effect.follow else self._start
+
+    def _lookup(self, track: Track | None, name: str, t: float) -> float:
         """What a name in an expression stands for."""
         time = self._start + t
         if name in SOUND:
             return self._source.signals.sound.level(name, time)
-        if name.startswith("track."):
-            column = name.removeprefix("track.")
-            if track is None:
-                raise TimelineError(f"{name} needs a track. Add track=FILE.")
-            if column not in track.columns:
-                raise TimelineError(f"{track.path or 'its track'} has no column {column}.")
-            return track.at(column, time if self._effect.follow else self._start)
+        if track and name.startswith("track."):
+            return track.at(name.removeprefix("track."), self._track_time(time))
         if name == "progress":
             return self.span.progress(t)
         if name == "frame":
@@ -133,12 +165,33 @@ class Instance:
         )
         return self._effect.with_values(values), info
 
-    def at(self, time: float) -> ActiveEffect | None:
-        """What it draws at a time, or None if that is nothing."""
+    def at(self, time: float, earlier: Sequence[ActiveEffect] = ()) -> ActiveEffect | None:
+        """What it draws at a time, after the `earlier` effects, or None if that is nothing."""
         try:
-            return self._active(*self.params_at(time))
+            if self._lacks_its_person(time):
+                return None
+            params, info = self.params_at(time)
+            if "center" in self._bodies:
+                values = {name: params.value_of(name) for name in params.params}
+                params = params.with_values(
+                    values | {"center": moved_by(earlier, values["center"])}
+                )
+            return self._active(params, info)
         except UsageError as error:
             raise TimelineError(f"{self.bound.label}: {error}") from error.__cause__
+
+    def _lacks_its_person(self, time: float) -> bool:
+        """Whether it is drawn on or around somebody, and they are not there."""
+        when = self._track_time(time)
+        if any(track.at("confidence", when) < _SEEN for track in self._bodies.values()):
+            return True
+        mask = self._mask
+        is_only_on_people = mask and not (mask.shapes or mask.clips or self._effect.mask_invert)
+        if mask and is_only_on_people and not any(p.shows_anyone(time) for p in mask.people):
+            return True
+        # An effect that keeps only what it draws must still clear the picture.
+        has_no_subject = self._mattes and not any(p.shows_anyone(time) for p in self._mattes)
+        return bool(has_no_subject) and not self._effect.writes_alpha
 
     def _active(self, params: Effect, info: FrameInfo) -> ActiveEffect | None:
         mix = params.mix
@@ -172,7 +225,9 @@ class Instance:
 
 def _region(mask: _Mask, info: FrameInfo, invert: bool = False, feather: float = 0) -> Region:
     shapes = tuple((is_round, _box(sides, info.t)) for is_round, sides in mask.shapes)
-    return Region(shapes, tuple(clip.frame(info.time) for clip in mask.clips), invert, feather)
+    pictures = tuple(clip.frame(info.time) for clip in mask.clips)
+    attached = tuple(person.frame(info.time) for person in mask.people)
+    return Region(shapes, pictures, invert, feather, attached)
 
 
 def _box(sides: Sequence[Curve], t: float) -> Box:

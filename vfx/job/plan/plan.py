@@ -57,7 +57,7 @@ class Plan:
     ) -> BoundEffect:
         source = self.source
         with located("start"):
-            cues = source.signals.cues(effect, source.clock, diagnostics, label)
+            cues = source.signals.cues(effect, source.clock, source.stage, diagnostics, label)
         analysis = effect.parsed.analyze(source.samples)
         chosen = dict(analysis.values)
         if isinstance(effect, Warp) and "edge" not in effect.given and source.transparent:
@@ -132,8 +132,11 @@ class Plan:
             place: known.get(place) or Instance(*self._places[place], self.source)
             for place in places
         }
-        found = (instance.at(seconds) for instance in self._instances.values())
-        return [active for active in found if active]
+        found: list[ActiveEffect] = []
+        for instance in self._instances.values():
+            if active := instance.at(seconds, found):
+                found.append(active)
+        return found
 
     def frames(self) -> list[range]:
         """The frames of a video on which each instance is active, by the same test as `active`."""

@@ -1,4 +1,4 @@
-"""What effects follow: the sound, tracks and cue lists."""
+"""What effects follow: the sound, people, tracks and cue lists."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -6,13 +6,16 @@ from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
+from weakref import WeakKeyDictionary
 
 from vfx.core import limits
 from vfx.core.errors import Diagnostics, TimelineError, UsageError, located
 from vfx.core.files import stamp_of
 from vfx.effects.base import Effect
+from vfx.job.plan.cast import Cast, track_of
 from vfx.job.plan.schedule import Cue, positive
 from vfx.values import text
+from vfx.values.people import BodyPoint
 from vfx.values.times import Clock, Timecode, exact
 from vfx.values.tracks import File, Track
 from vfx.values.units import Stage
@@ -29,10 +32,15 @@ class Signals:
     """Reads each thing once, and again only if its file changes."""
 
     def __init__(
-        self, sound: tuple[Path, Fraction] | None = None, own_timecode: bool = False
+        self,
+        sound: tuple[Path, Fraction] | None = None,
+        own_timecode: bool = False,
+        cast: Cast | None = None,
     ) -> None:
         """`sound` is a file, and where 0 is on its clock. `own_timecode` was given by the user."""
         self._sound, self._own_timecode = sound, own_timecode
+        self.cast = cast or Cast(None)
+        self._found_impacts: WeakKeyDictionary[Track, list[float]] = WeakKeyDictionary()
         self._tables: dict[tuple[str, Path], tuple[object, Any]] = {}
 
     @cached_property
@@ -50,9 +58,19 @@ class Signals:
         table: _T = self._tables[kind, path][1]
         return table
 
-    def track(self, named: File | Track, effect: Effect, clock: Clock, stage: Stage) -> Track:
+    def track(
+        self,
+        named: File | Track | BodyPoint,
+        effect: Effect,
+        clock: Clock,
+        stage: Stage,
+        since: Fraction = Fraction(0),
+    ) -> Track:
+        """`since` is when a body point's person is picked."""
         if isinstance(named, Track):
             return named
+        if isinstance(named, BodyPoint):
+            return self.cast.follower(named.person, since).track(named.part)
         from vfx.analysis.tables import read_track
 
         path = effect.origin.folder / named.name
@@ -60,13 +78,20 @@ class Signals:
             f"track {stage}", path, lambda: read_track(path, clock, stage.width, stage.height)
         )
 
-    def cues(self, effect: Effect, clock: Clock, diagnostics: Diagnostics, label: str) -> list[Cue]:
+    def cues(
+        self, effect: Effect, clock: Clock, stage: Stage, diagnostics: Diagnostics, label: str
+    ) -> list[Cue]:
         """Each of an effect's starts, before `every` repeats them."""
         start = effect.parsed.start
         if isinstance(start, File):
             cues = self._listed(
                 effect.origin.folder / start.name, effect, clock, diagnostics, label
             )
+        elif start == "impacts":
+            cues = [(time, effect) for time in self._impacts(effect, clock, stage)]
+            if not cues:
+                why = "its track never stops or turns sharply, or nobody was found"
+                diagnostics.warn(f"{label} has no impacts to start on: {why}.")
         elif isinstance(start, str):
             cues = [(time, effect) for time in self._heard(effect, clock)]
             if not cues:
@@ -78,6 +103,26 @@ class Signals:
             (clock.after(time, each.parsed.delay) if "delay" in each.given else time, each)
             for time, each in cues
         ]
+
+    def _impacts(self, effect: Effect, clock: Clock, stage: Stage) -> list[Fraction]:
+        named = track_of(effect)
+        if named is None:
+            raise TimelineError("impacts needs a track. Add track=ball.csv or track=person.feet.")
+        if isinstance(named, BodyPoint):
+            if self.cast.is_stand_in:
+                return [Fraction(0)]
+            self.cast.prepare([range(self.cast.people.count)])
+        track = self.track(named, effect, clock, stage)
+        if not {"x", "y"} <= track.columns.keys():
+            raise TimelineError(
+                f"impacts needs the columns x and y in {track.path or 'its track'}."
+            )
+        from vfx.analysis.impacts import find_impacts
+
+        if track not in self._found_impacts:  # the preview asks again after every edit
+            self._found_impacts[track] = find_impacts(track, stage.aspect)
+        starts = {clock.nearest_frame(exact(time)) for time in self._found_impacts[track]}
+        return [s for s in sorted(starts) if s >= 0 and (not clock.duration or s < clock.duration)]
 
     def _heard(self, effect: Effect, clock: Clock) -> list[Fraction]:
         parsed = effect.parsed

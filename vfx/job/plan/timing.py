@@ -97,6 +97,13 @@ class Timing:
             return self.start + (self.count - 1) / self.rate
         return self.clock.frame_time(self.clock.frame_at(self.start) + self.count - 1)
 
+    @property
+    def slack(self) -> Fraction:
+        """Times in a file are rounded, so a frame that is this late still counts as showing."""
+        if not self.rate or self.count == 1:
+            return Fraction(0)
+        return min(1 / self.rate, 1 / self.clock.need_rate()) / 8
+
     def frames(self, prepare: Callable[[Frame], list[Frame]]) -> Generator[SourceFrame, None, None]:
         """Each frame to write, with `prepare` applied."""
         if not self.rate:
@@ -107,13 +114,11 @@ class Timing:
                     if frame.time >= self.start:
                         yield SourceFrame(prepare(frame), frame.time, frame.duration)
             return
-        # Times in a file are rounded, so a frame that is a hair late still counts as showing.
-        slack = min(1 / self.rate, 1 / self.clock.need_rate()) / 8 if self.count > 1 else 0
         with closing(SourceClip(self.source)) as clip:
             shown, prepared = None, []
             for number in range(self.count):
                 time = self.start + number / self.rate
-                if (frame := clip.frame(time + slack)) is not shown:
+                if (frame := clip.frame(time + self.slack)) is not shown:
                     shown, prepared = frame, prepare(frame)
                 yield SourceFrame(prepared, time, 1 / self.rate)
 

@@ -7,6 +7,7 @@ from vfx.core.errors import Diagnostics, MediaError, UsageError
 from vfx.core.frame import Frame
 from vfx.job.options import Settings
 from vfx.job.plan.assets import Assets
+from vfx.job.plan.attendance import Attendance, find_people
 from vfx.job.plan.binding import AudioInputs, bind, scene_of
 from vfx.job.plan.bound import files_of
 from vfx.job.plan.layout import changes_alone
@@ -33,6 +34,7 @@ class Job:
         timeline: Timeline,
         settings: Settings,
         diagnostics: Diagnostics,
+        meter: Meter | None = None,
     ) -> None:
         self.source, self.output, self.settings, self.diagnostics = (
             source,
@@ -42,7 +44,7 @@ class Job:
         )
         self.moving = self._is_moving()
         self._check_options()
-        self.audio = AudioInputs.of(source, settings, diagnostics)
+        self.audio = AudioInputs.of(source, settings, diagnostics, meter)
         self.layout, self.plan = bind(
             source, timeline, settings, self.audio, Assets(), diagnostics, output.format
         )
@@ -54,6 +56,7 @@ class Job:
         self.request = self._request()
         self.read = self.changed = self.copied = 0
         self.drawn: set[str] = set()  # the labels of the effects that have shown
+        self.attendance = Attendance()
         self.renderer = ""
 
     def _is_moving(self) -> bool:
@@ -191,6 +194,7 @@ class Job:
     def write(self, sink: Sink, timing: Timing, meter: Meter) -> None:
         """Draw these frames into a sink."""
         settings, first, before = self.settings, self.source.first, meter.frames
+        self.attendance.add(find_people(self.plan, timing))
         depth = queue_depth(sum(plane.nbytes for plane in first.planes), timing.count)
         with ExitStack() as stack:
             renderer = stack.enter_context(FrameRenderer(settings.device, settings.require_gpu))
@@ -207,9 +211,12 @@ class Job:
             raise MediaError(f"{self.source.path} has no frame that can be read there.")
 
     def warn_of_idle(self) -> None:
+        self.attendance.report(self.diagnostics)
         for bound in self.plan.effects:
             if bound.spans and bound.label not in self.drawn:
                 why = self.plan.why_idle(bound, self.timing.start, self.timing.last)
+                if self.attendance.never_came(bound.label):
+                    why = "nobody was found."
                 self.diagnostics.warn(f"{bound.label} changed no frame: {why}")
 
     def render_whole(self, meter: Meter) -> None:

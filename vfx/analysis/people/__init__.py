@@ -1,0 +1,1 @@
+"""Finding people in footage: their mattes, their body points, and who is who."""
