@@ -61,10 +61,11 @@ uniform sampler2D vfx_under;
 
 vec4 vfx_shown(vec4 color) { return clamp(color, vec4(VFX_FLOOR), vec4(vec3(VFX_CEILING), 1.0)); }
 
-// Godot's blend modes, from straight alpha to straight alpha.
+// Godot's blend modes and vfx's own, from straight alpha to straight alpha.
 vec4 vfx_blended(vec4 top) {
     const int vfx_mix = 0, vfx_premul_alpha = 1, vfx_add = 2, vfx_sub = 3, vfx_mul = 4;
-    const int vfx_disabled = 5, vfx_opaque = 6, mode = VFX_BLEND;
+    const int vfx_disabled = 5, vfx_opaque = 6, vfx_screen = 7, vfx_multiply = 8, mode = VFX_BLEND;
+    if (VFX_IGNORES_ALPHA) top.a = 1.0;
     if (mode == vfx_opaque || (mode == vfx_disabled && !VFX_ALPHA)) return vec4(top.rgb, 1.0);
     if (mode == vfx_disabled || (mode == vfx_mix && VFX_ALPHA && !VFX_ONTO)) return top;
     vec4 under = VFX_ONTO ? texelFetch(vfx_under, ivec2(vfx_pixel()), 0) : vec4(0.0);
@@ -73,6 +74,8 @@ vec4 vfx_blended(vec4 top) {
     if (mode == vfx_mix) light = mix(light, top.rgb, top.a);
     if (mode == vfx_premul_alpha) light = light * (1.0 - top.a) + top.rgb;
     if (mode == vfx_add) light += top.rgb * top.a;
+    if (mode == vfx_screen) light += top.rgb * top.a * max(1.0 - light, 0.0);
+    if (mode == vfx_multiply) light = mix(light, top.rgb * (light + 1.0 - under.a), top.a);
     if (mode == vfx_sub) { light -= top.rgb * top.a; alpha = under.a; }
     if (mode == vfx_mul) { light *= top.rgb; alpha = under.a; }
     if (!VFX_ALPHA) return mode == vfx_mix ? vec4(light, 1.0) : vfx_shown(vec4(light, 1.0));

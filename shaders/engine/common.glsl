@@ -15,6 +15,12 @@ float smooth01(float x) {
     return x * x * (3.0 - 2.0 * x);
 }
 
+// x up to a half, and then ever nearer to 1, with no crease.
+float smooth_limit(float x) { return x <= 0.5 ? x : 1.0 - 0.25 / x; }
+
+// A colour's brightness, with white at 1.
+float luma(vec4 color) { return dot(color.rgb, LUMA); }
+
 uniform vec2 pixel;  // a pixel's height, and how many make a unit
 
 // How much of a pixel a shape covers, when the pixel's centre is `inside` past its edge.

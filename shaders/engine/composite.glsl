@@ -18,3 +18,6 @@ vec4 add_light(Composite e, vec2 p, vec4 under) {
 vec4 replace_changed(Composite e, vec2 p, vec4 under) {
     return e.changed > 0.25 ? e.image : under;
 }
+
+// Marks where an effect shows, on the matte of a layer.
+vec4 fill(Composite e, vec2 p, vec4 under) { return vec4(1.0); }

@@ -66,19 +66,56 @@ Shift added(Shift sum, Warp w, float amount) {
     return Shift(sum.offset + offset, sum.spread + offset * w.spread, sum.light + w.light * amount);
 }
 
+float native_luma(vec4 color) { return YUV ? color.x : luma(color); }
+
+// Red from one side, blue from the other, and green from the middle, with alpha premultiplied.
+vec4 in_three_bands(vec2 at, vec2 spread, vec4 middle) {
+    vec4 red = native_at(at + spread), blue = native_at(at - spread);
+    vec3 green = middle.rgb * middle.a;
+    vec3 split = vec3(
+        (TO_RGB * (red.rgb * red.a - green)).r, 0.0, (TO_RGB * (blue.rgb * blue.a - green)).b
+    );
+    return vec4(green + FROM_RGB * split, max(middle.a, max(red.a, blue.a)));
+}
+
+uniform float spectrum_start;
+
+// Each channel is a mean of many places along the spread, and overlaps the next channel's.
+vec4 in_a_spectrum(vec2 at, vec2 spread, vec2 p) {
+    const int TAPS = 12;
+    // Each pixel's taps are shifted a little, so that they leave no copies of an edge.
+    float jitter = fract(dot(floor(p * pixel.y), vec2(0.7548777, 0.5698403)));
+    vec3 sum = vec3(0.0), alphas = vec3(0.0), weights = vec3(0.0);
+    for (int tap = 0; tap < TAPS; tap++) {
+        float side = 3.6 * (float(tap) + jitter) / float(TAPS) - 1.8;
+        vec3 weight = max(1.0 - abs(side - vec3(1.0, 0.0, -1.0)) / 0.9, 0.0);
+        vec4 color = rgb_at(at + side * spread);
+        sum += weight * color.rgb * color.a;
+        alphas += weight * color.a;
+        weights += weight;
+    }
+    alphas /= weights;
+    return vec4(FROM_RGB * (sum / weights), max(alphas.r, max(alphas.g, alphas.b)));
+}
+
+// What a colour is multiplied by. Rolled off, what is added nears the room left below white.
+float gain_of(vec4 color, float light) {
+    if (!ROLLS_OFF || light <= 0.0) return max(1.0 + light, 0.0);
+    float level = max(native_luma(color), 1e-4), room = max(BRIGHTEST - level, 1e-4);
+    return 1.0 + room * smooth_limit(level * light / room) / level;
+}
+
 vec4 shifted(vec2 p, Shift s, vec4 here) {
     vec4 color = native_at(p + s.offset);
     if (SPREADS) {
-        vec4 red = native_at(p + s.offset + s.spread);
-        vec4 blue = native_at(p + s.offset - s.spread);
-        vec3 green = color.rgb * color.a;
-        vec3 split = vec3(
-            (TO_RGB * (red.rgb * red.a - green)).r, 0.0, (TO_RGB * (blue.rgb * blue.a - green)).b
-        );
-        float alpha = max(color.a, max(red.a, blue.a));
-        if (alpha > 0.0) color = vec4((green + FROM_RGB * split) / alpha, alpha);
+        vec4 split = in_three_bands(p + s.offset, s.spread, color);
+        if (SPECTRUM) {
+            float smear = smoothstep(1.0, 1.35, length(s.spread) / spectrum_start);
+            if (smear > 0.0) split = mix(split, in_a_spectrum(p + s.offset, s.spread, p), smear);
+        }
+        if (split.a > 0.0) color = vec4(split.rgb / split.a, split.a);
     }
     if (!EXACT_CENTERS && vec4(s.offset, s.spread) == vec4(0.0)) color = here;
-    if (BRIGHTENS) color.rgb *= max(1.0 + s.light, 0.0);
+    if (BRIGHTENS) color.rgb *= gain_of(color, s.light);
     return color;
 }

@@ -38,6 +38,38 @@ vec4 replaced(vec4 under, vec4 result, float amount) {
     return amount >= 1.0 ? result : applied(under, result, amount);
 }
 
+const int ADD = 1, SCREEN = 2, MULTIPLY = 3;
+
+// A paint's result under a blend mode. `own` is its premultiplied colour, and `through` is how
+// much of the picture shows through that. Where the picture is transparent, no mode matters.
+vec4 in_mode(int mode, vec4 under, vec3 own, vec3 through, vec4 normal) {
+    vec3 combined = mode == MULTIPLY ? under.rgb * (through + own)
+        : under.rgb + own * (mode == SCREEN ? max(1.0 - under.rgb, 0.0) : vec3(1.0));
+    return vec4(mix(normal.rgb, combined, normal.a > 0.0 ? min(under.a / normal.a, 1.0) : 0.0), normal.a);
+}
+
+// For a paint that lays a colour over the picture, from its results on black and on white.
+vec4 laid_in_mode(int mode, vec4 under, vec4 on_black, vec4 on_white) {
+    vec3 through = on_white.rgb - on_black.rgb;
+    return in_mode(mode, under, on_black.rgb, through, vec4(on_black.rgb + through * under.rgb, on_black.a));
+}
+
+// For any other paint, whose whole result is the top layer.
+vec4 result_in_mode(int mode, vec4 under, vec4 top) {
+    return in_mode(mode, under, top.rgb * top.a, vec3(1.0 - top.a), over(top, under));
+}
+
+// A matte, with the opacity of a paint that lays a colour over the picture added to it.
+vec4 with_opacity(vec4 matte, vec4 on_black, vec4 on_white) {
+    vec3 through = on_white.rgb - on_black.rgb;
+    return vec4(mix(1.0, matte.x, clamp(min(through.r, min(through.g, through.b)), 0.0, 1.0)), 0.0, 0.0, 1.0);
+}
+
+// A matte, made opaque wherever a warp does anything.
+vec4 with_shift(vec4 matte, Shift s) {
+    return s.offset != vec2(0.0) || s.light != 0.0 ? vec4(1.0, 0.0, 0.0, 1.0) : matte;
+}
+
 vec4 flattened(vec4 color) { return ALPHA ? color : vec4(color.rgb * color.a, 1.0); }
 
 // What would be left of a result if it were stored and read again, but for rounding.

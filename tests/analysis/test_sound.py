@@ -58,7 +58,7 @@ def test_beats_follow_the_pulse(tempo):
     assert match_rates(starts("shockwave start=beats", audio="a.wav"), beats) == pytest.approx(
         (1, 0), abs=0.05
     )
-    with vfx.Renderer("flash duration=100% strength=beat", audio="a.wav") as renderer:
+    with vfx.Renderer("flash exposure=0 duration=100% strength=beat", audio="a.wav") as renderer:
         on, off = (
             renderer.render(np.zeros((2, 2, 3), np.uint8), beats[4] + t).max() for t in (0.03, 0.4)
         )
@@ -82,7 +82,9 @@ def test_levels_are_scaled_to_the_track():
         ("treble", [0, 0, 1]),
         ("loudness", [1, 1, 1]),
     ):
-        with vfx.Renderer(f"flash duration=100% strength={name}", audio="a.wav") as renderer:
+        with vfx.Renderer(
+            f"flash exposure=0 duration=100% strength={name}", audio="a.wav"
+        ) as renderer:
             found = [
                 renderer.render(np.zeros((2, 2, 3), np.float32), at).max() for at in (0.8, 1.8, 2.8)
             ]

@@ -41,6 +41,9 @@ EFFECTS = [
     "outline key=green antialias=false protect=ellipse(0,0,0.5,0.5)",
     "outline source=alpha",
     "outline source=edges",
+    "shockwave aberration=2 force=0.3 glow=1",
+    "flash blend=screen",
+    "own.glsl blend=multiply",
     "lava key=white mask=rect(0,0,0.5,1)",
     *SHADERS,
 ]
@@ -66,6 +69,7 @@ def test_all_generated_glsl_is_valid_without_extensions(path, sources):
     ffmpeg("-f lavfi -i testsrc2=s=640x360 -frames:v 1 -pix_fmt yuv420p -c:v ffv1 in.mkv")
     early = [f"{line} delay=-0.1" for line in EFFECTS]
     vfx.apply(save("in.png", texture(24, 16, 4)), "out.png", early, time=0, duration=1)
+    vfx.apply("in.png", "layer.png", early[:12], time=0, duration=1, layer=True)
     large = early if path == "software" else early[:4]  # only the short cuts depend on the size
     vfx.apply("in.mkv", "out.mkv", large)
 

@@ -18,7 +18,7 @@ BLACK = np.zeros((2, 2, 3), np.float32)
 def evaluate_at(expression, times, more=""):
     """The expression's value at each time, read from the brightness of a flash."""
     with vfx.Renderer(
-        f"flash start=1,5 duration=2 strength={expression} {more}", fps=25
+        f"flash exposure=0 start=1,5 duration=2 strength={expression} {more}", fps=25
     ) as renderer:
         return [float(renderer.render(BLACK, time)[0, 0, 0]) for time in times]
 

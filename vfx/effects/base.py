@@ -81,6 +81,9 @@ class Effect(Declared):
     # Its shader changes nothing outside its area, so no pixel needs to be tested against that.
     stays_in_area: ClassVar[bool] = False
 
+    # Its paints lay a colour of their own over `under`, and do not look at it otherwise. `blend`
+    # and --layer then get that colour and its soft alpha, and not the finished result.
+    lays_over: ClassVar[bool] = False
     # Whether the gradients that it draws are dithered.
     dither: ClassVar[bool] = False
 
@@ -153,6 +156,14 @@ class Moving(Effect):
     )
 
 
+class Blending(Effect):
+    """An effect whose colour can be combined with the picture in more than one way."""
+
+    blend: Literal["normal", "add", "screen", "multiply"] = param(
+        "normal", "How its colour is combined with the picture."
+    )
+
+
 class _OnePass(Effect):
     """An effect that is one function of its GLSL file, drawn on the picture."""
 
@@ -182,12 +193,21 @@ class Warp(_OnePass):
     _function = "warp"
     keeps_opaque = True
 
+    @property
+    def rolls_off(self) -> bool:
+        """Whether its light eases toward white, where it would else clip."""
+        return False
+
+    def has_spectrum(self, info: FrameInfo) -> bool:
+        """Whether its colours may split so far on this frame that they need to be smeared."""
+        return False
+
     def affine(self, info: FrameInfo) -> Affine | None:
         """Its offsets, if they are a linear function of position. Body points move by these."""
         return None
 
 
-class Paint(_OnePass):
+class Paint(_OnePass, Blending):
     """Recolours pixels. Its shader defines `vec4 paint(NAME e, vec2 p, vec4 under)`."""
 
     _function = "paint"

@@ -8,7 +8,10 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
+from vfx.effects.passes import Affine
 from vfx.values.units import Rgba
+
+SHORTEST_PATH = 2  # pixels, below which motion leaves no blur to see
 
 
 class Gaussian(NamedTuple):
@@ -19,6 +22,16 @@ class Gaussian(NamedTuple):
 
     sigma: float  # in picture heights
     octaves: int = 1
+
+
+class MotionBlur(NamedTuple):
+    """An even average of the picture along each pixel's path, centred on the pixel."""
+
+    path: Affine  # from one end of the path to the other
+
+    def length(self, box: tuple[float, float, float, float]) -> float:
+        """The longest path within a box, which is at one of its corners."""
+        return max(math.hypot(*self.path.offset(x, y)) for x in box[0::2] for y in box[1::2])
 
 
 class AddLight(NamedTuple):
@@ -86,7 +99,17 @@ class Inspect(NamedTuple):
 
 
 Filter = (
-    Gaussian | AddLight | Alpha | Matte | Edges | ChromaKey | ColorFill | Dilate | Bounds | Inspect
+    Gaussian
+    | MotionBlur
+    | AddLight
+    | Alpha
+    | Matte
+    | Edges
+    | ChromaKey
+    | ColorFill
+    | Dilate
+    | Bounds
+    | Inspect
 )
 
 

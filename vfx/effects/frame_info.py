@@ -10,6 +10,7 @@ from vfx.values.units import Stage
 
 if TYPE_CHECKING:
     from vfx.core.frame import Frame
+    from vfx.effects.base import Effect
 
 # Gives a few frames from across the source. The first is the source's first.
 Samples = Callable[[], Sequence["Frame"]]
@@ -29,6 +30,12 @@ class FrameInfo(NamedTuple):
     loop: float  # the seconds after which motion repeats, or 0
     seed: int  # differs for each `seed` parameter and for each instance
     curves: Mapping[str, Curve]
+    transparent: bool  # whether the source, before any margin, has transparency
+    params_at: Callable[[float], tuple["Effect", "FrameInfo"]]  # for a time on the source's clock
+
+    def later(self, seconds: float) -> tuple["Effect", "FrameInfo"]:
+        """The effect's parameters, and this, as they will be a little later."""
+        return self.params_at(self.time + seconds)
 
     def builtin(self, name: str) -> float:
         """The value of one of `BUILTINS`."""

@@ -1,5 +1,6 @@
 """Passes, which are all that an effect asks of the renderer."""
 
+import math
 from collections.abc import Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -14,6 +15,11 @@ if TYPE_CHECKING:
 PICTURE = "the picture"
 # The pixels by which a warp that is interpolated may miss its formula.
 TOLERANCE = 0.06
+
+
+def spectrum_start(pixel: float) -> float:
+    """The split, in picture heights, from which red, green and blue would show as three bands."""
+    return max(0.014, 4 * pixel)
 
 
 class Area(NamedTuple):
@@ -39,6 +45,32 @@ class Affine(NamedTuple):
     yy: float = 0.0
     x0: float = 0.0
     y0: float = 0.0
+
+    @classmethod
+    def around(
+        cls,
+        center: tuple[float, float],
+        scale: float = 1,
+        angle: float = 0,
+        shift: tuple[float, float] = (0, 0),
+    ) -> "Affine":
+        """Reads from `scale` times as far from a centre, turned by radians and then shifted."""
+        along, across = scale * math.cos(angle) - 1, scale * math.sin(angle)
+        x0 = shift[0] - along * center[0] + across * center[1]
+        y0 = shift[1] - across * center[0] - along * center[1]
+        return cls(along, across, -across, along, x0, y0)
+
+    def offset(self, x: float, y: float) -> tuple[float, float]:
+        return self.xx * x + self.xy * y + self.x0, self.yx * x + self.yy * y + self.y0
+
+    def toward(self, other: "Affine") -> "Affine":
+        """The warp that turns this one's result into the other's."""
+        determinant = (1 + self.xx) * (1 + self.yy) - self.xy * self.yx
+        change = [theirs - ours for ours, theirs in zip(self, other, strict=True)]
+        parts = []
+        for x, y in zip(change[0::2], change[1::2], strict=True):
+            parts += [(1 + self.yy) * x - self.xy * y, (1 + self.xx) * y - self.yx * x]
+        return Affine(*(part / determinant for part in parts))
 
 
 class Previous(NamedTuple):
@@ -91,6 +123,7 @@ class DialectShader(NamedTuple):
     floats: bool  # its buffer holds floats even if the picture has eight bits
     # Whether it is laid over an opaque picture, and over a transparent one, or else replaces it.
     onto: tuple[bool, bool]
+    blend: str  # the effect's `blend`, which overrides the program's own unless it is normal
 
 
 class Hints(NamedTuple):

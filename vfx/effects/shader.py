@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from vfx.core.errors import TimelineError, brief, located
 from vfx.core.files import PathLike
-from vfx.effects.base import Edge, Effect, Paint, Warp
+from vfx.effects.base import Blending, Edge, Effect, Paint, Warp
 from vfx.effects.declared import Origin
 from vfx.effects.dialects.swatches import SOURCE, Swatch
 from vfx.effects.frame_info import FrameInfo
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 SUFFIXES = (".gdshader", ".shader", ".tres", ".fsh", ".glsl", ".frag", ".fs")
 _REFUSED = (".vsh", ".vs", ".hlsl", ".fx")  # read only so that the refusal can say why
 # Timelines of format 1 may set a uniform with one of these names, so the uniform keeps it.
-_NEWER_THAN_FORMAT_1 = frozenset(["mask_clock"])
+_NEWER_THAN_FORMAT_1 = frozenset(["mask_clock", "blend"])
 
 
 class Shader(Effect):
@@ -99,7 +99,7 @@ class Shader(Effect):
         return frame_pixels(self.value_of(self.interface.names[sampler]).frame(info.time), y_up)
 
 
-class Foreign(Shader):
+class Foreign(Shader, Blending):
     """A whole fragment shader, which is run on RGB pixels as its own host would run it."""
 
     edge: Edge = param("clamp", "What lies outside the picture.")
@@ -125,6 +125,8 @@ class Foreign(Shader):
 
     def is_overlay(self, transparent: bool) -> bool:
         """Whether it is laid over an opaque or a transparent picture, or else replaces that."""
+        if self.common("blend") != "normal":
+            return True
         if self.parsed_values["onto"] != "auto":
             return bool(self.parsed_values["onto"] == "source")
         reading_picture = [
@@ -193,7 +195,8 @@ def read_shader(path: PathLike, given: Mapping[str, Any], origin: Origin) -> Sha
         program = load(origin.folder / name, _material(given, origin))
         with located(name):
             interface = interface_of(program, frozenset(Foreign.params) - _NEWER_THAN_FORMAT_1)
-    kind = {"warp": UserWarp, "paint": UserPaint}.get(program.prelude, Foreign)
+    kinds: dict[str, type[Shader]] = {"warp": UserWarp, "paint": UserPaint}
+    kind = kinds.get(program.prelude, Foreign)
     params = dict(interface.params)
     for key, common in kind.params.items():
         if key in interface.params:

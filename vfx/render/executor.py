@@ -14,8 +14,8 @@ from vfx.core.errors import Cancelled, TimelineError
 from vfx.core.frame import Frame
 from vfx.effects.active import ActiveEffect
 from vfx.effects.passes import DialectShader
-from vfx.render.fusion import Call, Draw, plan_draws
-from vfx.render.images import Picture
+from vfx.render.fusion import Call, Draw, Opacity, plan_draws
+from vfx.render.images import Plane
 from vfx.render.pass_runner import Buffers, PassRunner
 
 if TYPE_CHECKING:
@@ -29,12 +29,21 @@ class Request(NamedTuple):
     effects: Sequence[ActiveEffect]
     clips: Mapping[Hashable, Sequence[Frame]]  # for each `ClipAt`, its frame for each cell
     is_wanted: bool = True  # if not, it is drawn only to bring state up to date
+    as_layer: bool = False  # a changed cell is to hold only what the effects add
 
 
 class Rendered(NamedTuple):
     cells: list[Frame]  # each is the very one that was given, if no effect touched it
     shown: frozenset[str] = frozenset()  # the labels of the effects that covered a pixel
     warnings: Sequence[str] = ()
+
+
+class _Field(NamedTuple):
+    """A picture that was drawn on: a cell, or one field of an interlaced one."""
+
+    source: Frame
+    is_new: bool
+    opacities: Sequence[Opacity]  # the kinds of the mattes that are fetched after its planes
 
 
 class _State(NamedTuple):
@@ -108,10 +117,11 @@ class Executor:
         self._states = {each.identity: self._states.get(each.identity, {}) for each in stateful}
         backend.begin_frame(chain(request.cells, *request.clips.values()))
         shown: set[str] = set()
-        results: list[list[tuple[Frame, Picture | None]]] = []  # for each cell, each of its fields
+        fields: list[list[_Field]] = []  # for each cell
+        planes: list[Plane] = []
         for number, cell in enumerate(request.cells):
             clips = {key: frames[number] for key, frames in request.clips.items()}
-            results.append([])
+            fields.append([])
             for field in cell.fields():
                 place = number, field.grids[0]
                 kept = {each.identity: self._kept(each, place) for each in stateful}
@@ -122,13 +132,14 @@ class Executor:
                     self._states[each.identity][place] = state
                 shown |= runner.shown
                 is_new = request.is_wanted and picture is not runner.source
-                results[-1].append((field, picture if is_new else None))
+                mattes = runner.opacities() if is_new and request.as_layer else {}
+                fields[-1].append(_Field(field, is_new, list(mattes)))
+                if is_new:
+                    planes += [*picture.planes, *mattes.values()]
 
-        planes = [p for cell in results for _, new in cell if new for p in new.planes]
         # Where pixels are decided on a GPU, only the result can show that none has changed.
         compare = any(plane.array is None for plane in planes) and _may_change_nothing(draws)
         fetch = backend.end_frame([*planes, *(each.plane for each in backend.inspections)])
-        fields = [[(field, new is not None) for field, new in cell] for cell in results]
         checks = [each.warning for each in backend.inspections]
         return partial(_finish, request, fields, fetch, checks, frozenset(shown), compare)
 
@@ -147,21 +158,29 @@ def _may_change_nothing(draws: Sequence[Draw]) -> bool:
 
 def _finish(
     request: Request,
-    fields: Sequence[Sequence[tuple[Frame, bool]]],
+    fields: Sequence[Sequence[_Field]],
     fetch: Callable[[], list[Array]],
     checks: Sequence[Callable[..., str | None]],
     shown: frozenset[str],
     compare: bool,
 ) -> Rendered | None:
-    """`fields` has each cell's source fields, and whether each was drawn on."""
     arrays, cells = iter(fetch()), []
     for cell, own_fields in zip(request.cells, fields, strict=True):
-        drawn = []
-        for field, is_new in own_fields:
-            new = field.with_planes([next(arrays) for _ in field.planes]) if is_new else field
-            drawn.append(field if compare and _same_pixels(field, new) else new)
-        is_changed = drawn != [field for field, _ in own_fields]
-        cells.append(cell.with_fields(drawn) if is_changed else cell)
+        results = []
+        for source, is_new, opacities in own_fields:
+            new = source.with_planes([next(arrays) for _ in source.planes]) if is_new else source
+            mattes = {kind: next(arrays) for kind in opacities}
+            results.append(
+                (source, source if compare and _same_pixels(source, new) else new, mattes)
+            )
+        if all(new is source for source, new, _ in results):
+            cells.append(cell)
+        elif request.as_layer:
+            from vfx.render.layer import layer_of
+
+            cells.append(cell.with_alpha().with_fields([layer_of(*each) for each in results]))
+        else:
+            cells.append(cell.with_fields([new for _, new, _ in results]))
     found = (check(*next(arrays).ravel().tolist()) for check in checks)
     warnings = [warning for warning in found if warning]
     if not request.is_wanted:

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from vfx.core import limits
 from vfx.core.frame import Frame
+from vfx.effects.base import Warp
 from vfx.effects.function import may_be_nonzero
 from vfx.render.fusion import Step
 
@@ -30,6 +31,8 @@ class Features(NamedTuple):
     exact_centers: bool  # a sample at a pixel's centre is that pixel, to the bit
     spreads: bool
     brightens: bool
+    rolls_off: bool
+    spectrum: bool
     dither: bool
     budget: bool  # it says where a user's loops ran past their budget
     reduced: bool = False  # it reads a shrunk RGBA copy of the picture
@@ -43,6 +46,9 @@ def features_of(frame: Frame, steps: Sequence[Step]) -> Features:
     warps = [(step.function, call) for step in steps if step.function.warps for call in step.calls]
     if frame.is_matte:
         warps = []  # it is moved, but neither split nor brightened
+    instances = (call.effect[:2] for _, call in warps)
+    warping = [(effect, info) for effect, info in instances if isinstance(effect, Warp)]
+    paints = [step for step in steps if not step.function.warps]
     is_sparse = all(len(step.calls) <= 8 for step in steps)
     return Features(
         output="planes",
@@ -62,6 +68,9 @@ def features_of(frame: Frame, steps: Sequence[Step]) -> Features:
         exact_centers=False,
         spreads=any(may_be_nonzero(warp.spread, call.value) for warp, call in warps),
         brightens=any(may_be_nonzero(warp.light, call.value) for warp, call in warps),
-        dither=not nearest and any(effect.dither for effect in effects),
+        rolls_off=any(effect.rolls_off for effect, _ in warping),
+        spectrum=any(effect.has_spectrum(info) for effect, info in warping),
+        dither=not (nearest or frame.is_matte)
+        and any(step.first.effect.params.dither for step in paints),
         budget=any(step.function.has_budget for step in steps),
     )

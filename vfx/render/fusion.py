@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from vfx.core.errors import RenderError
 from vfx.effects.active import ActiveEffect
+from vfx.effects.filters import AddLight
 from vfx.effects.frame_info import BUILTINS
 from vfx.effects.function import Function, function_of
+from vfx.effects.glsl import shader_text
 from vfx.effects.passes import EVERYWHERE, PICTURE, Pass, Texture
 from vfx.render.images import Buffer
 
@@ -15,6 +17,9 @@ from vfx.render.images import Buffer
 _TEXTURES = 10
 _STEPS = 8
 MASK = "vfx_mask"  # the input that holds an effect's mask
+# How effects cover the picture in a layer: with a soft alpha of their own, wherever they change
+# it, or wherever they move it.
+Opacity = Literal["soft", "solid", "moved"]
 
 
 class Call(NamedTuple):
@@ -67,6 +72,7 @@ class Step(NamedTuple):
     calls: Sequence[Call]
     inputs: Mapping[str, Buffer | Texture]
     own_code: bool = True  # the function is the effect's, and not one of the engine's composites
+    measures: bool = False  # it draws how much it covers, on a matte, and not its colour
 
     @property
     def first(self) -> Call:
@@ -159,3 +165,14 @@ def _likeness(call: Call) -> tuple[Any, ...]:
         if type(value) in (str, list)
     ]
     return (function, call.effect.mask, call.needs_area_test, *inputs, *sources, *fixed)
+
+
+def composite_step(
+    function: str, call: Call, inputs: Mapping[str, Buffer], mask: Buffer | None
+) -> Step:
+    """The step that puts a pass's result on the picture, with a paint of engine/composite.glsl."""
+    shader = call.pass_.shader
+    values = {"gain": float(shader.gain)} if isinstance(shader, AddLight) else {}
+    plain = Call(call.effect, Pass(function, area=call.pass_.area, values=values))
+    paint = function_of(shader_text("engine/composite"), function)
+    return Step(paint, [plain], {**inputs, MASK: mask} if mask else inputs, own_code=False)

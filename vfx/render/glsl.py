@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from vfx.core import limits
-from vfx.core.color import ColorSpace
+from vfx.core.color import BT709, ColorSpace
 from vfx.effects.function import MEMBER
 from vfx.effects.glsl import shader_text
 from vfx.render.features import Features
@@ -53,7 +53,9 @@ def _body(features: Features, steps: Mapping[str, StepShape]) -> list[str]:
         [block] = blocks.values()
         return [*block, "first = color[0];"]
     lines = [*warps, "load_words();", "EACH(color[i] = own_color(i))"]
-    if warps:
+    if warps and any(step.measures for step in steps.values()):
+        lines.append("EACH(color[i] = with_shift(color[i], shift[i]))")
+    elif warps:
         lines.append("EACH(color[i] = shifted(p[i], shift[i], color[i]))")
     is_changed = bool(warps)
     for tag, step in steps.items():
@@ -88,6 +90,7 @@ def _constants(features: Features, color: ColorSpace) -> list[str]:
         "ZERO": _floats("vec4", zeros),
         "BIAS": _floats("vec4", (-zero / span for zero, span in zip(zeros, spans, strict=True))),
         "TEXEL_SCALE": _floats("vec4", (texel_peak / span for span in spans)),
+        "LUMA": _floats("vec3", (color if color.yuv else ColorSpace(BT709)).from_rgb[0]),
         "TO_RGB": _floats("mat3", color.to_rgb.T.ravel()),
         "FROM_RGB": _floats("mat3", color.from_rgb.T.ravel()),
     }
@@ -142,6 +145,7 @@ def _declarations(shape: StepShape, tag: str, features: Features) -> list[str]:
 
     renamed = {name: f"{tag}_{name}" for name in own_names}
     renamed.setdefault("source", _source_function(shape, features))
+    renamed.setdefault("luma", "native_luma" if shape.channelwise else "luma")
     members = " ".join(f"{_type(member)} {MEMBER}{member.name};" for member in shape.members)
     return [
         *lines,
@@ -194,21 +198,11 @@ def _block(shape: StepShape, tag: str, features: Features) -> list[str]:
     if function.warps:
         work = f"shift[i] = added(shift[i], {tag}_{function.name}(e, p[i]), {amount})"
     else:
-        under = "color[i]" if shape.channelwise else "to_rgb(color[i])"
-        if features.output == "buffer":
-            under = f"{_source_function(shape, features)}(p[i])"
-        arguments = ["e", "p[i]", under] if function.takes_under else ["e", "p[i]"]
+        field = ""
         if function.takes_field:
             nodes, field = _field(tag, shape.stride, features.run)
             body += nodes
-            arguments.append(field)
-        result = f"as_color({tag}_{function.name}({', '.join(arguments)}))"
-        if features.output == "buffer":
-            work = f"color[i] = {result}"
-        else:
-            native = result if shape.channelwise else f"from_rgb({result})"
-            apply = "replaced" if shape.replaces else "applied"
-            work = f"color[i] = {apply}(color[i], {native}, {amount})"
+        work = _paint(shape, tag, features, field, amount)
     body.append(f"EACH({load} {work})")
 
     if shape.many:
@@ -226,6 +220,32 @@ def _block(shape: StepShape, tag: str, features: Features) -> list[str]:
         if each.packed_bits
     ]
     return [f"#define ROW(k) {row}", "{", *words, *body, "}", "#undef ROW"]
+
+
+def _paint(shape: StepShape, tag: str, features: Features, field: str, amount: str) -> str:
+    """The statement that applies a paint to sample i, or draws that sample of a buffer."""
+    function = shape.function
+
+    def result(under: str) -> str:
+        arguments = ["e", "p[i]", under if function.takes_under else "", field]
+        return f"as_color({tag}_{function.name}({', '.join(filter(None, arguments))}))"
+
+    if features.output == "buffer":
+        return f"color[i] = {result(f'{_source_function(shape, features)}(p[i])')}"
+    on_both = ", ".join(result(f"vec4(vec3({level}), color[i].a)") for level in ("0.0", "1.0"))
+    under, mode = "to_rgb(color[i])", shape.blend.upper()
+    if shape.measures:
+        native = f"with_opacity(color[i], {on_both})"
+    elif shape.channelwise:
+        native = result("color[i]")
+    elif shape.blend == "normal":
+        native = f"from_rgb({result(under)})"
+    elif shape.lays_over:
+        native = f"from_rgb(laid_in_mode({mode}, {under}, {on_both}))"
+    else:
+        native = f"from_rgb(result_in_mode({mode}, {under}, {result(under)}))"
+    apply = "replaced" if shape.replaces else "applied"
+    return f"color[i] = {apply}(color[i], {native}, {amount})"
 
 
 def _field(tag: str, stride: int, run: int) -> tuple[list[str], str]:

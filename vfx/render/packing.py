@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from vfx.core.color import ColorSpace
 from vfx.core.errors import RenderError
+from vfx.effects.base import Blending
 from vfx.effects.function import Function
 from vfx.effects.passes import PICTURE, Texture
 from vfx.render.fusion import MASK, Call, Step
@@ -44,6 +45,9 @@ class StepShape(NamedTuple):
     members: tuple[Member, ...]
     inputs: tuple[InputShape, ...]
     replaces: bool  # at full strength its result is stored as it is, even where transparent
+    blend: str
+    lays_over: bool
+    measures: bool
     stride: int = 1  # the samples between evaluations of its `field`
 
     def in_interior(self) -> "StepShape":
@@ -64,7 +68,9 @@ def pack(step: Step, color: ColorSpace, fold: bool) -> Packed:
     """
     function, calls = step.function, step.calls
     params = step.first.effect.params
-    channelwise = step.own_code and params.channelwise and step.first.pass_.target == PICTURE
+    paints_picture = step.own_code and not function.warps and step.first.pass_.target == PICTURE
+    blend = params.common("blend") if paints_picture and isinstance(params, Blending) else "normal"
+    channelwise = paints_picture and params.channelwise and blend == "normal" and not step.measures
     rows: list[list[float]] = [[] for _ in calls]
     members, inputs = [], []
 
@@ -124,7 +130,15 @@ def pack(step: Step, color: ColorSpace, fold: bool) -> Packed:
     for row in rows:
         row += padding
     shape = StepShape(
-        function, channelwise, len(calls) > 1, tuple(members), tuple(inputs), not step.own_code
+        function,
+        channelwise,
+        many=len(calls) > 1,
+        members=tuple(members),
+        inputs=tuple(inputs),
+        replaces=not step.own_code,
+        blend=blend,
+        lays_over=params.lays_over,
+        measures=step.measures,
     )
     return Packed(shape, rows)
 

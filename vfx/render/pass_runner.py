@@ -12,7 +12,7 @@ import numpy as np
 from vfx.core.frame import Frame, Geometry
 from vfx.core.reshape import Size, transparent
 from vfx.effects.active import ActiveEffect, Region
-from vfx.effects.filters import Inspect, Matte
+from vfx.effects.filters import AddLight, Inspect, Matte
 from vfx.effects.passes import (
     PICTURE,
     ClipAt,
@@ -23,7 +23,7 @@ from vfx.effects.passes import (
     Sampled,
     Texture,
 )
-from vfx.render.fusion import MASK, Call, Draw, Step
+from vfx.render.fusion import MASK, Call, Draw, Opacity, Step, composite_step
 from vfx.render.gl.backend import Backend, Inspection
 from vfx.render.images import Buffer, Drawn, Mask, Picture, Plane
 
@@ -73,6 +73,20 @@ class PassRunner:
             name: kept for name, kept in self._buffers[effect.identity].items() if name in names
         }
 
+    def opacities(self) -> dict[Opacity, Plane]:
+        """How much of each pixel the draws that were run have covered, for each kind of cover."""
+        width, height = self._frame.size
+        clear = self._backend.cached(
+            ("clear", width, height), lambda: Plane.of(np.zeros((height, width), np.uint16))
+        )
+        mattes: dict[Opacity, Picture] = {}
+        for protect, steps in self._history:
+            for kind, step in map(_measuring, steps):
+                matte = mattes.get(kind) or Picture.of_matte(clear, self._frame.geometry)
+                draw = partial(self._backend.steps.draw, [step])
+                mattes[kind] = self._protecting(protect, matte, draw).picture
+        return {kind: matte.planes[0] for kind, matte in mattes.items()}
+
     def _protecting(
         self, mask: Mask | None, picture: Picture, draw: Callable[[Picture], Drawn]
     ) -> Drawn:
@@ -106,8 +120,15 @@ class PassRunner:
             return backend.steps.draw(steps, picture)
         mask = self._mask(first.effect)
         if isinstance(first.pass_.shader, DialectShader):
+            self._history.append((protect, [composite_step("fill", first, {}, mask)]))
             return backend.shader_runner.to_picture(self.dialect_run(first, picture), mask)
-        return backend.filters.to_picture(first, self._filtered(first, picture), picture, mask)
+        image = self._filtered(first, picture)
+        if isinstance(first.pass_.shader, AddLight) and isinstance(image, Buffer):
+            step = composite_step("add_light", first, {"image": image}, mask)
+        else:
+            step = composite_step("fill", first, {}, mask)
+        self._history.append((protect, [step]))
+        return backend.filters.to_picture(first, image, picture, mask)
 
     def _draw_buffer(self, call: Call, picture: Picture) -> None:
         backend, shader = self._backend, call.pass_.shader
@@ -223,6 +244,20 @@ class PassRunner:
             if not any(effect.may_write_alpha for effect in earlier):
                 return False
         return transparent(self._backend.frame_of(picture))
+
+
+def _measuring(step: Step) -> tuple[Opacity, Step]:
+    """How a step covers the picture, and the step that draws that on a matte."""
+    if step.function.warps:
+        return "moved", step._replace(measures=True)
+    is_soft = (
+        step.first.effect.params.lays_over if step.own_code else step.function.name == "add_light"
+    )
+    if is_soft:
+        return "soft", step._replace(measures=True)
+    mask = step.inputs.get(MASK)
+    assert not isinstance(mask, Texture)
+    return "solid", composite_step("fill", step.first, {}, mask)
 
 
 def _labelled(label: str, inspect: Inspect, *numbers: float) -> str | None:

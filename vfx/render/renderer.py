@@ -71,8 +71,11 @@ class _Worker:
 class FrameRenderer:
     """Draws effects on frames, with a GPU if there is one. It is for one thread at a time."""
 
-    def __init__(self, device: int | None = None, require_gpu: bool = False) -> None:
-        self._device, self._stopping = device, Event()
+    def __init__(
+        self, device: int | None = None, require_gpu: bool = False, as_layer: bool = False
+    ) -> None:
+        """With `as_layer`, a changed cell holds only what the effects add, on transparency."""
+        self._device, self._stopping, self._as_layer = device, Event(), as_layer
         self._workers = [_Worker(device, self._stopping)]
         self._last_drawn: Fraction | None = None  # the time that all state has reached
         thread = self._workers[0].thread
@@ -214,7 +217,7 @@ class FrameRenderer:
                 else:
                     clips[source.key] = cells
         self._last_drawn = time
-        return Request(cells, effects, clips)
+        return Request(cells, effects, clips, as_layer=self._as_layer)
 
     def _unseen(self, scene: Scene, time: Fraction) -> Iterator[Fraction]:
         """The times before `time` that state has yet to be drawn at."""

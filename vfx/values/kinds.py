@@ -214,6 +214,7 @@ OptionalResolution = Annotated[
 ]
 OptionalMaterial = Annotated[Field[_Path, File | None], Kind(".tres file", _read_material)]
 OptionalNumber = Annotated[Field[_Number, float | None], units.Unit()]
+OptionalAngle = Annotated[Field[_Number, float | None], units.Angle()]
 OptionalLength = Annotated[Field[_Number, float | None], units.Length()]
 OptionalPair = Annotated[Field[float | _Many, _Xy | None], units.Pair()]
 OptionalLengths = Annotated[Field[float | _Many, _Xy | None], units.Lengths()]

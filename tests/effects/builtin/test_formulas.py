@@ -29,7 +29,7 @@ CASES = {
     ),
     "zoom amount=0.3 center=0.4,0.55": lambda source: ref.warped(source, ref.zoom(MIDDLE, 0.3)),
     "zoom amount=-0.3 center=0.4,0.55": lambda source: ref.warped(source, ref.zoom(MIDDLE, -0.3)),
-    "flash color=#ff800080 strength=0.8": lambda source: ref.tinted(
+    "flash color=#ff800080 strength=0.8 exposure=0": lambda source: ref.tinted(
         source, (1, 128 / 255, 0), 0.8 * 128 / 255
     ),
     "distort map=map.png strength=0.2": lambda source: ref.warped(
@@ -132,7 +132,9 @@ def test_one_lava_blob_is_a_disc_that_follows_its_formula(channels):
 def test_shake_moves_the_whole_picture_by_at_most_its_strength():
     x, y = ref.centers(W, H)
     places = np.dstack([x, y, x]).astype(np.float32)
-    with vfx.Renderer("shake strength=0.05,0.02 duration=2") as renderer:
+    with vfx.Renderer(
+        "shake strength=0.05,0.02 duration=2 blur=0 rotation=0 overscan=false"
+    ) as renderer:
         shifts = np.array(
             [(renderer.render(places, t / 20) - places)[20:-20, 20:-20, :2] for t in range(40)]
         )

@@ -100,3 +100,38 @@ def test_a_large_noisy_frame_is_accurate_in_the_ring_and_exact_outside(feather, 
         d = np.hypot(across - center[0], down - center[1])
         assert ref.psnr(got, wanted) > 46
         assert np.array_equal(*(p[(d > 0.55) | (d < 0.45 - feather)] for p in (got, before)))
+
+
+RING = "shockwave size=0.45 force=0 thickness=0.1 feather=0.1"
+
+
+def test_glow_is_a_bright_ring_on_black_and_nothing_beside_it():
+    got = render(f"{RING} glow=1", np.zeros((200, 300, 3), np.uint8))
+    x, y = ref.centers(300, 200)
+    d = np.hypot(x - 0.75, y - 0.5)
+    assert got[np.abs(d - 0.39) < 0.002].min() > 200
+    assert not got[(d > 0.45) | (d < 0.25)].any()
+
+
+def test_the_default_wave_s_glow_dies_with_it():
+    with vfx.Renderer("shockwave glow=1") as renderer:
+        peaks = [renderer.render(np.zeros((90, 160, 3), np.uint8), t).max() for t in (0.2, 0.99)]
+    assert peaks[0] > 200 and peaks[1] < 3
+
+
+@pytest.mark.parametrize("side", [80, 480])
+def test_strong_light_keeps_the_order_of_bright_greys(side):
+    line, row = f"{RING} light=4", round(side * 0.15)
+    greys = [np.full((side, side, 3), level, np.uint8) for level in (100, 150, 200)]
+    soft = [render(line, grey)[row, side // 2, 0] for grey in greys]
+    assert 200 < soft[0] < soft[1] < soft[2] < 255
+    assert render(f"{line} hard=true", greys[0])[row, side // 2, 0] == 255
+
+
+def test_strong_aberration_has_no_hard_bands():
+    edge = np.zeros((400, 600, 3), np.uint8)
+    edge[:, 470:] = 255
+    line = "shockwave size=0.7 thickness=0.4 feather=0.05 force=0.06 aberration=1"
+    smooth, hard = (render(line + more, edge)[196:204].mean(axis=0) for more in ("", " hard=true"))
+    assert np.abs(np.diff(hard, axis=0)).max() > 150 > 30 > np.abs(np.diff(smooth, axis=0)).max()
+    assert np.abs(smooth.mean(axis=0) - hard.mean(axis=0)).max() < 2

@@ -216,7 +216,7 @@ def test_playing_follows_the_clock_and_loops_the_selection(preview, monkeypatch)
 def test_with_no_display_it_points_to_the_sheet():
     done = run("preview", clip("in.mp4"))
     assert (done.returncode, "--sheet" in done.stderr) == (1, True)
-    flashes = "flash start=0,0.5 duration=0.5 strength=1..0"
+    flashes = "flash exposure=0 start=0,0.5 duration=0.5 strength=1..0"
     assert run("preview", "in.mp4", "-e", flashes, "--sheet", "s.png").returncode == 0
     sheet = load("s.png")
     assert sheet.shape == (2 * (213 + 52), 5 * 326 + 6, 3)

@@ -8,7 +8,7 @@ from vfx.values.kinds import Length, Number, Point
 class Marker(Paint):
     """The ring with which `vfx track --show` marks a track: green if sure, red if lost."""
 
-    keeps_opaque = True
+    keeps_opaque = lays_over = True
 
     center: Point = param("track.x, track.y", "Where it is.")
     size: Length = param("track.size", "Its height.", low=0)

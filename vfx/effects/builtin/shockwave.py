@@ -4,8 +4,9 @@ from typing import Any
 from vfx.effects.base import Warp
 from vfx.effects.frame_info import FrameInfo
 from vfx.effects.params import param
-from vfx.effects.passes import TOLERANCE, Area, Hints
-from vfx.values.kinds import Length, Number, Point, Switch, Time
+from vfx.effects.passes import TOLERANCE, Area, Hints, Pass, spectrum_start
+from vfx.values.kinds import Color, Length, Number, Point, Switch, Time
+from vfx.values.units import Rgba
 
 _FORCE = 0.055  # past feather / 1.5, the ring's inner slope would smear the picture
 
@@ -13,7 +14,7 @@ _FORCE = 0.055  # past feather / 1.5, the ring's inner slope would smear the pic
 class Shockwave(Warp):
     """A ring that races outward and bends the picture."""
 
-    stays_in_area = True
+    channelwise = dither = lays_over = stays_in_area = True
 
     center: Point = param("0.5,0.5", "Where the wave starts.")
     size: Length = param("0..0.95@out-quad", "The ring's outer radius.", low=0)
@@ -26,6 +27,9 @@ class Shockwave(Warp):
     squash: Number = param(0, "Flattens the ring, as on a floor.", low=0, high=0.99, off=0)
     rings: Number = param(1, "More than 1 adds weaker rings behind.", low=1, high=16, off=1)
     light: Number = param(0, "Brightens the front.", low=-1, high=10, off=0)
+    glow: Number = param(0, "A ring of light. 1 is bright on black.", low=0, high=10)
+    glow_color: Color = param("#9fd4ff", "The colour around its white core.")
+    hard: Switch = param(False, "Let light clip, and split colours into three plain copies.")
     duration: Time = param(1, "How long a wave lasts.")
     follow: Switch = param(False, "Move with the track, and not stay where it was at the start.")
 
@@ -34,13 +38,39 @@ class Shockwave(Warp):
         return self.size - math.ceil(self.rings) * (self.thickness + self.feather)
 
     @property
-    def _light(self) -> float:
-        """The default force dies away, and the light must die with it."""
-        return self.light if "force" in self.given else self.light * self.force / _FORCE
+    def _life(self) -> float:
+        """The default force dies away, and light and glow must die with it."""
+        return 1 if "force" in self.given else self.force / _FORCE
 
-    def area(self, info: FrameInfo) -> Area | None:
-        if not (self.size and (self.force or self._light)):
-            return None
+    @property
+    def _light(self) -> float:
+        return self.light * self._life
+
+    @property
+    def rolls_off(self) -> bool:
+        return not self.hard
+
+    def has_spectrum(self, info: FrameInfo) -> bool:
+        widest = abs(self.force * self.aberration)
+        return not self.hard and widest > spectrum_start(info.stage.pixel)
+
+    def passes(self, info: FrameInfo) -> list[Pass]:
+        if not self.size:
+            return []
+        area, values, passes = self.area(info), self.uniforms(info), []
+        if self.force or self._light:
+            passes.append(Pass("warp", area=area, values=values, hints=self.hints(info)))
+        spacing = self.thickness + self.feather
+        if self.glow * self._life and spacing:
+            light = {
+                "glow": self.glow * self._life,
+                "hot_color": Rgba(1, 1, 1, 1),
+                "thinness": min(28, spacing / info.stage.pixel),  # never under a pixel wide
+            }
+            passes.append(Pass("glow", area=area, values=values | light))
+        return passes
+
+    def area(self, info: FrameInfo) -> Area:
         hole = max(self._hole_radius / self.size, 0)
         return Area(*self.center, self.size, self.size * (1 - self.squash), round=True, hole=hole)
 

@@ -1,13 +1,11 @@
-import math
-
-from vfx.effects.base import Warp
+from vfx.effects.builtin.camera_move import CameraMove
 from vfx.effects.frame_info import FrameInfo
 from vfx.effects.params import param
-from vfx.effects.passes import EVERYWHERE, Area, Hints
+from vfx.effects.passes import Affine
 from vfx.values.kinds import Number, Point, Time
 
 
-class Zoom(Warp):
+class Zoom(CameraMove):
     """A punch in toward a point that dies away."""
 
     amount: Number = param(
@@ -16,8 +14,5 @@ class Zoom(Warp):
     center: Point = param("0.5,0.5", "The point that stays still.")
     duration: Time = param(0.4, "How long the punch lasts.")
 
-    def area(self, info: FrameInfo) -> Area | None:
-        return EVERYWHERE if self.amount else None
-
-    def hints(self, info: FrameInfo) -> Hints:
-        return Hints(sample_spacing=(math.inf, math.inf))
+    def affine(self, info: FrameInfo) -> Affine:
+        return Affine.around(self.center, scale=1 / (1 + self.amount))

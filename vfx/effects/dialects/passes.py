@@ -39,7 +39,9 @@ def passes_of(effect: Foreign, info: FrameInfo) -> list[Pass]:
         if not each.target and index < len(program.passes) - 1:
             continue  # nothing could read what it draws
         size = _believed_size(each, uniforms, screen)
-        shader = DialectShader(program, index, size, screen, each.floats, onto)
+        shader = DialectShader(
+            program, index, size, screen, each.floats, onto, effect.common("blend")
+        )
         passes.append(Pass(shader, inputs, each.target or PICTURE, values=uniforms))
         inputs = {**inputs, each.target: Sampled(each.target)}
     return passes

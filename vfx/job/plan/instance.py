@@ -162,6 +162,8 @@ class Instance:
             loop=self._loop,
             seed=values["seed"] * 1_000_003 + self.index,
             curves=self._curves,
+            transparent=self._source.transparent,
+            params_at=self.params_at,
         )
         return self._effect.with_values(values), info
 

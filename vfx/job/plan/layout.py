@@ -88,18 +88,3 @@ class Layout:
             )
         (width, height), factor = frame.size, self._settings.upscale
         return reshape.scaled(frame, (width * factor, height * factor), nearest=True)
-
-
-def changes_alone(before: Frame, after: Frame) -> Frame:
-    """`after` where it differs from `before`, and transparent everywhere else."""
-    differences = reshape.full_chroma(
-        after.with_planes(a != b for a, b in zip(after.planes, before.planes, strict=True))
-    )
-    if after.color.yuv:
-        changed = np.logical_or.reduce(differences.planes)
-    else:
-        changed = differences.planes[0][..., : 3 + after.alpha].any(axis=2)
-    after = after.with_alpha()
-    if after.color.yuv:
-        return after.with_planes([*after.planes[:3], after.opacity * changed])
-    return after.with_planes([after.planes[0] * changed[..., None]])

@@ -10,7 +10,6 @@ from vfx.job.plan.assets import Assets
 from vfx.job.plan.attendance import Attendance, find_people
 from vfx.job.plan.binding import AudioInputs, bind, scene_of
 from vfx.job.plan.bound import files_of
-from vfx.job.plan.layout import changes_alone
 from vfx.job.plan.outside import note_outside_files
 from vfx.job.plan.timing import Timing, there_and_back, time_of_option
 from vfx.job.report import Meter, Report
@@ -187,7 +186,7 @@ class Job:
                     self.diagnostics.warn(warning)
                 cells = rendered.cells
                 if self.settings.layer:
-                    cells = list(map(changes_alone, source.cells, cells))
+                    cells = _as_layers(source.cells, cells)
                 time = source.time - timing.start
                 yield replace(self.layout.joined(cells), time=time, duration=source.duration)
 
@@ -197,7 +196,9 @@ class Job:
         self.attendance.add(find_people(self.plan, timing))
         depth = queue_depth(sum(plane.nbytes for plane in first.planes), timing.count)
         with ExitStack() as stack:
-            renderer = stack.enter_context(FrameRenderer(settings.device, settings.require_gpu))
+            renderer = stack.enter_context(
+                FrameRenderer(settings.device, settings.require_gpu, settings.layer)
+            )
             self.renderer = renderer.name
             stack.callback(self.plan.source.assets.close)
             if any(bound.effect.source_files for bound in self.plan.effects):
@@ -238,3 +239,11 @@ class Job:
             tuple(self.diagnostics.warnings),
             self.copied,
         )
+
+
+def _as_layers(sources: list[Frame], results: list[Frame]) -> list[Frame]:
+    """The renderer has made a layer of each cell that it changed. Any other is left empty."""
+    from vfx.render.layer import empty_layer
+
+    pairs = zip(sources, results, strict=True)
+    return [empty_layer(source) if result is source else result for source, result in pairs]

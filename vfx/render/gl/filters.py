@@ -10,10 +10,8 @@ from vfx.core.color import Array
 from vfx.core.frame import Frame, Grid, Pair
 from vfx.core.reshape import Size
 from vfx.effects import filters
-from vfx.effects.function import function_of
-from vfx.effects.glsl import shader_text
-from vfx.effects.passes import Pass
-from vfx.render.fusion import MASK, Call, Step
+from vfx.effects.passes import Affine
+from vfx.render.fusion import Call, composite_step
 from vfx.render.gl.device import Binding
 from vfx.render.gl.textures import Layout
 from vfx.render.images import Buffer, Drawn, Picture, Plane
@@ -59,8 +57,12 @@ class Filters:
             case filters.Gaussian(), _:
                 result = self.to_buffer(call, image, picture.layout)
                 return self.composite("replace", call, {"image": result}, picture, mask)
-            case filters.AddLight(gain), Buffer():
-                call = Call(call.effect, call.pass_._replace(values={"gain": float(gain)}))
+            case filters.MotionBlur() as how, Picture():
+                frame = image.layout
+                plane = self.smeared(self.premultiplied(image, frame.size), frame.grids[0], how)
+                inputs = {"image": Buffer(plane, frame.geometry)}
+                return self.composite("replace", call, inputs, picture, mask)
+            case filters.AddLight(), Buffer():
                 return self.composite("add_light", call, {"image": image}, picture, mask)
         raise call.misused("does not take that input, or cannot draw the picture")
 
@@ -73,10 +75,7 @@ class Filters:
         mask: Buffer | None,
     ) -> Drawn:
         """Put buffers on the picture with a paint of shaders/engine/composite.glsl."""
-        paint = function_of(shader_text("engine/composite"), function)
-        plain = Call(call.effect, Pass(function, area=call.pass_.area, values=call.pass_.values))
-        step = Step(paint, [plain], {**inputs, MASK: mask} if mask else inputs, own_code=False)
-        return self.backend.steps.draw([step], picture)
+        return self.backend.steps.draw([composite_step(function, call, inputs, mask)], picture)
 
     # Conversions
 
@@ -196,6 +195,25 @@ class Filters:
         for count, finer in enumerate(reversed(octaves), 1):
             total = self.mixed(finer, self.resized(total, finer.size), count / (count + 1))
         return total
+
+    def smeared(self, plane: Plane, grid: Grid, how: filters.MotionBlur) -> Plane:
+        """A motion blur, which may be at half size. Each step doubles the taps along the path."""
+        longest = _longest_path(plane.size, _path_in_pixels(how.path, grid, plane.size))
+        if longest > 2 * filters.SHORTEST_PATH:  # it is soft enough not to need every pixel
+            plane = self.resized(plane, (-(-plane.size[0] // 2), -(-plane.size[1] // 2)))
+        path = _path_in_pixels(how.path, grid, plane.size)
+        taps = _longest_path(plane.size, path) / filters.SHORTEST_PATH
+        doublings = min(math.ceil(math.log2(max(taps, 1))), 6)
+
+        def along(image: Plane, fraction: float) -> Plane:
+            matrix = np.eye(2, 3) + fraction * path
+            return self.resampled(image, image.size, matrix.T.ravel().tolist())
+
+        if doublings > 1:  # two taps are within half a pixel of centred anyway
+            plane = along(plane, 0.5 ** (doublings + 1) - 0.5)
+        for step in range(1, doublings + 1):
+            plane = self.mixed(plane, along(plane, 0.5**step), 0.5)
+        return plane
 
     # Coverages
 
@@ -335,3 +353,17 @@ def rgba_matrix(frame: Frame) -> Array:
 def in_pixels(length: float, grid: Grid) -> Pair:
     """A length in picture heights as a number of samples along each of a grid's axes."""
     return length / abs(grid.step[0]), length / abs(grid.step[1])
+
+
+def _path_in_pixels(path: Affine, grid: Grid, size: Size) -> Array:
+    """The 2x3 matrix from a pixel to its path, in an image of `size` that covers the grid."""
+    step = np.multiply(grid.step, grid[:2]) / size
+    to_position = np.vstack([np.c_[np.diag(step), grid.origin], (0, 0, 1)])
+    order = [1, 0, 2] if grid.swap else [0, 1, 2]
+    in_heights = np.reshape(path, (3, 2)).T @ to_position[order]
+    return np.asarray(in_heights[order[:2]] / step[:, None])
+
+
+def _longest_path(size: Size, path: Array) -> float:
+    corners = [(x, y, 1) for x in (0, size[0]) for y in (0, size[1])]
+    return float(np.linalg.norm(corners @ path.T, axis=1).max())

@@ -161,6 +161,9 @@ class ShaderRunner:
         blend = program.blend
         if blend == "opaque" and run.transparent and not run.is_overlay:
             blend = "mix"  # or a filter that passes a sprite through would fill it in
+        ignores_alpha = blend == "opaque" and not run.transparent
+        if run.shader.blend != "normal":
+            blend = run.shader.blend
         floor, ceiling = range_of(frame.color)
         return {
             "VFX_PASS": run.shader.pass_index,
@@ -171,6 +174,7 @@ class ShaderRunner:
             "VFX_FLOOR": float(floor),
             "VFX_CEILING": float(ceiling),
             "VFX_BLEND": f"vfx_{blend}",
+            "VFX_IGNORES_ALPHA": str(ignores_alpha).lower(),
             "VFX_RAW": str(run.shader.floats).lower(),
             "VFX_LAST": str(run.is_last).lower(),
             "VFX_ONTO": str(run.is_overlay).lower(),

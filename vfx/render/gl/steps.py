@@ -9,7 +9,7 @@ import numpy as np
 from vfx.core.color import Array
 from vfx.core.frame import Box, Frame, Geometry, Grid
 from vfx.core.reshape import Size
-from vfx.effects.passes import Area, Texture
+from vfx.effects.passes import Area, Texture, spectrum_start
 from vfx.render.features import Features, features_of
 from vfx.render.fusion import Step
 from vfx.render.gl.device import Binding
@@ -188,6 +188,7 @@ def _placement(grids: tuple[Grid, ...], tiling: Tiling) -> Mapping[str, Numbers]
         "to_chroma": _to_uv(chroma),
         "to_block_center": to_center[::-1] if full.swap else to_center,
         "pixel": (pixel, 1 / pixel),
+        "spectrum_start": spectrum_start(pixel),
         "tiles_across": tiling.shape[1],
     }
 

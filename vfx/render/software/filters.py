@@ -1,5 +1,7 @@
 """vfx's own filters in OpenCV, which runs them several times as fast as llvmpipe does."""
 
+from collections.abc import Callable, Sequence
+
 import cv2
 import numpy as np
 
@@ -25,13 +27,14 @@ class SoftwareFilters(Filters):
         """An opaque picture is blurred, or has light added, in its own planes."""
         frame, effect, shader = self.backend.frame_of(picture), call.effect, call.pass_.shader
         is_plain = not frame.alpha and call.pass_.area == EVERYWHERE
-        edge, planes = effect.params.edge, None
-        if is_plain and isinstance(shader, filters.Gaussian):
-            if image is picture and shader.octaves == 1 and edge != "transparent":
-                weight = self.backend.array_of(mask.plane) if mask else None
-                planes = _faded(
-                    frame, self._blurred_planes(frame, shader, edge), effect.mix, weight
-                )
+        planes = None
+        if is_plain and image is picture and (blur := self._plane_blur(call)):
+            planes = [
+                resized(self.backend.array_of(blur(Plane.of(array), grid)), grid[:2])
+                for array, grid in zip(frame.planes, frame.grids, strict=True)
+            ]
+            weight = self.backend.array_of(mask.plane) if mask else None
+            planes = _faded(frame, planes, effect.mix, weight)
         elif is_plain and isinstance(shader, filters.AddLight) and isinstance(image, Buffer):
             is_large = frame.size[0] * frame.size[1] >= LARGE
             if is_large and holds_bytes(frame.color) and mask is None:
@@ -41,12 +44,27 @@ class SoftwareFilters(Filters):
             return super().to_picture(call, image, picture, mask)
         return Drawn(picture.with_arrays(planes), frozenset([effect.label]))
 
-    def _blurred_planes(self, frame: Frame, how: filters.Gaussian, edge: str) -> list[Array]:
-        planes = []
-        for array, grid in zip(frame.planes, frame.grids, strict=True):
-            small = self.blurred(Plane.of(array), in_pixels(how.sigma, grid), edge)
-            planes.append(resized(self.backend.array_of(small), grid[:2]))
-        return planes
+    def _plane_blur(self, call: Call) -> Callable[[Plane, Grid], Plane] | None:
+        """What a filter does to each plane, if it is a blur that can treat them one by one."""
+        how, edge = call.pass_.shader, call.effect.params.edge
+        if isinstance(how, filters.MotionBlur):
+            return lambda plane, grid: self.smeared(plane, grid, how)
+        if isinstance(how, filters.Gaussian) and how.octaves == 1 and edge != "transparent":
+            sigma = how.sigma
+            return lambda plane, grid: self.blurred(plane, in_pixels(sigma, grid), edge)
+        return None
+
+    def resampled(
+        self, plane: Plane, size: Size, to_source: Sequence[float], clear_outside: bool = False
+    ) -> Plane:
+        """Unlike the kernel it does not average when it shrinks, which nothing here asks of it."""
+        matrix = np.reshape(to_source, (3, 2)).T.astype(float)
+        matrix[:, 2] += matrix[:, :2].sum(axis=1) / 2 - 0.5  # OpenCV counts from a pixel's centre
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        border = cv2.BORDER_CONSTANT if clear_outside else cv2.BORDER_REPLICATE
+        return Plane.of(
+            cv2.warpAffine(self.backend.array_of(plane), matrix, size, None, flags, border)
+        )
 
     def rgba(self, picture: Picture) -> Plane:
         return Plane.of(rgba.pixels_of(self.backend.frame_of(picture)))
@@ -55,7 +73,7 @@ class SoftwareFilters(Filters):
         frame = self.backend.frame_of(picture)
         if not frame.alpha:
             return Plane.of(rgba.pixels_of(rgba.with_every_plane_at(frame, size)))
-        pixels = _as_floats(rgba.pixels_of(frame))
+        pixels = rgba.as_floats(rgba.pixels_of(frame))
         alpha = cv2.extractChannel(pixels, 3)
         weights = cv2.merge([alpha, alpha, alpha, np.ones_like(alpha)])
         return Plane.of(resized(cv2.multiply(pixels, weights), size))
@@ -68,7 +86,7 @@ class SoftwareFilters(Filters):
     def convolved(self, plane: Plane, sigma: Pair, edge: str) -> Plane:
         array = self.backend.array_of(plane)
         if edge == "transparent" and plane.channels == 4:
-            array = _as_floats(array)  # it will be divided by its alpha
+            array = rgba.as_floats(array)  # it will be divided by its alpha
         return Plane.of(convolved(array, sigma, edge))
 
     def mixed(self, first: Plane, second: Plane, amount: float) -> Plane:
@@ -115,10 +133,6 @@ class SoftwareFilters(Filters):
     def _bytes(self, coverage: Plane) -> Array:
         scale = {"B": 1, "H": 1 / 257, "f": 255}[coverage.dtype]
         return to_bytes(self.backend.array_of(coverage), scale)
-
-
-def _as_floats(pixels: Array) -> Array:
-    return np.asarray(pixels * np.float32(1 / 255)) if pixels.dtype == np.uint8 else pixels
 
 
 def _faded(frame: Frame, planes: list[Array], mix: float, mask: Array | None) -> list[Array]:

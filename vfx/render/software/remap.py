@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from vfx.core.color import Array
+from vfx.core.color import BT709, Array, ColorSpace
 from vfx.core.frame import Frame
 from vfx.core.reshape import Size, as_samples
 from vfx.effects.passes import EVERYWHERE, Area, Texture
@@ -36,7 +36,7 @@ def divide(frame: Frame, warps: Sequence[Step]) -> Division:
     if pixels < LARGE or not warps:
         return Division()
     features = features_of(frame, warps)
-    if features.see_through or features.nearest:
+    if features.see_through or features.nearest or features.spectrum or warps[0].measures:
         return Division()
     pixel_width, pixel_height = map(abs, grid.step[::-1] if grid.swap else grid.step)
     smooth, rough, finest = [], [], math.inf
@@ -159,17 +159,34 @@ def _resampled(frame: Frame, features: Features, edge: str, batches: Iterable[Ma
         stacks = [tap(maps, index, 0) for index in range(len(sizes))]
         if features.spreads:
             stacks = _split(frame, stacks, partial(tap, maps), maps)
-        for index, (stack, result) in enumerate(zip(stacks, results, strict=True)):
-            if features.brightens:
-                gain = np.maximum(1 + maps.fields[min(index, 1)][4], 0).reshape(*stack.shape[:3], 1)
-                zero = np.float32(frame.color.zeros[index])
-                stack = (stack - zero) * gain + zero
+        if features.brightens:
+            stacks = _brightened(frame, stacks, maps, features.rolls_off)
+        for stack, result in zip(stacks, results, strict=True):
             if stack.dtype != result.dtype:
                 stack = as_samples(stack, frame)
             _put_tiles(result, stack, maps)
     return [
         new[: len(old), : old.shape[1]] for new, old in zip(results, frame.planes, strict=False)
     ]
+
+
+def _brightened(frame: Frame, stacks: list[Array], maps: Maps, rolls_off: bool) -> list[Array]:
+    """The tiles of each plane under the warps' light, as `gain_of` in source.glsl has it."""
+    color, results = frame.color, []
+    weights = ColorSpace(BT709).from_rgb[0].astype(np.float32)
+    luma = stacks[0] if color.yuv else (stacks[0][..., :3] @ weights)[..., None]
+    luma = np.maximum((luma - np.float32(color.zeros[0])) / np.float32(color.spans[0]), 1e-4)
+    for index, (stack, (across, down)) in enumerate(zip(stacks, frame.shrinks, strict=True)):
+        light = maps.fields[min(index, 1)][4].reshape(*stack.shape[:3], 1)
+        if rolls_off and color.depth != 32:
+            level = luma[:, ::down, ::across]
+            most = np.maximum(np.float32(1 / color.white) - level, 1e-4) / level
+            light = np.where(
+                light > most / 2, most - most**2 / (4 * np.maximum(light, 1e-6)), light
+            )
+        zero = np.float32(color.zeros[index])
+        results.append((stack - zero) * np.maximum(1 + light, 0) + zero)
+    return results
 
 
 def _put_tiles(plane: Array, tiles: Array, maps: Maps) -> None:

@@ -72,6 +72,11 @@ def pixels_of(frame: Frame) -> Array:
     return pixels
 
 
+def as_floats(pixels: Array) -> Array:
+    """The result of `pixels_of`, with white at 1 whatever the frame's depth."""
+    return np.asarray(pixels * np.float32(1 / 255)) if pixels.dtype == np.uint8 else pixels
+
+
 def with_every_plane_at(frame: Frame, size: Size) -> Frame:
     """An opaque frame at another size, with a chroma sample for each pixel."""
     planes = tuple(resized(plane, size) for plane in frame.planes)

@@ -8,6 +8,7 @@ import numpy as np
 
 from vfx.core.frame import Frame
 from vfx.core.reshape import scaled
+from vfx.effects.base import Blending
 from vfx.effects.passes import EVERYWHERE, Area
 from vfx.render.fusion import Step
 from vfx.render.gl.steps import Steps, plane_groups
@@ -75,7 +76,13 @@ def _smaller_blank(step: Step, frame: Frame) -> Frame | None:
     effect, each = step.first
     shrink = int(each.hints.finest_detail / max(map(abs, frame.grids[0].step)) + 0.01)
     hides_all = each.area == EVERYWHERE and effect.mix == 1 and not (step.inputs or frame.alpha)
-    if shrink < 2 or not hides_all or effect.params.filter == "nearest":
+    is_plain = isinstance(effect.params, Blending) and effect.params.common("blend") == "normal"
+    if (
+        shrink < 2
+        or not (hides_all and is_plain)
+        or step.measures
+        or effect.params.filter == "nearest"
+    ):
         return None
     width, height = (-(-side // (4 * shrink)) * 4 for side in frame.size)
     return frame.with_planes(

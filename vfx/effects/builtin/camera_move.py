@@ -1,0 +1,42 @@
+"""What zoom and shake share: the whole picture moves as one, and is blurred by its own speed."""
+
+import math
+
+from vfx.effects.base import Warp
+from vfx.effects.filters import SHORTEST_PATH, MotionBlur
+from vfx.effects.frame_info import FrameInfo
+from vfx.effects.glsl import shader_text
+from vfx.effects.params import param
+from vfx.effects.passes import Affine, Hints, Pass
+from vfx.values.kinds import Number
+
+_USUAL_RATE = 30  # frames a second, where the rate is not known
+
+
+class CameraMove(Warp):
+    """A warp that a subclass defines by `affine`."""
+
+    blur: Number = param(
+        0.5, "Motion blur: the part of a frame for which the shutter is open.", low=0, high=4
+    )
+
+    @property
+    def glsl(self) -> str:
+        return shader_text("camera_move")
+
+    def affine(self, info: FrameInfo) -> Affine:
+        raise NotImplementedError
+
+    def passes(self, info: FrameInfo) -> list[Pass]:
+        now, passes = self.affine(info), []
+        if any(now):
+            values = {"linear": now[:4], "shift": now[4:]}
+            passes.append(Pass("warp", values=values, hints=Hints((math.inf, math.inf))))
+        if self.blur and self.filter != "nearest":
+            shutter = self.blur / float(info.span.clock.rate or _USUAL_RATE)
+            later, later_info = info.later(shutter)
+            assert isinstance(later, CameraMove)
+            blur = MotionBlur(now.toward(later.affine(later_info)))
+            if blur.length(info.stage.box) >= SHORTEST_PATH * info.stage.pixel:
+                passes.append(Pass(blur))
+        return passes
