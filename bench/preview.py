@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 
 import vfx
-from vfx.preview.app import Preview, turns
+from vfx.preview.app import Preview, run_loop
 from vfx.preview.model.tasks import Watcher
 from vfx.preview.window.client import Window
 
@@ -22,11 +22,11 @@ preview = Preview(Path(sys.argv[1]), None, effects, {})
 editor = preview.editor
 
 with (
-    preview.desk() as desk,
+    preview.open_view() as view,
     closing(Window("vfx", preview.size, False)) as window,
     closing(Watcher()) as watcher,
 ):
-    loop = turns(desk, window, watcher)
+    loop = run_loop(view, window, watcher)
 
     def until_shown(action, rest=0.0):
         idle = time.perf_counter() + rest
@@ -34,8 +34,8 @@ with (
             next(loop)
         began = time.perf_counter()
         action()
-        desk.dirty = True
-        while desk.dirty or window.pending or not desk.exact:
+        view.dirty = True
+        while view.dirty or window.pending or not view.exact:
             next(loop)
         return 1000 * (time.perf_counter() - began)
 
@@ -45,24 +45,24 @@ with (
     until_shown(lambda: None)
     print(f"  first picture: {time.time() - float(sys.argv[2]):.2f} s")
 
-    desk.key("space")
+    view.key("space")
     until_shown(lambda: None, rest=2)
     shown, began = set(), time.perf_counter()
     while time.perf_counter() - began < 5:
-        if next(loop) and desk.exact:
+        if next(loop) and view.exact:
             shown.add(editor.frame)
     print(f"  playing: {len(shown) / 5:.1f} of {float(editor.clock.rate):.1f} frames a second")
-    desk.key("space")
+    view.key("space")
 
     until_shown(lambda: editor.seek(190))
     slider = preview.size[0] - 60, 4 + 3 * 24 + 12  # the wave's force
-    until_shown(lambda: desk.press(*slider))
+    until_shown(lambda: view.press(*slider))
     assert editor.parameter == "force"
-    moves = [partial(desk.move, slider[0] - step, slider[1]) for step in range(1, 21)]
+    moves = [partial(view.move, slider[0] - step, slider[1]) for step in range(1, 21)]
     report("a slider", [until_shown(move, 0.1) for move in moves])
-    desk.release()
-    report("a step back", [until_shown(lambda: desk.key("left"), 0.1) for _ in range(120)])
+    view.release()
+    report("a step back", [until_shown(lambda: view.key("left"), 0.1) for _ in range(120)])
     places = random.Random(0).sample(range(editor.count), 20)
     report("a jump", [until_shown(lambda at=at: editor.seek(at), 0.5) for at in places])
     print(f"  memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3:.0f} MB")
-    desk.discards = True
+    view.discards = True

@@ -85,12 +85,12 @@ def thumbnail(source, name, **options):
 
 def screenshot(folder):
     preview = Preview(folder / "scene.png", folder / "showcase.toml", [], {"duration": 12})
-    with preview.desk() as desk:
+    with preview.open_view() as view:
         preview.editor.select(3)
         preview.editor.seek(26)
         cv2.imwrite(
             str(DOCS / "pictures" / "preview.webp"),
-            desk.draw(preview.size),
+            view.draw(preview.size),
             [cv2.IMWRITE_WEBP_QUALITY, 92],
         )
 

@@ -112,17 +112,17 @@ def test_a_wrong_box_is_named(ball_clip, box, says):
 def test_a_box_dragged_in_the_preview_is_tracked_and_followed(ball_clip):
     Path("match.mp4").write_bytes(ball_clip.read_bytes())
     preview = Preview(Path("match.mp4"), None, [], {})
-    with preview.desk() as desk:
-        desk.draw((1260, 678))  # the picture is then twice its size, under a bar of 28 pixels
+    with preview.open_view() as view:
+        view.draw((1260, 678))  # the picture is then twice its size, under a bar of 28 pixels
         x, y = 2 * np.array(ball_position(0)) + (0, 29)
-        desk.press(x - 30, y - 30)
-        desk.move(x + 30, y + 30)
-        desk.release()
-        while desk.task:
-            desk.draw((1260, 678))
-            desk.tick()
+        view.press(x - 30, y - 30)
+        view.move(x + 30, y + 30)
+        view.release()
+        while view.task:
+            view.draw((1260, 678))
+            view.tick()
             time.sleep(0.02)
-        desk.key("s")
+        view.key("s")
     assert vfx.Timeline.load("match.toml")[0].center == "match-track.csv"
     assert vfx.track("match-track.csv").at("x", 1) == pytest.approx(
         ball_position(30)[0] / WIDTH, abs=0.012

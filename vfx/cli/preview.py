@@ -51,7 +51,7 @@ def preview(
     session = Preview(input, timeline, shared.load_timeline(None, effect), options)
     try:
         if sheet:
-            session.sheet(sheet)
+            session.write_contact_sheet(sheet)
             typer.echo(f"{sheet}: a contact sheet", err=True)
         else:
             session.show(output, on_top)

@@ -34,7 +34,7 @@ class Cancelled(VfxError):
     status = 130
 
 
-class Unsafe(Exception):
+class UnsafeSplice(Exception):
     """A splice would not be sound, so the job is rendered whole. Its text ends a sentence."""
 
 

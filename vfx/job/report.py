@@ -54,9 +54,9 @@ class Meter:
             self._stage, self._stage_began = stage, time.perf_counter()
         if self._on_progress:
             self._on_progress(Progress(done, total, time.perf_counter() - self._stage_began, stage))
-        self.beat()
+        self.check_cancelled()
 
-    def beat(self) -> None:
+    def check_cancelled(self) -> None:
         """Raise `Cancelled` if the caller asked. Long work with no frames to count calls this."""
         if self._is_cancelled and self._is_cancelled():
             raise Cancelled("The job was cancelled.")

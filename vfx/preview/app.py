@@ -67,7 +67,7 @@ class Preview:
         files.check_output(path, source.files, overwrite=True)
         self.editor = Editor(source, Document(path, effects), settings)
 
-    def sheet(self, path: Path) -> None:
+    def write_contact_sheet(self, path: Path) -> None:
         """Write a contact sheet."""
         editor = self.editor
         overwrite = editor.settings.overwrite
@@ -82,15 +82,15 @@ class Preview:
         """Open the window, and return once it has closed."""
         title = f"vfx - {self.input.name}" if self.input else "vfx"
         with (
-            self.desk(output, on_top) as view,
+            self.open_view(output, on_top) as view,
             closing(Window(title, self.size, on_top)) as window,
             closing(Watcher()) as watcher,
         ):
-            for _ in turns(view, window, watcher):
+            for _ in run_loop(view, window, watcher):
                 pass
 
     @contextmanager
-    def desk(self, output: Path | None = None, bare: bool = False) -> Iterator[EditorView]:
+    def open_view(self, output: Path | None = None, bare: bool = False) -> Iterator[EditorView]:
         """Yield the editor's view. However that ends, unsaved edits are kept in a file."""
         with self._rendering() as (monitor, frames):
             start_render = partial(self._start_render, output)
@@ -177,7 +177,7 @@ def _stem_of(input: Path | None) -> Path:
     return input.with_suffix("")
 
 
-def turns(view: EditorView, window: Window, watcher: Watcher) -> Iterator[bool]:
+def run_loop(view: EditorView, window: Window, watcher: Watcher) -> Iterator[bool]:
     """Run the main loop. Each turn yields whether it showed a new picture."""
     editor = view.editor
     drawn_size = (0, 0)

@@ -155,7 +155,7 @@ class Animated:
             scope = scope or Scope("it", lambda name, t: 0.0)
             function = self.function or self._function_of_time(stage, scope)
             return Curve(partial(self._call, function, stage, float(span.start), scope.name), None)
-        values = [self.unit.settle(key.value, stage) for key in self.keys]
+        values = [self.unit.to_effect_units(key.value, stage) for key in self.keys]
         if self.constant:
             return Curve(lambda t: values[0], ())
         times = [float(span.offset(key.time)) for key in self.keys]
@@ -202,7 +202,7 @@ class Animated:
             result = function(t)
             if not self.function and isinstance(self.unit, Color):
                 result = [min(max(channel, 0), 1) for channel in result]
-            return self._clamp(self.unit.settle(self.unit.read(result), stage))
+            return self._clamp(self.unit.to_effect_units(self.unit.read(result), stage))
         except Exception as error:
             what = error if isinstance(error, VfxError) else f"its function raised {error!r}."
             raise TimelineError(f"{name}: at {start + t:.3f} s (t = {t:.4g}), {what}") from error

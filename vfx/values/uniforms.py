@@ -9,7 +9,7 @@ from vfx.values.kinds import read_switch
 from vfx.values.units import Amount, Color, Part, Stage, Unit, Vector
 
 
-class Whole(Unit):
+class UniformInteger(Unit):
     """An integer. It is rounded on the way to the shader, so that it can still be ramped."""
 
     name = "whole number"
@@ -91,7 +91,7 @@ def _is_color(raw: str) -> bool:
     return raw.strip().startswith("#") or raw.strip().isalpha()
 
 
-class Shade(Color):
+class UniformColor(Color):
     """A colour that may pass white, and that keeps its channels when its alpha is 0."""
 
     def read(self, raw: Any) -> Amount:
@@ -102,8 +102,8 @@ class Shade(Color):
             parts.append(1)
         return tuple(Part(text.number(part, self.expected)) for part in parts)
 
-    def settle(self, amount: Amount, stage: Stage) -> Vector:
-        return Unit.settle(self, amount, stage)
+    def to_effect_units(self, amount: Amount, stage: Stage) -> Vector:
+        return Unit.to_effect_units(self, amount, stage)
 
     def finish(self, vector: Vector) -> Any:
         return vector

@@ -58,7 +58,7 @@ class Unit:
         """Check a value as it was written, and return its numbers."""
         return (self._part(raw),)
 
-    def settle(self, amount: Amount, stage: Stage) -> Vector:
+    def to_effect_units(self, amount: Amount, stage: Stage) -> Vector:
         """Convert a value to effect units, in a form that can be interpolated."""
         return tuple(part.number for part in amount)
 
@@ -117,7 +117,7 @@ class Length(Unit):
             )
         return part
 
-    def settle(self, amount: Amount, stage: Stage) -> Vector:
+    def to_effect_units(self, amount: Amount, stage: Stage) -> Vector:
         return tuple(value / stage.height if pixels else value for value, pixels in amount)
 
     def pixels(self, stage: Stage) -> Vector:
@@ -127,7 +127,7 @@ class Length(Unit):
 class Across(Length):
     """A horizontal place or extent: a fraction of the picture's width."""
 
-    def settle(self, amount: Amount, stage: Stage) -> Vector:
+    def to_effect_units(self, amount: Amount, stage: Stage) -> Vector:
         return tuple(stage.aspect * (x / stage.width if pixels else x) for x, pixels in amount)
 
     def pixels(self, stage: Stage) -> Vector:
@@ -183,8 +183,10 @@ class Point(Unit):
             )
         return x, y
 
-    def settle(self, amount: Amount, stage: Stage) -> Vector:
-        return Across().settle(amount[:1], stage) + Length().settle(amount[1:], stage)
+    def to_effect_units(self, amount: Amount, stage: Stage) -> Vector:
+        return Across().to_effect_units(amount[:1], stage) + Length().to_effect_units(
+            amount[1:], stage
+        )
 
     def pixels(self, stage: Stage) -> Vector:
         return 1 / stage.width, 1 / stage.height
@@ -226,7 +228,7 @@ class Color(Unit):
             hint = ""
         raise TimelineError(f"{text.not_a(name, self.expected)} {hint}".strip())
 
-    def settle(self, amount: Amount, stage: Stage) -> Vector:
+    def to_effect_units(self, amount: Amount, stage: Stage) -> Vector:
         """Premultiply the colour, so that a fade to transparent does not pass through grey."""
         *rgb, alpha = (part.number for part in amount)
         return (*(channel * alpha for channel in rgb), alpha)

@@ -115,14 +115,14 @@ def test_a_broken_file_leaves_the_last_good_version_and_is_not_overwritten(edito
 
 
 def test_quitting_asks_and_closing_rescues(preview):
-    with preview.desk() as view:
+    with preview.open_view() as view:
         preview.editor.add(0.5, 0.5)
         view.key("q")
         view.key("escape")
         assert view.open
     assert len(vfx.Timeline.load("scene-unsaved.toml")) == 3
     assert "scene-unsaved.toml" in preview.diagnostics.warnings[0]
-    with preview.desk() as view:
+    with preview.open_view() as view:
         preview.editor.add(0.5, 0.5)
         view.key("q")
         view.key("q")
@@ -136,7 +136,7 @@ def test_a_signal_that_lands_during_the_rescue_does_not_lose_the_edits(preview, 
         raise KeyboardInterrupt
 
     real_fsync = os.fsync
-    with pytest.raises(KeyboardInterrupt), preview.desk():
+    with pytest.raises(KeyboardInterrupt), preview.open_view():
         preview.editor.add(0.5, 0.5)
         monkeypatch.setattr(os, "fsync", interrupt_once)
     assert files() == ["in.mkv", "scene-unsaved.toml", "scene.toml"]
@@ -147,7 +147,7 @@ def test_edits_go_to_the_home_folder_when_their_own_is_gone(monkeypatch, tmp_pat
     monkeypatch.setenv("HOME", str(tmp_path))
     Path("card").mkdir()
     preview = Preview(Path(save("in.png", texture())), Path("card/scene.toml"), [], {})
-    with preview.desk():
+    with preview.open_view():
         preview.editor.add(0.5, 0.5)
         Path("card").rmdir()
     assert len(vfx.Timeline.load("scene-unsaved.toml")) == 1
@@ -172,7 +172,7 @@ def test_with_no_timeline_it_saves_beside_the_input_under_a_free_name():
 
 def test_what_it_shows_is_what_gets_written():
     preview = Preview(Path(save("in.png", texture())), None, [vfx.Shockwave(), vfx.Water()], {})
-    with preview.desk(bare=True) as view:
+    with preview.open_view(bare=True) as view:
         view.key("home")
         preview.editor.seek(9)
         assert np.array_equal(
@@ -185,7 +185,7 @@ def test_what_it_shows_is_what_gets_written():
 @pytest.mark.parametrize("size", [(16, 16), (330, 230), (640, 300), (700, 1200), (2000, 900)])
 @pytest.mark.parametrize("tool", "12345678")
 def test_every_control_of_every_effect_works_at_any_size(preview, size, tool):
-    with preview.desk() as view:
+    with preview.open_view() as view:
         for key in (tool, "v", "down", "k", "?", "l"):
             view.key(key)
             view.draw(size)
@@ -203,7 +203,7 @@ def test_every_control_of_every_effect_works_at_any_size(preview, size, tool):
 def test_playing_follows_the_clock_and_loops_the_selection(preview, monkeypatch):
     now = 0.0
     monkeypatch.setattr(time, "perf_counter", lambda: now)
-    with preview.desk() as view:
+    with preview.open_view() as view:
         view.key("space")
         frames = []
         for now in (0.51, 1.51, 1.6, 2.11):
@@ -231,7 +231,7 @@ def test_a_shader_gets_sliders_and_reloads_while_its_last_good_version_shows():
     path = Path(written("a.gdshader", code.format("size")))
     preview = Preview(Path(save("in.png", texture())), None, [vfx.Shader(path)], {})
     editor = preview.editor
-    with preview.desk() as view:
+    with preview.open_view() as view:
 
         def level():
             return view.draw((1000, 600))[200, 300, 0]
@@ -252,7 +252,7 @@ def test_a_shader_that_keeps_state_replays_after_a_seek():
     body = "void main() { gl_FragColor = vec4(IMG_THIS_PIXEL(sum).rgb + 1.0 / 255.0, 1.0); }"
     effect = vfx.Shader(written("count.fs", header + body))
     preview = Preview(Path(save("in.png", texture())), None, [effect], {})
-    with preview.desk(bare=True) as view:
+    with preview.open_view(bare=True) as view:
         view.key("home")
         for frame in (50, 51, 7):
             preview.editor.seek(frame)

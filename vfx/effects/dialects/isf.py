@@ -11,7 +11,7 @@ from vfx.core import limits
 from vfx.core.errors import TimelineError, brief, located, nearest
 from vfx.effects.dialects.declarations import inputs
 from vfx.effects.dialects.listing import Listing, project_of, text_of, within
-from vfx.effects.dialects.program import Pass, Program, Sampler, Uniform
+from vfx.effects.dialects.program import Program, ProgramPass, Sampler, Uniform
 from vfx.effects.dialects.swatches import SOURCE
 from vfx.values.curves import UNBOUNDED
 from vfx.values.text import items, number
@@ -48,7 +48,7 @@ def read(path: Path, text: str, header: re.Match[str]) -> Program:
     macros = _host_macros(uniforms, list(images))
     if passes[-1].target:  # A pass is added, to show what the last one drew into its buffer.
         macros |= {"VFX_SHOWN": passes[-1].target, "VFX_SHOWING": len(passes)}
-        passes.append(Pass())
+        passes.append(ProgramPass())
     return Program(
         "ISF 2" if "ISFVSN" in description else "ISF 1",
         "isf",
@@ -159,7 +159,7 @@ def _uniform(entry: Mapping[str, Any], help: str) -> Uniform:
     )
 
 
-def _passes(description: Mapping[str, Any]) -> list[Pass]:
+def _passes(description: Mapping[str, Any]) -> list[ProgramPass]:
     persistent_buffers = description.get("PERSISTENT_BUFFERS") or {}  # as version 1 has them
     if isinstance(persistent_buffers, list):
         persistent_buffers = {name: {} for name in persistent_buffers}
@@ -168,13 +168,13 @@ def _passes(description: Mapping[str, Any]) -> list[Pass]:
     return passes
 
 
-def _pass(entry: Mapping[str, Any], persistent_buffers: Mapping[str, Any]) -> Pass:
+def _pass(entry: Mapping[str, Any], persistent_buffers: Mapping[str, Any]) -> ProgramPass:
     if not entry.get("TARGET"):
-        return Pass()
+        return ProgramPass()
     target = _name(entry["TARGET"])
     if target in persistent_buffers:
         entry = {"PERSISTENT": True, **persistent_buffers[target], **entry}
-    return Pass(
+    return ProgramPass(
         target,
         width=str(entry.get("WIDTH", "WIDTH")).replace("$", ""),
         height=str(entry.get("HEIGHT", "HEIGHT")).replace("$", ""),

@@ -92,12 +92,12 @@ def _param(uniform: Uniform, y_up: bool) -> Param:
     values = uniform.default or (0.0,)
     kind: units.Unit = uniforms.Numbers(type, width, uniform.length, y_up)
     if uniform.color and width > 2 and not uniform.length:
-        kind = uniforms.Shade()
+        kind = uniforms.UniformColor()
         if len(values) == 1:
             values *= 4
     elif width == 1 and not uniform.length:
         scalars = {"float": units.Unit(), "bool": uniforms.Flag()}
-        kind = scalars.get(type) or uniforms.Whole(uniform.labels)
+        kind = scalars.get(type) or uniforms.UniformInteger(uniform.labels)
     # Authors' own defaults often lie outside their ranges, which no host minds.
     low, high = min(*uniform.range, *values), max(*uniform.range, *values)
     default = ",".join(f"{value:.9g}" for value in values)

@@ -7,9 +7,9 @@ from functools import lru_cache
 
 from vfx.core import limits
 from vfx.core.errors import TimelineError
-from vfx.effects.dialects import program as described
 from vfx.effects.dialects.constants import evaluate
 from vfx.effects.dialects.declarations import picks_levels
+from vfx.effects.dialects.program import Program, ProgramPass
 from vfx.effects.dialects.swatches import SOURCE
 from vfx.effects.frame_info import FrameInfo
 from vfx.effects.passes import PICTURE, DialectShader, Input, Pass, Previous, Sampled, Texture
@@ -89,11 +89,11 @@ def _samplers(effect: Foreign, info: FrameInfo) -> dict[str, Input]:
 
 
 @lru_cache(maxsize=64)
-def _picks_levels(program: described.Program) -> bool:
+def _picks_levels(program: Program) -> bool:
     return picks_levels(program.fragment)
 
 
-def _believed_size(each: described.Pass, uniforms: _Uniforms, screen: _Size) -> _Size:
+def _believed_size(each: ProgramPass, uniforms: _Uniforms, screen: _Size) -> _Size:
     if (each.width, each.height) == ("WIDTH", "HEIGHT"):
         return screen
     names = {name: repr(float(value[0])) for name, value in uniforms.items()}

@@ -37,7 +37,7 @@ class Sampler:
     help: str = ""
 
 
-class Pass(NamedTuple):
+class ProgramPass(NamedTuple):
     """One run of the shader. With no target it draws the result."""
 
     target: str = ""
@@ -56,7 +56,7 @@ class Program:
     samplers: Mapping[str, Sampler]
     vertex: Listing | None = None
     macros: Mapping[str, object] = field(default_factory=dict)  # for the prelude
-    passes: tuple[Pass, ...] = (Pass(),)
+    passes: tuple[ProgramPass, ...] = (ProgramPass(),)
     y_up: bool = False
     blend: str = "mix"  # one of Godot's modes, or "opaque" where alpha usually means nothing
     about: str = ""

@@ -100,7 +100,7 @@ def batch(
             run.add(item, recipes[item.timeline], worker_options, timeout_seconds)
         if run.jobs:
             with _open_pool(run.jobs, workers, scheduler) as pool:
-                Dispatcher(pool, run.finish).run(run.jobs, meter.beat)
+                Dispatcher(pool, run.finish).run(run.jobs, meter.check_cancelled)
     result = BatchReport(run.reports[item] for item in items)
     result.notes = tuple(diagnostics.notes)
     result.warnings = tuple(diagnostics.warnings)

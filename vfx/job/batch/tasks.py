@@ -13,7 +13,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from vfx.core.errors import Cancelled, Diagnostics, Unsafe, VfxError, explaining_system_errors
+from vfx.core.errors import Cancelled, Diagnostics, UnsafeSplice, VfxError, explaining_system_errors
 from vfx.job.report import Meter, Report
 
 if TYPE_CHECKING:
@@ -65,12 +65,12 @@ def _open_job(file_job: FileJob, meter: Meter) -> "Job":
     from vfx.job.run.job import Job
     from vfx.media import open_source
     from vfx.media.output import Output
-    from vfx.render.gl.context import share_of_gpus
+    from vfx.render.gl.context import gpu_for_worker
 
     settings = Settings.read(file_job.options)
     if settings.device is None:
         worker_number = int(os.environ.get("VFX_WORKER", os.getpid()))
-        settings = replace(settings, device=share_of_gpus(worker_number))
+        settings = replace(settings, device=gpu_for_worker(worker_number))
     diagnostics = Diagnostics(settings.strict)
     output = replace(Output.at(file_job.output, overwrite=True), staged=file_job.staged)
     source = open_source(file_job.input, diagnostics, salvage=settings.salvage, rate=settings.fps)
@@ -89,7 +89,7 @@ def _with_job(file_job: FileJob, work: Callable[["Job", Meter], _T]) -> _T | Fai
         return timed_out(file_job.timeout)
     except VfxError as error:
         return Failure(str(error))
-    except Unsafe as error:
+    except UnsafeSplice as error:
         return Failure(str(error), retry_whole=True)
     except Exception as error:  # one file's unexpected error must not stop the others
         return Failure(repr(error))
@@ -108,7 +108,7 @@ def split(file_job: FileJob, wanted: int) -> list[range] | Failure:
 
     def work(job: "Job", _: Meter) -> list[range]:
         split = Split(job, job.settings.smart)
-        return split.touched() if job.settings.smart else split.shares(wanted)
+        return split.touched() if job.settings.smart else split.pieces(wanted)
 
     return _with_job(file_job, work)
 

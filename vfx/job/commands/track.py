@@ -105,7 +105,8 @@ def _read_box(raw: str | Sequence[float | str], source: Source) -> _Box:
             raise text.not_a(raw, "left,top,width,height")
         axes = (units.Across(), units.Length()) * 2
         left, top, width, height = (
-            axis.settle(axis.read(part), stage)[0] for axis, part in zip(axes, parts, strict=True)
+            axis.to_effect_units(axis.read(part), stage)[0]
+            for axis, part in zip(axes, parts, strict=True)
         )
         if min(width, height) * stage.height < 3:
             raise UsageError("it must be at least 3 pixels wide and high.")

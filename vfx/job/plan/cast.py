@@ -85,7 +85,9 @@ class Cast:
         if key not in self._followers:
             point = None
             if person.point:
-                x, y = Point().settle(person.point, Stage.of(*self.people.source.shown_size))
+                x, y = Point().to_effect_units(
+                    person.point, Stage.of(*self.people.source.shown_size)
+                )
                 point = x, y
             self._followers[key] = Follower(self.people, key[1], point)
             if len(self._followers) > _FOLLOWERS:

@@ -178,7 +178,9 @@ class Job:
         scene = scene_of(self.source, self.layout, self.plan, steps)._replace(cells=self._prepared)
         with closing(read_ahead(timing.frames(self._prepared), depth)) as sources:
             tagged = ((source.cells, source.time, source) for source in sources)
-            for rendered, source in renderer.stream(scene, tagged, timing.count, meter.beat):
+            for rendered, source in renderer.stream(
+                scene, tagged, timing.count, meter.check_cancelled
+            ):
                 self.read += 1
                 self.changed += rendered.cells != source.cells
                 self.drawn |= rendered.shown

@@ -8,7 +8,7 @@ from fractions import Fraction
 from pathlib import Path
 
 from vfx.core import files
-from vfx.core.errors import MediaError, TimelineError, Unsafe, UsageError
+from vfx.core.errors import MediaError, TimelineError, UnsafeSplice, UsageError
 from vfx.job.report import Meter
 from vfx.job.run.job import Job
 from vfx.media.splice import checking
@@ -22,7 +22,7 @@ _LONGEST_PIECE = 60
 
 
 class Split:
-    """A job that can be made of pieces. It raises `Unsafe` wherever that stops being so."""
+    """A job that can be made of pieces. It raises `UnsafeSplice` wherever that stops being so."""
 
     def __init__(self, job: Job, smart: bool) -> None:
         self._job = job
@@ -30,11 +30,11 @@ class Split:
         self._source = require_joinable(job.request)
         settings = job.settings
         if settings.ping_pong or job.timing.rate:
-            raise Unsafe("--fps and --ping-pong give the frames new times")
+            raise UnsafeSplice("--fps and --ping-pong give the frames new times")
         if smart and (job.layout.reshapes or settings.layer):
-            raise Unsafe("its options change every frame")
+            raise UnsafeSplice("its options change every frame")
         if smart and job.layout.first[0].alpha != self._source.first.alpha:
-            raise Unsafe("an effect adds an alpha channel")
+            raise UnsafeSplice("an effect adds an alpha channel")
         self._request = matched(job.request) if smart else job.request
         self._cuts = Cuts(self._source)
         first = int(job.timing.clock.frame_at(job.timing.start))
@@ -48,15 +48,15 @@ class Split:
             return ranges
         index = self._source.index
         if len(index.entry_points) < len(index.keyframes):
-            raise Unsafe(
+            raise UnsafeSplice(
                 "its keyframes lean on earlier frames (open GOPs), so nothing could be copied"
             )
-        raise Unsafe("the effects reach every group of frames")
+        raise UnsafeSplice("the effects reach every group of frames")
 
-    def shares(self, wanted: int) -> list[range]:
+    def pieces(self, wanted: int) -> list[range]:
         """Divide the whole window into about `wanted` pieces."""
         if any(lane.effect.stateful for lane in self._job.plan.effects):
-            raise Unsafe("a shader keeps state")
+            raise UnsafeSplice("a shader keeps state")
         rate = self._job.timing.clock.need_rate()
         length = Fraction(len(self.window), wanted)
         length = min(max(length, _SHORTEST_PIECE * rate), _LONGEST_PIECE * rate)
@@ -79,14 +79,14 @@ class Split:
             if isinstance(error, TimelineError) or not self._smart:
                 raise
             # Any other fault than the encoder's will show again in the full render.
-            raise Unsafe(f"{request.codec} could not match the source's stream") from error
+            raise UnsafeSplice(f"{request.codec} could not match the source's stream") from error
 
     def join(self, pieces: Sequence[Piece], meter: Meter) -> None:
         """Write the output from the rendered pieces, and check it."""
         job = self._job
         with job.output.staging() as partial, self._source.watched():
-            Splice(job.request, self.window, pieces).write(partial, meter.beat)
-            checking.check(partial, self._source, self.window, pieces, meter.beat)
+            Splice(job.request, self.window, pieces).write(partial, meter.check_cancelled)
+            checking.check(partial, self._source, self.window, pieces, meter.check_cancelled)
             job.warn_of_idle()
         encoded = sum(len(piece.frames) for piece in pieces)
         job.read = len(self.window)
@@ -107,7 +107,7 @@ def render_smart(job: Job, meter: Meter) -> bool:
             for piece in pieces:
                 split.render(piece, meter)
             split.join(pieces, meter)
-    except Unsafe as why:
+    except UnsafeSplice as why:
         job.diagnostics.note(f"--smart made a full render, because {why}.")
         job.read = job.changed = meter.frames = 0
         return False
@@ -119,7 +119,7 @@ def suggest_smart(job: Job) -> None:
     try:
         split = Split(job, smart=True)
         encoded = sum(map(len, split.touched()))
-    except Unsafe:
+    except UnsafeSplice:
         return
     if 0 < encoded <= _WORTH_A_HINT * len(split.window):
         job.diagnostics.note(

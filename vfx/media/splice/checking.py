@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from vfx.core.errors import Diagnostics, MediaError, Unsafe
+from vfx.core.errors import Diagnostics, MediaError, UnsafeSplice
 from vfx.core.frame import Frame
 from vfx.media.source import NotThisKind
 from vfx.media.splice.joining import Piece
@@ -25,7 +25,7 @@ def check(
     pieces: Sequence[Piece],
     heartbeat: Callable[[], None],
 ) -> None:
-    """Raise `Unsafe` unless the file has the source's times, and decodes exactly at each join."""
+    """Raise `UnsafeSplice` unless the file has the source's times, and decodes exactly at each join."""
     piece_paths = {piece.frames.start: piece.path for piece in pieces}
     piece_ends = [piece.frames.stop for piece in pieces]
     joins = sorted({window.start, *piece_paths, *piece_ends, window.stop})
@@ -40,19 +40,19 @@ def check(
         found = _frames(result, join - window.start - before, before + after)
         is_complete = len(found) == before + after and bool(expected)
         if not (is_complete and all(map(_same_pixels, found[before:], expected))):
-            raise Unsafe(f"the join at frame {join} did not decode exactly")
+            raise UnsafeSplice(f"the join at frame {join} did not decode exactly")
 
     try:
         result = _open(path)
         _check_times(result, source, window)
         if copies and _presentation(result) != _presentation(source):
-            raise Unsafe("the result would not be shown as the source is")
+            raise UnsafeSplice("the result would not be shown as the source is")
         # Two at a time, since a decoder's threads idle while it opens and seeks.
         with ThreadPoolExecutor(2) as threads:
             for _ in threads.map(check_join, joins, joins[1:]):
                 heartbeat()
     except (MediaError, NotThisKind) as error:
-        raise Unsafe("the joined file did not decode") from error
+        raise UnsafeSplice("the joined file did not decode") from error
 
 
 def _open(path: Path) -> VideoSource:
@@ -71,7 +71,7 @@ def _check_times(result: VideoSource, source: VideoSource, window: range) -> Non
     found = np.array(result.clock.ticks) * float(result.tick)
     rounding = 0 if result.tick == source.tick else 1.01 * float(result.tick)
     if len(found) != len(wanted) or np.abs(found - wanted).max() > rounding + 1e-9:
-        raise Unsafe("its frames would not keep their times")
+        raise UnsafeSplice("its frames would not keep their times")
 
 
 def _frames(source: VideoSource, first: int, count: int) -> list[Frame]:

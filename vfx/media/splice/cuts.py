@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from vfx.core.color import Array
-from vfx.core.errors import Unsafe
+from vfx.core.errors import UnsafeSplice
 from vfx.media.video.reading import VideoSource
 
 
@@ -37,9 +37,9 @@ class Cuts:
     def __init__(self, source: VideoSource) -> None:
         index = source.index
         if not index.has_timestamps:
-            raise Unsafe("its frames have no timestamps")
+            raise UnsafeSplice("its frames have no timestamps")
         if index.damage:
-            raise Unsafe("the source is damaged")
+            raise UnsafeSplice("the source is damaged")
         self.count = len(source.clock.ticks)
         self.frame_pts = np.array(source.clock.ticks, np.int64) + int(source.origin / source.tick)
         packet_pts = np.array(index.packet_pts, np.int64)
@@ -48,7 +48,7 @@ class Cuts:
         frames[packet_pts < self.frame_pts[0]] = -1
         self.packet_frames = frames
         if np.count_nonzero((frames >= 0) & (frames < self.count)) != self.count:
-            raise Unsafe("some of its frames share a time, or are hidden by an edit list")
+            raise UnsafeSplice("some of its frames share a time, or are hidden by an edit list")
         self._hides_start = frames.min() < 0
         self._hides_end = frames.max() >= self.count
 

@@ -12,7 +12,7 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from vfx.core.color import Array
-from vfx.core.errors import Unsafe
+from vfx.core.errors import UnsafeSplice
 from vfx.media.sink import Request
 from vfx.media.source import changed_while_read
 from vfx.media.splice.cuts import Cuts, reorder_depth
@@ -50,7 +50,7 @@ def _inspect(piece: Piece, source: VideoSource) -> _PieceInfo:
         stream = container.streams.video[0]
         pts = np.array([packet.pts for packet in packets(container, [stream])])
         if len(pts) != len(piece.frames):
-            raise Unsafe(f"a piece has {len(pts)} frames where {len(piece.frames)} were due")
+            raise UnsafeSplice(f"a piece has {len(pts)} frames where {len(piece.frames)} were due")
         context = stream.codec_context
         ranks = pts.argsort().argsort()
         return _PieceInfo(ranks, context.extradata, (context.width, context.height))
@@ -76,7 +76,7 @@ class Splice:
         self._copies = sum(len(piece.frames) for piece in pieces) < len(window)
         self._infos = [_inspect(piece, self._source) for piece in pieces]
         if len({info.extradata for info in self._infos}) > 1:
-            raise Unsafe("its pieces came out with different headers")
+            raise UnsafeSplice("its pieces came out with different headers")
         self._is_copied = self._copied_packets()
 
     def _copied_packets(self) -> Array:
@@ -143,7 +143,7 @@ class Splice:
             raise  # the disk's fault
         except (av.FFmpegError, ValueError, IndexError) as error:
             why = getattr(error, "strerror", None) or error
-            raise Unsafe(f"its stream could not be joined: {why}") from error
+            raise UnsafeSplice(f"its stream could not be joined: {why}") from error
 
     def _piece_header(self) -> Header | None:
         """Return the pieces' header, if their parameter sets must join those of the source."""
@@ -168,11 +168,11 @@ class Splice:
         if self._copies and self._infos:
             new = self._infos[0]
             if new.size != source.stored_size:
-                raise Unsafe("the encoder cannot write a picture of the source's size")
+                raise UnsafeSplice("the encoder cannot write a picture of the source's size")
             if source.header and (header := self._piece_header()):
                 context.extradata = bytes(source.header.joined(header))
             elif source.codec not in _SELF_CONTAINED and new.extradata != context.extradata:
-                raise Unsafe(f"the source's {source.codec} settings cannot be matched")
+                raise UnsafeSplice(f"the source's {source.codec} settings cannot be matched")
         return stream
 
     def _timed_packets(self, container: InputContainer, old: VideoStream) -> Iterator[Packet]:

@@ -5,7 +5,7 @@ from io import BytesIO
 
 import av
 
-from vfx.core.errors import Unsafe
+from vfx.core.errors import UnsafeSplice
 from vfx.core.frame import UPRIGHT
 from vfx.media.planes import pixel_format, without_range
 from vfx.media.sink import Request
@@ -30,9 +30,9 @@ def require_joinable(request: Request) -> VideoSource:
     """Return the request's source, if its output can be made of pieces at all."""
     source = request.source
     if not isinstance(source, VideoSource):
-        raise Unsafe("the source is not a video")
+        raise UnsafeSplice("the source is not a video")
     if request.format.muxer not in _CONTAINERS:
-        raise Unsafe("only MP4, MOV, MKV and WebM are spliced")
+        raise UnsafeSplice("only MP4, MOV, MKV and WebM are spliced")
     return source
 
 
@@ -59,22 +59,22 @@ def matched(request: Request) -> Request:
 def _matching_encoder(source: VideoSource, request: Request) -> str:
     codec = source.codec
     if not source.muxer.startswith(("mov", "matroska")):
-        raise Unsafe("only MP4, MOV, MKV and WebM are spliced")
+        raise UnsafeSplice("only MP4, MOV, MKV and WebM are spliced")
     if codec not in _INTER_CODECS and not av.Codec(codec, "r").intra_only:
-        raise Unsafe(f"{codec} is not spliced")
+        raise UnsafeSplice(f"{codec} is not spliced")
     encoder = encoder_named(codec)
     if encoder is None:
-        raise Unsafe(f"vfx cannot encode {codec}")
+        raise UnsafeSplice(f"vfx cannot encode {codec}")
     if request.codec and encoder != encoder_named(request.codec):
-        raise Unsafe("--codec is not the source's")
+        raise UnsafeSplice("--codec is not the source's")
     with av.open(BytesIO(), "w", request.format.muxer) as container:
         if encoder not in container.supported_codecs:
-            raise Unsafe(f"{request.format.name} cannot hold the source's {codec}")
+            raise UnsafeSplice(f"{request.format.name} cannot hold the source's {codec}")
     if request.quality == "small":
-        raise Unsafe("--quality small encodes every frame again")
+        raise UnsafeSplice("--quality small encodes every frame again")
     wanted = {"edit": "prores", "lossless": "ffv1"}.get(request.quality, codec)
     if wanted != codec and not request.codec:
-        raise Unsafe(f"--quality {request.quality} writes another codec than the source's")
+        raise UnsafeSplice(f"--quality {request.quality} writes another codec than the source's")
     return encoder
 
 
@@ -82,17 +82,17 @@ def _require_same_picture(source: VideoSource, request: Request) -> None:
     """Refuse a job whose new frames would be shown differently from the copied ones."""
     format = request.format
     if request.pix_fmt not in (None, source.pix_fmt):
-        raise Unsafe("--pix-fmt is not the source's")
+        raise UnsafeSplice("--pix-fmt is not the source's")
     if source.dynamic_hdr:
-        raise Unsafe(f"new frames would lack the source's {source.dynamic_hdr[0]} metadata")
+        raise UnsafeSplice(f"new frames would lack the source's {source.dynamic_hdr[0]} metadata")
     if source.first.geometry.orientation != UPRIGHT and not format.rotates:
-        raise Unsafe(f"the picture is turned upright for {format.name}")
+        raise UnsafeSplice(f"the picture is turned upright for {format.name}")
     if source.first.interlaced and source.first.color != source.stored_color:
-        raise Unsafe("its container crops its fields through the middle of colour samples")
+        raise UnsafeSplice("its container crops its fields through the middle of colour samples")
     if source.has_position_in_frames and not request.keep_location:
-        raise Unsafe("its frames themselves hold a GPS position (--keep-location)")
+        raise UnsafeSplice("its frames themselves hold a GPS position (--keep-location)")
     if source.first.alpha and not format.alpha:
-        raise Unsafe(f"{format.name} cannot hold the source's alpha")
+        raise UnsafeSplice(f"{format.name} cannot hold the source's alpha")
 
 
 def _matching_pix_fmt(source: VideoSource, encoder: str) -> str | None:
@@ -103,7 +103,7 @@ def _matching_pix_fmt(source: VideoSource, encoder: str) -> str | None:
     stored = drawn_in if first.alpha and source.codec == "vp9" else source.pix_fmt
     writable = [each.name for each in av.Codec(encoder, "w").video_formats or ()]
     if stored not in writable or (first.color.yuv and without_range(stored) != drawn_in):
-        raise Unsafe(f"{encoder} cannot write the source's {stored}")
+        raise UnsafeSplice(f"{encoder} cannot write the source's {stored}")
     return stored
 
 
@@ -115,13 +115,13 @@ def _bitstream_options(source: VideoSource) -> dict[str, str]:
     if source.codec not in ("h264", "hevc"):
         return {}
     if not source.header:
-        raise Unsafe("its header holds no parameter sets")
+        raise UnsafeSplice("its header holds no parameter sets")
     try:
         free_id = source.header.free_id()
     except ValueError:
-        raise Unsafe("its parameter sets cannot be read") from None
+        raise UnsafeSplice("its parameter sets cannot be read") from None
     if source.header.size_length < 4:
-        raise Unsafe("its packets have size fields too short for new ones")
+        raise UnsafeSplice("its packets have size fields too short for new ones")
     if source.codec == "hevc":
         return {}
     # A decoder may drop the frames that it holds if told to reorder fewer.

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from vfx.core.errors import Unsafe
+from vfx.core.errors import UnsafeSplice
 
 # These are types of NAL unit in H.264.
 _IDR = 5
@@ -104,7 +104,7 @@ def _first_free(taken: set[int], among: range) -> int:
     for number in among:
         if number not in taken:
             return number
-    raise Unsafe("it has been spliced so often that no parameter set id is free")
+    raise UnsafeSplice("it has been spliced so often that no parameter set id is free")
 
 
 @dataclass(frozen=True)

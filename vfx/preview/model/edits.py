@@ -125,7 +125,7 @@ def _ramp_stops(effect: Effect, name: str, stage: Stage) -> list[Vector]:
     if not isinstance(value, Animated) or value.constant or key_tables(effect.raw(name)):
         return []
     unit = value.unit
-    stops = (unit.finish(unit.settle(key.value, stage)) for key in value.keys)
+    stops = (unit.finish(unit.to_effect_units(key.value, stage)) for key in value.keys)
     return [to_timeline_units(unit, stop, stage) for stop in stops]
 
 

@@ -136,7 +136,7 @@ def _gpus() -> list[int]:
     return found
 
 
-def share_of_gpus(worker: int) -> int | None:
+def gpu_for_worker(worker: int) -> int | None:
     """The device for the worker with this number, where there is more than one to spread over."""
     gpus = _gpus()
     return gpus[worker % len(gpus)] if len(gpus) > 1 else None
