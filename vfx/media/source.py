@@ -29,11 +29,9 @@ class Extras:
     mode: str = ""  # Pillow's
     depth: int = 8
     icc: bytes | None = None
-    exif: bytes | None = None
     palette: "Array | None" = None  # RGBA rows
     original: Any = None  # the picture in its own mode, if RGB loses something of it
     options: dict[str, Any] = field(default_factory=dict)  # Pillow's, for the same format
-    shared: dict[str, Any] = field(default_factory=dict)  # and for any that takes them
 
 
 class Source:
