@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from vfx.media import private_text
 from vfx.media.image import exif, iptc, xmp
 from vfx.media.image.contents import COMMENT, EXIF, IPTC, PHOTOSHOP, XMP, Block
 
@@ -20,25 +21,15 @@ _TAGS = {
     0x927C: MAKER_NOTES,
     0xC634: MAKER_NOTES,  # DNG's copy
 }
-# The names of XMP properties, PNG text and EXR attributes. DJI writes "Longtitude".
+# The names of XMP properties, PNG text and EXR attributes.
 _NAMES = {
-    POSITION: re.compile(
-        r"gps|latitude|longt?itude|altitude|coordinates|geo:|geotag|\b(lat|lon|lng)\b", re.I
-    ),
-    SERIALS: re.compile(r"serial(?!i[sz])|(?-i:[a-z]SN\b)", re.I),
-    MAKER_NOTES: re.compile(r"maker_?note", re.I),
+    POSITION: re.compile(private_text.POSITION_NAME, re.IGNORECASE),
+    SERIALS: re.compile(private_text.SERIAL_NAME, re.IGNORECASE),
+    MAKER_NOTES: re.compile(r"maker_?note", re.IGNORECASE),
 }
-# Free text that spells one out: a label and a number, ISO 6709, or a pair of decimal degrees.
 _TEXTS = {
-    POSITION: re.compile(
-        r"\b(gps\w*|lat|latitude|lon|lng|longitude|geo)\W{1,4}[NSEW]?\s?\d+[.,°/ ]\s?\d"
-        r"|[-+]\d\d\.\d{3,}[-+]\d{3}\.\d{3,}|\d°[\d\s.'\"′″]*[NS]\b"  # noqa: RUF001
-        r"|(^|[>\"'])[-+]?\d\d?\.\d{4,}\s*[NS]?\s*,\s*[-+]?\d{1,3}\.\d{4,}\s*[EW]?\s*($|[<\"'])",
-        re.I,
-    ),
-    SERIALS: re.compile(
-        r"(serial[ _]?(number|num|no)\b|serial\s*[:=#]|\bs/n\b)\W{0,4}[\w-]*\d", re.I
-    ),
+    POSITION: re.compile(private_text.POSITION_TEXT, re.IGNORECASE),
+    SERIALS: re.compile(private_text.SERIAL_TEXT, re.IGNORECASE),
 }
 
 
@@ -101,5 +92,5 @@ class _Filter:
 def without_location(blocks: Iterable[Block]) -> tuple[list[Block], list[str]]:
     """Return the blocks without what gives away a place or a device, and the kinds taken out."""
     private = _Filter()
-    kept = [part for block in blocks if (part := private.public_part(block))]
+    kept = [part for part in map(private.public_part, blocks) if part]
     return kept, [kind for kind in _NAMES if kind in private.found]

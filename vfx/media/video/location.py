@@ -5,23 +5,18 @@ from io import BytesIO
 
 from av.stream import Stream
 
+from vfx.media import private_text
+
+# In a picture a "location" is the name of a place, but in a video it holds coordinates.
+_VIDEO_TAG_NAME = (
+    r"(?<!al)(?<!re)location|iso_?6709|(camera|device|lens|body)[._ -]?(identifier|id\b|uu?id)"
+    r"|(?<![a-z])(xyz|geo|sn|casn|muid|umid|imei)(?![a-z])"
+)
 _TAG_NAME = re.compile(
-    r"(?<!al)(?<!re)location|gps|latitude|longitude|altitude|coordinates|geo_?(tag|loc|pos|data)"
-    r"|iso_?6709|serial(?!i[sz])|(camera|device|lens|body)[._ -]?(identifier|id\b|uu?id)"
-    r"|(?<![a-z])(xyz|geo|lat|lon|lng|sn|casn|muid|umid|imei)(?![a-z])",
-    re.IGNORECASE,
+    f"{private_text.POSITION_NAME}|{private_text.SERIAL_NAME}|{_VIDEO_TAG_NAME}", re.IGNORECASE
 )
-_POSITION_PATTERN = (
-    r"[+-]\d{2,6}\.\d{2,}[+-]\d{3,7}\.\d{2,}"  # ISO 6709
-    r"|\$G[A-Z](RMC|GGA|GLL),"  # NMEA
-    r"|(gps|\blat(itude)?|\blon(gitude)?)[\W_]{0,4}[NSEW]?\W?\d{1,3}\.\d{3}"  # a drone's log
-    r"|\b[NS][: ]?\d{1,4}\.\d{4,}\W{1,3}[EW][: ]?\d{1,5}\.\d{4}"  # a dashcam's
-    r"|GPSLatitude"  # XMP
-)
-_SERIAL_PATTERN = r"serial[ _]?(number|no\b)\W{1,4}\w|\bS/?N[:=] ?\w{6}"
-_DEGREES_PATTERN = r"^[+-]?\d\d?\.\d{4,} ?, ?[+-]?\d{1,3}\.\d{4,}$|\d°[\d .'\"]*[NS]\b"
-_TAG_VALUE = re.compile(f"{_POSITION_PATTERN}|{_DEGREES_PATTERN}|{_SERIAL_PATTERN}", re.IGNORECASE)
-POSITION = re.compile(_POSITION_PATTERN.encode(), re.IGNORECASE)
+_TAG_VALUE = re.compile(f"{private_text.POSITION_TEXT}|{private_text.SERIAL_TEXT}", re.IGNORECASE)
+POSITION = re.compile(private_text.LOGGED_POSITION.encode(), re.IGNORECASE)
 # These are the telemetry tracks of GoPro, of DJI, and of Android and 360° cameras.
 _TELEMETRY_HANDLER = re.compile(
     r"GoPro MET|DJI[ .]?(meta|dbgi)|CameraMetadataMotion|camm|\bgps", re.I
