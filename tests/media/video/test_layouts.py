@@ -107,7 +107,7 @@ def test_each_layout_gives_the_right_picture_or_a_justified_refusal(name):
                 if not (is_clear and must_be_refused(name, suffix, quality)):
                     faults.append(f"{output} was refused: {error}")
                 continue
-            if must_be_refused(name, suffix, quality) and suffix != ".exr":
+            if must_be_refused(name, suffix, quality):
                 faults.append(f"{output} was not refused")
             if "players will guess wrong" in " ".join(report.warnings) and quality == "lossless":
                 continue  # AVI holds the exact samples, but not their range

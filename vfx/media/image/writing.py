@@ -39,7 +39,7 @@ def as_picture(frame: Frame, request: Request, converter: Converter) -> Frame:
         loss = f"Deep colour was reduced to {format.depth}-bit"
     if request.quality == "lossless" and (loss or color.yuv):
         why = loss or "YUV would be rounded to RGB"
-        raise UsageError(f"--quality lossless is refused: {why}. Write a .mkv, .png or .exr.")
+        raise _lossless_refusal(why, color)
     if loss:
         request.diagnostics.warn(f"{loss}.")
     if keeps_colors:
@@ -47,6 +47,16 @@ def as_picture(frame: Frame, request: Request, converter: Converter) -> Frame:
     else:
         frame = converter.as_srgb(_without_profile(frame), depth)
     return frame if format.alpha else request.opaque(frame)
+
+
+def _lossless_refusal(why: str, color: ColorSpace) -> UsageError:
+    if color.depth == 32:
+        exact_formats = ".exr"
+    elif color.yuv:
+        exact_formats = ".mkv"
+    else:
+        exact_formats = ".png or a .mkv"
+    return UsageError(f"--quality lossless is refused: {why}. Write a {exact_formats}.")
 
 
 def _is_png_to_png(request: Request) -> bool:
@@ -177,6 +187,8 @@ def _encode_exr(
 ) -> bytes:
     from vfx.media.image import exr
 
+    if request.quality == "lossless" and frame.color.depth < 32:
+        raise _lossless_refusal("EXR would round the samples to linear light", frame.color)
     extras = request.source.extras
     mode = extras.mode if extras.format == "EXR" else "RGB"
     if frame.alpha:
