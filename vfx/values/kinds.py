@@ -77,13 +77,16 @@ def read_sides(raw: Any) -> tuple[int, int]:
     return across, down
 
 
-def both_sides(sides: tuple[int, int], width: float, height: float) -> tuple[int, int]:
-    """With a side that was left out taken from a picture's shape."""
+def both_sides(
+    sides: tuple[int, int], width: float, height: float, multiple: int = 1
+) -> tuple[int, int]:
+    """Fill in a side that is 0 from a picture's shape, rounded to a multiple of `multiple`."""
+
+    def rounded(side: float) -> int:
+        return max(round(side / multiple), 1) * multiple
+
     across, down = sides
-    return (
-        across or max(round(down * width / height), 1),
-        down or max(round(across * height / width), 1),
-    )
+    return across or rounded(down * width / height), down or rounded(across * height / width)
 
 
 def _read_material(raw: Any) -> File:

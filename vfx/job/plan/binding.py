@@ -83,7 +83,9 @@ def bind(
     if settings.cells != (1, 1) and any(any(people_of(effect)) for effect in timeline):
         raise UsageError("person cannot be used with --cells. A sprite's matte is its alpha.")
     nearest = any(effect.parsed.filter == "nearest" for effect in timeline)
-    layout = Layout(source, settings, nearest, _needs_alpha(timeline, settings, format))
+    alpha = _needs_alpha(timeline, settings, format)
+    for_video = bool(format.muxer) if format else not source.still
+    layout = Layout(source, settings, nearest, alpha, for_video)
     is_video = format is None or bool(format.muxer)
     clock = clock_of(source, settings, is_video, audio.soundtrack and audio.soundtrack.length)
     info = SourceInfo(

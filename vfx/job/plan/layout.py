@@ -16,8 +16,13 @@ from vfx.values.units import Stage
 
 
 class Layout:
-    def __init__(self, source: Source, settings: Settings, nearest: bool, alpha: bool) -> None:
-        """`nearest` keeps pixel art crisp when scaling. `alpha` gives every frame that channel."""
+    def __init__(
+        self, source: Source, settings: Settings, nearest: bool, alpha: bool, for_video: bool
+    ) -> None:
+        """`nearest` keeps pixel art crisp when scaling. `alpha` gives every frame that channel.
+
+        `for_video` makes a side that `--size` leaves out even, as 4:2:0 needs.
+        """
         self._settings, self._nearest, self._alpha = settings, nearest, alpha
         self._columns, self._rows = settings.cells
         self._cut = settings.cells != (1, 1)
@@ -30,7 +35,10 @@ class Layout:
         width, height = source.shown_size
         self._size = self._inner = max(round(width), 1), max(round(height), 1)
         if settings.size:
-            self._size = self._inner = both_sides(settings.size, width, height)
+            # Cells must still divide the picture, and upscaled pixel art must keep its rows.
+            is_even = for_video and not self._cut and settings.upscale == 1
+            size = both_sides(settings.size, width, height, multiple=2 if is_even else 1)
+            self._size = self._inner = size
             if all(settings.size) and settings.fit != "stretch":
                 self._inner = reshape.fitted((width, height), self._size, settings.fit == "cover")
         if self._size[0] % self._columns or self._size[1] % self._rows:
