@@ -1,5 +1,6 @@
 """The options that several commands share."""
 
+import os
 from collections.abc import Callable, Iterable
 from enum import StrEnum
 from inspect import Parameter, Signature, signature
@@ -22,7 +23,7 @@ def effect_names(incomplete: str) -> list[str]:
     names = [name for name in BUILT_IN if name.startswith(incomplete)]
     paths = []
     for path in glob(escape(incomplete) + "*"):
-        if Path(path).is_dir():
+        if os.path.isdir(path):
             paths.append(path + "/")
         elif is_shader(path):
             paths.append(path)

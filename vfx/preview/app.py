@@ -1,5 +1,6 @@
 """Putting the preview together, and its main loop."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
@@ -62,7 +63,7 @@ class Preview:
         settings = replace(Settings.read(self.options), size=settings.size if input else None)
         self._stem = _stem_of(input)
         path = timeline or files.free_name(Path(f"{self._stem}.toml"))
-        if not path.exists() and path.suffix.lower() not in (".toml", ".json"):
+        if not os.path.exists(path) and path.suffix.lower() not in (".toml", ".json"):
             raise UsageError(f"{path} must end in .toml or .json.")
         files.check_output(path, source.files, overwrite=True)
         self.editor = Editor(source, Document(path, effects), settings)

@@ -1,5 +1,6 @@
 """GameMaker's GLSL ES: a .fsh with its .vsh, or GameMaker 1's .shader, which holds both."""
 
+import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -34,7 +35,9 @@ def read(path: Path, text: str) -> Program:
         vertex = Listing.of(path, text[: marker.start()])
     else:
         fragment = Listing.of(path, text)
-        vertex = Listing.of(vertex_path, text_of(vertex_path) if vertex_path.exists() else "")
+        vertex = Listing.of(
+            vertex_path, text_of(vertex_path) if os.path.exists(vertex_path) else ""
+        )
     fragment, uniforms, samplers = inputs(fragment)
     vertex, vertex_uniforms, vertex_samplers = inputs(vertex)
     vertex_body = re.sub(r"\b(attribute|varying|precision)\b[^;]*;|\s", "", vertex.code)

@@ -1,5 +1,6 @@
 """Godot 3 and 4: `shader_type canvas_item`."""
 
+import os
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -121,7 +122,9 @@ def _version(path: Path, listing: Listing) -> int:
     if listing.has(_ONLY_3):
         return 3
     settings = project_of(path) / "project.godot"
-    if settings.is_file() and (found := re.search(r"config_version=(\d+)", text_of(settings))):
+    if os.path.isfile(settings) and (
+        found := re.search(r"config_version=(\d+)", text_of(settings))
+    ):
         return 4 if int(found[1]) > 4 else 3
     return 3 if path.suffix.lower() == ".shader" else 4
 

@@ -1,5 +1,6 @@
 """Shadertoy: a file with `mainImage`."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,7 +18,7 @@ _INPUTS = (
 def read(path: Path, listing: Listing) -> Program:
     common = path.with_stem("Common" if path.stem[0].isupper() else "common")
     is_tab = path.stem.lower() == "image" or path.stem.lower().startswith("buffer")
-    if is_tab and common.is_file():
+    if is_tab and os.path.isfile(common):
         listing = Listing.of(common, text_of(common)) + listing
     # A file made to run elsewhere too declares the inputs itself.
     listing = listing.edited(rf"\buniform\s[\w\s]*?\s{_INPUTS}\s*(\[\d\]\s*)?;", lambda _: "")

@@ -1,5 +1,6 @@
 """A timeline that is being edited while its file may be edited too."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,7 +18,7 @@ class Document:
     def __init__(self, path: Path, extra: Sequence[Effect] = ()) -> None:
         """`extra` are added to the file's effects. The file need not exist."""
         self.path = path
-        self._text = files.read_text(path) if path.exists() else None
+        self._text = files.read_text(path) if os.path.exists(path) else None
         self.timeline = Timeline() if self._text is None else Timeline.load(path)
         self._on_disk = list(self.timeline)
         self.timeline += extra
@@ -57,7 +58,7 @@ class Document:
 
     def reload(self) -> str:
         """Merge in what has changed on disk, and return a message. Raises if the file is broken."""
-        text = files.read_text(self.path) if self.path.exists() else self._text
+        text = files.read_text(self.path) if os.path.exists(self.path) else self._text
         if text == self._text:
             return ""
         theirs = Timeline.load(self.path)

@@ -1,5 +1,6 @@
 """What goes on beside the window: watching files, rendering and tracking."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from queue import SimpleQueue
@@ -22,7 +23,7 @@ class Watcher:
 
     def changed(self, paths: frozenset[Path]) -> set[Path]:
         """Return those of `paths` that have changed since the last call."""
-        folders = {path.parent for path in paths if path.parent.is_dir()}
+        folders = {path.parent for path in paths if os.path.isdir(path.parent)}
         if not folders <= self._folders:
             self.close()
             self._folders = folders
