@@ -83,6 +83,17 @@ class Dilate(NamedTuple):
     keeps_input: bool = False  # the result is nowhere less than the input
 
 
+class Coverage(NamedTuple):
+    """A buffer of one channel as a coverage of 16 bits, with at most `scale` of the picture's size.
+
+    A blur of it has no bands, and with no GPU a paint reads it far sooner than it does floats.
+    """
+
+    scale: float = 1.0
+    offset: tuple[float, float] = (0.0, 0.0)  # moves it right and down, in picture heights
+    closed: bool = False  # what moves in from beyond the picture is 0, and not its border
+
+
 class Bounds(NamedTuple):
     """One pixel that holds the left, top, right and bottom of where a coverage is above `level`.
 
@@ -108,6 +119,7 @@ Filter = (
     | ChromaKey
     | ColorFill
     | Dilate
+    | Coverage
     | Bounds
     | Inspect
 )

@@ -45,6 +45,12 @@ class Filters:
                 return self.color_fill(image, fill)
             case filters.Dilate() as how, Buffer(plane):
                 return self.dilated(self.resized(plane, frame.square_size), how)
+            case filters.Coverage(scale, offset, closed), Buffer(plane, geometry):
+                width, height = (math.ceil(side * scale) for side in frame.size)
+                plane = self.resized(plane, min(plane.size, (width, height)))
+                grid = geometry.grid(*plane.size)
+                x, y = offset[::-1] if grid.swap else offset
+                return self.coverage(plane, (x / grid.step[0], y / grid.step[1]), closed)
             case filters.Bounds(level), Buffer(plane, geometry):
                 return self.bounds(plane, level, geometry.grid(*plane.size))
         raise call.misused("does not take that input, or cannot draw a buffer")
@@ -216,6 +222,15 @@ class Filters:
         return plane
 
     # Coverages
+
+    def coverage(self, plane: Plane, shift: Pair, closed: bool) -> Plane:
+        return self.kernel(
+            "convert.resampled",
+            Layout(plane.size, 1, "H"),
+            {"image": plane},
+            to_source=(1, 0, 0, 1, -shift[0], -shift[1]),
+            clear_outside=closed,
+        )
 
     def alpha(self, picture: Picture) -> Plane:
         return self.converted(picture, np.tile(np.eye(4, 5)[3], (4, 1)), channels=1, dtype="B")

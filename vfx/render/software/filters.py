@@ -93,6 +93,14 @@ class SoftwareFilters(Filters):
         one, other = map(self.backend.array_of, (first, second))
         return Plane.of(cv2.addWeighted(one, 1 - amount, other, amount, 0))
 
+    def coverage(self, plane: Plane, shift: Pair, closed: bool) -> Plane:
+        array, scale = self.backend.array_of(plane), {"B": 257, "H": 1, "f": 65535}[plane.dtype]
+        array = cv2.addWeighted(array, scale, array, 0, 0, dtype=cv2.CV_16U)
+        if any(shift):
+            border = cv2.BORDER_CONSTANT if closed else cv2.BORDER_REPLICATE
+            array = cv2.warpAffine(array, np.c_[np.eye(2), shift], plane.size, borderMode=border)
+        return Plane.of(array)
+
     def alpha(self, picture: Picture) -> Plane:
         return Plane.of(self._canvas(picture).alpha())
 
