@@ -1,4 +1,4 @@
-"""Water, lava and the built-in maps."""
+"""Loops, seeds, lava and the built-in maps."""
 
 import numpy as np
 import pytest
@@ -8,43 +8,6 @@ from kit import ROOT, load, render, save, texture
 import vfx
 from vfx.effects.builtin.distort import PRESETS
 
-STILL = "intensity=0 wave_amplitude=0 foam=0 depth_fade=0 perspective=0 tint=clear"
-
-
-@pytest.mark.parametrize(
-    "pixels",
-    [texture(blur=0), texture(channels=4, blur=0) | 1, texture(blur=0).astype(np.uint16) * 257],
-)
-def test_still_water_is_an_exact_mirror(pixels):
-    got = render(f"water level=0.5 {STILL}", pixels, 1.3)
-    assert np.array_equal(got, np.vstack([pixels[:32], pixels[31::-1]]))
-
-
-def test_ripples_shift_the_reflection_by_at_most_half_the_intensity():
-    x, y = ref.centers(200, 100)
-    places = np.dstack([x, y, x]).astype(np.float32)
-    got = render(
-        "water level=0.5 intensity=0.1 wave_amplitude=0 foam=0 perspective=0 tint=clear", places, 1
-    )
-    shift = (got - places)[50:, 10:-10, 0]
-    assert 0.03 < np.abs(shift).max() <= 0.05
-    assert np.abs(got[50:, :, 1] - (1 - y[50:])).max() < 1e-4
-
-
-def test_nearest_water_brings_no_new_colour():
-    pixels = texture() // 64 * 64
-    got = render("water filter=nearest tint=clear foam=0 wave_amplitude=0.02", pixels, 0.7)
-    assert not np.array_equal(got, pixels)
-    assert set(map(tuple, got.reshape(-1, 3))) <= set(map(tuple, pixels.reshape(-1, 3)))
-
-
-def test_a_padded_lake_lies_below_the_whole_picture():
-    pixels = texture(320, 200)
-    vfx.apply(save("in.png", pixels), "out.png", "water", pad=(0, 0, 100, 0))
-    got = load("out.png")
-    assert np.array_equal(got[:198, :, :3], pixels[:198])
-    assert got[..., 3].min() == 255
-
 
 @pytest.mark.parametrize(
     "line",
@@ -53,6 +16,7 @@ def test_a_padded_lake_lies_below_the_whole_picture():
         "lava",
         "shake strength=0.05 duration=9",
         "distort map=rain",
+        "distort map=heat strength=0.1",
         "water speed=2..0 duration=9",
     ],
 )

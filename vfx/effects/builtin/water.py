@@ -5,12 +5,33 @@ from vfx.effects.base import Moving, Paint
 from vfx.effects.frame_info import FrameInfo
 from vfx.effects.params import param
 from vfx.effects.passes import Area, Hints
-from vfx.values.kinds import Color, Length, Lengths, Number, OptionalLength, Pair
+from vfx.values.kinds import (
+    Angle,
+    Color,
+    Length,
+    Lengths,
+    Number,
+    OptionalLength,
+    OptionalNumber,
+    Pair,
+)
 
 _LEVEL = 0.66
+_INTENSITY = 0.04
+_GLINTS = 0.5
+_SHORE = 8  # widths of foam
 _FAR = 100  # picture heights
-# The noise is four crossing waves: their cycles for each `scale`, across and down.
-_RIPPLES = [(0.43, 0.47), (-0.71, 1.0), (1.0, -1.63), (-0.29, -2.41)]
+# The sway is four crossing waves: their cycles for each `scale`, across and down.
+_SWAYS = [(0.43, 0.47), (-0.71, 1.0), (1.0, -1.63), (-0.29, -2.41)]
+# Wind ripples are four octaves of four waves, in the same units at the bottom of the picture.
+_OCTAVES = [
+    [(0.13, 0.031), (-0.09, 0.052), (0.05, 0.071), (-0.19, 0.043)],
+    [(0.37, 0.11), (-0.23, 0.15), (0.11, 0.19), (-0.47, 0.087)],
+    [(0.83, 0.27), (-0.47, 0.39), (0.19, 0.53), (-0.97, 0.33)],
+    [(1.7, 0.71), (-0.8, 1.03), (0.4, 1.37), (-2.1, 0.87)],
+]
+# The shortest ripples that are drawn, across and down, in picture heights and in pixels.
+_SHORTEST, _SHORTEST_PIXELS = (0.03, 0.003), 2.2
 
 
 class Water(Paint, Moving):
@@ -21,36 +42,49 @@ class Water(Paint, Moving):
     level: OptionalLength = param(
         None, f"The waterline, from the top: {_LEVEL}, or the picture's bottom edge if padded."
     )
-    tint: Color = param("#17496640", "The water's colour. Its alpha is the amount.")
-    intensity: Length = param(0.04, "How far ripples shift the reflection.", off=0)
+    tilt: Angle = param(0, "Turns the waterline clockwise about its middle.", low=-89, high=89)
+    tint: Color = param("#0c294440", "The water's colour. Its alpha is the amount.")
+    intensity: Length = param(_INTENSITY, "How far ripples shift the reflection.", off=0)
     scale: Lengths = param("0.22,0.022", "The size of the ripples.", low=1e-4)
     speed: Pair = param(0.45, "How fast the ripples drift, in their own sizes a second.")
+    chop: Number = param(
+        1, "From a smooth sway at 0 to wind ripples that catch the light.", low=0, high=1, off=0
+    )
+    glints: OptionalNumber = param(
+        None, f"Sparkles: {_GLINTS}, or none on still or clear water.", low=0, high=2, off=0
+    )
     wave_amplitude: Length = param(0.002, "The height of the surface's waves.", low=0, off=0)
     wave_length: Length = param(0.3, "The distance between their crests.", low=1e-4)
     wave_speed: Number = param(1.6, "Their speed, in radians a second.")
     wave_shape: Literal["sine", "trochoid"] = param("sine", "trochoid has sharp crests.")
-    foam: Length = param(0.0025, "The width of the line on the surface.", low=0, off=0)
-    foam_color: Color = param("#e8f6ff70", "Its colour.")
-    depth_fade: Number = param(0.5, "Deepens the tint toward the bottom.", low=0, high=1, off=0)
+    shore: OptionalLength = param(
+        None, f"How far the water takes to fade in; else {_SHORE} times foam.", low=0, off=0
+    )
+    foam: Length = param(0.0025, "The width of the foam on the shore.", low=0, off=0)
+    foam_color: Color = param("#e8f6ff70", "Its colour, and that of the glints.")
+    depth_fade: Number = param(0.5, "Reflects less toward the bottom.", low=0, high=1, off=0)
     perspective: Number = param(0.6, "Enlarges ripples toward the viewer.", low=0, high=1, off=0)
 
-    def _level(self, info: FrameInfo) -> float:
-        if self.level is not None:
-            return self.level
-        padded_below = info.stage.box[3] > 1 + info.stage.pixel / 2
-        return 1 - 2 * self.wave_amplitude if padded_below else _LEVEL
-
     def area(self, info: FrameInfo) -> Area | None:
-        return _band(self._level(info) - info.stage.pixel, _FAR)
+        return _band(self._level(info) - self._slant(info) - self._upright(info.stage.pixel), _FAR)
 
     def uniforms(self, info: FrameInfo) -> dict[str, Any]:
-        level, random = self._level(info), info.random()
-        drifts = (info.cycles("speed", across, abs(down) * across / 2) for across, down in _RIPPLES)
+        level, tilt = self._level(info), math.radians(self.tilt)
+        # Still water has no slopes to catch the light.
+        relief = min(abs(self.intensity) / _INTENSITY, 1.0) * self.chop
+        suitable_glints = _GLINTS * relief if self.tint.a else 0.0
         return {
+            **self._waves(info),
             "level": level,
-            "ripple_x": tuple(math.tau * across / self.scale[0] for across, _ in _RIPPLES),
-            "ripple_y": tuple(math.tau * down / self.scale[1] for _, down in _RIPPLES),
-            "phases": tuple(math.tau * (random.random() - drift) for drift in drifts),
+            "tilted": bool(self.tilt),
+            "turn": (math.cos(tilt), math.sin(tilt)),
+            "swaying": 1 - self.chop,
+            "relief": relief,
+            "glints": suitable_glints if self.glints is None else self.glints,
+            "shore": self._shore(),
+            "padded": _is_padded(info),
+            "crisp": self.filter == "nearest",
+            "far": 1 / (1 + 6 * self.perspective),
             "swell": math.tau * info.cycles("wave_speed", 1 / math.tau),
             "k": math.tau / self.wave_length,
             "middle": info.stage.aspect / 2,
@@ -59,11 +93,71 @@ class Water(Paint, Moving):
 
     def hints(self, info: FrameInfo) -> Hints:
         crest = self.wave_length / (4 if self.wave_shape == "trochoid" else 1)
-        surface_depth = 2 * self.wave_amplitude + self.foam + 2 * info.stage.pixel
+        along, across = min(self.scale[0], crest) / 26, self.scale[1] / 20
+        cos, sin = (abs(f(math.radians(self.tilt))) for f in (math.cos, math.sin))
+        surface = 2 * self.wave_amplitude + self.foam + 2 * self._shore() + 2 * info.stage.pixel
         return Hints(
-            sample_spacing=(min(self.scale[0], crest) / 28, self.scale[1] / 100),
-            edge_area=_band(-_FAR, self._level(info) + surface_depth),
+            sample_spacing=(1 / (cos / along + sin / across), 1 / (sin / along + cos / across)),
+            edge_area=_band(-_FAR, self._level(info) + self._slant(info) + self._upright(surface)),
         )
+
+    def _level(self, info: FrameInfo) -> float:
+        if self.level is not None:
+            return self.level
+        if _is_padded(info):
+            return 1 - self._slant(info) - self._upright(2 * self.wave_amplitude)
+        return _LEVEL
+
+    def _shore(self) -> float:
+        if self.shore is not None:
+            return self.shore
+        return 0.0 if self.filter == "nearest" else _SHORE * self.foam
+
+    def _slant(self, info: FrameInfo) -> float:
+        """How far above or below its middle the waterline ends."""
+        left, _, right, _ = info.stage.box
+        middle = info.stage.aspect / 2
+        # Ripples reach along the line, a little past the picture's sides.
+        half_length = max(middle - left, right - middle) + abs(self.intensity)
+        slant = half_length * abs(math.tan(math.radians(self.tilt)))
+        return slant + info.stage.pixel if self.tilt else 0.0
+
+    def _upright(self, width: float) -> float:
+        """The height of a strip of this width that lies along the waterline."""
+        return width / math.cos(math.radians(self.tilt))
+
+    def _waves(self, info: FrameInfo) -> dict[str, Any]:
+        """Each wave's frequency across and down, and its phase on this frame."""
+        random, (width, height) = info.random(), self.scale
+        sways = (info.cycles("speed", across, abs(down) * across / 2) for across, down in _SWAYS)
+        phases = tuple(math.tau * (random.random() - drift) for drift in sways)
+
+        def drift(across: float, down: float) -> float:
+            # On deep water, a wave that is a quarter as long is twice as frequent.
+            rate = 1.5 * math.sqrt(math.hypot(across, 3 * down))
+            return random.random() - info.cycles("speed", math.copysign(rate, across), 0.3 * rate)
+
+        shortest_across, shortest_down = (
+            max(length, _SHORTEST_PIXELS * info.stage.pixel) for length in _SHORTEST
+        )
+        ripple_x = [tuple(across / width for across, _ in waves) for waves in _OCTAVES]
+        ripple_y = [tuple(down / height for _, down in waves) for waves in _OCTAVES]
+        return {
+            "sway_x": tuple(math.tau * across / width for across, _ in _SWAYS),
+            "sway_y": tuple(math.tau * down / height for _, down in _SWAYS),
+            "phases": phases,
+            "ripple_x": ripple_x,
+            "ripple_y": ripple_y,
+            "drifts": [tuple(drift(*wave) for wave in waves) for waves in _OCTAVES],
+            "fineness": [
+                (max(map(abs, across)) * shortest_across, max(down) * shortest_down)
+                for across, down in zip(ripple_x, ripple_y, strict=True)
+            ],
+        }
+
+
+def _is_padded(info: FrameInfo) -> bool:
+    return info.stage.box[3] > 1 + info.stage.pixel / 2
 
 
 def _band(top: float, bottom: float) -> Area:
