@@ -11,8 +11,8 @@ from vfx.values.kinds import (
     Number,
     OptionalLength,
     OptionalLengths,
+    OptionalNumber,
     OptionalPair,
-    Pair,
     Picture,
     Point,
     Switch,
@@ -26,6 +26,9 @@ class Preset(NamedTuple):
     round: bool = False
     tiles: bool = False
     scroll: _Xy = (0, 0)
+    churn: float = 0
+    repeats: _Xy | None = None  # its tiles in one picture height, if `size` is not to scale them
+    softness: float = 1  # how many of its texels a cubic can bridge
 
 
 PRESETS = {
@@ -37,9 +40,12 @@ PRESETS = {
     "rain": Preset(0.2, tiles=True, scroll=(0, 0.12)),
     "water": Preset(0.035, tiles=True, scroll=(0.06, 0.04)),
     "glass": Preset(0.035, tiles=True),
-    "heat": Preset(0.014, tiles=True, scroll=(0, -0.35)),
+    "heat": Preset(0.011, tiles=True, scroll=(0, -0.8), churn=1, repeats=(2.2, 3.7), softness=3),
 }
 _OWN_MAP = Preset(0.05)
+# The currents of `churn` are a second copy of the map. Beside the first, this is how often it
+# repeats across and down, and how fast it scrolls in its own tiles.
+_CURRENT_REPEATS, _CURRENT_PACE = (0.37, 0.17), 0.42
 
 
 class Distort(Warp, Moving):
@@ -54,8 +60,13 @@ class Distort(Warp, Moving):
     center: Point = param("0.5,0.5", "Where the map's middle is.")
     size: OptionalLength = param(None, "The map's height; else it covers the frame.", low=0)
     rotation: Angle = param(0, "Turns the map clockwise.")
-    tile: Pair = param(1, "How many times the map repeats.", low=1e-3, high=1e4)
+    tile: OptionalPair = param(
+        None, "How many times the map repeats; else once, or finely for heat.", low=1e-3, high=1e4
+    )
     scroll: OptionalPair = param(None, "Maps a second, right and down. Rain, water and heat move.")
+    churn: OptionalNumber = param(
+        None, "How much a scrolling map changes as it goes: 0, or 1 for heat.", low=0, high=1, off=0
+    )
     flip_y: Switch = param(False, "For DirectX maps, whose green points down.")
     aberration: Number = param(0, "How far red and blue split.", low=-2, high=2, off=0)
     light: Number = param(0, "Lights its slopes from the top left.", low=-4, high=4, off=0)
@@ -74,20 +85,22 @@ class Distort(Warp, Moving):
         scroll = self.scroll or preset.scroll
         rate = preset.scroll if self.scroll is None else "scroll"
         slid = info.cycles(rate, 1, 0), info.cycles(rate, 0, 1)
+        churn = preset.churn if self.churn is None else self.churn
+        tile = self.tile or _tiles(preset, extent[1])
         sprite, turned = self.size is not None, bool(self.rotation % 360)
         turn = math.cos(math.radians(self.rotation)), math.sin(math.radians(self.rotation))
         shows_corners = turned and not (sprite or preset.round)
-        repeat = preset.tiles or shows_corners or max(self.tile) > 1 or any(slid)
+        repeat = preset.tiles or shows_corners or max(tile) > 1 or any(slid) or churn > 0
         fades_out = sprite and preset.tiles
 
         vectors, roughness = vectors_of(picture)
         spacing = 0.0  # a map that holds still is worked out once, exactly
         if not sprite and (any(scroll) or not info.steady):
-            texels = zip(extent, self.tile, picture.size, strict=True)
+            texels = zip(extent, tile, picture.size, strict=True)
             texel = min(side / repeats / count for side, repeats, count in texels)
             # Cutting the map's sharpest corner must shift no pixel by more than a quarter.
             bend = roughness * max(map(abs, strength)) / info.stage.pixel
-            spacing = texel / max(bend, 1)
+            spacing = preset.softness * texel / max(bend, 1)
         is_round = fades_out or (preset.round and not repeat)
         return [
             Pass(
@@ -100,7 +113,14 @@ class Distort(Warp, Moving):
                     "per_extent": (1 / extent[0], 1 / extent[1]),
                     "turned": turned,
                     "turn": turn,
+                    "tile": tile,
                     "slid": slid,
+                    "churn": churn,
+                    "current_repeats": _CURRENT_REPEATS,
+                    "current_slid": (
+                        info.cycles(rate, _CURRENT_PACE, 0),
+                        info.cycles(rate, 0, _CURRENT_PACE),
+                    ),
                     "sprite": sprite,
                     "fades_out": fades_out,
                 },
@@ -124,3 +144,10 @@ class Distort(Warp, Moving):
         cos, sin = map(abs, turn)
         across, down = cos * half_width + sin * half_height, sin * half_width + cos * half_height
         return Area(*self.center, across, down)
+
+
+def _tiles(preset: Preset, size: float) -> _Xy:
+    """How many times a map repeats, across and down, if the user does not say."""
+    if preset.repeats is None:
+        return 1.0, 1.0
+    return preset.repeats[0] * size, preset.repeats[1] * size
