@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from vfx.core.color import Array
-from vfx.effects.imaging.normals import encode, slopes
+from vfx.effects.imaging.normals import encode, slopes, tiling_noise
 
 Normals = tuple[Array, Array]
 
@@ -38,15 +38,6 @@ def _tiling(height: Array) -> Normals:
     right, up = slopes(height, wrap=True)
     steepest = np.hypot(right, up).max()
     return right / steepest, up / steepest
-
-
-def _noise(size: int, across: float, down: float, seed: int) -> Array:
-    """Smooth tiling noise with about this many bumps across and down."""
-    cycles = np.fft.fftfreq(size, 1 / size)
-    band = np.hypot(cycles[None] / across, cycles[:, None] / down)
-    white = np.random.default_rng(seed).normal(size=(size, size))
-    noise = np.fft.ifft2(np.fft.fft2(white) * band * np.exp(-(band**2))).real
-    return np.asarray(noise / noise.std())
 
 
 def lens() -> Normals:
@@ -130,7 +121,7 @@ def rain() -> Normals:
 
 
 def water() -> Normals:
-    return _tiling(_noise(192, 3.5, 6, 1) + 0.22 * _noise(192, 8, 12, 2))
+    return _tiling(tiling_noise(192, 3.5, 6, 1) + 0.22 * tiling_noise(192, 8, 12, 2))
 
 
 def glass() -> Normals:
@@ -144,7 +135,7 @@ def glass() -> Normals:
 
 
 def heat() -> Normals:
-    return _tiling(_noise(192, 9, 7, 4))
+    return _tiling(tiling_noise(192, 9, 7, 4))
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ GOLDEN = ROOT / "tests" / "golden"
 EXAMPLES = sorted((ROOT / "examples").glob("*.toml"))
 # The picture and options for an example that is not shown on scene.png.
 SOURCES = {
+    "aura": ("logo.png", {"size": "48x", "pad": 48}),
     "green-screen": ("green.png", {"size": "128x"}),
     "impact": ("game.png", {"size": "128x"}),
     "lamp": ("lamp.png", {"size": "x96"}),

@@ -3,7 +3,7 @@ import pytest
 import reference as ref
 from hypothesis import given
 from hypothesis import strategies as st
-from kit import load, planes_clip, render, save, shown
+from kit import ROOT, load, planes_clip, render, save, shown
 from PIL import Image
 
 import vfx
@@ -124,3 +124,91 @@ def test_under_takes_the_nearest_stored_colour_in_a_margin():
     got = load("out.png", "RGBA")
     assert got[1:3, 3:6, 3].min() == got[3:6, 1:3, 3].min() == 255
     assert (got[got[..., 3] > 0] == (10, 200, 90, 255)).all()
+
+
+def block(dtype=np.uint8):
+    """A blue block from row 60 to 100 and column 40 to 120, on transparency."""
+    pixels = np.zeros((130, 160, 4), dtype)
+    pixels[60:100, 40:120] = np.array([0, 0, 1, 1]) * np.iinfo(dtype).max
+    return pixels
+
+
+@pytest.mark.parametrize("layer", ["glow=20", "aura=30", "shadow=6 shadow_softness=1"])
+def test_a_soft_layer_leaves_the_subject_and_the_distance_alone(layer):
+    pixels = block()
+    got = render(f"outline {layer}", pixels, 0.4)
+    assert np.array_equal(got[60:100, 40:120], pixels[60:100, 40:120])
+    assert not got[:8, :, 3].any()
+    assert len(np.unique(got[..., 3])) > 50
+
+
+def test_a_glow_is_nearly_white_at_the_line_and_falls_off_in_its_colour():
+    upward = render("outline glow=30 color=red", block())[59::-1, 80].astype(int)
+    assert upward[0].min() > 200
+    assert tuple(upward[14, :3]) == (255, 0, 0)
+    assert (np.diff(upward[:, 3]) <= 0).all()
+    assert upward[3, 3] > 2 * upward[15, 3] > 4 * upward[30, 3] > 0
+
+
+def test_a_glow_has_no_bands_at_16_bits():
+    upward = render("outline glow=50", block(np.uint16))[50:10:-1, 80, 3].astype(int)
+    steps = -np.diff(upward)
+    assert steps.min() > 0
+    assert len(np.unique(upward % 257)) > 20
+
+
+def test_a_glow_that_is_not_hot_is_flat_paint(demo_folder):
+    line = "outline key=#00ff00 width=4 glow=8..30..8@in-out-sine color=white hot=false"
+    vfx.apply(demo_folder / "green.png", "out.png", line, time=0.52, duration=2, size="128x")
+    wanted = load(ROOT / "tests" / "golden" / "flat-glow.png", "RGB")
+    assert ref.psnr(load("out.png", "RGB"), wanted) > 46
+
+
+def test_flames_stand_above_the_subject_and_rise():
+    with vfx.Renderer("outline aura=40") as renderer:
+        frames = np.array([renderer.render(block(), step / 60)[..., 3] for step in range(40)])
+    above, below = frames[:, 25:55, 40:120].astype(float), frames[:, 105:, 40:120]
+    assert above.sum() > 5 * below.sum()
+    flicker = above - above.mean(axis=0)
+    risen, fallen = flicker[1:, :-2] * flicker[:-1, 2:], flicker[1:, 2:] * flicker[:-1, :-2]
+    assert risen.mean() > 1.1 * fallen.mean()
+
+
+@pytest.mark.parametrize("loop", [0.5, 3])
+def test_flames_loop_with_no_seam_and_at_their_own_pace(loop):
+    with vfx.Renderer(f"outline aura=40 loop={loop}") as renderer:
+        first, soon, last, again = (
+            renderer.render(block(), t)[..., 3] for t in (0, 1 / 60, loop - 1e-4, loop)
+        )
+    assert np.array_equal(first, again)
+    assert ref.psnr(first, last) > 50
+    free = (render("outline aura=40", block(), t)[..., 3] for t in (0, 1 / 60))
+    assert ref.psnr(first, soon) == pytest.approx(ref.psnr(*free), abs=4)
+
+
+def test_flames_on_pixel_art_have_flat_tones_and_hard_alpha():
+    got = render("outline aura=20 filter=nearest", block())
+    assert set(np.unique(got[..., 3])) == {0, 255}
+    assert 4 <= len(np.unique(got[got[..., 3] > 0], axis=0)) <= 5
+
+
+def test_a_sprite_s_shadow_is_its_own_shape_moved_by_whole_pixels():
+    pixels = sprite(density=0.2)
+    opaque = pixels[..., 3] > 0
+    moved = np.pad(opaque, ((3, 0), (2, 0)))[:-3, :-2]
+    expected = pixels.copy()
+    expected[moved & ~opaque] = RED
+    assert np.array_equal(render("outline width=0 shadow=3.5 shadow_color=red", pixels), expected)
+
+
+def test_a_soft_shadow_is_a_gaussian_blur():
+    line = "outline width=0 shadow=8 shadow_angle=180 shadow_softness=1 shadow_color=black"
+    pixels = block()
+    got, opaque = render(line, pixels)[..., 3] / 255, pixels[..., 3] > 0
+    blurred = ref.gaussian(np.roll(pixels, -8, 1) / 255, 4)[..., 3]
+    assert np.abs(got - blurred)[~opaque].max() < 0.05
+
+
+def test_a_line_that_will_glow_is_amber_from_the_start():
+    assert tuple(render("outline glow=0..9 duration=1", block())[59, 80]) == (255, 153, 26, 255)
+    assert tuple(render("outline glow=0", block())[59, 80]) == (0, 0, 0, 255)

@@ -4,11 +4,14 @@ from typing import Any, Literal
 
 from vfx.core.errors import TimelineError
 from vfx.effects import filters
-from vfx.effects.base import Analysis, Paint
+from vfx.effects.base import Analysis, Moving, Paint
+from vfx.effects.builtin import outline_layers
 from vfx.effects.frame_info import FrameInfo, Samples
 from vfx.effects.params import param
 from vfx.effects.passes import ClipAt, Hints, Pass
 from vfx.values.kinds import (
+    Angle,
+    Color,
     ColorOrWord,
     Number,
     OptionalColor,
@@ -19,6 +22,8 @@ from vfx.values.kinds import (
 )
 from vfx.values.units import Rgba, Stage
 
+_BLACK, _AMBER = Rgba(0, 0, 0, 1), Rgba(1, 0.6, 26 / 255, 1)
+_SOFTNESS = 1.5
 _SUBJECTS = {
     "matte": "the matte",
     "key": "all that is not the key colour",
@@ -27,14 +32,16 @@ _SUBJECTS = {
 }
 
 
-class Outline(Paint):
+class Outline(Paint, Moving):
     """A line around a sprite, a logo or a keyed subject, or along a picture's edges."""
 
     channelwise = keeps_opaque = True
 
     width: Pixels = param(1, "The line's width.", low=0, high=4096)
     color: ColorOrWord = param(
-        "black", "under takes the colour stored in each transparent pixel.", words=("under",)
+        None,
+        "Else black, or amber to glow or burn. under takes each transparent pixel's own colour.",
+        words=("under",),
     )
     position: Literal["outside", "inside", "middle"] = param("outside", "Which side of the edge.")
     shape: Literal["round", "square", "diamond"] = param("round", "The shape of its corners.")
@@ -43,6 +50,18 @@ class Outline(Paint):
         0.5, "How opaque the subject is at its edge. For edges, higher draws fewer.", low=0, high=1
     )
     glow: Pixels = param(0, "How far light spreads from the line.", low=0, high=4096)
+    hot: Switch = param(True, "The glow has a white-hot core, and is not flat paint.")
+    aura: Pixels = param(0, "How high flames rise from the line.", low=0, high=4096)
+    speed: Number = param(1, "How fast they rise.")
+    shadow: Pixels = param(0, "How far a drop shadow falls.", low=0, high=4096)
+    shadow_angle: Angle = param(60, "Which way, clockwise from the right.")
+    shadow_softness: OptionalNumber = param(
+        None,
+        f"Its blur, in multiples of its distance: {_SOFTNESS}, or 0 with no antialias.",
+        low=0,
+        high=100,
+    )
+    shadow_color: Color = param("#00000080", "Its colour.")
     knockout: Switch = param(False, "Keep the outline alone.")
     source: Literal["auto", "matte", "key", "alpha", "edges"] = param(
         "auto", "What to outline. auto takes the first of these that there is."
@@ -56,6 +75,11 @@ class Outline(Paint):
     @property
     def writes_alpha(self) -> bool:
         return self.parsed.knockout
+
+    @property
+    def dither(self) -> bool:  # type: ignore[override]
+        """A plain line stays one exact colour."""
+        return bool(self.glow or self.aura or self.shadow)
 
     def analyze(self, samples: Samples) -> Analysis:
         from vfx.core.reshape import transparent
@@ -90,18 +114,19 @@ class Outline(Paint):
 
         passes, inputs = [subject], {"subject": "subject"}
 
-        def add(name: str, shader: filters.Filter, image: str = "subject") -> None:
-            passes.append(Pass(shader, {"image": image}, target=name))
+        def add(name: str, shader: filters.Filter) -> None:
+            passes.append(Pass(shader, {"image": "subject"}, target=name))
             inputs[name] = name
 
         if on_edges and smooth and self.width <= 1:  # the edges found are already that line
             inputs = {"line": "subject"}
         elif on_edges:
             add("line", dilate(max(self.width - 1, 0), keeps_input=smooth))
-        elif outward or self.glow:
+        elif outward or self.glow or self.aura:
             add("line", dilate(outward))
-        if self.glow:
-            add("halo", filters.Gaussian(self.glow / 2.5 * info.stage.pixel), inputs["line"])
+        for layer in self._layers(inputs.get("line", "subject"), smooth, info):
+            passes += layer
+            inputs[layer[-1].target] = layer[-1].target
         if self.width > outward and not on_edges:
             # A sprite ends at the picture's border, but a filmed subject goes on past it.
             add("inner", dilate(self.width - outward, inward=True, closed=behind))
@@ -111,18 +136,57 @@ class Outline(Paint):
             passes.append(Pass(filters.Inspect(warning), {"image": "box"}, target="checked"))
 
         values: dict[str, Any] = {
-            **dict.fromkeys(("subject", "line", "halo", "inner"), 0.0),
+            **dict.fromkeys(("subject", "line", "inner", "halo", "fire", "shade"), 0.0),
+            **self._colors(info),
             "level": level,
             "smooth": smooth,
             "behind": behind,
             "ink": min(self.width, 1.0) if on_edges else 1.0,
             # Behind a soft sprite the line goes on, or the backdrop would show between the two.
             "under_subject": on_edges or (smooth and behind and not self.knockout),
-            "stored_color": self.color == "under",
-            "color": Rgba(0, 0, 0, 1) if self.color == "under" else self.color,
+            "glows": bool(self.glow and self.hot),
+            "burns": bool(self.aura),
+            "shaded": bool(self.shadow),
+            "crisp": self.filter == "nearest",
         }
         drawn_in = () if self.knockout else tuple(name for name in inputs if name != "subject")
         return [*passes, Pass("paint", inputs, values=values, hints=Hints(only_where=drawn_in))]
+
+    def _layers(self, silhouette: str, smooth: bool, info: FrameInfo) -> list[list[Pass]]:
+        """The passes for each of the glow, the aura and the shadow that there is."""
+        layers = []
+        if self.glow:
+            layers.append(outline_layers.halo(silhouette, self.glow, self.hot, info))
+        if self.aura:
+            layers.append(outline_layers.flames(silhouette, self.aura, info))
+        if self.shadow:
+            angle = math.radians(self.shadow_angle)
+            x, y = self.shadow * math.cos(angle), self.shadow * math.sin(angle)
+            softness = _SOFTNESS * smooth if self.shadow_softness is None else self.shadow_softness
+            offset = (x, y) if smooth else (round(x), round(y))
+            blur, closed = softness * self.shadow, self.source == "alpha"
+            layers.append(outline_layers.shadow(silhouette, offset, blur, closed, info))
+        return layers
+
+    def _colors(self, info: FrameInfo) -> dict[str, Any]:
+        """The line's colour, and what that becomes where its light is faint and where it is hot."""
+        color = self.color or (_AMBER if self._ever_shines(info) else _BLACK)
+        if isinstance(color, str):
+            color = _BLACK
+        # The core heats up as light begins to spread, so a glow that grows from 0 has no jump.
+        heat = min(max(self.glow * self.hot, self.aura) / 4, 1)
+        return {
+            "stored_color": self.color == "under",
+            "color": color,
+            "shine": 0.8 * heat * max(color[:3]),
+            "ember": outline_layers.ember(color),
+            "core": outline_layers.core(color, heat),
+        }
+
+    def _ever_shines(self, info: FrameInfo) -> bool:
+        """Whether it gives light at any time, so that the line keeps one colour throughout."""
+        names = self.given.keys() & ({"aura", "glow"} if self.hot else {"aura"})
+        return any(self.value_of(name) or outline_layers.highest(name, info) > 0 for name in names)
 
     def _subject(self, info: FrameInfo) -> tuple[Pass, bool]:
         """The pass that finds what to outline, and whether the line around that is smoothed."""

@@ -38,3 +38,12 @@ def slopes(height: Array, wrap: bool = False) -> tuple[Array, Array]:
     """How much a surface falls for each pixel to the right, and for each pixel upward."""
     padded = np.pad(height, 1, mode="wrap") if wrap else np.pad(height, 1, mode="edge")
     return (padded[1:-1, :-2] - padded[1:-1, 2:]) / 2, (padded[2:, 1:-1] - padded[:-2, 1:-1]) / 2
+
+
+def tiling_noise(size: int, across: float, down: float, seed: int) -> Array:
+    """Smooth tiling noise with about this many bumps across and down."""
+    cycles = np.fft.fftfreq(size, 1 / size)
+    band = np.hypot(cycles[None] / across, cycles[:, None] / down)
+    white = np.random.default_rng(seed).normal(size=(size, size))
+    noise = np.fft.ifft2(np.fft.fft2(white) * band * np.exp(-(band**2))).real
+    return np.asarray(noise / noise.std())
