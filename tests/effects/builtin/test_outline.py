@@ -212,3 +212,13 @@ def test_a_soft_shadow_is_a_gaussian_blur():
 def test_a_line_that_will_glow_is_amber_from_the_start():
     assert tuple(render("outline glow=0..9 duration=1", block())[59, 80]) == (255, 153, 26, 255)
     assert tuple(render("outline glow=0", block())[59, 80]) == (0, 0, 0, 255)
+
+
+def test_an_added_line_brightens_only_what_it_covers():
+    matte = block()[..., 3]
+    grey = np.full((*matte.shape, 3), 100, np.uint8)
+    expected = grey.copy()
+    expected[59, 40:120] = expected[100, 40:120] = (164, 100, 100)
+    expected[60:100, 39] = expected[60:100, 120] = (164, 100, 100)
+    got = render(vfx.Outline(matte=save("m.png", matte), color="#400000", blend="add"), grey)
+    assert np.array_equal(got, expected)

@@ -105,3 +105,9 @@ def test_it_looks_the_same_at_twice_the_size():
     small, large = (render("water", cv2.resize(SKY, (side, side)), 1) for side in (480, 960))
     shrunk = cv2.resize(large, (480, 480), interpolation=cv2.INTER_AREA)
     assert ref.psnr(small[316:], shrunk[316:]) > 32
+
+
+def test_a_blend_mode_leaves_the_land_alone():
+    got = render("water blend=add tilt=10", SKY, 1)
+    assert np.array_equal(got[:170, 240:], SKY[:170, 240:])
+    assert got[240:].mean() > SKY.mean() + 20

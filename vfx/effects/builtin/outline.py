@@ -35,7 +35,7 @@ _SUBJECTS = {
 class Outline(Paint, Moving):
     """A line around a sprite, a logo or a keyed subject, or along a picture's edges."""
 
-    channelwise = keeps_opaque = True
+    channelwise = keeps_opaque = lays_over = True
 
     width: Pixels = param(1, "The line's width.", low=0, high=4096)
     color: ColorOrWord = param(
