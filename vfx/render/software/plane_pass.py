@@ -1,7 +1,8 @@
 """One draw on the planes that share a grid, in packed samples and only on the tiles it touches."""
 
+import re
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 import moderngl
@@ -10,6 +11,8 @@ import numpy as np
 from vfx.core.color import Array
 from vfx.core.frame import Frame, Grid
 from vfx.core.reshape import resized
+from vfx.effects import glsl
+from vfx.effects.function import MEMBER, Function
 from vfx.effects.glsl import shader_text
 from vfx.effects.passes import Area
 from vfx.render.features import Features, features_of
@@ -91,9 +94,7 @@ class PlanePass:
 
     def _tuned(self, shape: StepShape, step: Step, coverages: dict[str, Array]) -> StepShape:
         run, stride = self.features.run, 1
-        if shape.function.takes_field and not any(
-            each.per_pixel and each.name != MASK for each in shape.inputs
-        ):
+        if shape.function.takes_field and not _read_by_field(shape.function) & step.inputs.keys():
             spacing = step.first.pass_.hints.sample_spacing[self._grid.swap]
             samples = spacing / abs(self.frame.grids[0].step[0])
             stride = next(stride for stride in (8, 4, 2, 1) if stride <= max(min(samples, run), 1))
@@ -229,6 +230,14 @@ class PlanePass:
             program.vertex_array.render(mode, len(corners))
             target.framebuffer.scissor = 0, 0, width, height
         device.calls.Finish()
+
+
+@lru_cache(maxsize=64)
+def _read_by_field(function: Function) -> frozenset[str]:
+    """The members of `e` that a paint's `field` reads."""
+    used = glsl.reached(function.code, {"field"})
+    code = "".join(each.text for each in glsl.statements(function.code) if each.function in used)
+    return frozenset(re.findall(rf"\.{MEMBER}(\w+)", code))
 
 
 def _sources(features: Features, frame: Frame, shapes: dict[str, StepShape]) -> tuple[str, str]:

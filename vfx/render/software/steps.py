@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from vfx.core.frame import Frame
-from vfx.core.reshape import scaled
+from vfx.core.reshape import Size, scaled
 from vfx.effects.base import Blending
-from vfx.effects.passes import EVERYWHERE, Area
+from vfx.effects.passes import EVERYWHERE, Area, Texture
+from vfx.render.features import features_of
 from vfx.render.fusion import Step
 from vfx.render.gl.steps import Steps, plane_groups
 from vfx.render.images import Drawn, Picture, Plane
+from vfx.render.packing import pack
 from vfx.render.software.plane_pass import PlanePass
 from vfx.render.software.remap import Remapper, divide
 
@@ -50,6 +52,33 @@ class SoftwareSteps(Steps):
             return self._tiled(steps, picture)
         last = self.draw(rest, first.picture)
         return Drawn(last.picture, first.shown | last.shown)
+
+    def draw_buffer(self, step: Step, picture: Picture, size: Size) -> Plane:
+        """A buffer that depends only on values and textures is kept while those stay the same."""
+
+        def draw() -> Plane:
+            return self._as_coverage(Steps.draw_buffer(self, step, picture, size))
+
+        frame, function = picture.layout, step.function
+        textures = [each for each in step.inputs.values() if isinstance(each, Texture)]
+        if function.takes_under or function.gathers or len(textures) < len(step.inputs):
+            return draw()
+        shape, [row] = pack(step, frame.color, fold=False)
+        layout = size, frame.grids, frame.color, features_of(frame, [step])
+        key = shape, *row, layout, *((id(each.data), each.repeat) for each in textures)
+        # The textures are held, so that their ids are not given to others.
+        return self.backend.cached(key, lambda: (draw(), textures))[0]
+
+    def _as_coverage(self, plane: Plane) -> Plane:
+        """One channel from 0 to 1 becomes integers, which a pass reads many at a time."""
+        if plane.channels > 1:
+            return plane
+        values = self.backend.array_of(plane)
+        if not 0 <= values.min() <= values.max() <= 1:
+            return plane
+        words = (values * 65535 + 0.5).astype(np.uint16)
+        as_bytes = words.astype(np.uint8)  # a multiple of 1/255 has the same byte twice
+        return Plane.of(as_bytes if np.array_equal(as_bytes, words >> 8) else words)
 
     def _tiled(
         self,
