@@ -43,7 +43,8 @@ def compare(name, path):
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_an_effect_with_its_defaults_looks_as_it_did(name, demo_folder, path):
     source, options = SCENE
-    report = vfx.apply(demo_folder / source, "out.png", name, time=0.12, duration=2, **options)
+    time = 0.04 if name == "impact" else 0.12  # it is over by then
+    report = vfx.apply(demo_folder / source, "out.png", name, time=time, duration=2, **options)
     assert report.frames_changed == 1
     compare(f"effect-{name}", path)
 
