@@ -13,7 +13,7 @@ import pytest
 from kit import RING, ROOT, VFX, clip, files, load, run, save, texture
 
 import vfx
-from vfx.cli.app import app
+from vfx.cli.app import COMMANDS
 from vfx.cli.app import run as run_in_process
 from vfx.cli.options import JOB_OPTIONS
 from vfx.effects import BUILT_IN
@@ -161,9 +161,7 @@ def test_effects_lists_each_effect_and_each_parameter():
     assert listed >= vfx.Water.params.keys()
 
 
-@pytest.mark.parametrize(
-    "command", [command.callback.__name__ for command in app.registered_commands]
-)
+@pytest.mark.parametrize("command", COMMANDS)
 def test_help_has_an_example_and_loads_nothing_heavy(command):
     done = run(command, "--help", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     assert f"Example:\n    vfx {command}" in done.stdout

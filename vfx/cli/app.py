@@ -2,54 +2,38 @@
 
 import io
 import sys
+from collections.abc import Sequence
+from importlib import import_module
 from typing import Annotated, NoReturn
 
 import typer
 
 import vfx
-from vfx.cli import (
-    apply,
-    batch,
-    check,
-    demo,
-    doctor,
-    effects,
-    generate,
-    matte,
-    normalmap,
-    preview,
-    schema,
-    track,
-)
 from vfx.core.errors import VfxError, explaining_system_errors
 
-app = typer.Typer(
-    name="vfx",
-    help="Game-style shader effects on video and pictures.",
-    epilog='Example: vfx apply in.mp4 out.mp4 -e "shockwave start=1.2 center=0.3,0.6"',
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
-_COMMANDS = (
-    apply,
-    preview,
-    generate,
-    batch,
-    track,
-    matte,
-    effects,
-    check,
-    schema,
-    normalmap,
-    demo,
-    doctor,
-)
-for _module in _COMMANDS:
-    # Each module has a function of its own name. The \b keeps the example from being wrapped.
-    _name = _module.__name__.rpartition(".")[2]
-    app.command(epilog=f"\b\nExample:\n  {_module.EXAMPLE}")(getattr(_module, _name))
+# Each is a module of this package, with a function of the same name.
+COMMANDS = (
+    "apply", "preview", "generate", "batch", "track", "matte",
+    "effects", "check", "schema", "normalmap", "demo", "doctor",
+)  # fmt: skip
+
+
+def _make_app(commands: Sequence[str]) -> typer.Typer:
+    app = typer.Typer(
+        name="vfx",
+        help="Game-style shader effects on video and pictures.",
+        epilog='Example: vfx apply in.mp4 out.mp4 -e "shockwave start=1.2 center=0.3,0.6"',
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    app.callback()(_program_options)
+    for name in commands:
+        module = import_module(f"vfx.cli.{name}")
+        # The \b keeps the example from being wrapped.
+        app.command(epilog=f"\b\nExample:\n  {module.EXAMPLE}")(getattr(module, name))
+    return app
 
 
 def _print_version(asked: bool) -> None:
@@ -58,7 +42,6 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _program_options(
     version: Annotated[
         bool,
@@ -73,6 +56,8 @@ def run() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A pipe on Windows may be cp1252, which cannot spell every name. stderr already does this.
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Declaring the commands that were not asked for would slow the start.
+    app = _make_app([name for name in sys.argv[1:2] if name in COMMANDS] or COMMANDS)
     try:
         with explaining_system_errors():
             app()

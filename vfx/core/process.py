@@ -7,6 +7,7 @@ import sys
 _TRIM_THRESHOLD = -1
 _TOP_PAD = -2
 _MMAP_THRESHOLD = -3
+_ARENA_MAX = -8
 _MEGABYTE = 1 << 20
 
 
@@ -23,6 +24,8 @@ def tune() -> None:
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", str(max(cores() // 4, 1)))
+    # typer loads pydantic, which would search every installed package for plug-ins.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     if sys.platform == "linux":
         _keep_freed_memory()
 
@@ -36,3 +39,5 @@ def _keep_freed_memory() -> None:
         mallopt(_MMAP_THRESHOLD, 32 * _MEGABYTE)
         mallopt(_TRIM_THRESHOLD, 256 * _MEGABYTE)
         mallopt(_TOP_PAD, 64 * _MEGABYTE)
+        # What one thread frees is of use to another only if they share an arena.
+        mallopt(_ARENA_MAX, max(cores() // 2, 1))

@@ -20,6 +20,7 @@ FAULTS = (
     *(LookupError, ArithmeticError, struct.error),
 )
 _FLOAT_MAX = 65504  # of a half
+_STRIP_PIXELS = 100_000
 
 
 class Decoded(NamedTuple):
@@ -98,8 +99,15 @@ def rgba_of(image: Image.Image, icc: bytes = b"") -> Array:
         image = to_srgb.apply(image) if to_srgb else image
     if image.mode != "RGBA" and (image.mode != "RGB" or image.has_transparency_data):
         image = image.convert("RGBA")
-    raw = image.tobytes("raw", "RGBX" if image.mode == "RGB" else "RGBA")
-    return np.frombuffer(raw, np.uint8).reshape(image.height, image.width, 4)
+    raw_mode = "RGBX" if image.mode == "RGB" else "RGBA"
+    pixels = np.empty((image.height, image.width, 4), np.uint8)
+    # `tobytes` holds its result twice over, so it is given a few rows at a time.
+    rows = max(_STRIP_PIXELS // image.width, 1)
+    for top in range(0, image.height, rows):
+        strip = image.crop((0, top, image.width, min(top + rows, image.height)))
+        raw = np.frombuffer(strip.tobytes("raw", raw_mode), np.uint8)
+        pixels[top : top + rows] = raw.reshape(strip.height, strip.width, 4)
+    return pixels
 
 
 def _decode_deep(data: bytes, image: Image.Image, depth: int) -> Decoded:
