@@ -12,6 +12,7 @@ from vfx.core.clip import Seconds
 from vfx.core.color import Array
 from vfx.core.errors import Diagnostics, MediaError
 from vfx.core.frame import Frame
+from vfx.core.reshape import transparent
 from vfx.values.times import Clock
 
 Frames = Generator[Frame, None, None]
@@ -79,6 +80,10 @@ class Source:
             return [self.first]
         with closing(SourceClip(self)) as clip:
             return [clip.frame(self.clock.duration * Fraction(part, 3)) for part in range(3)]
+
+    def is_transparent(self) -> bool:
+        """Whether the first frame or any of the samples has a pixel that is not opaque."""
+        return self.first.alpha and (transparent(self.first) or any(map(transparent, self.samples)))
 
 
 def damaged(path: Path, how: str, salvage: bool, diagnostics: Diagnostics) -> None:

@@ -84,7 +84,7 @@ class Renderer:
 
     def _plan_for(self, frame: Frame, time: Fraction) -> Plan:
         stage, is_transparent, plan = Stage.of(*frame.size), transparent(frame), self._plan
-        is_alike = plan and (plan.source.stage, plan.source.has_alpha) == (stage, is_transparent)
+        is_alike = plan and (plan.source.stage, plan.source.transparent) == (stage, is_transparent)
         if plan and is_alike and not self._analyzes and time <= plan.source.horizon:
             return plan
         source = SourceInfo(
@@ -93,7 +93,7 @@ class Renderer:
             lambda: [frame],
             self._audio.signals,
             self._assets,
-            has_alpha=is_transparent,
+            is_transparent=lambda: is_transparent,
             horizon=max(time * 5 / 4, Fraction(10)),
         )
         plan = Plan(self._effects, source, Diagnostics())

@@ -94,7 +94,7 @@ def bind(
         lambda: source.samples,
         audio.signals,
         assets,
-        has_alpha=source.first.alpha,
+        is_transparent=source.is_transparent,
         loop=clock.duration if source.still else None,
         horizon=time_of_option("--time", settings.time, clock) if settings.time else Fraction(0),
     )

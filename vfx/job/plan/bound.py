@@ -1,6 +1,6 @@
 """An effect bound to a source: its instances, and the files that it reads."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from vfx.core.files import shipped
-from vfx.core.reshape import transparent
 from vfx.effects.base import Effect
 from vfx.effects.frame_info import Samples
 from vfx.job.plan.assets import Assets
@@ -32,13 +31,13 @@ class SourceInfo:
     samples: Samples
     signals: Signals
     assets: Assets
-    has_alpha: bool
+    is_transparent: Callable[[], bool]  # which may decode frames, so it is asked only once
     loop: Fraction | None = None  # the default for effects that move
     horizon: Fraction = Fraction(0)  # the latest time wanted, if the duration is not known
 
     @cached_property
     def transparent(self) -> bool:
-        return self.has_alpha and any(map(transparent, self.samples()))
+        return self.is_transparent()
 
 
 @dataclass(frozen=True, eq=False)
