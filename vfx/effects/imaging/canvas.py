@@ -37,6 +37,8 @@ def convolved(image: Array, sigma: Pair, edge: str = "mirror") -> Array:
 
 def _binomial(image: Array, variance: float, border: int) -> Array:
     """A Gaussian blur of bytes as repeated binomial filters, for which OpenCV has far faster code."""
+    if variance >= 3:  # the last step is the slowest, and here would change sigma by 4% at most
+        variance = round(variance * 2) / 2
     for side, added in ((5, 1), (3, 0.5)):
         while variance >= added:
             image = cv2.GaussianBlur(image, (side, side), 0, borderType=border)

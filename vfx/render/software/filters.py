@@ -170,28 +170,27 @@ def _lit(frame: Frame, light: Array, gain: float) -> list[Array]:
         pixels = frame.planes[0]
         return [cv2.add(pixels, _product(resized(small, frame.size), cv2.bitwise_not(pixels)))]
 
-    # What is added to R, G and B is found at the chroma's size.
+    # What is added to R, G and B is found at the light's own size.
     luma, blue, red = frame.planes
-    size, small = (blue.shape[1], len(blue)), cv2.cvtColor(small, cv2.COLOR_RGBA2RGB)
-    coarse_luma = resized(luma, size)
+    size, small = (small.shape[1], len(small)), cv2.cvtColor(small, cv2.COLOR_RGBA2RGB)
+    coarse = [resized(plane, size) for plane in frame.planes]
     to_rgb = color.to_rgb * 255 / color.spans
-    room = cv2.transform(
-        cv2.merge([coarse_luma, blue, red]), np.c_[-to_rgb, 255 + to_rgb @ color.zeros]
-    )
+    room = cv2.transform(cv2.merge(coarse), np.c_[-to_rgb, 255 + to_rgb @ color.zeros])
     to_change = np.c_[rgba.to_codes(color)[:, :3] / 255, (0, 128, 128)]
-    more_luma, more_blue, more_red = cv2.split(
-        cv2.transform(_product(resized(small, size), room), to_change)
-    )
+    more_luma, more_blue, more_red = cv2.split(cv2.transform(_product(small, room), to_change))
     # A pixel that is darker than its block has more room, and so takes more of the light.
-    grey = resized(cv2.transform(small, color.from_rgb[:1]), size)
-    on_black = resized(cv2.add(more_luma, _product(grey, coarse_luma)), frame.size)
+    grey = cv2.transform(small, color.from_rgb[:1])
+    on_black = resized(cv2.add(more_luma, _product(grey, coarse[0])), frame.size)
     gained = cv2.subtract(on_black, _product(resized(grey, frame.size), luma))
     # Rounding must not take luma past white, which broadcast checks would refuse.
-    below_white = cv2.subtract(np.full_like(luma, color.zeros[0] + color.spans[0]), luma)
+    _, up_to_white = cv2.threshold(
+        cv2.add(luma, gained), color.zeros[0] + color.spans[0], 0, cv2.THRESH_TRUNC
+    )
+    chroma_size = blue.shape[1], len(blue)
     return [
-        cv2.add(luma, cv2.min(gained, below_white)),
-        cv2.addWeighted(blue, 1, more_blue, 1, -128),
-        cv2.addWeighted(red, 1, more_red, 1, -128),
+        cv2.max(luma, up_to_white),
+        cv2.addWeighted(blue, 1, resized(more_blue, chroma_size), 1, -128),
+        cv2.addWeighted(red, 1, resized(more_red, chroma_size), 1, -128),
     ]
 
 
