@@ -97,7 +97,7 @@ def compose(figures, subject, background, path):
                 layer = cv2.warpAffine(subject[number + figure.delay], matrix, (width, height))
                 colors = cv2.cvtColor(layer, cv2.COLOR_RGBA2RGB)
                 if figure.recolored:  # paler, and so in other clothes, with skin still like skin
-                    colors = cv2.convertScaleAbs(cv2.min(colors, 190), alpha=1.1, beta=35)
+                    colors = np.uint8(np.minimum(colors * 1.1 + 35, 255))
                 alpha = layer[..., 3] / np.float32(255)
                 picture = cv2.blendLinear(colors, picture, alpha, 1 - alpha)
                 truth[number] |= alpha > 0.5

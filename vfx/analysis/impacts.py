@@ -10,6 +10,9 @@ from vfx.values.tracks import Track
 _SPEED_SECONDS = 0.06  # over which the speeds before and after a moment are measured
 _LEAST_SPEED = 0.12  # in picture heights a second
 _LEAST_SPEED_IN_SIZES = 0.35  # of what is followed, a second
+_TOP_OF_A_JUMP = 2.0  # the change of speed there, in sizes a second
+_RUN_SECONDS = 0.13
+_LEAST_RUN_UP = 0.04  # in sizes
 _LEAST_CONFIDENCE = 0.1
 _REBOUND_SECONDS = 0.17  # within which the top of a small hop may look like a turn
 
@@ -28,8 +31,7 @@ def find_impacts(track: Track, aspect: float) -> list[float]:
     seen = np.array(track.columns.get("confidence", np.ones(len(times)))) >= _LEAST_CONFIDENCE
     impacts = []
     for rows in _unbroken(times, points, seen):
-        least_speed = np.maximum(_LEAST_SPEED_IN_SIZES * sizes[rows], _LEAST_SPEED)
-        impacts += _strongest(_sharp_turns(times[rows], points[rows], least_speed))
+        impacts += _strongest(_sharp_turns(times[rows], points[rows], sizes[rows]))
     return impacts
 
 
@@ -44,7 +46,7 @@ def _unbroken(times: Array, points: Array, seen: Array) -> list[Array]:
     return [rows for rows in np.split(np.arange(len(times)), breaks) if len(rows) >= 3]
 
 
-def _sharp_turns(times: Array, points: Array, least_speed: Array) -> list[_Turn]:
+def _sharp_turns(times: Array, points: Array, sizes: Array) -> list[_Turn]:
     interval = float(np.median(np.diff(times)))
     reach = max(round(_SPEED_SECONDS / max(interval, 1e-4)), 1)
     rows = np.arange(1, len(times) - 1)
@@ -57,7 +59,7 @@ def _sharp_turns(times: Array, points: Array, least_speed: Array) -> list[_Turn]
     # An impact pushes against the motion and stops most of it. A take-off pushes with it.
     approach = -np.sum(before * direction, axis=1)
     noise = _jitter(points) / (reach * interval) if interval < 0.11 else 0
-    floor = np.maximum(least_speed[rows], 4 * noise)
+    floor = np.maximum(_LEAST_SPEED_IN_SIZES * sizes[rows], max(_LEAST_SPEED, 4 * noise))
     stops = (np.minimum(approach, strength) > floor) & (strength > 0.6 * approach)
 
     # Gravity, or a swing, pushes as hard a little before or after. An impact is over at once.
@@ -65,7 +67,16 @@ def _sharp_turns(times: Array, points: Array, least_speed: Array) -> list[_Turn]
     sides = (padded[: len(rows)], padded[-len(rows) :])
     lasting = np.max([np.sum(side * direction, axis=1) for side in sides], axis=0)
     is_sharp = lasting < 0.5 * strength
-    found = np.flatnonzero(stops & is_sharp)
+    # A jumper's legs tuck at the top, which adds to gravity. A push downward must be harder.
+    is_sharp &= strength > _TOP_OF_A_JUMP * sizes[rows] * direction[:, 1]
+
+    # A slip of the tracker has no run-up, or else the motion carries on after it.
+    run = max(round(_RUN_SECONDS / max(interval, 1e-4)), 1)
+    first, last = np.maximum(rows - run, 0), np.minimum(rows + run, len(times) - 1)
+    run_up = np.sum((points[first] - points[rows]) * direction, axis=1)
+    run_on = np.sum((points[rows] - points[last]) * direction, axis=1)
+    is_real = (run_up > _LEAST_RUN_UP * sizes[rows]) & (run_on < 0.5 * run_up)
+    found = np.flatnonzero(stops & is_sharp & is_real)
     return [_Turn(float(times[rows[at]]), change[at], float(strength[at])) for at in found]
 
 

@@ -17,6 +17,7 @@ from vfx.analysis.people.sightings import Patch
 from vfx.analysis.people.tracking import ABSENT, Tracklet
 from vfx.core.color import Array
 from vfx.core.reshape import Size
+from vfx.effects.imaging.canvas import to_bytes
 
 # Lengths in pixels here are of a window, which has about this many along its person's crop.
 _CROP_PIXELS = 448
@@ -25,10 +26,10 @@ _WINDOW_MARGIN = 14
 _LEAST_SIDE = 48  # that optical flow works on
 _MEMORY = 0.9  # the weight of each further frame, against the one before
 _MISMATCH = 16  # in 8-bit codes: a neighbour that differs by more than this hardly counts
-_GUIDE_RADIUS = 5
-_GUIDE_NOISE = 1e-4  # a variance
+_GUIDE_RADIUS = 6
+_GUIDE_NOISE = 2e-4  # a variance
 _SPECK_AREA = 60
-_SMOOTHING = 1.0  # the Gaussian that takes the picture's grain out of the line
+_SMOOTHING = 1.4  # the Gaussian that takes the picture's grain out of the line
 _SOFT_EDGE = 1.6  # in pixels of the matte
 
 
@@ -58,7 +59,7 @@ def mattes(
         on_step()
         total, weight = cv2.split(from_before.pop() + after)
         steady = (window.mask + total) / (1 + weight)
-        if patch := _refined(window._replace(mask=steady), pictures[index], size):
+        if patch := _refined(window._replace(mask=steady), pictures[index].aspect, size):
             yield index, patch
 
 
@@ -86,7 +87,10 @@ def _window(pose: Pose, picture: Picture, lines: int) -> _Window | None:
     )
     logits = logits.take(rows, axis=0, mode="clip").take(columns, axis=1, mode="clip")
     mask = 1 / (1 + cv2.exp(-logits.clip(ABSENT, -ABSENT)))
-    return _Window(grid, cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb), mask)
+    guide = cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb)
+    if lines > len(picture.rgb):
+        guide[..., 0] = resampled(picture.luma, picture.grid(picture.luma), grid, (width, height))
+    return _Window(grid, guide, mask)
 
 
 def _carried(windows: Iterable[_Window]) -> Iterator[Array]:
@@ -122,36 +126,30 @@ def _places_in(other: _Window, window: _Window, flow: cv2.DISOpticalFlow) -> Arr
     return places
 
 
-def _refined(window: _Window, picture: Picture, size: Size) -> Patch | None:
+def _refined(window: _Window, aspect: float, size: Size) -> Patch | None:
     """A window's mask as a patch of a matte of `size`, or None if nothing is left of it."""
     channels = [channel * np.float32(1 / 255) for channel in cv2.split(window.guide)]
     gains, offset = _fit(channels, _without_specks(window.mask))
     fitted = offset + sum(gain * channel for gain, channel in zip(gains, channels, strict=True))
+    fitted = cv2.GaussianBlur(fitted, (0, 0), _SMOOTHING)
     x, y, width, height = cv2.boundingRect((fitted > 0.5).view(np.uint8))
     if not width:
         return None
 
-    pixel = np.array([picture.aspect / size[0], 1 / size[1]])
+    pixel = np.array([aspect / size[0], 1 / size[1]])
     corners = np.array([[x - 3, y - 3, 1], [x + width + 2, y + height + 2, 1]]) @ window.grid[:2].T
     (left, top), (right, bottom) = np.rint(corners / pixel).clip(0, size).astype(int).tolist()
     if right <= left or bottom <= top:
         return None
     grid, patch_size = pixel_grid(*pixel * (left, top), *pixel), (right - left, bottom - top)
-    zoom = window.grid[1, 1] * size[1]
 
-    # The fit is linear in brightness, so the full-size picture's can take the window's place.
-    luma = resampled(picture.luma, picture.grid(picture.luma), grid, patch_size)
-    gain = resampled(gains[0] / 255, window.grid, grid, patch_size)
-    rest = resampled(fitted - gains[0] * channels[0], window.grid, grid, patch_size)
-    field = cv2.GaussianBlur(gain * luma + rest, (0, 0), max(_SMOOTHING * zoom, 0.5))
-
-    # Dividing by the slope gives the distance to the edge, which is then equally soft all round.
-    smooth = cv2.GaussianBlur(fitted, (0, 0), _SMOOTHING)
-    slope = cv2.magnitude(*(cv2.Sobel(smooth, -1, *axis, scale=1 / 8) for axis in ((1, 0), (0, 1))))
-    steepness = 255 * zoom / _SOFT_EDGE / np.maximum(slope, 0.03)
-    steepness = resampled(steepness.astype(np.float32), window.grid, grid, patch_size)
-    levels = np.clip((field - 0.5) * steepness + 128, 0, 255).astype(np.uint8)
-    return Patch(left, top, levels)
+    # Dividing by the slope gives the distance to the edge. That can be enlarged to any size with
+    # no steps, and makes the edge equally soft all round.
+    slope = cv2.magnitude(*(cv2.Sobel(fitted, -1, *axis, scale=1 / 8) for axis in ((1, 0), (0, 1))))
+    zoom = float(window.grid[1, 1] * size[1])
+    distance = zoom * (fitted - 0.5) / np.maximum(slope, 0.03)
+    enlarged = resampled(distance, window.grid, grid, patch_size)
+    return Patch(left, top, to_bytes(enlarged, 255 / _SOFT_EDGE, 127.5))
 
 
 def _without_specks(mask: Array) -> Array:

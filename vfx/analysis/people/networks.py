@@ -20,7 +20,7 @@ _SELFIE_PIXELS = 256
 _DETECTOR_PIXELS = 224
 _ANCHOR_LAYERS = ((28, 2), (14, 2), (7, 6))  # cells on a side, and anchors in each cell
 _LANDMARKS = 33  # the next two points give the crop for the next frame
-_LEAST_SCORE = 0.5
+_LEAST_SCORE = 0.55
 _loading = Lock()
 
 

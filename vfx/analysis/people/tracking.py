@@ -15,7 +15,7 @@ import numpy as np
 from vfx.analysis.people.networks import POSE_PIXELS, Detection, Networks, Pose
 from vfx.analysis.people.pictures import Crop, Picture, pixel_grid, resampled
 from vfx.core.color import Array
-from vfx.core.reshape import resized
+from vfx.core.reshape import Size, resized
 
 Tracklet = dict[int, Pose]  # one person on consecutive frames, by the frame's place in the run
 
@@ -24,6 +24,8 @@ _TILE_SIDES = (1.0, 0.6)  # the detector sees a person of about 0.4 of a tile's 
 _TILE_STEP = 0.8  # of a side
 _MOST_TRACKLETS = 24
 _MOST_CANDIDATES = 10  # on one frame
+_SURE_SCORE = 0.8  # such a detection is tried before the other tiles are searched
+_LEAST_FRAMES = 4
 _EXTRA_SEARCHES = 3  # in one run, for people who were lost
 _GRACE = 3  # frames for which a person may be unclear and not yet lost
 # Two detections, the presence and the crispness are each from 0 to 1, and must add up to this.
@@ -68,28 +70,50 @@ class _Search:
     def _search(self, index: int, shot: range) -> Iterator[Tracklet]:
         """Find and follow those on one frame who are not followed yet."""
         picture = self._pictures[index]
-        found = [
-            detection
-            for tile in tiles(picture.aspect)
-            for detection in self._networks.detect(picture, tile)
-        ]
+        every_tile = tiles(picture.aspect)
+        waiting = deque(every_tile)
+        found: list[Detection] = []
         tried: list[Detection] = []
-        for detection in sorted(found, key=lambda detection: -detection.score):
-            if len(tried) == _MOST_CANDIDATES or len(self._tracklets) == _MOST_TRACKLETS:
-                return
-            is_known = any(_covers(pose, detection.face) for pose in self._others(index))
-            if is_known or any(_is_same_face(detection, other) for other in tried):
+        # The detector sees only the most striking person in a tile, so the known are painted out.
+        rest = self._without_others(index)
+        while len(tried) < _MOST_CANDIDATES and len(self._tracklets) < _MOST_TRACKLETS:
+            best = max(found, key=lambda detection: detection.score, default=None)
+            if waiting and (best is None or best.score < _SURE_SCORE):
+                found += self._networks.detect(rest, waiting.popleft())
                 continue
-            tried.append(detection)
-            if pose := self._confirmed(index, detection):
-                tracklet = {index: pose}
-                tracklet |= self._follow(pose, range(index + 1, shot.stop))
-                tracklet |= self._follow(pose, range(index - 1, shot.start - 1, -1))
-                # What only looked like a person for a moment is never followed with much certainty.
-                presence = np.median([pose.presence for pose in tracklet.values()])
-                if presence > 0.9 or len(shot) == 1:
-                    self._tracklets.append(tracklet)
-                    yield tracklet
+            if best is None:
+                return
+            found = [detection for detection in found if detection is not best]
+            is_known = any(_covers(pose, best.face) for pose in self._others(index))
+            if is_known or any(_is_same_face(best, other) for other in tried):
+                continue
+            tried.append(best)
+            if tracklet := self._tracklet_from(best, index, shot):
+                self._tracklets.append(tracklet)
+                yield tracklet
+                rest = self._without_others(index)
+                waiting += [t for t in every_tile if t not in waiting and _holds(t, best.face)]
+
+    def _tracklet_from(self, detection: Detection, index: int, shot: range) -> Tracklet | None:
+        pose = self._confirmed(index, detection)
+        if pose is None:
+            return None
+        tracklet = {index: pose}
+        tracklet |= self._follow(pose, range(index + 1, shot.stop))
+        tracklet |= self._follow(pose, range(index - 1, shot.start - 1, -1))
+        # What only looks like a person is not followed for long, or with much certainty.
+        is_lasting = len(tracklet) >= min(_LEAST_FRAMES, len(shot))
+        is_certain = np.median([each.presence for each in tracklet.values()]) > 0.9
+        return tracklet if is_lasting and (is_certain or len(shot) == 1) else None
+
+    def _without_others(self, index: int) -> Picture:
+        """A frame with those who are followed already painted out."""
+        picture, others = self._pictures[index], self._others(index)
+        if not others:
+            return picture
+        size = picture.rgb.shape[1], len(picture.rgb)
+        taken = _region_of(others, picture.grid(picture.rgb), size)
+        return picture._replace(rgb=_painted_out(picture.rgb, taken))
 
     def _confirmed(self, index: int, detection: Detection) -> Pose | None:
         """The pose of a detection, if the evidence says that it is a person."""
@@ -112,10 +136,10 @@ class _Search:
     def _follow(self, first: Pose, indices: range) -> Tracklet:
         followed: Tracklet = {}
         unclear: Tracklet = {}  # these count only if the person is seen clearly again
-        crop = first.next_crop
+        crop = last_fit = first.next_crop
         for index in indices:
             pose = self._read(index, crop)
-            if pose and pose.presence > 0.5 and _misfit(crop, pose.next_crop) > 0.12:
+            if pose and pose.presence > 0.5 and _misfit(crop, pose.next_crop) > 0.15:
                 crop = pose.next_crop  # the person moved too fast for the old one
                 pose = self._read(index, crop)
             if pose is None:
@@ -123,9 +147,12 @@ class _Search:
             if pose.presence > 0.5 and _crispness(pose, self._pictures[index]) > 0.5:
                 followed |= {**unclear, index: pose}
                 unclear = {}
+                fit = pose.next_crop
                 # A crop that never rests would make the edge of someone at rest crawl.
-                if _misfit(crop, pose.next_crop) > 0.02:
-                    crop = pose.next_crop
+                if _misfit(crop, fit) > 0.02:
+                    step_x, step_y = fit.x - last_fit.x, fit.y - last_fit.y
+                    crop = fit._replace(x=fit.x + step_x / 2, y=fit.y + step_y / 2)
+                last_fit = fit
             else:
                 unclear[index] = pose
                 if len(unclear) > _GRACE:
@@ -139,18 +166,12 @@ class _Search:
             return None
         picture = self._pictures[index]
         image = picture.cropped(crop, POSE_PIXELS)
-        pose = self._networks.pose(image, crop)
         others = self._others(index)
         if not others:
-            return pose
-        size = POSE_PIXELS, POSE_PIXELS
-        logits = [resampled(each.logits, each.grid, pose.grid, size, ABSENT) for each in others]
-        taken = np.max(logits, axis=0) > 0
-        if _share(pose, taken) < 0.4:
-            return pose
-        # The model prefers whoever is in front, so they are painted out.
-        image[taken] = np.median(image[::8, ::8], axis=(0, 1))
-        pose = self._networks.pose(image, crop)
+            return self._networks.pose(image, crop)
+        # The model would go over to whoever is in front.
+        taken = _region_of(others, crop.grid(POSE_PIXELS), (POSE_PIXELS, POSE_PIXELS))
+        pose = self._networks.pose(_painted_out(image, taken), crop)
         return pose if _share(pose, taken) < 0.6 else None
 
     def _others(self, index: int) -> list[Pose]:
@@ -200,6 +221,26 @@ def tiles(aspect: float) -> list[Crop]:
         for y in centers(1, side)
     ]
     return [whole, *(part for part in parts if part != whole)]
+
+
+def _holds(tile: Crop, point: Array) -> bool:
+    return bool(np.abs(point - (tile.x, tile.y)).max() < tile.side / 2)
+
+
+def _region_of(poses: Sequence[Pose], grid: Array, size: Size) -> Array:
+    """Which pixels of a grid are on any of these people."""
+    logits = [resampled(pose.logits, pose.grid, grid, size, ABSENT) for pose in poses]
+    return np.asarray(np.max(logits, axis=0) > 0)
+
+
+def _painted_out(image: Array, region: Array) -> Array:
+    """An image with a region filled by a blur of what is around it."""
+    hidden = cv2.dilate(region.view(np.uint8), np.ones((5, 5), np.uint8))
+    around = np.dstack([image[::8, ::8], np.ones_like(hidden[::8, ::8])]).astype(np.float32)
+    around[hidden[::8, ::8] > 0] *= 1e-4  # enough to give a colour where nothing else is near
+    blur = cv2.GaussianBlur(around, (0, 0), 3)
+    fill = resized((blur[..., :3] / blur[..., 3:]).astype(np.uint8), (image.shape[1], len(image)))
+    return cv2.copyTo(fill, hidden, image.copy())
 
 
 def _covers(pose: Pose, point: Array) -> bool:
