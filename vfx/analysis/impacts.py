@@ -59,7 +59,7 @@ def _sharp_turns(times: Array, points: Array, sizes: Array) -> list[_Turn]:
     # An impact pushes against the motion and stops most of it. A take-off pushes with it.
     approach = -np.sum(before * direction, axis=1)
     noise = _jitter(points) / (reach * interval) if interval < 0.11 else 0
-    floor = np.maximum(_LEAST_SPEED_IN_SIZES * sizes[rows], max(_LEAST_SPEED, 4 * noise))
+    floor = np.maximum(_LEAST_SPEED_IN_SIZES * sizes[rows], max(_LEAST_SPEED, 6 * noise))
     stops = (np.minimum(approach, strength) > floor) & (strength > 0.6 * approach)
 
     # Gravity, or a swing, pushes as hard a little before or after. An impact is over at once.

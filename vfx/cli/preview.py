@@ -4,7 +4,7 @@ from typing import Annotated, Any
 import typer
 
 from vfx.cli import options as shared
-from vfx.cli.printing import print_diagnostics
+from vfx.cli.printing import print_diagnostics, show_progress
 
 EXAMPLE = "vfx preview in.mp4 --timeline scene.toml"
 
@@ -48,10 +48,12 @@ def preview(
     """Place and tune effects in a window."""
     from vfx.preview.app import Preview
 
-    session = Preview(input, timeline, shared.load_timeline(None, effect), options)
-    try:
+    with show_progress(shared.ProgressStyle.bar) as on_progress:
+        session = Preview(input, timeline, shared.load_timeline(None, effect), options, on_progress)
         if sheet:
             session.write_contact_sheet(sheet)
+    try:
+        if sheet:
             typer.echo(f"{sheet}: a contact sheet", err=True)
         else:
             session.show(output, on_top)

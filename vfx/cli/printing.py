@@ -10,11 +10,9 @@ import typer
 
 from vfx.cli.options import ProgressStyle
 from vfx.core.errors import VfxError, explaining_system_errors
-from vfx.job.report import OnProgress, Progress, Report
+from vfx.job.report import STAGES, OnProgress, Progress, Report
 
 _MAX_LINES = 20
-# For each stage before the job's own work, its label and what it counts.
-_STAGES = {"download": ("Fetching the models", "kB"), "people": ("Finding people", "frames")}
 
 
 def print_event(name: str, **fields: object) -> None:
@@ -40,7 +38,7 @@ def _bar(unit: str) -> Iterator[OnProgress]:
         task = bar.add_task("", total=None, fps=0, unit=unit)
 
         def show(update: Progress) -> None:
-            label, counted = _STAGES.get(update.stage, ("", unit))
+            label, counted = STAGES.get(update.stage, ("", unit))
             if label != bar.tasks[0].description:
                 bar.reset(task, description=label, fps=0, unit=counted)
             bar.update(task, completed=update.frames, total=update.total, fps=update.fps)
@@ -60,7 +58,7 @@ def show_progress(style: ProgressStyle, unit: str = "frames") -> Iterator[OnProg
                     total=update.total,
                     seconds=update.seconds,
                     fps=round(update.fps, 2),
-                    **({"stage": update.stage} if update.stage in _STAGES else {}),
+                    **({"stage": update.stage} if update.stage in STAGES else {}),
                 )
         except VfxError as error:
             print_event("error", message=str(error), status=error.status)

@@ -8,6 +8,9 @@ from threading import Event
 
 from vfx.core.errors import Cancelled
 
+# For each stage before the job's own work, its label and what it counts.
+STAGES = {"download": ("Fetching the models", "kB"), "people": ("Finding people", "frames")}
+
 
 @dataclass(frozen=True)
 class Progress:

@@ -17,7 +17,7 @@ from vfx.job.commands.apply import apply, generate
 from vfx.job.commands.track import track
 from vfx.job.options import Settings
 from vfx.job.plan.binding import blank_source
-from vfx.job.report import OnProgress
+from vfx.job.report import Meter, OnProgress
 from vfx.media import open_source
 from vfx.media.formats import FORMATS, is_sequence
 from vfx.media.output import Output
@@ -38,7 +38,10 @@ _SMALL_WINDOW_SIZE = (360, 360)
 
 
 class Preview:
-    """An editor on one source. `options` are the same as a job's."""
+    """An editor on one source. `options` are the same as a job's.
+
+    `on_progress` follows the analysis of people for `start=impacts` and for a contact sheet.
+    """
 
     def __init__(
         self,
@@ -46,6 +49,7 @@ class Preview:
         timeline: Path | None,
         effects: Sequence[Effect],
         options: Mapping[str, Any],
+        on_progress: OnProgress | None = None,
     ) -> None:
         self.input = input
         self.options = dict(options)
@@ -66,7 +70,7 @@ class Preview:
         if not os.path.exists(path) and path.suffix.lower() not in (".toml", ".json"):
             raise UsageError(f"{path} must end in .toml or .json.")
         files.check_output(path, source.files, overwrite=True)
-        self.editor = Editor(source, Document(path, effects), settings)
+        self.editor = Editor(source, Document(path, effects), settings, Meter(on_progress, None))
 
     def write_contact_sheet(self, path: Path) -> None:
         """Write a contact sheet."""
@@ -105,6 +109,7 @@ class Preview:
             finally:
                 # At a logout the window dies first, and the signal can interrupt the first try.
                 self._rescue_edits(view)
+                view.people_finder.close()
                 if view.task:
                     view.task.cancel()
 

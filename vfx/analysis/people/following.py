@@ -28,7 +28,7 @@ class _Identity:
     colors: Array
     position: Array
     velocity: Array  # for each frame
-    first_seen: int
+    arrived: int  # the frame since which they have been seen without a break
     last_seen: int
 
     def cost(self, sighting: Sighting, frame: int, rate: float) -> float:
@@ -47,6 +47,8 @@ class _Identity:
             step = sighting.chest - self.position
             is_cut = np.linalg.norm(step) > 0.15 * sighting.size
             self.velocity = 0 * step if is_cut else self.velocity + 0.25 * (step - self.velocity)
+        else:
+            self.arrived = frame
         self.colors += 0.05 * (sighting.colors - self.colors)
         self.position = sighting.chest.copy()
         self.last_seen = frame
@@ -167,7 +169,7 @@ class Follower:
             old = self._chosen
             if old and frame - old.last_seen <= _PATIENCE * self._people.rate:
                 # They may be only hidden. Someone who has just appeared means a cut.
-                pairs = [pair for pair in pairs if pair[1].first_seen > old.last_seen]
+                pairs = [pair for pair in pairs if pair[1].arrived > old.last_seen]
             return max(pairs, key=lambda pair: pair[0].area)[1] if pairs else None
         if self._chosen or not pairs:
             return None

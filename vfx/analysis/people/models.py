@@ -9,7 +9,7 @@ import sys
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO
 from urllib.parse import urljoin, urlsplit
@@ -35,14 +35,15 @@ _DEFAULT_INDEX = "https://pypi.org/simple"
 _TIMEOUT = 30  # seconds without an answer
 _BLOCK = 1 << 18
 
-OnBytes = Callable[[int, int], None]  # called with the bytes so far, and the bytes in all
+# Called with "download" and kilobytes, or with "people" and frames: so many done, of so many.
+OnStage = Callable[[str, int, int], None]
 
 
 class _NotFetched(Exception):
     """The wheel could not be had. Its text ends a sentence."""
 
 
-def model_files(on_bytes: OnBytes) -> dict[str, Path]:
+def model_files(on_stage: OnStage) -> dict[str, Path]:
     """Return each model's file by its name. Those that are not here yet are downloaded."""
     if named := os.environ.get("VFX_MODELS"):
         return {name: _find_in(Path(named), name) for name in HASHES}
@@ -55,7 +56,7 @@ def model_files(on_bytes: OnBytes) -> dict[str, Path]:
             folder.mkdir(parents=True, exist_ok=True)
             with FileLock(folder / "download.lock"):  # a batch's workers all come here at once
                 if not all(map(_is_intact, paths.values())):
-                    _fetch(folder, on_bytes)
+                    _fetch(folder, on_stage)
     return paths
 
 
@@ -84,11 +85,11 @@ def _find_in(folder: Path, name: str) -> Path:
     raise VfxError(f"VFX_MODELS is {folder}, and {fault}. {_how_to_get_them(folder)}.")
 
 
-def _fetch(folder: Path, on_bytes: OnBytes) -> None:
+def _fetch(folder: Path, on_stage: OnStage) -> None:
     settings = _pip_settings()
     with tempfile.TemporaryFile(dir=folder) as wheel:
         try:
-            _download(settings, wheel, on_bytes)
+            _download(settings, wheel, on_stage)
         except _NotFetched as error:
             index = urlsplit(settings["index-url"])
             raise VfxError(
@@ -103,12 +104,19 @@ def _fetch(folder: Path, on_bytes: OnBytes) -> None:
                         partial.write_bytes(archive.read(member))
 
 
+def _pip_configuration() -> str:
+    """What `pip config list` prints, which is nothing where there is no pip."""
+    command = [sys.executable, "-P", "-m", "pip", "config", "list"]
+    try:
+        done = subprocess.run(command, capture_output=True, timeout=_TIMEOUT)
+    except (OSError, subprocess.SubprocessError):
+        return ""
+    return done.stdout.decode(errors="replace").replace("\r", "")
+
+
 def _pip_settings() -> dict[str, str]:
     """The index that the user's packages come from, with any proxy and certificate for it."""
-    listing = ""
-    with suppress(OSError, subprocess.SubprocessError):  # an environment need not have pip
-        command = [sys.executable, "-P", "-m", "pip", "config", "list"]
-        listing = subprocess.run(command, capture_output=True, text=True, timeout=_TIMEOUT).stdout
+    listing = _pip_configuration()
     settings = {"index-url": _DEFAULT_INDEX}
     for section in ("global", "install", "download"):
         settings.update(re.findall(rf"(?m)^{section}\.([\w-]+)='(.+)'$", listing))
@@ -125,8 +133,8 @@ def _pip_settings() -> dict[str, str]:
     return settings
 
 
-def _download(settings: dict[str, str], wheel: IO[bytes], on_bytes: OnBytes) -> None:
-    on_bytes(0, WHEEL_BYTES)
+def _download(settings: dict[str, str], wheel: IO[bytes], on_stage: OnStage) -> None:
+    on_stage("download", 0, WHEEL_BYTES // 1000)
     page_url = f"{settings['index-url'].rstrip('/')}/mediapipe/"
     with _opened(page_url, settings) as (page_url, blocks):
         page = b"".join(blocks).decode(errors="replace")
@@ -141,7 +149,7 @@ def _download(settings: dict[str, str], wheel: IO[bytes], on_bytes: OnBytes) -> 
             digest.update(block)
             if wheel.tell() > WHEEL_BYTES:
                 break
-            on_bytes(wheel.tell(), WHEEL_BYTES)
+            on_stage("download", wheel.tell() // 1000, WHEEL_BYTES // 1000)
     if digest.hexdigest() != WHEEL_HASH:
         raise _NotFetched("what it sent does not have the right SHA-256, and was thrown away")
 

@@ -7,7 +7,7 @@ margin. So the result is the same wherever a job begins, and chunks can be analy
 import math
 import os
 from collections import OrderedDict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from fractions import Fraction
@@ -20,7 +20,7 @@ import numpy as np
 
 from vfx.analysis.cache import cache_name
 from vfx.analysis.people.edges import mattes
-from vfx.analysis.people.models import model_files
+from vfx.analysis.people.models import OnStage, model_files
 from vfx.analysis.people.networks import Networks
 from vfx.analysis.people.pictures import Picture, within
 from vfx.analysis.people.sightings import Chunk, Sighting
@@ -37,14 +37,11 @@ from vfx.media.source import Source, SourceClip
 CHUNK_FRAMES = 40
 _MARGIN = 2  # frames on each side of a chunk, which its first and last are steadied by
 _SEARCH_FRAMES = 22  # the most between two searches
-_CACHE_VERSION = 1  # raise it when the analysis changes, to leave older results behind
+_CACHE_VERSION = 2  # raise it when the analysis changes, to leave older results behind
 _MATTE_LINES = 2160
 _MOST_THREADS = 8  # each holds a chunk's pictures, which is 160 MB for 1080p
 _LOADED_CHUNKS = 4
 _KEPT_MATTES = 4
-
-# Called with "download" and kilobytes, or with "people" and frames: so many done, of so many.
-OnStage = Callable[[str, int, int], None]
 
 
 class People:
@@ -80,6 +77,9 @@ class People:
     def time_of(self, frame: int) -> Fraction:
         return Fraction(0) if self.source.still else self.source.clock.frame_time(Fraction(frame))
 
+    def chunk_of(self, frame: int) -> int:
+        return frame // CHUNK_FRAMES
+
     def on(self, frame: int) -> Sequence[Sighting]:
         """Everyone on a frame."""
         number, place = divmod(frame, CHUNK_FRAMES)
@@ -94,7 +94,8 @@ class People:
         return self._loaded[number][place]
 
     def _load(self, number: int) -> Chunk | None:
-        if not self.source.files:  # a blank picture
+        is_blank = not self.source.files
+        if is_blank or number in (self.postponed or ()):
             return None
         if chunk := self._store.load(number):
             return chunk
@@ -138,7 +139,7 @@ class People:
         for frames in stretches if self.source.files else ():
             first, last = max(frames.start, 0), min(frames.stop, self.count) - 1
             if first <= last:
-                numbers.update(range(first // CHUNK_FRAMES, last // CHUNK_FRAMES + 1))
+                numbers.update(range(self.chunk_of(first), self.chunk_of(last) + 1))
         return [number for number in sorted(numbers) if not self._store.has(number)]
 
     def prepare(self, stretches: Iterable[range]) -> None:
@@ -148,7 +149,7 @@ class People:
 
     def analyze(self, numbers: Sequence[int], on_stage: OnStage) -> None:
         """Analyse chunks into the cache. Another thread may be reading this object meanwhile."""
-        models = model_files(lambda done, total: on_stage("download", done // 1000, total // 1000))
+        models = model_files(on_stage)
         self._store.make_room()
         total = sum(len(self._frames_of(number)) for number in numbers)
         workers = _Workers(self, models)

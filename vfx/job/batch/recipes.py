@@ -12,6 +12,7 @@ from vfx.core.errors import TimelineError, VfxError
 from vfx.core.files import stamp_of
 from vfx.effects.base import Effect
 from vfx.job.plan.bound import files_of
+from vfx.job.plan.cast import people_of
 from vfx.timeline import Timeline
 from vfx.values import text
 from vfx.values.tracks import Track, table_named
@@ -25,6 +26,7 @@ class Recipe(NamedTuple):
     pickled_effects: bytes
     digest: str  # of everything but the input that shapes the output
     files_read: list[Path]
+    names_people: bool
 
 
 def make_recipe(effects: list[Effect], options: Mapping[str, Any]) -> Recipe:
@@ -40,7 +42,8 @@ def make_recipe(effects: list[Effect], options: Mapping[str, Any]) -> Recipe:
         if name not in _SAME_RESULT and raw is not None and raw is not False:
             described.append((name, str(raw)))
     digest = hashlib.sha256(repr(described).encode()).hexdigest()[:20]
-    return Recipe(pickle.dumps(Timeline(each.rooted() for each in effects)), digest, files_read)
+    pickled = pickle.dumps(Timeline(each.rooted() for each in effects))
+    return Recipe(pickled, digest, files_read, any(any(people_of(each)) for each in effects))
 
 
 def _describe_parameters(effect: Effect) -> dict[str, object]:

@@ -99,6 +99,8 @@ def batch(
         for item in items:
             run.add(item, recipes[item.timeline], worker_options, timeout_seconds)
         if run.jobs:
+            if scheduler is None:
+                _fetch_models(recipes, meter)
             with _open_pool(run.jobs, workers, scheduler) as pool:
                 Dispatcher(pool, run.finish).run(run.jobs, meter.check_cancelled)
     result = BatchReport(run.reports[item] for item in items)
@@ -224,6 +226,14 @@ def _other_files_read(named: Sequence[Path], common: Timeline, recipes: _Recipes
         if isinstance(recipe, Recipe):
             paths.update(recipe.files_read)
     return paths
+
+
+def _fetch_models(recipes: _Recipes, meter: Meter) -> None:
+    """Fetch the models that find people here, where that can show its progress and fail once."""
+    if any(isinstance(recipe, Recipe) and recipe.names_people for recipe in recipes.values()):
+        from vfx.analysis.people.models import model_files
+
+        model_files(meter.report)
 
 
 def _open_pool(jobs: Sequence[FileJob], workers: int | None, scheduler: str | None) -> Pool:

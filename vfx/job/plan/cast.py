@@ -18,7 +18,8 @@ from vfx.values.units import Point, Stage
 
 if TYPE_CHECKING:
     from vfx.analysis.people.following import Follower
-    from vfx.analysis.people.people import OnStage, People
+    from vfx.analysis.people.models import OnStage
+    from vfx.analysis.people.people import People
     from vfx.analysis.people.sightings import Sighting
 
 _FOLLOWERS = 64

@@ -15,6 +15,7 @@ from vfx.job.plan.assets import Assets
 from vfx.job.plan.binding import AudioInputs, bind
 from vfx.job.plan.bound import files_of
 from vfx.job.plan.plan import Plan
+from vfx.job.report import Meter
 from vfx.media.source import Source
 from vfx.preview.model import edits
 from vfx.preview.model.document import Document
@@ -40,12 +41,16 @@ def _compile_nothing(plan: Plan, frame: Frame) -> None:
 class Editor:
     """A document over a source, with a playhead and a selection."""
 
-    def __init__(self, source: Source, document: Document, settings: Settings) -> None:
+    def __init__(
+        self, source: Source, document: Document, settings: Settings, meter: Meter | None = None
+    ) -> None:
+        """`meter` follows any analysis of people that the editor waits for."""
         self.source = source
         self.document = document
         self.settings = settings
         self.assets = Assets()
-        self._audio = AudioInputs.of(source, settings, Diagnostics())
+        self._audio = AudioInputs.of(source, settings, Diagnostics(), meter)
+        self.cast = self._audio.signals.cast
         self.layout, self.plan = bind(
             source, document.timeline, settings, self._audio, self.assets, Diagnostics()
         )
@@ -222,6 +227,11 @@ class Editor:
                         self.assets.reload(picture)
             except VfxError as error:
                 self._errors[path] = str(error)
+        self._rebind()
+
+    def people_changed(self) -> None:
+        """Show the people of frames that have just been analysed."""
+        self.cast.forget()
         self._rebind()
 
     def _check_editable(self) -> bool:

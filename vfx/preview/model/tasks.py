@@ -7,7 +7,7 @@ from queue import SimpleQueue
 from threading import Event, Thread
 
 from vfx.core.errors import VfxError
-from vfx.job.report import OnProgress, Progress
+from vfx.job.report import STAGES, OnProgress, Progress
 
 Job = Callable[[OnProgress, Event], Callable[[], str]]
 
@@ -70,6 +70,18 @@ class Task:
 
     def _on_progress(self, progress: Progress) -> None:
         self.progress = progress
+
+    @property
+    def status(self) -> str:
+        done, total = self.progress.frames, self.progress.total
+        if self.progress.stage in STAGES:
+            label, unit = STAGES[self.progress.stage]
+            return f"{label}: {done} of {total} {unit}."
+        return f"{self.label} frame {done} of {total}."
+
+    @property
+    def share_done(self) -> float:
+        return self.progress.frames / self.progress.total
 
     @property
     def running(self) -> bool:

@@ -14,6 +14,7 @@ from vfx.core.reshape import Size
 from vfx.preview.model.editor import Editor
 from vfx.preview.model.frame_cache import FrameCache
 from vfx.preview.model.monitor import Monitor
+from vfx.preview.model.people_finder import PeopleFinder
 from vfx.preview.model.tasks import Task
 from vfx.preview.view import drawing, overlays
 from vfx.preview.view.drawing import Rect
@@ -56,6 +57,7 @@ class EditorView:
         self.dirty = True  # whether it needs drawing again
         self.discards = False  # whether the user was asked, and chose to drop the edits
         self.task: Task | None = None
+        self.people_finder = PeopleFinder(editor)
         self._viewport = Viewport(editor, monitor, frames)
         self._start_render = start_render
         self._start_track = start_track
@@ -97,6 +99,7 @@ class EditorView:
             self.dirty |= frame != editor.frame
             editor.seek(frame)
         self.dirty |= self._viewport.waiting
+        self.dirty |= self.people_finder.tick()
 
     # The keyboard
 
@@ -322,10 +325,9 @@ class EditorView:
             notices.append(Notice(error, drawing.ERROR))
         if self.editor.message:
             notices.append(Notice(self.editor.message, drawing.CONTROL))
-        if self.task:
-            progress = self.task.progress
-            text = f"{self.task.label} frame {progress.frames} of {progress.total}. r stops it."
-            notices.append(Notice(text, drawing.CONTROL, progress.frames / progress.total))
+        for task, hint in ((self.people_finder.task, ""), (self.task, " r stops it.")):
+            if task:
+                notices.append(Notice(task.status + hint, drawing.CONTROL, task.share_done))
         if self._asks_to_quit:
             if self.editor.document.unsaved:
                 reason = "There are unsaved edits. s saves and quits"
