@@ -69,7 +69,7 @@ def _blobs(image):
 class StandIn:
     """Like the real networks, it misses the small, and sees one person in each tile or crop."""
 
-    def __init__(self, files):
+    def __init__(self, files, cores=1):
         pass
 
     def detect(self, picture, tile):

@@ -21,7 +21,7 @@ def bouncing(times, gravity, drop, restitution):
     """A ball's height above the floor, and the times of its bounces."""
     bounces, speed = [np.sqrt(2 * drop / gravity)], np.sqrt(2 * drop * gravity)
     height = drop - gravity * times**2 / 2
-    while bounces[-1] < times[-1]:
+    for _ in range(4):
         speed *= restitution
         since = times - bounces[-1]
         height = np.where(since > 0, speed * since - gravity * since**2 / 2, height)
@@ -31,7 +31,7 @@ def bouncing(times, gravity, drop, restitution):
 
 @given(RATES, st.floats(2, 6), st.floats(0.4, 0.8), st.floats(0, 0.6), st.sampled_from([0, 0.001]))
 def test_each_bounce_is_found_to_a_frame_and_no_top_of_a_throw(rate, gravity, drop, across, noise):
-    _, bounces = bouncing(np.array([0, 4.0]), gravity, drop, 0.8)
+    _, bounces = bouncing(np.zeros(1), gravity, drop, 0.8)
     times = np.arange(0, bounces[2] + 0.2, 1 / rate)
     height, _ = bouncing(times, gravity, drop, 0.8)
     found = impacts(times, across * times, 0.9 - height, noise)

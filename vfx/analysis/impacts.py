@@ -14,6 +14,7 @@ _TOP_OF_A_JUMP = 2.0  # the change of speed there, in sizes a second
 _RUN_SECONDS = 0.13
 _LEAST_RUN_UP = 0.04  # in sizes
 _LEAST_CONFIDENCE = 0.1
+_BY_HAND = 0.11  # seconds: rows further apart were placed by hand, and have no noise or cuts
 _REBOUND_SECONDS = 0.17  # within which the top of a small hop may look like a turn
 
 
@@ -40,15 +41,14 @@ def _unbroken(times: Array, points: Array, seen: Array) -> list[Array]:
     steps = np.linalg.norm(np.diff(points, axis=0), axis=1)
     padded = np.pad(steps, 1)
     is_alone = steps > 0.03 + 4 * np.maximum(padded[:-2], padded[2:])
-    # Rows that are far apart in time were placed by hand, and any step between them is a move.
-    jumps = is_alone & (np.diff(times) < 0.11)
+    jumps = is_alone & (np.diff(times) < _BY_HAND)
     breaks = np.flatnonzero(jumps | ~seen[:-1] | ~seen[1:]) + 1
     return [rows for rows in np.split(np.arange(len(times)), breaks) if len(rows) >= 3]
 
 
 def _sharp_turns(times: Array, points: Array, sizes: Array) -> list[_Turn]:
-    interval = float(np.median(np.diff(times)))
-    reach = max(round(_SPEED_SECONDS / max(interval, 1e-4)), 1)
+    interval = max(float(np.median(np.diff(times))), 1e-4)
+    reach = max(round(_SPEED_SECONDS / interval), 1)
     rows = np.arange(1, len(times) - 1)
     earlier, later = np.maximum(rows - reach, 0), np.minimum(rows + reach, len(times) - 1)
     before = _velocities(times, points, earlier, rows)
@@ -58,24 +58,26 @@ def _sharp_turns(times: Array, points: Array, sizes: Array) -> list[_Turn]:
 
     # An impact pushes against the motion and stops most of it. A take-off pushes with it.
     approach = -np.sum(before * direction, axis=1)
-    noise = _jitter(points) / (reach * interval) if interval < 0.11 else 0
-    floor = np.maximum(_LEAST_SPEED_IN_SIZES * sizes[rows], max(_LEAST_SPEED, 6 * noise))
+    jitter = _jitter(points) if interval < _BY_HAND else 0
+    noise = jitter / (reach * interval)
+    floor = np.maximum(_LEAST_SPEED_IN_SIZES * sizes[rows], max(_LEAST_SPEED, 5 * noise))
     stops = (np.minimum(approach, strength) > floor) & (strength > 0.6 * approach)
 
     # Gravity, or a swing, pushes as hard a little before or after. An impact is over at once.
     padded = np.pad(change, ((reach + 1, reach + 1), (0, 0)))
     sides = (padded[: len(rows)], padded[-len(rows) :])
     lasting = np.max([np.sum(side * direction, axis=1) for side in sides], axis=0)
-    is_sharp = lasting < 0.5 * strength
-    # A jumper's legs tuck at the top, which adds to gravity. A push downward must be harder.
-    is_sharp &= strength > _TOP_OF_A_JUMP * sizes[rows] * direction[:, 1]
+    is_sharp = (lasting < 0.5 * strength) & (strength - lasting > floor)
+    # At the top, noise or a jumper's tuck adds to gravity, so a push downward must be harder.
+    is_sharp &= strength > np.maximum(_TOP_OF_A_JUMP * sizes[rows], 3 * floor) * direction[:, 1]
 
     # A slip of the tracker has no run-up, or else the motion carries on after it.
-    run = max(round(_RUN_SECONDS / max(interval, 1e-4)), 1)
+    run = max(round(_RUN_SECONDS / interval), 1)
     first, last = np.maximum(rows - run, 0), np.minimum(rows + run, len(times) - 1)
     run_up = np.sum((points[first] - points[rows]) * direction, axis=1)
     run_on = np.sum((points[rows] - points[last]) * direction, axis=1)
-    is_real = (run_up > _LEAST_RUN_UP * sizes[rows]) & (run_on < 0.5 * run_up)
+    least_run_up = np.maximum(_LEAST_RUN_UP * sizes[rows], 7 * jitter)
+    is_real = (run_up > least_run_up) & (run_on < 0.5 * run_up)
     found = np.flatnonzero(stops & is_sharp & is_real)
     return [_Turn(float(times[rows[at]]), change[at], float(strength[at])) for at in found]
 

@@ -165,7 +165,7 @@ def test_a_cut_divides_shots_and_a_pan_does_not():
 
 
 def test_the_networks_outputs_are_placed_in_the_picture(monkeypatch):
-    monkeypatch.setattr(networks, "_load", lambda path: path)
+    monkeypatch.setattr(networks, "_load", lambda path, cores: path)
     files = {name: name for name in (networks.DETECTOR, networks.POSE_MODEL, networks.SELFIE_MODEL)}
     boxes, logits = np.zeros((2254, 12)), np.full((2254, 1), -9.0)
     row = 2 * 28 * 28 + 2 * (14 * 3 + 10)  # the 14 x 14 layer's cell at row 3, column 10

@@ -193,7 +193,7 @@ def test_the_preview_opens_at_once_and_shows_people_when_they_are_found():
     preview = Preview(Path(film("in.mkv", WALK)), None, vfx.Timeline(WHITE), {})
     editor = preview.editor
     editor.seek(14)
-    with preview.desk() as view:
+    with preview.open_view() as view:
         assert editor.plan.active(editor.time) == []
 
         def is_done():

@@ -45,10 +45,11 @@ class Pose(NamedTuple):
 class Networks:
     """The networks, for the use of one thread."""
 
-    def __init__(self, files: dict[str, Path]) -> None:
-        self._detector = _load(files[DETECTOR])
-        self._pose_model = _load(files[POSE_MODEL])
-        self._selfie_model = _load(files[SELFIE_MODEL])
+    def __init__(self, files: dict[str, Path], cores: int = 1) -> None:
+        """`cores` share each layer's outputs between them, which does not change the numbers."""
+        self._detector = _load(files[DETECTOR], cores)
+        self._pose_model = _load(files[POSE_MODEL], cores)
+        self._selfie_model = _load(files[SELFIE_MODEL], cores)
         self._anchors = _anchors()
 
     def detect(self, picture: Picture, tile: Crop) -> list[Detection]:
@@ -103,7 +104,7 @@ def _anchors() -> Array:
     return np.concatenate(layers)
 
 
-def _load(path: Path) -> Any:
+def _load(path: Path, cores: int) -> Any:
     try:
         from ai_edge_litert.interpreter import Interpreter
     except ImportError as error:
@@ -112,8 +113,7 @@ def _load(path: Path) -> Any:
             "It has no build for Intel Macs or Windows on Arm. Give a matte file in place of person."
         ) from error
     with _loading, _without_stderr():
-        # One thread each, so that the numbers do not depend on the count of cores.
-        network = Interpreter(model_content=path.read_bytes(), num_threads=1)
+        network = Interpreter(model_content=path.read_bytes(), num_threads=cores)
         network.allocate_tensors()
     return network
 

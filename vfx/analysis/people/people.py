@@ -34,12 +34,13 @@ from vfx.core.process import cores
 from vfx.media.convert import Converter
 from vfx.media.source import Source, SourceClip
 
-CHUNK_FRAMES = 40
+CHUNK_FRAMES = 30
 _MARGIN = 2  # frames on each side of a chunk, which its first and last are steadied by
-_SEARCH_FRAMES = 22  # the most between two searches
-_CACHE_VERSION = 2  # raise it when the analysis changes, to leave older results behind
+_SEARCH_FRAMES = 17  # the most between two searches, if those take less than 0.75 s
+_CACHE_VERSION = 4  # raise it when the analysis changes, to leave older results behind
 _MATTE_LINES = 2160
-_MOST_THREADS = 8  # each holds a chunk's pictures, which is 160 MB for 1080p
+_MOST_THREADS = 8  # each holds a chunk's pictures, which is 120 MB for 1080p
+_MOST_CORES_A_CHUNK = 4
 _LOADED_CHUNKS = 4
 _KEPT_MATTES = 4
 
@@ -155,6 +156,9 @@ class People:
         workers = _Workers(self, models)
         running: dict[Future[Chunk], int] = {}
         threads = thread_count()
+        # The chunks of the last round share the cores that would be idle.
+        last_round = numbers[(len(numbers) - 1) // threads * threads :]
+        cores_each = min(_usable_cores() // len(last_round), _MOST_CORES_A_CHUNK)
 
         def wait_for(free: int) -> None:
             while len(running) > threads - free:
@@ -169,7 +173,8 @@ class People:
             closing(SourceClip(self.source)) as clip,
         ):
             for number, pictures in self._pictures(clip, numbers):
-                future = pool.submit(workers.analyze, self._frames_of(number), pictures)
+                share = cores_each if number in last_round else 1
+                future = pool.submit(workers.analyze, self._frames_of(number), pictures, share)
                 running[future] = number
                 wait_for(free=1)
             wait_for(free=threads)
@@ -194,9 +199,14 @@ class People:
             yield number, dict(sorted(pictures.items()))
 
 
+def _usable_cores() -> int:
+    # A batch has a worker for every four cores, and two at least.
+    return min(max(cores() // 2, 1), 4) if "VFX_WORKER" in os.environ else cores()
+
+
 def thread_count() -> int:
-    # A batch has a worker for every four cores.
-    return min(cores(), 4 if "VFX_WORKER" in os.environ else _MOST_THREADS)
+    """How many chunks are analysed at once."""
+    return min(_usable_cores(), _MOST_THREADS)
 
 
 class _Workers:
@@ -215,9 +225,9 @@ class _Workers:
     def close(self) -> None:
         self._stopped.set()
 
-    def analyze(self, frames: range, numbered: dict[int, Picture]) -> Chunk:
-        if not hasattr(self._own, "networks"):
-            self._own.networks = Networks(self._models)
+    def analyze(self, frames: range, numbered: dict[int, Picture], cores: int) -> Chunk:
+        if getattr(self._own, "cores", None) != cores:
+            self._own.networks, self._own.cores = Networks(self._models, cores), cores
         pictures, first = list(numbered.values()), min(numbered)
         steps = 0
 
@@ -229,7 +239,7 @@ class _Workers:
             if self._stopped.is_set():
                 raise Cancelled("The job was cancelled.")
 
-        search_every = min(math.ceil(self._people.rate), _SEARCH_FRAMES)
+        search_every = min(math.ceil(0.75 * self._people.rate), _SEARCH_FRAMES)
         chunk: list[list[Sighting]] = [[] for _ in frames]
         for tracklet in find_people(pictures, self._own.networks, search_every, on_step):
             for index, patch in mattes(tracklet, pictures, self._people.size, on_step):

@@ -52,10 +52,15 @@ class _Search:
     def run(self, search_every: int) -> list[Tracklet]:
         for shot in shots(self._pictures):
             count = math.ceil((len(shot) - 1) / search_every) + 1
-            waiting = deque(sorted({round(at) for at in np.linspace(shot[0], shot[-1], count)}))
+            planned = sorted({round(at) for at in np.linspace(shot[0], shot[-1], count)})
+            brief = set(planned[1:-1:2])  # these look only for the large, who cross a shot soonest
+            waiting = deque(planned)
             searched, spare = set(waiting), _EXTRA_SEARCHES
             while waiting:
-                for tracklet in self._search(waiting.popleft(), shot):
+                at = waiting.popleft()
+                for tracklet in self._search(
+                    at, shot, _TILE_SIDES[:1] if at in brief else _TILE_SIDES
+                ):
                     # Someone who was lost may be in plain sight, if the crop was at fault.
                     for index in (min(tracklet) - 1, max(tracklet) + 1):
                         if spare and index in shot and index not in searched:
@@ -67,10 +72,10 @@ class _Search:
             for tracklet in self._tracklets
         ]
 
-    def _search(self, index: int, shot: range) -> Iterator[Tracklet]:
+    def _search(self, index: int, shot: range, sides: Sequence[float]) -> Iterator[Tracklet]:
         """Find and follow those on one frame who are not followed yet."""
         picture = self._pictures[index]
-        every_tile = tiles(picture.aspect)
+        every_tile = _tiles(picture.aspect, sides)
         waiting = deque(every_tile)
         found: list[Detection] = []
         tried: list[Detection] = []
@@ -85,7 +90,7 @@ class _Search:
                 return
             found = [detection for detection in found if detection is not best]
             is_known = any(_covers(pose, best.face) for pose in self._others(index))
-            if is_known or any(_is_same_face(best, other) for other in tried):
+            if is_known or any(_misfit(other.crop, best.crop) < 0.08 for other in tried):
                 continue
             tried.append(best)
             if tracklet := self._tracklet_from(best, index, shot):
@@ -204,7 +209,7 @@ def shots(pictures: Sequence[Picture]) -> list[range]:
     return [range(*ends) for ends in pairwise([0, *cuts, len(pictures)])]
 
 
-def tiles(aspect: float) -> list[Crop]:
+def _tiles(aspect: float, sides: Sequence[float]) -> list[Crop]:
     """The whole picture, and overlapping parts of it in which smaller people are large enough."""
 
     def centers(length: float, side: float) -> list[float]:
@@ -215,10 +220,7 @@ def tiles(aspect: float) -> list[Crop]:
 
     whole = Crop(aspect / 2, 0.5, max(aspect, 1))
     parts = [
-        Crop(x, y, side)
-        for side in _TILE_SIDES
-        for x in centers(aspect, side)
-        for y in centers(1, side)
+        Crop(x, y, side) for side in sides for x in centers(aspect, side) for y in centers(1, side)
     ]
     return [whole, *(part for part in parts if part != whole)]
 
@@ -246,10 +248,6 @@ def _painted_out(image: Array, region: Array) -> Array:
 def _covers(pose: Pose, point: Array) -> bool:
     one_pixel = pixel_grid(point[0], point[1], 1e-3, 1e-3)
     return bool(resampled(pose.logits, pose.grid, one_pixel, (1, 1), ABSENT)[0, 0] > 0)
-
-
-def _is_same_face(one: Detection, other: Detection) -> bool:
-    return math.dist(one.face, other.face) < 0.06 * min(one.crop.side, other.crop.side)
 
 
 def _share(pose: Pose, region: Array) -> float:

@@ -28,6 +28,7 @@ from vfx.values.people import Person
 from vfx.values.units import Point
 
 _VIDEO = ColorSpace(BT709, full_range=False, transfer=BT709, primaries=BT709, subsampling=(2, 2))
+_X264_MUXERS = ("matroska", "mp4", "mov")
 
 
 def matte(
@@ -55,6 +56,9 @@ def matte(
     source = open_source(Path(input), diagnostics)
     if source.still and (target.format.muxer or target.sequence):
         raise UsageError(f"{input} is a still picture, so its matte is one too. Name it .png.")
+    if quality is None and target.format.muxer in _X264_MUXERS:
+        # A matte is small at any preset, and the usual one would add a fifth to the job.
+        settings = replace(settings, preset="ultrafast")
     cast = Cast(source, meter.report)
     mattes = _Mattes(source, cast, person, for_video=bool(target.format.muxer))
     job = Job(mattes, target, Timeline([]), settings, diagnostics)

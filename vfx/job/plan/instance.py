@@ -147,11 +147,18 @@ class Instance:
                 raise TimelineError("it cannot be negative.")
         return length
 
-    def params_at(self, time: float) -> tuple[Effect, FrameInfo]:
-        """The effect with each parameter at its value for a time on the source's clock."""
+    def params_at(
+        self, time: float, earlier: Sequence[ActiveEffect] = ()
+    ) -> tuple[Effect, FrameInfo]:
+        """The effect with each parameter at its value for a time on the source's clock.
+
+        A centre that is on a body is where the `earlier` effects have moved that.
+        """
         t, values = time - self._start, dict(self._constants)
         for name, value in self._changing:
             values[name] = value.unit.finish(self._curves[name].value(t))
+        if "center" in self._bodies:
+            values["center"] = moved_by(earlier, values["center"])
         info = FrameInfo(
             t=t,
             time=time,
@@ -163,7 +170,7 @@ class Instance:
             seed=values["seed"] * 1_000_003 + self.index,
             curves=self._curves,
             transparent=self._source.transparent,
-            params_at=self.params_at,
+            params_at=partial(self.params_at, earlier=earlier),
         )
         return self._effect.with_values(values), info
 
@@ -172,13 +179,7 @@ class Instance:
         try:
             if self._lacks_its_person(time):
                 return None
-            params, info = self.params_at(time)
-            if "center" in self._bodies:
-                values = {name: params.value_of(name) for name in params.params}
-                params = params.with_values(
-                    values | {"center": moved_by(earlier, values["center"])}
-                )
-            return self._active(params, info)
+            return self._active(*self.params_at(time, earlier))
         except UsageError as error:
             raise TimelineError(f"{self.bound.label}: {error}") from error.__cause__
 

@@ -134,7 +134,7 @@ class Plan:
         }
         found: list[ActiveEffect] = []
         for instance in self._instances.values():
-            if active := instance.at(seconds, found):
+            if active := instance.at(seconds, tuple(found)):
                 found.append(active)
         return found
 
