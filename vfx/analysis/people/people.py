@@ -37,7 +37,7 @@ from vfx.media.source import Source, SourceClip
 CHUNK_FRAMES = 30
 _MARGIN = 2  # frames on each side of a chunk, which its first and last are steadied by
 _SEARCH_FRAMES = 17  # the most between two searches, if those take less than 0.75 s
-_CACHE_VERSION = 4  # raise it when the analysis changes, to leave older results behind
+_CACHE_VERSION = 5  # raise it when the analysis changes, to leave older results behind
 _MATTE_LINES = 2160
 _MOST_THREADS = 8  # each holds a chunk's pictures, which is 120 MB for 1080p
 _MOST_CORES_A_CHUNK = 4

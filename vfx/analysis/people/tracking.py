@@ -28,7 +28,7 @@ _SURE_SCORE = 0.8  # such a detection is tried before the other tiles are search
 _LEAST_FRAMES = 4
 _EXTRA_SEARCHES = 3  # in one run, for people who were lost
 _GRACE = 3  # frames for which a person may be unclear and not yet lost
-# Two detections, the presence and the crispness are each from 0 to 1, and must add up to this.
+# Two detections, the presence squared and the crispness, each from 0 to 1, must add up to this.
 _LEAST_EVIDENCE = 2.75
 _CLOSE_UP = (2.6, 3.6)  # the sides of a crop between which the selfie model takes over
 
@@ -135,7 +135,7 @@ class _Search:
             if math.dist(other.face, pose.landmarks[0, :2]) < 0.1 * crop.side
         ]
         detected = detection.score + max(second_looks, default=0.3)
-        evidence = detected + pose.presence + _crispness(pose, picture)
+        evidence = detected + pose.presence**2 + _crispness(pose, picture)
         return pose if evidence >= _LEAST_EVIDENCE else None
 
     def _follow(self, first: Pose, indices: range) -> Tracklet:
