@@ -24,6 +24,7 @@ SOURCES = {
     "impact": ("game.png", {"size": "128x"}),
     "lamp": ("lamp.png", {"size": "x96"}),
     "pixel-lake": ("pixels.png", {"size": "128x", "pad": "0,0,24,0"}),
+    "power-hit": ("logo.png", {"size": "48x", "pad": 48}),
     "sprite": ("sheet.png", {"cells": "4x1", "pad": 1}),
     "sticker": ("logo.png", {"size": "48x", "pad": 48}),
 }
