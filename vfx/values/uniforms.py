@@ -16,7 +16,7 @@ class UniformInteger(Unit):
 
     def __init__(self, labels: Mapping[str, float]) -> None:
         self._labels = {text.canonical(label): value for label, value in labels.items()}
-        named = (f"{name} ({n:g})" for name, n in labels.items() if name != f"{n:g}")
+        named = [f"{label} ({value:g})" for label, value in labels.items() if label != f"{value:g}"]
         self.name = ", ".join([self.name, *named])
 
     def read(self, raw: Any) -> Amount:

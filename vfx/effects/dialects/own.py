@@ -9,14 +9,21 @@ from vfx.effects.dialects.listing import Listing
 from vfx.effects.dialects.program import Program
 from vfx.effects.frame_info import BUILTINS
 
-ENTRY = r"\b(?:Warp\s+(warp)|vec4\s+(paint))\s*\(\s*(\w+)\s+(\w+)"
-_SIGNATURES = {"warp": ("Warp", "vec2 p"), "paint": ("vec4", "vec2 p, vec4 under")}
+# The head of the entry function, as far as the type and the name of its first argument.
+ENTRY = r"\b(?:Warp\s+(?P<warp>warp)|vec4\s+(?P<paint>paint))\s*\(\s*(?P<type>\w+)\s+(?P<name>\w+)"
+# Each entry function's result, and its arguments after `e`, by type and name.
+_SIGNATURES = {
+    "warp": ("Warp", [("vec2", "p")]),
+    "paint": ("vec4", [("vec2", "p"), ("vec4", "under")]),
+}
 
 
 def read(listing: Listing, entry: re.Match[str]) -> Program:
-    kind = entry[1] or entry[2]
-    if entry[4] != "e" or width_of(entry[3]):
-        result, declared = _SIGNATURES[kind]
+    """Read a shader of this dialect. `entry` is the match of `ENTRY` in its code."""
+    kind = entry["warp"] or entry["paint"]
+    if entry["name"] != "e" or width_of(entry["type"]):
+        result, arguments = _SIGNATURES[kind]
+        declared = ", ".join(f"{type} {name}" for type, name in arguments)
         raise TimelineError(
             f"{listing.where(entry.start())}: write it as {result} {kind}(Params e, {declared})."
         )
@@ -25,35 +32,42 @@ def read(listing: Listing, entry: re.Match[str]) -> Program:
     )
     code, uniforms, samplers = inputs(listing)
 
-    def member(found: re.Match[str]) -> str:
-        if found[1] in uniforms:
-            return f"{uniforms[found[1]].type}(e.v_{found[1]})"
-        if found[1] in samplers:
-            return found[1]
-        if found[1] not in BUILTINS:
+    def rewrite_member(member: re.Match[str]) -> str:
+        name = member[1]
+        if name in uniforms:
+            return f"{uniforms[name].type}(e.v_{name})"
+        if name in samplers:
+            return name
+        if name not in BUILTINS:
             raise TimelineError(
-                f"{code.where(found.start())}: {found[0]} is not known. Declare it as a uniform. "
-                + nearest(found[1], [*uniforms, *BUILTINS])
+                f"{code.where(member.start())}: {member[0]} is not known. Declare it as a uniform. "
+                + nearest(name, [*uniforms, *BUILTINS])
             )
-        return found[0]
+        return member[0]
 
-    code = code.edited(r"(?<![\w.])e\.(\w+)", member)
+    code = code.edited(r"(?<![\w.])e\.(\w+)", rewrite_member)
     # The engine declares the textures, and hands over the numbers in `e`.
     code = code.edited(r"\buniform (sampler2D[^;]*;)?", lambda _: "")
-    names = {entry[3]: f"User{kind.title()}", kind: f"own_{kind}"}
-    names |= {name: f"v_{name}" for name in samplers}
-    code = code.edited(rf"(?<![\w.])({'|'.join(names)})\b", lambda found: names[found[0]])
+    renames = {entry["type"]: f"User{kind.title()}", kind: f"own_{kind}"}
+    renames |= {name: f"v_{name}" for name in samplers}
+    any_renamed = "|".join(renames)
+    code = code.edited(rf"(?<![\w.])({any_renamed})\b", lambda found: renames[found[0]])
     return Program(f"vfx {kind}", kind, code, uniforms, samplers)
 
 
 def glsl_of(program: Program) -> str:
-    """The code in a built-in effect's form. A uniform can be read with or without `e.`."""
+    """Return a program's code with an entry function like a built-in effect's.
+
+    That function copies each uniform to a global, so that it can be read with or without `e.`.
+    """
     kind = program.prelude
-    result, declared = _SIGNATURES[kind]
-    declared = re.sub(r"\b(p|under)\b", r"\1_", declared)  # a uniform may have either name
-    passed = re.sub(r"vec\d ", "", declared)
-    copies = "".join(f"{name} = {u.type}(e.v_{name}); " for name, u in program.uniforms.items())
-    return (
-        f"{program.fragment.numbered}{result} {kind}(User{kind.title()} e, {declared}) "
-        f"{{ {copies}return own_{kind}(e, {passed}); }}\n"
+    result, arguments = _SIGNATURES[kind]
+    # The arguments end in an underscore, since a uniform may have the name of either.
+    declared = ", ".join(f"{type} {name}_" for type, name in arguments)
+    passed = ", ".join(f"{name}_" for _, name in arguments)
+    copies = "".join(
+        f"{name} = {uniform.type}(e.v_{name}); " for name, uniform in program.uniforms.items()
     )
+    signature = f"{result} {kind}(User{kind.title()} e, {declared})"
+    body = f"{copies}return own_{kind}(e, {passed});"
+    return f"{program.fragment.numbered}{signature} {{ {body} }}\n"

@@ -1,4 +1,4 @@
-"""A program's uniforms and samplers as parameters."""
+"""Turns a program's uniforms and samplers into an effect's parameters."""
 
 import math
 from collections.abc import Mapping
@@ -14,7 +14,7 @@ from vfx.core.frame import Frame, per_frame
 from vfx.effects.builtin.distort import PRESETS
 from vfx.effects.dialects import own
 from vfx.effects.dialects.constants import width_of
-from vfx.effects.dialects.program import Program, Uniform
+from vfx.effects.dialects.program import Program, Sampler, Uniform
 from vfx.effects.dialects.swatches import NAMES, Swatch, pixels_of
 from vfx.effects.frame_info import BUILTINS
 from vfx.effects.params import Param, kind_of
@@ -25,7 +25,7 @@ from vfx.values.tracks import File
 
 
 class Interface(NamedTuple):
-    """What a program takes, and all else that follows from its text alone."""
+    """A program's parameters, and the other facts that follow from its code alone."""
 
     params: Mapping[str, Param]
     names: Mapping[str, str]  # each uniform's parameter
@@ -36,7 +36,9 @@ class Interface(NamedTuple):
 
 
 @dataclass(eq=False)
-class _Texture(Param):
+class _TextureParam(Param):
+    """A sampler's parameter, whose value is a file or one of the built-in textures."""
+
     def read(self, raw: Any) -> Any:
         if isinstance(raw, File | Swatch):
             return raw
@@ -50,61 +52,82 @@ class _Texture(Param):
 
 @lru_cache(maxsize=256)
 def interface_of(program: Program, common: frozenset[str]) -> Interface:
-    """A uniform that is named like one of the `common` parameters gets the prefix u_."""
-    names: dict[str, str] = {}
-    inputs = [*program.uniforms, *(n for n, each in program.samplers.items() if not each.fixed)]
-    for name in inputs:
-        names[name] = name
-        while text.canonical(names[name]) in {*common, "type", "loop"} or (
-            names[name] != name and names[name] in inputs
-        ):
-            names[name] = f"u_{names[name]}"
+    """Return a program's interface. `common` names the parameters that every effect has."""
+    names = _parameter_names(program, common)
     params: dict[str, Param] = {}
-    for name, spelled in names.items():
-        if sampler := program.samplers.get(name):
-            words = (*NAMES, *PRESETS)
-            made: Param = _Texture(
-                sampler.default, sampler.help, words=words, kind=kind_of(Picture)
-            )
+    for name, parameter_name in names.items():
+        if name in program.samplers:
+            param = _sampler_param(program.samplers[name])
         else:
-            made = _param(program.uniforms[name], program.y_up)
-        made.name, params[spelled] = spelled, made
+            param = _uniform_param(program.uniforms[name], program.y_up)
+        param.name = parameter_name
+        params[parameter_name] = param
         with located(f"the default of {name}"):
-            _ = made.read_default
+            _ = param.read_default  # so that a bad default is reported now
     used = {name for name in program.samplers if program.mentions(name)}
     if program.macros.get("VFX_TEXTURED"):
         used.add("TEXTURE")
     is_own = program.prelude in ("warp", "paint")
+    builtins = [name for name in BUILTINS if is_own and program.mentions(rf"e\.{name}")]
     return Interface(
         params,
         names,
         frozenset(used),
         counts_frames=program.mentions("iFrame(Rate)?|iTimeDelta|FRAMEINDEX|TIMEDELTA"),
         glsl=own.glsl_of(program) if is_own else "",
-        builtins=tuple(name for name in BUILTINS if is_own and program.mentions(rf"e\.{name}")),
+        builtins=tuple(builtins),
     )
 
 
-def _param(uniform: Uniform, y_up: bool) -> Param:
-    type, width = uniform.type, width_of(uniform.type)
-    if type == "point":
+def _parameter_names(program: Program, common: frozenset[str]) -> dict[str, str]:
+    """Return each input's parameter name: its own, with the prefix u_ if that is taken."""
+    reserved = {*common, "type", "loop"}
+    settable = [name for name, sampler in program.samplers.items() if not sampler.fixed]
+    inputs = [*program.uniforms, *settable]
+    names = {}
+    for name in inputs:
+        other_inputs = set(inputs) - {name}
+        candidate = name
+        while text.canonical(candidate) in reserved or candidate in other_inputs:
+            candidate = f"u_{candidate}"
+        names[name] = candidate
+    return names
+
+
+def _sampler_param(sampler: Sampler) -> Param:
+    words = (*NAMES, *PRESETS)
+    return _TextureParam(sampler.default, sampler.help, words=words, kind=kind_of(Picture))
+
+
+def _uniform_param(uniform: Uniform, y_up: bool) -> Param:
+    if uniform.type == "point":
         return Param(None, uniform.help, kind=units.Point())
+    unit = _unit_of(uniform, y_up)
     values = uniform.default or (0.0,)
-    kind: units.Unit = uniforms.Numbers(type, width, uniform.length, y_up)
-    if uniform.color and width > 2 and not uniform.length:
-        kind = uniforms.UniformColor()
-        if len(values) == 1:
-            values *= 4
-    elif width == 1 and not uniform.length:
-        scalars = {"float": units.Unit(), "bool": uniforms.Flag()}
-        kind = scalars.get(type) or uniforms.UniformInteger(uniform.labels)
-    # Authors' own defaults often lie outside their ranges, which no host minds.
-    low, high = min(*uniform.range, *values), max(*uniform.range, *values)
-    default = ",".join(f"{value:.9g}" for value in values)
-    if type == "bool" and not uniform.length:
+    if isinstance(unit, uniforms.Flag):
         default = "true" if values[0] else "false"
-        low, high = UNBOUNDED
-    return Param(default, uniform.help, (low, high), kind=kind, hinted=0 < high - low < math.inf)
+        return Param(default, uniform.help, UNBOUNDED, kind=unit, hinted=False)
+    if isinstance(unit, uniforms.UniformColor) and len(values) == 1:
+        values *= 4
+    # Authors' own defaults often lie outside their ranges, which no host minds.
+    low = min(*uniform.range, *values)
+    high = max(*uniform.range, *values)
+    default = ",".join(f"{value:.9g}" for value in values)
+    return Param(default, uniform.help, (low, high), kind=unit, hinted=0 < high - low < math.inf)
+
+
+def _unit_of(uniform: Uniform, y_up: bool) -> units.Unit:
+    width = width_of(uniform.type)
+    is_array = uniform.length > 0
+    if uniform.color and width > 2 and not is_array:
+        return uniforms.UniformColor()
+    if width != 1 or is_array:
+        return uniforms.Numbers(uniform.type, width, uniform.length, y_up)
+    if uniform.type == "float":
+        return units.Unit()
+    if uniform.type == "bool":
+        return uniforms.Flag()
+    return uniforms.UniformInteger(uniform.labels)
 
 
 # Both of these are cached, since the renderer uploads an array again unless it is the same object.

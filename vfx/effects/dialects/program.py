@@ -1,4 +1,4 @@
-"""A user's shader as every dialect describes it."""
+"""The description of a user's shader, which is the same whatever its dialect."""
 
 import re
 from collections.abc import Mapping
@@ -15,6 +15,8 @@ from vfx.values.tracks import File
 
 @dataclass(frozen=True)
 class Uniform:
+    """A number, vector, matrix or array that a shader takes."""
+
     type: str  # GLSL's, or "point" for a place that vfx turns into pixels
     length: int = 0  # if it is an array
     default: tuple[float, ...] | None = None
@@ -26,13 +28,15 @@ class Uniform:
 
 @dataclass(frozen=True)
 class Sampler:
+    """A texture that a shader takes, and how it is sampled."""
+
     default: File | Swatch | None = None
     edge: str = "clamp"
     nearest: bool = False
     mipmaps: bool = False
     screen: bool = False  # it shows what the shader is drawn over, and not what it draws
     y_up: bool = False
-    fixed: bool = False  # it is no parameter
+    fixed: bool = False  # the user cannot set it
     type: str = "sampler2D"
     help: str = ""
 
@@ -49,6 +53,8 @@ class ProgramPass(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Program:
+    """A shader's code, its inputs and its passes."""
+
     dialect: str
     prelude: str  # in shaders/dialects/, or "warp" or "paint" for one of vfx's own
     fragment: Listing
@@ -65,10 +71,12 @@ class Program:
 
     @property
     def files(self) -> frozenset[Path]:
-        return self.fragment.files | self.others | (self.vertex or self.fragment).files
+        """Every file whose change means that the shader must be read again."""
+        files = self.fragment.files | self.others
+        return files | self.vertex.files if self.vertex else files
 
     @cached_property
-    def _body(self) -> str:
+    def _code_without_uniforms(self) -> str:
         code = self.fragment.code + (self.vertex.code if self.vertex else "")
         return re.sub(r"\buniform\s[^;]*", "", code)
 
@@ -81,6 +89,6 @@ class Program:
     def discards(self) -> bool:
         return self.mentions("discard")
 
-    def mentions(self, name: str) -> bool:
-        """Whether its code has the name anywhere but in a declaration as a uniform."""
-        return bool(re.search(rf"\b(?:{name})\b", self._body))
+    def mentions(self, pattern: str) -> bool:
+        """Whether a word of its code matches `pattern`, outside the declarations of uniforms."""
+        return bool(re.search(rf"\b(?:{pattern})\b", self._code_without_uniforms))
