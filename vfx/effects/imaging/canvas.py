@@ -24,19 +24,24 @@ _BORDERS = {
 
 
 def convolved(image: Array, sigma: Pair, edge: str = "mirror") -> Array:
-    """A Gaussian blur of so many pixels each way, whose cost grows with its width."""
+    """Blur with a Gaussian of `sigma` pixels across and down. The cost grows with its width."""
     across, down = map(kernel_radius, sigma)
     if edge == "wrap":  # which OpenCV's filters lack
         framed = cv2.copyMakeBorder(image, down, down, across, across, cv2.BORDER_WRAP)
-        return convolved(framed, sigma)[down : down + len(image), across : across + image.shape[1]]
-    if image.dtype == np.uint8 and 1.2 <= sigma[0] < 2.5 and abs(sigma[0] - sigma[1]) < 0.02:
+        height, width = image.shape[:2]
+        return convolved(framed, sigma)[down : down + height, across : across + width]
+    is_round = abs(sigma[0] - sigma[1]) < 0.02
+    if image.dtype == np.uint8 and is_round and 1.2 <= sigma[0] < 2.5:
         return _binomial(image, sigma[0] ** 2, _BORDERS[edge])
-    size, (x, y) = (2 * across + 1, 2 * down + 1), (max(each, 1e-3) for each in sigma)
-    return cv2.GaussianBlur(image, size, x, sigmaY=y, borderType=_BORDERS[edge])
+    size = 2 * across + 1, 2 * down + 1
+    # OpenCV would replace a sigma of 0 with one of its own choice.
+    sigma_x = max(sigma[0], 1e-3)
+    sigma_y = max(sigma[1], 1e-3)
+    return cv2.GaussianBlur(image, size, sigma_x, sigmaY=sigma_y, borderType=_BORDERS[edge])
 
 
 def _binomial(image: Array, variance: float, border: int) -> Array:
-    """A Gaussian blur of bytes as repeated binomial filters, for which OpenCV has far faster code."""
+    """Blur bytes with repeated binomial filters, for which OpenCV has far faster code."""
     if variance >= 3:  # the last step is the slowest, and here would change sigma by 4% at most
         variance = round(variance * 2) / 2
     for side, added in ((5, 1), (3, 0.5)):
@@ -51,7 +56,7 @@ def _binomial(image: Array, variance: float, border: int) -> Array:
 
 
 def blurred(image: Array, sigma: float) -> Array:
-    """A Gaussian blur whose cost does not grow with its width."""
+    """Blur with a Gaussian at a reduced size, so that the cost does not grow with its width."""
     size = image.shape[1], len(image)
     small, remaining = plan_blur(size, (sigma, sigma))
     return resized(convolved(resized(image, small), remaining), size)
@@ -59,7 +64,7 @@ def blurred(image: Array, sigma: float) -> Array:
 
 @per_frame
 def levels_of(picture: Frame) -> Array:
-    """An RGB picture's alpha if it has any, else its brightness, at the picture's own depth."""
+    """Return an RGB picture's alpha if it has any, else its brightness, at its own depth."""
     if picture.is_matte:
         return picture.planes[0].view()
     if picture.alpha:
@@ -69,27 +74,34 @@ def levels_of(picture: Frame) -> Array:
 
 @per_frame
 def matte_of(picture: Frame) -> Array:
-    """An RGB picture's alpha if it has any, else its brightness, as 16 bits."""
+    """Return an RGB picture's alpha if it has any, else its brightness, as 16 bits."""
     levels = levels_of(picture)
     scaled = np.clip(levels * np.float32(65535 / picture.color.peak), 0, 65535)
     return np.asarray(np.rint(scaled), np.uint16)
 
 
 def laid_over(frame: Frame, matte: Array) -> Array:
-    """An upright matte stretched over the source picture, on the frame's own pixels."""
+    """Stretch an upright matte over the source picture, and return it on the frame's own pixels.
+
+    The frame may have margins, where the result is 0, or be a crop of the source.
+    """
     grid = frame.grids[0]
-    reach = (1, frame.geometry.aspect) if grid.swap else (frame.geometry.aspect, 1)
-    x, y = (
-        sorted(round((end - origin) / step) for end in (0, far))
-        for far, origin, step in zip(reach, grid.origin, grid.step, strict=True)
-    )
+    aspect = frame.geometry.aspect
+    extent_x, extent_y = (1, aspect) if grid.swap else (aspect, 1)
+    left, right = _pixel_range(extent_x, grid.origin[0], grid.step[0])
+    top, bottom = _pixel_range(extent_y, grid.origin[1], grid.step[1])
     stored = np.ascontiguousarray(frame.geometry.orientation.store(matte))
-    inner = resized(stored, (max(x[1] - x[0], 1), max(y[1] - y[0], 1)))
-    if (x, y) == ([0, grid.width], [0, grid.height]):
-        return inner
-    margins = ((y[0], grid.height - y[1]), (x[0], grid.width - x[1]))
-    padded = np.pad(inner[max(-y[0], 0) :, max(-x[0], 0) :], np.maximum(margins, 0))
-    return padded[: grid.height, : grid.width]
+    stretched = resized(stored, (max(right - left, 1), max(bottom - top, 1)))
+    if (left, top, right, bottom) == (0, 0, grid.width, grid.height):
+        return stretched
+    cropped = stretched[max(-top, 0) :, max(-left, 0) :]
+    margins = (top, grid.height - bottom), (left, grid.width - right)
+    return np.pad(cropped, np.maximum(margins, 0))[: grid.height, : grid.width]
+
+
+def _pixel_range(extent: float, origin: float, step: float) -> list[int]:
+    """Return the pixels at which the positions 0 and `extent` lie on one axis, the lesser first."""
+    return sorted([round(-origin / step), round((extent - origin) / step)])
 
 
 @dataclass(frozen=True)
@@ -108,31 +120,34 @@ class Canvas:
         return resized(to_bytes(self.frame.opacity, 255 / self.frame.color.peak), self.size)
 
     def ycc(self, size: tuple[int, int]) -> list[Array]:
-        """Luma, and two colour differences around 128."""
+        """Return planes of `size`: luma, and two colour differences around 128."""
         color, planes = self.frame.color, self.frame.planes
         if not color.yuv:
-            matrix = np.c_[YCC.from_rgb * 255 / color.spans[0], np.zeros(3), YCC.zeros]
-            mixed = cv2.transform(resized(planes[0], size), matrix)
-            return list(cv2.split(to_bytes(mixed, 1)))
-        levels = zip(planes, color.zeros, color.spans, YCC.zeros, strict=False)
-        return [
-            to_bytes(resized(plane, size), 255 / span, middle - zero * 255 / span)
-            for plane, zero, span, middle in levels
-        ]
+            gains = YCC.from_rgb * 255 / color.spans[0]
+            alpha_gains = np.zeros(3)
+            matrix = np.column_stack([gains, alpha_gains, YCC.zeros])
+            converted = cv2.transform(resized(planes[0], size), matrix)
+            return list(cv2.split(to_bytes(converted, 1)))
+        channels = []
+        for plane, zero, span, new_zero in zip(
+            planes, color.zeros, color.spans, YCC.zeros, strict=False
+        ):
+            shift = new_zero - zero * 255 / span
+            channels.append(to_bytes(resized(plane, size), 255 / span, shift))
+        return channels
 
     def ycc_of(self, color: Rgba) -> Array:
-        """A colour as `ycc` would show it."""
+        """Return the luma and colour differences that `ycc` gives for pixels of one colour."""
         space = self.frame.color
         native = space.native(color[:3]) if space.yuv else YCC.from_rgb @ space.rgb(color[:3])
         return np.asarray(native * 255 + YCC.zeros)
 
 
 def to_bytes(samples: Array, scale: float, shift: float = 0) -> Array:
-    """`samples · scale + shift`, rounded and clipped to 8 bits."""
+    """Return `samples · scale + shift`, rounded and clipped to 8 bits."""
     if samples.dtype == np.uint8 and (scale, shift) == (1, 0):
         return np.ascontiguousarray(samples)
     if samples.dtype == np.uint8:
-        return cv2.LUT(
-            samples, np.rint(np.arange(256) * scale + shift).clip(0, 255).astype(np.uint8)
-        )
+        table = np.rint(np.arange(256) * scale + shift).clip(0, 255).astype(np.uint8)
+        return cv2.LUT(samples, table)
     return cv2.addWeighted(samples, scale, samples, 0, shift, dtype=cv2.CV_8U)

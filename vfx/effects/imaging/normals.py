@@ -7,7 +7,7 @@ from vfx.core.frame import Frame, per_frame
 
 
 def _signed(samples: Array) -> Array:
-    """From -0.5 to 0.5. No integer is the middle, so both of its neighbours count as 0."""
+    """Return samples from -0.5 to 0.5. No integer is the middle, so both beside it count as 0."""
     if samples.dtype.kind == "f":
         return samples - np.float32(0.5)
     below = np.iinfo(samples.dtype).max // 2
@@ -18,7 +18,7 @@ def _signed(samples: Array) -> Array:
 
 @per_frame
 def vectors_of(picture: Frame) -> tuple[Array, float]:
-    """A map's offsets for a strength of 1, and the sharpest bend from one texel to the next."""
+    """Return a map's offsets for a strength of 1, and the sharpest bend from one texel to the next."""
     vectors = _signed(picture.planes[0][..., :2]) * np.array([-1, 1], np.float32)
     if picture.alpha:
         vectors *= picture.planes[0][..., 3:] / np.float32(picture.color.peak)
@@ -27,23 +27,26 @@ def vectors_of(picture: Frame) -> tuple[Array, float]:
 
 
 def encode(right: Array, up: Array) -> Array:
-    """A 16-bit, green-up map from the x and y of its normals, each from -1 to 1."""
-    out = np.sqrt(np.maximum(1 - right**2 - up**2, 0))
-    normals = np.clip(np.dstack([right, up, out]), -1, 1)
+    """Return a 16-bit, green-up map from the x and y of its normals, each from -1 to 1."""
+    outward = np.sqrt(np.maximum(1 - right**2 - up**2, 0))
+    normals = np.clip(np.dstack([right, up, outward]), -1, 1)
     steps = np.rint(normals * 32767)
     return np.asarray(32767 + steps + (steps >= 0), np.uint16)
 
 
 def slopes(height: Array, wrap: bool = False) -> tuple[Array, Array]:
-    """How much a surface falls for each pixel to the right, and for each pixel upward."""
+    """Return how much a surface falls for each pixel to the right, and for each pixel upward."""
     padded = np.pad(height, 1, mode="wrap") if wrap else np.pad(height, 1, mode="edge")
-    return (padded[1:-1, :-2] - padded[1:-1, 2:]) / 2, (padded[2:, 1:-1] - padded[:-2, 1:-1]) / 2
+    left, right = padded[1:-1, :-2], padded[1:-1, 2:]
+    above, below = padded[:-2, 1:-1], padded[2:, 1:-1]
+    return (left - right) / 2, (below - above) / 2
 
 
 def tiling_noise(size: int, across: float, down: float, seed: int) -> Array:
-    """Smooth tiling noise with about this many bumps across and down."""
+    """Return smooth tiling noise with about this many bumps across and down."""
     cycles = np.fft.fftfreq(size, 1 / size)
-    band = np.hypot(cycles[None] / across, cycles[:, None] / down)
+    frequency = np.hypot(cycles[None] / across, cycles[:, None] / down)
     white = np.random.default_rng(seed).normal(size=(size, size))
-    noise = np.fft.ifft2(np.fft.fft2(white) * band * np.exp(-(band**2))).real
+    band_passed = np.fft.fft2(white) * frequency * np.exp(-(frequency**2))
+    noise = np.fft.ifft2(band_passed).real
     return np.asarray(noise / noise.std())

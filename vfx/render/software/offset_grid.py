@@ -4,6 +4,7 @@ The shader gives the offsets. Where the warps are smooth it gives them only at n
 apart, and cubics fill in the rest.
 """
 
+import math
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
@@ -22,6 +23,9 @@ _BATCH = 512  # tiles at a time, so that their maps stay in the processor's cach
 _BLOCK = 32  # tiles in one product, which is then too small for BLAS to wake its spinning threads
 # Interpolation leaves up to this much where there should be nothing: x, y, their spread, light.
 _FLOORS = np.array([2 * TOLERANCE] * 4 + [0.004], np.float32)[:, None, None]
+# A tile's inputs to the interpolation are its nodes, and then its corner and a 1.
+_NODES = slice(-2)
+_POSITION = slice(-2, None)
 
 
 class Maps(NamedTuple):
@@ -35,84 +39,125 @@ class Maps(NamedTuple):
 
 
 def maps_of(offsets: PlanePass, spacing: int) -> Iterator[Maps]:
-    """The touched tiles in batches, with nodes `spacing` pixels from each other."""
+    """Yield the maps of the touched tiles in batches, from nodes that are `spacing` pixels apart."""
     frame = offsets.frame
     tiling = Tiling(frame.grids[0], 1, TILE)
     tiles = np.flatnonzero(offsets.touched(tiling))
     if not len(tiles):
         return
     rows, columns = np.divmod(tiles, tiling.shape[1])
-    shrinks = frame.shrinks[:2]
-    if spacing == 1:  # the shader gives every sample, on each plane's own grid
-        nodes = []
-        for index, (across, down) in enumerate(shrinks):
-            own = PlanePass(offsets.backend, offsets.picture, offsets.steps, [index], True)
-            size = TILE // across, TILE // down
-            nodes.append(_nodes(own, frame.grids[index], tiling.shape, size, 0, rows, columns))
+    if spacing == 1:
+        nodes = _nodes_on_every_sample(offsets, tiling, rows, columns)
+        is_on_edge = np.zeros(len(tiles), bool)
     else:
-        left, top = tiling.grid.origin
-        across_step, down_step = tiling.grid.step
-        shift = (1 - spacing) / 2  # puts the first node on the first pixel
-        coarse = tiling.grid._replace(
-            origin=(left + shift * across_step, top + shift * down_step),
-            step=(across_step * spacing, down_step * spacing),
-        )
-        size = TILE // spacing, TILE // spacing
-        nodes = [_nodes(offsets, coarse, tiling.shape, size, 1, rows, columns)] * 2
+        coarse_nodes = _coarse_nodes(offsets, tiling, spacing, rows, columns)
+        nodes = [coarse_nodes, coarse_nodes]  # chroma is interpolated from the same nodes
+        # A tile that has a node at rest may hold samples that no warp reaches.
+        node_moves = np.any(coarse_nodes, axis=0)
+        is_on_edge = ~np.all(node_moves, axis=1)
 
-    # A tile that has a node at rest may hold samples that no warp reaches.
-    on_edge = ~np.all(np.any(nodes[0], axis=0), axis=1) & (spacing > 1)
     for at_edge in (True, False):
-        chosen = np.flatnonzero(on_edge == at_edge)
-        chosen = np.resize(chosen, -(-len(chosen) // _BLOCK) * _BLOCK)
+        chosen = np.flatnonzero(is_on_edge == at_edge)
+        # Tiles are repeated to fill the last block.
+        chosen = np.resize(chosen, math.ceil(len(chosen) / _BLOCK) * _BLOCK)
         interpolators = []
-        for grid, shrink, values in zip(frame.grids, shrinks, nodes, strict=False):
+        for grid, shrink, values in zip(frame.grids, frame.shrinks, nodes, strict=False):
             site = (0.5, 0.5) if grid is frame.grids[0] else frame.color.chroma_site
             corners = columns[chosen] * TILE // shrink[0], rows[chosen] * TILE // shrink[1]
-            interpolators.append(
-                _Interpolator(values[:, chosen], corners, grid.step, _matrix(spacing, site, shrink))
-            )
-        for batch in (slice(at, at + _BATCH) for at in range(0, len(chosen), _BATCH)):
+            matrix = _matrix(spacing, site, shrink)
+            interpolators.append(_Interpolator(values[:, chosen], corners, grid.step, matrix))
+        for start in range(0, len(chosen), _BATCH):
+            batch = slice(start, start + _BATCH)
             fields = [interpolator.fill(batch, at_edge) for interpolator in interpolators]
             yield Maps(rows[chosen[batch]], columns[chosen[batch]], fields)
 
 
-def _nodes(
-    source: PlanePass, grid: Grid, shape: Size, size: Size, shared: int, rows: Array, columns: Array
+def _nodes_on_every_sample(
+    offsets: PlanePass, tiling: Tiling, rows: Array, columns: Array
+) -> list[Array]:
+    """Return the offsets of every sample of some tiles, at full size and then for any chroma."""
+    frame = offsets.frame
+    nodes = []
+    for index, (across, down) in enumerate(frame.shrinks[:2]):
+        plane_pass = PlanePass(offsets.backend, offsets.picture, offsets.steps, [index], True)
+        per_tile = TILE // across, TILE // down
+        nodes.append(_nodes(plane_pass, frame.grids[index], tiling, per_tile, 0, rows, columns))
+    return nodes
+
+
+def _coarse_nodes(
+    offsets: PlanePass, tiling: Tiling, spacing: int, rows: Array, columns: Array
 ) -> Array:
-    """The offsets by field, tile and node. Neighbouring tiles have `shared` lines of nodes in common."""
-    offsets = source.offsets(
-        grid._replace(width=shape[1] * size[0] + shared, height=shape[0] * size[1] + shared)
+    """Return the offsets at every `spacing`th pixel of some tiles, and along their far borders."""
+    left, top = tiling.grid.origin
+    step_x, step_y = tiling.grid.step
+    shift = (1 - spacing) / 2  # puts the first node on the first pixel
+    grid = tiling.grid._replace(
+        origin=(left + shift * step_x, top + shift * step_y),
+        step=(step_x * spacing, step_y * spacing),
     )
-    window = size[1] + shared, size[0] + shared
+    per_tile = TILE // spacing, TILE // spacing
+    return _nodes(offsets, grid, tiling, per_tile, 1, rows, columns)
+
+
+def _nodes(
+    source: PlanePass,
+    grid: Grid,
+    tiling: Tiling,
+    per_tile: Size,
+    overlap: int,
+    rows: Array,
+    columns: Array,
+) -> Array:
+    """Return the offsets on `grid` by field, tile and node, for the tiles at `rows` and `columns`.
+
+    Each tile also gets the first `overlap` lines of its neighbours' nodes, on its right and below.
+    """
+    across, down = per_tile
+    tile_rows, tile_columns = tiling.shape
+    width = tile_columns * across + overlap
+    height = tile_rows * down + overlap
+    offsets = source.offsets(grid._replace(width=width, height=height))
+    field_count = offsets.shape[2]
+    window = down + overlap, across + overlap
     windows = np.lib.stride_tricks.sliding_window_view(offsets, window, (0, 1))
-    picked = windows[rows * size[1], columns * size[0]]
-    return np.ascontiguousarray(picked.swapaxes(0, 1)).reshape(offsets.shape[2], len(rows), -1)
+    by_tile = windows[rows * down, columns * across]
+    return np.ascontiguousarray(by_tile.swapaxes(0, 1)).reshape(field_count, len(rows), -1)
 
 
 @lru_cache(maxsize=32)
 def _matrix(spacing: int, site: Pair, shrink: Size) -> Array:
-    """For each field, the matrix from a tile's nodes, its corner and a 1 to its samples.
+    """Return for each field the matrix from a tile's nodes, its corner and a 1 to its samples.
 
     The last two rows add each sample's own position. When there is a node on every sample,
     nothing is interpolated, and the matrix has only those two rows.
     """
     y, x = np.mgrid[: TILE // shrink[1], : TILE // shrink[0]].reshape(2, -1)
-    count, sides = TILE // spacing + 1, []
-    order = min(count, 4)
-    for first, step in zip(site, shrink, strict=True):
-        side = np.zeros((count, TILE // step))
-        for sample in range(TILE // step):
-            at = (first - 0.5 + step * sample) / spacing
-            start = min(max(int(at) - 1, 0), count - order)
-            near = range(start, start + order)
-            for node in near:
-                side[node, sample] = np.prod([(at - k) / (node - k) for k in near if k != node])
-        sides.append(side)
-    weights = np.kron(sides[1], sides[0]) if spacing > 1 else np.empty((0, len(x)))
-    return np.array(
-        [[*weights, np.ones_like(x), place] for place in (x, y, 0 * x, 0 * x, 0 * x)], np.float32
-    )
+    weights: Array = np.empty((0, len(x)))
+    if spacing > 1:
+        across = _cubic_weights(spacing, site[0], shrink[0])
+        down = _cubic_weights(spacing, site[1], shrink[1])
+        weights = np.kron(down, across)
+    ones = np.ones_like(x)
+    zeros = np.zeros_like(x)
+    positions = x, y, zeros, zeros, zeros  # spread and light are not positions
+    return np.array([[*weights, ones, position] for position in positions], np.float32)
+
+
+def _cubic_weights(spacing: int, site: float, shrink: int) -> Array:
+    """Return Lagrange's weights along one side of a tile, by node and sample."""
+    node_count = TILE // spacing + 1
+    sample_count = TILE // shrink
+    taps = min(node_count, 4)
+    weights = np.zeros((node_count, sample_count))
+    for sample in range(sample_count):
+        position = (site - 0.5 + shrink * sample) / spacing  # in nodes
+        first = min(max(int(position) - 1, 0), node_count - taps)
+        near = range(first, first + taps)
+        for node in near:
+            factors = [(position - other) / (node - other) for other in near if other != node]
+            weights[node, sample] = np.prod(factors)
+    return weights
 
 
 class _Interpolator:
@@ -121,26 +166,31 @@ class _Interpolator:
     def __init__(
         self, nodes: Array, corners: tuple[Array, Array], step: Pair, matrix: Array
     ) -> None:
-        count, tiles, known = nodes.shape
-        per_unit = np.array([1 / step[0], 1 / step[1]] * 2 + [1], np.float32)[:count, None, None]
-        self._inputs = np.zeros((count, tiles, known + 2), np.float32)
-        np.multiply(nodes, per_unit, out=self._inputs[..., :-2])
-        self._inputs[:2, :, -2], self._inputs[..., -1] = corners, 1
-        self._matrix = matrix[:count, None]
+        field_count, tile_count, node_count = nodes.shape
+        per_x, per_y = 1 / step[0], 1 / step[1]
+        to_samples = np.array([per_x, per_y, per_x, per_y, 1], np.float32)[:field_count, None, None]
+        self._inputs = np.zeros((field_count, tile_count, node_count + 2), np.float32)
+        np.multiply(nodes, to_samples, out=self._inputs[..., _NODES])
+        self._inputs[:2, :, -2] = corners
+        self._inputs[..., -1] = 1
+        self._matrix = matrix[:field_count, None]
 
     def fill(self, batch: slice, at_edge: bool) -> Array:
+        """Return a batch's maps by field, tile and sample. `at_edge` drops the tiniest offsets."""
         inputs = self._inputs[:, batch]
-        count, tiles, _ = inputs.shape
+        field_count, tile_count, _ = inputs.shape
 
         def product(part: slice) -> Array:
-            blocks = inputs.reshape(count, tiles // _BLOCK, _BLOCK, -1)[..., part]
-            return np.asarray(blocks @ self._matrix[:, :, part]).reshape(count, tiles, -1)
+            blocks = inputs.reshape(field_count, tile_count // _BLOCK, _BLOCK, -1)[..., part]
+            samples = np.asarray(blocks @ self._matrix[:, :, part])
+            return samples.reshape(field_count, tile_count, -1)
 
-        if self._matrix.shape[2] == 2:
-            return np.asarray(inputs[..., :-2] + product(slice(-2, None)))
+        has_node_on_every_sample = self._matrix.shape[2] == 2
+        if has_node_on_every_sample:
+            return np.asarray(inputs[..., _NODES] + product(_POSITION))
         if not at_edge:
             return product(slice(None))
-        fields = product(slice(-2))
-        fields *= (np.abs(fields) > _FLOORS[:count]).any(axis=0)
-        fields += product(slice(-2, None))
+        fields = product(_NODES)
+        fields *= (np.abs(fields) > _FLOORS[:field_count]).any(axis=0)
+        fields += product(_POSITION)
         return fields

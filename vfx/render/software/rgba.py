@@ -1,4 +1,4 @@
-"""Frames as the upright RGBA pixels that a dialect's shader expects, and its result as planes again.
+"""Converts frames to the RGBA pixels that a dialect's shader expects, and its result back.
 
 Eight-bit frames become bytes. Deeper ones become floats, in which 1 is reference white.
 """
@@ -15,76 +15,93 @@ from vfx.core.reshape import Size, as_samples, resized
 from vfx.render.gl.shader_runner import holds_bytes, range_of, tolerance_of
 
 
-def _unit(color: ColorSpace) -> int:
-    """The value of reference white in the pixels."""
+def _white(color: ColorSpace) -> int:
+    """Return the value of reference white in a frame's RGBA pixels."""
     return 255 if holds_bytes(color) else 1
 
 
 def to_codes(color: ColorSpace) -> Array:
-    """The matrix from R, G, B and a 1 to a frame's samples."""
-    return np.asarray(np.c_[color.from_rgb * np.array(color.spans)[:, None], color.zeros])
+    """Return the matrix from R, G, B and a 1 to a frame's samples."""
+    gains = color.from_rgb * np.array(color.spans)[:, None]
+    return np.column_stack([gains, color.zeros])
 
 
-def is_plain(frame: Frame) -> bool:
-    """Whether a shader can write its planes itself, in blocks of 4 by 2 pixels."""
-    (width, height), color, turn = frame.size, frame.color, frame.geometry.orientation
-    awkward = frame.alpha or turn.swap or width % 4 or height % 2
-    return color.subsampling == (2, 2) and _unit(color) == 255 and not awkward
+def allows_planar_output(frame: Frame) -> bool:
+    """Whether a shader can write a frame's planes itself, in blocks of 4 by 2 pixels."""
+    width, height = frame.size
+    is_8_bit_420 = frame.color.subsampling == (2, 2) and holds_bytes(frame.color)
+    has_whole_blocks = width % 4 == 0 and height % 2 == 0
+    return (
+        is_8_bit_420 and has_whole_blocks and not (frame.alpha or frame.geometry.orientation.swap)
+    )
 
 
 def shown(stored: Array, orientation: Orientation, y_up: bool) -> Array:
-    """Stored pixels turned upright, with the bottom row first if `y_up`."""
+    """Turn stored pixels upright, with the bottom row first if `y_up`."""
     turned = cv2.transpose(stored) if orientation.swap else stored
     return _flipped(turned, orientation.flip_x, orientation.flip_y != y_up)
 
 
 def stored(shown: Array, orientation: Orientation, y_up: bool) -> Array:
-    """The inverse of `shown`."""
+    """Turn upright pixels back to the orientation in which they are stored."""
     flipped = _flipped(shown, orientation.flip_x, orientation.flip_y != y_up)
     return cv2.transpose(flipped) if orientation.swap else flipped
 
 
 def _flipped(pixels: Array, across: bool, down: bool) -> Array:
-    return cv2.flip(pixels, -1 if across and down else int(across)) if across or down else pixels
-
-
-def pixels_of(frame: Frame) -> Array:
-    """The frame as RGBA, in the orientation in which it is stored."""
-    color, unit = frame.color, _unit(frame.color)
-    if not color.yuv:
-        pixels = frame.with_alpha().planes[0]
-        if unit == 255:
-            return pixels
-        return np.asarray(pixels * (1 / np.array([*color.spans, color.peak], np.float32)))
-    (width, height), (across, down) = frame.size, color.subsampling
-    whole = frame.planes[1].shape[1] * across, len(frame.planes[1]) * down
-    chroma = [resized(plane, whole)[:height, :width] for plane in frame.planes[1:3]]
-    merged = cv2.merge([frame.planes[0], *chroma])
-    matrix = color.to_rgb * unit / color.spans
-    colors = cv2.transform(
-        merged if unit == 255 else merged.astype(np.float32), np.c_[matrix, -matrix @ color.zeros]
-    )
-    pixels = cv2.cvtColor(colors, cv2.COLOR_RGB2RGBA)
-    if unit == 1:
-        pixels.clip(*range_of(color), out=pixels)
-    if frame.alpha:
-        pixels[..., 3] = frame.opacity if unit == 255 else frame.opacity * (1 / color.peak)
+    if across and down:
+        return cv2.flip(pixels, -1)
+    if across:
+        return cv2.flip(pixels, 1)
+    if down:
+        return cv2.flip(pixels, 0)
     return pixels
 
 
+def pixels_of(frame: Frame) -> Array:
+    """Return a frame as RGBA, in the orientation in which it is stored."""
+    color = frame.color
+    is_bytes = holds_bytes(color)
+    if not color.yuv:
+        pixels = frame.with_alpha().planes[0]
+        return pixels if is_bytes else np.asarray(pixels * (1 / _channel_spans(color)))
+
+    width, height = frame.size
+    across, down = color.subsampling
+    chroma_height, chroma_width = frame.planes[1].shape
+    enlarged_size = chroma_width * across, chroma_height * down
+    chroma = [resized(plane, enlarged_size)[:height, :width] for plane in frame.planes[1:3]]
+    yuv = cv2.merge([frame.planes[0], *chroma])
+    if not is_bytes:
+        yuv = yuv.astype(np.float32)
+    gains = color.to_rgb * _white(color) / color.spans
+    rgb = cv2.transform(yuv, np.column_stack([gains, -gains @ color.zeros]))
+    pixels = cv2.cvtColor(rgb, cv2.COLOR_RGB2RGBA)
+    if not is_bytes:
+        pixels.clip(*range_of(color), out=pixels)
+    if frame.alpha:
+        pixels[..., 3] = frame.opacity if is_bytes else frame.opacity * (1 / color.peak)
+    return pixels
+
+
+def _channel_spans(color: ColorSpace) -> Array:
+    """Return an RGB frame's samples for opaque white."""
+    return np.array([*color.spans, color.peak], np.float32)
+
+
 def as_floats(pixels: Array) -> Array:
-    """The result of `pixels_of`, with white at 1 whatever the frame's depth."""
+    """Return RGBA pixels with white at 1, whatever their depth."""
     return np.asarray(pixels * np.float32(1 / 255)) if pixels.dtype == np.uint8 else pixels
 
 
 def with_every_plane_at(frame: Frame, size: Size) -> Frame:
-    """An opaque frame at another size, with a chroma sample for each pixel."""
+    """Return an opaque frame at another size, with a chroma sample for each pixel."""
     planes = tuple(resized(plane, size) for plane in frame.planes)
     return replace(frame, planes=planes, color=replace(frame.color, subsampling=(1, 1)))
 
 
 def bled(pixels: Array) -> Array:
-    """RGBA pixels in which a transparent one has the colour of the visible ones beside it."""
+    """Return RGBA pixels in which each transparent one has the colour of its visible neighbours."""
     alpha = cv2.extractChannel(pixels, 3)
     beside = (alpha == 0) & (cv2.dilate(alpha, np.ones((3, 3), np.uint8)) > 0)
     rows, columns = np.nonzero(beside)
@@ -99,94 +116,109 @@ def bled(pixels: Array) -> Array:
 
 
 def faded(before: Array, after: Array, weight: Array, alpha: bool) -> Array:
-    """A cross-fade in which a transparent colour counts for nothing."""
-    # OpenCV divides by the sum of the weights plus a little, which large ones drown.
-    old, new = (1 - weight) * 1e6, weight * 1e6
-    plain = cv2.blendLinear(before, after, old, new)
+    """Cross-fade two pictures. With `alpha`, a transparent pixel's colour counts for nothing."""
+    # OpenCV divides by the sum of the weights plus a little, which is negligible beside large ones.
+    before_weight = (1 - weight) * 1e6
+    after_weight = weight * 1e6
+    unweighted = cv2.blendLinear(before, after, before_weight, after_weight)
     if not alpha:
-        return plain
-    mixed = cv2.blendLinear(
-        before, after, old * (before[..., 3] + np.float32(1e-5)), new * after[..., 3]
-    )
-    mixed[..., 3] = plain[..., 3]
+        return unweighted
+    before_weight = before_weight * (before[..., 3] + np.float32(1e-5))
+    after_weight = after_weight * after[..., 3]
+    mixed = cv2.blendLinear(before, after, before_weight, after_weight)
+    mixed[..., 3] = unweighted[..., 3]
     return mixed
 
 
 def frame_with(frame: Frame, before: Array, after: Array, visible_only: bool) -> Frame:
-    """The frame, changed where `after` differs from `before`. Every other sample stays exact.
+    """Return a frame changed where `after` differs from `before`. Every other sample stays exact.
 
     With `visible_only`, a pixel that is transparent in both counts as the same.
     """
-    color, unit = frame.color, _unit(frame.color)
-    if unit == 255:
-        changed = cv2.compare(_words(before), _words(after), cv2.CMP_NE)
+    if holds_bytes(frame.color):
+        changed = cv2.compare(_as_words(before), _as_words(after), cv2.CMP_NE)
     else:
-        slack = tolerance_of(color)
-        changed = 255 - cv2.inRange(cv2.absdiff(before, after), (0,) * 4, (slack,) * 4)
+        tolerance = tolerance_of(frame.color)
+        same = cv2.inRange(cv2.absdiff(before, after), (0,) * 4, (tolerance,) * 4)
+        changed = 255 - same
     if visible_only:
         changed[(before[..., 3] == 0) & (after[..., 3] == 0)] = 0
+    return patched(frame, _as_planes(after, frame), changed)
+
+
+def _as_planes(pixels: Array, frame: Frame) -> list[Array]:
+    """Convert RGBA pixels to planes like the frame's. Deep samples are left as floats."""
+    color = frame.color
     if not color.yuv:
-        planes = [
-            after if unit == 255 else after * np.array([*color.spans, color.peak], np.float32)
-        ]
+        return [pixels if holds_bytes(color) else pixels * _channel_spans(color)]
+    white = _white(color)
+    matrix = to_codes(color) / (white, white, white, 1)
+    rgb = cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB)
+    yuv = cv2.transform(rgb, matrix)
+    if color.subsampling == (1, 1):
+        planes = list(cv2.split(yuv))
     else:
-        matrix = to_codes(color) / (unit, unit, unit, 1)
-        colors = cv2.cvtColor(after, cv2.COLOR_RGBA2RGB)
-        if color.subsampling == (1, 1):
-            planes = list(cv2.split(cv2.transform(colors, matrix)))
-        else:
-            small = cv2.transform(_shrunk(colors, frame), matrix)
-            planes = [cv2.extractChannel(cv2.transform(colors, matrix), 0), *cv2.split(small)[1:]]
-        if frame.alpha:
-            planes.append(after[..., 3] * (color.peak / unit))
-    return patched(frame, planes, changed)
+        _, blue, red = cv2.split(cv2.transform(_at_chroma_size(rgb, frame), matrix))
+        planes = [cv2.extractChannel(yuv, 0), blue, red]
+    if frame.alpha:
+        planes.append(pixels[..., 3] * (color.peak / white))
+    return planes
 
 
 def planes_of(frame: Frame, blocks: Array, y_up: bool) -> list[Array]:
-    """What core.glsl writes under VFX_PLANAR: luma, both chromas, and where those have changed."""
-    upper, lower, colors, marks = cv2.split(blocks.view(np.int32))
-    blue, red = cv2.split(colors.view(np.uint16).reshape(*colors.shape, 2))
-    luma = np.stack([upper, lower], axis=1).reshape(2 * len(upper), -1)
+    """Unpack what core.glsl writes under VFX_PLANAR: luma, both chromas, and where they changed."""
+    upper_luma, lower_luma, chroma, marks = cv2.split(blocks.view(np.int32))
+    blue, red = cv2.split(chroma.view(np.uint16).reshape(*chroma.shape, 2))
+    luma = np.stack([upper_luma, lower_luma], axis=1).reshape(2 * len(upper_luma), -1)
     return [
         stored(plane.view(np.uint8), frame.geometry.orientation, y_up)
         for plane in (luma, blue, red, marks.astype(np.uint16))
     ]
 
 
-def spares_some(before: Array, luma: Array, color: ColorSpace) -> bool:
+def is_partly_unchanged(before: Array, luma: Array, color: ColorSpace) -> bool:
     """Whether a tenth of the picture may be as it was, judging by the luma of some of it."""
-    *weights, zero = to_codes(color)[0].astype(np.float32)
-    old = before[::16, ::16, :3] @ (np.array(weights) / 255) + zero
-    return bool((np.abs(old - luma[::16, ::16]) < 0.55).mean() > 0.1)
+    *weights, black = to_codes(color)[0].astype(np.float32)
+    old_luma = before[::16, ::16, :3] @ (np.array(weights) / 255) + black
+    is_same = np.abs(old_luma - luma[::16, ::16]) < 0.55
+    return bool(is_same.mean() > 0.1)
 
 
 def patched(frame: Frame, planes: Sequence[Array], changed: Array) -> Frame:
-    """The frame with new samples wherever a pixel has changed."""
+    """Return a frame with the samples of `planes` wherever `changed` is not 0."""
     if not cv2.countNonZero(changed):
         return frame
-    wheres = [changed]
-    if frame.color.yuv:
-        small = changed if changed.shape == frame.planes[1].shape else _shrunk(changed, frame)
-        # A speck that is the same only by chance would clash with its neighbours' new chroma.
-        small = cv2.morphologyEx(small, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
-        (width, height), (across, down) = frame.size, frame.color.subsampling
-        whole = cv2.resize(small, None, fx=across, fy=down, interpolation=cv2.INTER_NEAREST)
-        wheres = [whole[:height, :width], small, small, whole[:height, :width]]
+    masks = _yuv_masks(changed, frame) if frame.color.yuv else [changed]
     results = []
-    for old, new, where in zip(frame.planes, planes, wheres, strict=False):
-        new = new if new.dtype == old.dtype else as_samples(new, frame)
-        results.append(cv2.copyTo(new, where, old.copy()))
+    for old, new, mask in zip(frame.planes, planes, masks, strict=False):
+        samples = new if new.dtype == old.dtype else as_samples(new, frame)
+        results.append(cv2.copyTo(samples, mask, old.copy()))
     return frame.with_planes(results)
 
 
-def _words(pixels: Array) -> Array:
+def _yuv_masks(changed: Array, frame: Frame) -> list[Array]:
+    """Return a mask for each of Y, U, V and alpha, in whole chroma samples."""
+    chroma = changed if changed.shape == frame.planes[1].shape else _at_chroma_size(changed, frame)
+    # A speck that is the same only by chance would clash with its neighbours' new chroma.
+    chroma = cv2.morphologyEx(chroma, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
+    width, height = frame.size
+    across, down = frame.color.subsampling
+    enlarged = cv2.resize(chroma, None, fx=across, fy=down, interpolation=cv2.INTER_NEAREST)
+    full_size = enlarged[:height, :width]
+    return [full_size, chroma, chroma, full_size]
+
+
+def _as_words(pixels: Array) -> Array:
+    """View each pixel's four bytes as one integer."""
     return pixels.view(np.int32)[..., 0]
 
 
-def _shrunk(image: Array, frame: Frame) -> Array:
-    """The mean over each chroma sample's pixels."""
-    (height, width), (across, down) = frame.planes[1].shape, frame.color.subsampling
-    below, beside = height * down - len(image), width * across - image.shape[1]
-    if below or beside:
-        image = cv2.copyMakeBorder(image, 0, below, 0, beside, cv2.BORDER_REPLICATE)
+def _at_chroma_size(image: Array, frame: Frame) -> Array:
+    """Return the mean of an image over each chroma sample's pixels."""
+    height, width = frame.planes[1].shape
+    across, down = frame.color.subsampling
+    missing_rows = height * down - image.shape[0]
+    missing_columns = width * across - image.shape[1]
+    if missing_rows or missing_columns:
+        image = cv2.copyMakeBorder(image, 0, missing_rows, 0, missing_columns, cv2.BORDER_REPLICATE)
     return resized(image, (width, height))

@@ -36,7 +36,9 @@ def _packing(run: Run) -> _Packing:
     wide = run.writes_bytes and is_large and is_light(run.shader.program) and not has_mipmaps
     is_whole = run.is_last and effect.mask is None and effect.mix == 1
     return _Packing(
-        run.writes_bytes, 4 if wide else 1, wide and is_whole and rgba.is_plain(run.frame)
+        run.writes_bytes,
+        4 if wide else 1,
+        wide and is_whole and rgba.allows_planar_output(run.frame),
     )
 
 
@@ -74,7 +76,7 @@ class SoftwareShaderRunner(ShaderRunner):
         program = run.shader.program
         was_marked = program in self._sparing
         *planes, changed = rgba.planes_of(frame, self._pixels(run), program.y_up)
-        if not rgba.spares_some(before, planes[0], frame.color):
+        if not rgba.is_partly_unchanged(before, planes[0], frame.color):
             self._sparing.discard(program)
             return frame.with_planes(planes)
         self._sparing.add(program)
