@@ -30,8 +30,10 @@ def apply(
     raises `Cancelled` and leaves no output.
     """
     meter = Meter(on_progress, cancel)
-    settings, timeline = Settings.read(options), Timeline(effects)
-    target, diagnostics = Output.at(Path(output), settings.overwrite), Diagnostics(settings.strict)
+    settings = Settings.read(options)
+    timeline = Timeline(effects)
+    target = Output.at(Path(output), settings.overwrite)
+    diagnostics = Diagnostics(settings.strict)
     if not target.sequence:
         target.check([Path(input)])
     source = open_source(Path(input), diagnostics, salvage=settings.salvage, rate=settings.fps)
@@ -48,7 +50,8 @@ def generate(
 ) -> Report:
     """Like `apply`, on a blank picture of `size`, filled with `background`."""
     meter = Meter(on_progress, cancel)
-    settings, timeline = Settings.read(options), Timeline(effects)
+    settings = Settings.read(options)
+    timeline = Timeline(effects)
     target = Output.at(Path(output), settings.overwrite)
     source = blank_source(settings)
     if source.first.alpha:  # its colour is in the picture, and must not also be laid under that
@@ -58,11 +61,17 @@ def generate(
 
 
 def run(job: Job, meter: Meter) -> Report:
-    is_video = bool(job.output.format.muxer and job.source.codec and not job.source.still)
-    if job.settings.smart or is_video:
-        from vfx.job.run.pieces import render_smart, suggest_smart
-    if not (job.settings.smart and render_smart(job, meter)):
+    """Render a job: in pieces if `--smart` asks for that and it is safe, and otherwise whole."""
+    if job.settings.smart:
+        from vfx.job.run.pieces import render_smart
+
+        if not render_smart(job, meter):
+            job.render_whole(meter)
+    else:
         job.render_whole(meter)
-        if is_video and not job.settings.smart:
+        is_video_to_video = job.output.format.muxer and job.source.codec and not job.source.still
+        if is_video_to_video:
+            from vfx.job.run.pieces import suggest_smart
+
             suggest_smart(job)
     return job.report(meter.seconds)

@@ -17,35 +17,65 @@ Cue = tuple[Fraction, Effect]
 def spans_of(
     cues: Sequence[Cue], clock: Clock, horizon: Fraction, room: int
 ) -> list[tuple[Span, Effect]]:
-    """An effect's instances in order, at most `room` of them.
+    """Return an effect's instances in order. More than `room` of them is an error.
 
     Where the source's duration is not known, `every` repeats as far as `horizon`.
     """
-    starts: list[Cue] = []
-    for first, effect in cues:
-        count = _count(first, effect, clock, horizon)
-        limits.check_count(
-            limits.INSTANCES - room + len(starts) + count, limits.INSTANCES, "instances"
-        )
-        starts += ((start, effect) for start in _repeats(first, effect.parsed.every, count, clock))
-    starts.sort(key=lambda cue: float(cue[0]))
-    spans, later, following = [], None, clock.duration
-    fixed: dict[int, Fraction | None] = {}  # the lengths that do not depend on the start
-    for start, effect in reversed(starts):
-        following, later = following if later in (None, start) else later, start
-        length = fixed.get(id(effect))
+    starts = _repeated_cues(cues, clock, horizon, room)
+    spans = []
+    known_lengths: dict[int, Fraction | None] = {}  # by the effect's id, to spare the arithmetic
+    for (start, effect), following in zip(starts, _following_starts(starts, clock), strict=True):
+        length = known_lengths.get(id(effect))
         if length is None:
             length = _length(effect, clock, start, following)
-            spec = effect.parsed.duration
-            if spec and spec.unit == "s" and not (spec.from_end or effect.parsed.end):
-                fixed[id(effect)] = length
+            if _has_fixed_length(effect):
+                known_lengths[id(effect)] = length
         spans.append((Span(clock, start, length), effect))
-    if spans and "end" in spans[-1][1].given and not spans[-1][0].length:
-        raise TimelineError("end is not after start. For a length of time, use duration.")
-    return spans[::-1]
+    if spans:
+        first_span, first_effect = spans[0]
+        if "end" in first_effect.given and not first_span.length:
+            raise TimelineError("end is not after start. For a length of time, use duration.")
+    return spans
 
 
-def _count(first: Fraction, effect: Effect, clock: Clock, horizon: Fraction) -> int:
+def _repeated_cues(cues: Sequence[Cue], clock: Clock, horizon: Fraction, room: int) -> list[Cue]:
+    """Return the cues and their repeats under `every`, in order of time."""
+    instances_of_other_effects = limits.INSTANCES - room
+    starts: list[Cue] = []
+    for first, effect in cues:
+        count = _repeat_count(first, effect, clock, horizon)
+        total = instances_of_other_effects + len(starts) + count
+        limits.check_count(total, limits.INSTANCES, "instances")
+        for start in _repeat_times(first, effect.parsed.every, count, clock):
+            starts.append((start, effect))
+    starts.sort(key=lambda cue: float(cue[0]))
+    return starts
+
+
+def _following_starts(starts: Sequence[Cue], clock: Clock) -> list[Fraction | None]:
+    """Return for each of some sorted cues the next start that is later, or else the clock's end."""
+    following = [clock.duration] * len(starts)
+    for index in reversed(range(len(starts) - 1)):
+        start, _ = starts[index]
+        next_start, _ = starts[index + 1]
+        following[index] = following[index + 1] if next_start == start else next_start
+    return following
+
+
+def _has_fixed_length(effect: Effect) -> bool:
+    """Whether an effect lasts equally long wherever it starts."""
+    duration = effect.parsed.duration
+    if not duration or effect.parsed.end:
+        return False
+    return duration.unit == "s" and not duration.from_end
+
+
+def _counts_frames(spec: TimeSpec) -> bool:
+    return spec.unit == "f" and not spec.timecode
+
+
+def _repeat_count(first: Fraction, effect: Effect, clock: Clock, horizon: Fraction) -> int:
+    """Return how many instances one cue gives, its first included."""
     every = effect.parsed.every
     if every is None:
         return 1
@@ -53,27 +83,29 @@ def _count(first: Fraction, effect: Effect, clock: Clock, horizon: Fraction) -> 
     last = clock.duration if clock.duration is not None else horizon + 2 * interval
     if effect.parsed.end:
         last = min(last, clock.at(effect.parsed.end))
-    room = last - first
-    if every.unit == "f" and not every.timecode:
-        room, interval = clock.frame_at(last) - clock.frame_at(first), every.amount
-    return int(effect.parsed.count or max(math.ceil(room / interval), 1))
+    if _counts_frames(every):
+        intervals = (clock.frame_at(last) - clock.frame_at(first)) / every.amount
+    else:
+        intervals = (last - first) / interval
+    return int(effect.parsed.count or max(math.ceil(intervals), 1))
 
 
-def _repeats(
+def _repeat_times(
     first: Fraction, every: TimeSpec | None, count: int, clock: Clock
 ) -> Iterator[Fraction]:
     yield first
-    if every is not None:
-        interval, framed = (
-            clock.after(first, every) - first,
-            every.unit == "f" and not every.timecode,
-        )
-        for number in range(1, count):
-            yield clock.after(first, every.times(number)) if framed else first + number * interval
+    if every is None:
+        return
+    interval = clock.after(first, every) - first
+    for number in range(1, count):
+        if _counts_frames(every):  # whose lengths may vary
+            yield clock.after(first, every.times(number))
+        else:
+            yield first + number * interval
 
 
 def positive(name: str, spec: TimeSpec, clock: Clock, start: Fraction) -> Fraction:
-    """A length of time from `start`, which must be above 0."""
+    """Return the seconds that `spec` lasts from `start`. Unless that is above 0, `name` is refused."""
     with located(name):
         length = clock.after(start, spec) - start
         if length <= 0 and not spec.from_end:
@@ -84,18 +116,21 @@ def positive(name: str, spec: TimeSpec, clock: Clock, start: Fraction) -> Fracti
 def _length(
     effect: Effect, clock: Clock, start: Fraction, following: Fraction | None
 ) -> Fraction | None:
+    """Return how long an instance lasts, or None if it has no end. `following` is the next start."""
     duration, end = effect.parsed.duration, effect.parsed.end
     if end:
         with located("end"):
-            following = clock.at(end)
-    if end or duration is None:
+            return max(clock.at(end) - start, Fraction(0))
+    if duration is None:
         return None if following is None else max(following - start, Fraction(0))
     length = positive("duration", duration, clock, start)
-    if "duration" not in effect.given:
-        open_ended = Span(clock, start, None)
-        for name in effect.given:
-            value = effect.parsed_values[name]
-            if isinstance(value, Animated) and value.keys and not value.keys[-1].time.relative:
-                with located(name):
-                    length = max(length, open_ended.offset(value.keys[-1].time))
+    if "duration" in effect.given:
+        return length
+    # A default duration is stretched to the last keyframe of any parameter.
+    open_ended = Span(clock, start, None)
+    for name in effect.given:
+        value = effect.parsed_values[name]
+        if isinstance(value, Animated) and value.keys and not value.keys[-1].time.relative:
+            with located(name):
+                length = max(length, open_ended.offset(value.keys[-1].time))
     return length

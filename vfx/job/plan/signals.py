@@ -1,6 +1,7 @@
 """What effects follow: the sound, people, tracks and cue lists."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
@@ -25,11 +26,13 @@ if TYPE_CHECKING:
     from vfx.analysis.tables import Row
 
 _T = TypeVar("_T")
+# The parameters that a cue list's rows cannot set.
 _NOT_IN_ROWS = ("material", "start", "band", "sensitivity", "min_gap")
+_NEARLY_AN_HOUR = 3590  # seconds; under an hour, so that 01:00:00:00 is past it at any rate
 
 
 class Signals:
-    """Reads each thing once, and again only if its file changes."""
+    """Gives effects their tracks and starts. A file is read once, and again only if it changes."""
 
     def __init__(
         self,
@@ -37,8 +40,12 @@ class Signals:
         own_timecode: bool = False,
         cast: Cast | None = None,
     ) -> None:
-        """`sound` is a file, and where 0 is on its clock. `own_timecode` was given by the user."""
-        self._sound, self._own_timecode = sound, own_timecode
+        """`sound` is a file, with the time on that file's clock at which the source begins.
+
+        `own_timecode` is whether the user gave `--start-timecode`.
+        """
+        self._sound = sound
+        self._own_timecode = own_timecode
         self.cast = cast or Cast(None)
         self._found_impacts: WeakKeyDictionary[Track, list[float]] = WeakKeyDictionary()
         self._tables: dict[tuple[str, Path], tuple[object, Any]] = {}
@@ -51,11 +58,13 @@ class Signals:
 
         return Sound(*self._sound)
 
-    def _read(self, kind: str, path: Path, read: Callable[[], _T]) -> _T:
+    def _cached(self, kind: str, path: Path, read: Callable[[], _T]) -> _T:
+        """Return what `read` makes of a file, calling it only if the file is new or has changed."""
+        key = kind, path
         stamp = stamp_of(path)
-        if self._tables.get((kind, path), (False,))[0] != stamp:
-            self._tables[kind, path] = stamp, read()
-        table: _T = self._tables[kind, path][1]
+        if key not in self._tables or self._tables[key][0] != stamp:
+            self._tables[key] = stamp, read()
+        table: _T = self._tables[key][1]
         return table
 
     def track(
@@ -66,7 +75,7 @@ class Signals:
         stage: Stage,
         since: Fraction = Fraction(0),
     ) -> Track:
-        """`since` is when a body point's person is picked."""
+        """Return the track that a value names. `since` is when a body point's person is picked."""
         if isinstance(named, Track):
             return named
         if isinstance(named, BodyPoint):
@@ -74,37 +83,34 @@ class Signals:
         from vfx.analysis.tables import read_track
 
         path = effect.origin.folder / named.name
-        return self._read(
+        return self._cached(
             f"track {stage}", path, lambda: read_track(path, clock, stage.width, stage.height)
         )
 
     def cues(
         self, effect: Effect, clock: Clock, stage: Stage, diagnostics: Diagnostics, label: str
     ) -> list[Cue]:
-        """Each of an effect's starts, before `every` repeats them."""
+        """Return each of an effect's starts, before `every` repeats them."""
         start = effect.parsed.start
         if isinstance(start, File):
-            cues = self._listed(
+            cues = self._cue_list(
                 effect.origin.folder / start.name, effect, clock, diagnostics, label
             )
         elif start == "impacts":
-            cues = [(time, effect) for time in self._impacts(effect, clock, stage)]
+            cues = [(time, effect) for time in self._impact_starts(effect, clock, stage)]
             if not cues:
                 why = "its track never stops or turns sharply, or nobody was found"
                 diagnostics.warn(f"{label} has no impacts to start on: {why}.")
         elif isinstance(start, str):
-            cues = [(time, effect) for time in self._heard(effect, clock)]
+            cues = [(time, effect) for time in self._sound_starts(effect, clock)]
             if not cues:
                 why = "the sound is silent" if self.sound.is_silent() else "none could be heard"
                 diagnostics.warn(f"{label} has no {start} to start on: {why}.")
         else:
             cues = [(clock.at(spec), effect) for spec in start]
-        return [
-            (clock.after(time, each.parsed.delay) if "delay" in each.given else time, each)
-            for time, each in cues
-        ]
+        return [_delayed(cue, clock) for cue in cues]
 
-    def _impacts(self, effect: Effect, clock: Clock, stage: Stage) -> list[Fraction]:
+    def _impact_starts(self, effect: Effect, clock: Clock, stage: Stage) -> list[Fraction]:
         named = track_of(effect)
         if named is None:
             raise TimelineError("impacts needs a track. Add track=ball.csv or track=person.feet.")
@@ -122,9 +128,10 @@ class Signals:
         if track not in self._found_impacts:  # the preview asks again after every edit
             self._found_impacts[track] = find_impacts(track, stage.aspect)
         starts = {clock.nearest_frame(exact(time)) for time in self._found_impacts[track]}
-        return [s for s in sorted(starts) if s >= 0 and (not clock.duration or s < clock.duration)]
+        end = clock.duration or math.inf
+        return sorted(start for start in starts if 0 <= start < end)
 
-    def _heard(self, effect: Effect, clock: Clock) -> list[Fraction]:
+    def _sound_starts(self, effect: Effect, clock: Clock) -> list[Fraction]:
         parsed = effect.parsed
         if parsed.start == "beats":
             times = self.sound.beats()
@@ -134,23 +141,23 @@ class Signals:
         starts = (exact(round(time, 3)) for time in times.tolist())
         return [start for start in starts if clock.duration is None or start < clock.duration]
 
-    def _listed(
+    def _cue_list(
         self, path: Path, effect: Effect, clock: Clock, diagnostics: Diagnostics, label: str
     ) -> list[Cue]:
         from vfx.analysis.tables import read_rows
 
-        names, rows = self._read("cues", path, lambda: read_rows(path))
+        names, rows = self._cached("cues", path, lambda: read_rows(path))
         limits.check_count(len(rows), limits.INSTANCES, "instances")
-        taken = {*effect.given, *_NOT_IN_ROWS}
-        taken |= {"duration", "end"} if taken & {"duration", "end"} else set()
-        spelled = {text.canonical(name): name for name in effect.params if name not in taken}
-        used = [name for name in names if name in spelled]
-        placed = (
+        parameters = _parameters_by_column(names, effect)
+        sets_center = (
             {"x", "y"} <= set(names)
             and "center" in effect.params
-            and "center" not in {*taken, *used}
+            and "center" not in effect.given
+            and "center" not in parameters
         )
-        if unused := [name for name in names if name not in (*used, *("x", "y") * placed)]:
+        used = {*parameters, "x", "y"} if sets_center else set(parameters)
+        unused = [name for name in names if name not in used]
+        if unused:
             diagnostics.note(
                 f"{label}: these columns of {path.name} were not used: {', '.join(unused)}."
             )
@@ -158,29 +165,52 @@ class Signals:
         cues = []
         for row in rows:
             values: dict[str, Any] = {
-                spelled[name]: row.cells[name] for name in used if name in row.cells
+                parameter: row.cells[column]
+                for column, parameter in parameters.items()
+                if column in row.cells
             }
+            if sets_center and ("x" in row.cells or "y" in row.cells):
+                values["center"] = [row.cells.get("x", ""), row.cells.get("y", "")]
             try:
-                if placed and {"x", "y"} & row.cells.keys():
-                    values["center"] = [row.cells.get("x", ""), row.cells.get("y", "")]
-                cues.append(
-                    (clock.at(row.time), effect.varied(values, path.parent) if values else effect)
-                )
+                time = clock.at(row.time)
+                varied = effect.varied(values, path.parent) if values else effect
             except UsageError as error:
                 raise TimelineError(f"{path}: line {row.line}: {error}") from None
+            cues.append((time, varied))
         return cues
 
     def _marker_clock(
         self, rows: "list[Row]", clock: Clock, diagnostics: Diagnostics, path: Path
     ) -> Clock:
-        """An editing program's timeline usually starts at 01:00:00:00, whatever the clip's does."""
+        """Return the clock on which a cue list's timecodes are read.
+
+        An editing program's timeline usually starts at 01:00:00:00, whatever the clip's does.
+        """
         labels = [row.time.timecode for row in rows if row.time.timecode]
         if not labels or self._own_timecode:
             return clock
         with located(str(path)):
             times = [clock.at(row.time) for row in rows]
-        if any(0 <= time < (clock.duration or 3590) for time in times):
+        end = clock.duration or _NEARLY_AN_HOUR
+        if any(0 <= time < end for time in times):
             return clock
-        first = Timecode(min(labels).hours, 0, 0, 0, min(labels).drop)
+        earliest = min(labels)
+        first = Timecode(earliest.hours, 0, 0, 0, earliest.drop)
         diagnostics.note(f"{path.name} is counted from {first}. --start-timecode changes that.")
         return replace(clock, timecode=first)
+
+
+def _delayed(cue: Cue, clock: Clock) -> Cue:
+    time, effect = cue
+    if "delay" in effect.given:
+        time = clock.after(time, effect.parsed.delay)
+    return time, effect
+
+
+def _parameters_by_column(columns: Sequence[str], effect: Effect) -> dict[str, str]:
+    """Return the parameter that each column of a cue list sets. The effect's own values win."""
+    taken = {*effect.given, *_NOT_IN_ROWS}
+    if "duration" in taken or "end" in taken:
+        taken |= {"duration", "end"}
+    free = {text.canonical(name): name for name in effect.params if name not in taken}
+    return {column: free[column] for column in columns if column in free}

@@ -15,21 +15,22 @@ from vfx.job.plan.schedule import positive
 from vfx.media.source import Frames, Source, SourceClip
 from vfx.values.times import Clock, TimeSpec
 
-# A GIF counts in hundredths of a second, which 25 divides and 30 does not.
-STILL_RATES = {False: Fraction(25), True: Fraction(30)}
+# The frame rates at which a still picture is animated, unless there is --fps.
+_VIDEO_RATE = Fraction(30)
+_ANIMATION_RATE = Fraction(25)  # a GIF counts in hundredths of a second, which 30 does not divide
 
 
 def clock_of(source: Source, settings: Settings, video: bool, sound: Fraction | None) -> Clock:
-    """The clock that effects' times are read on. `video` is whether the output is one.
+    """Return the clock that effects' times are read on. `video` is whether the output is one.
 
     A still lasts for `--duration`, or else for the length of its `sound`.
     """
     if source.still:
-        clock = Clock(settings.fps or STILL_RATES[video], sound)
+        default_rate = _VIDEO_RATE if video else _ANIMATION_RATE
+        clock = Clock(settings.fps or default_rate, sound)
         if settings.duration:
-            clock = replace(
-                clock, duration=positive("--duration", settings.duration, clock, Fraction(0))
-            )
+            duration = positive("--duration", settings.duration, clock, Fraction(0))
+            clock = replace(clock, duration=duration)
     elif settings.duration:
         raise UsageError(
             "--duration animates a still picture. To cut a video, use --from and --to."
@@ -40,7 +41,7 @@ def clock_of(source: Source, settings: Settings, video: bool, sound: Fraction | 
 
 
 def time_of_option(name: str, spec: TimeSpec, clock: Clock, within: bool = False) -> Fraction:
-    """The time that an option names. `within` refuses one that is past the end."""
+    """Return the time that an option names. `within` refuses one that is past the end."""
     with located(name, UsageError):
         time = clock.at(spec)
         if time < 0:
@@ -60,6 +61,8 @@ class SourceFrame(NamedTuple):
 
 @dataclass(frozen=True)
 class Timing:
+    """The stretch of a source that a job writes, and at what frame rate."""
+
     source: Source
     clock: Clock
     start: Fraction  # the first frame written, on the source's clock
@@ -69,26 +72,32 @@ class Timing:
 
     @classmethod
     def single(cls, source: Source, clock: Clock, time: Fraction) -> "Timing":
+        """Return the timing of one picture, which shows the source at `time`."""
         return cls(source, clock, time, time, clock.rate, 1)
 
     @classmethod
     def moving(
         cls, source: Source, clock: Clock, settings: Settings, rate: Fraction | None
     ) -> "Timing":
-        whole = clock.need_duration("Animating a still picture")
-        start = (
-            time_of_option("--from", settings.from_, clock, within=True)
-            if settings.from_
-            else Fraction(0)
-        )
-        end = min(time_of_option("--to", settings.to, clock), whole) if settings.to else whole
-        first, after = (math.ceil(clock.frame_at(time)) for time in (start, end))
-        if after <= first:
+        """Return the timing of the frames between `--from` and `--to`."""
+        duration = clock.need_duration("Animating a still picture")
+        from_time = Fraction(0)
+        if settings.from_:
+            from_time = time_of_option("--from", settings.from_, clock, within=True)
+        to_time = duration
+        if settings.to:
+            to_time = min(time_of_option("--to", settings.to, clock), duration)
+        first_frame = math.ceil(clock.frame_at(from_time))
+        end_frame = math.ceil(clock.frame_at(to_time))
+        if end_frame <= first_frame:
             raise UsageError("There is no frame between --from and --to.")
-        start, stop = clock.frame_time(Fraction(first)), clock.frame_time(Fraction(after))
-        # A sliver of time past the last whole frame is rounding, not one more frame.
-        count = max(math.ceil((stop - start) * rate - Fraction(1, 4)), 1) if rate else after - first
-        return cls(source, clock, start, stop if stop < whole else None, rate, count)
+        start = clock.frame_time(Fraction(first_frame))
+        end = clock.frame_time(Fraction(end_frame))
+        count = end_frame - first_frame
+        if rate:
+            # A sliver of time past the last whole frame is rounding, not one more frame.
+            count = max(math.ceil((end - start) * rate - Fraction(1, 4)), 1)
+        return cls(source, clock, start, end if end < duration else None, rate, count)
 
     @property
     def last(self) -> Fraction:
@@ -99,13 +108,13 @@ class Timing:
 
     @property
     def slack(self) -> Fraction:
-        """Times in a file are rounded, so a frame that is this late still counts as showing."""
+        """How late a source frame may be and still count as showing, since its time is rounded."""
         if not self.rate or self.count == 1:
             return Fraction(0)
         return min(1 / self.rate, 1 / self.clock.need_rate()) / 8
 
     def frames(self, prepare: Callable[[Frame], list[Frame]]) -> Generator[SourceFrame, None, None]:
-        """Each frame to write, with `prepare` applied."""
+        """Yield each frame to write. `prepare` makes a source frame into the cells to draw on."""
         if not self.rate:
             with closing(self.source.frames(self.start)) as frames:
                 for frame in frames:
@@ -115,16 +124,19 @@ class Timing:
                         yield SourceFrame(prepare(frame), frame.time, frame.duration)
             return
         with closing(SourceClip(self.source)) as clip:
-            shown, prepared = None, []
+            previous = None
+            cells = []
             for number in range(self.count):
                 time = self.start + number / self.rate
-                if (frame := clip.frame(time + self.slack)) is not shown:
-                    shown, prepared = frame, prepare(frame)
-                yield SourceFrame(prepared, time, 1 / self.rate)
+                frame = clip.frame(time + self.slack)
+                if frame is not previous:
+                    cells = prepare(frame)
+                    previous = frame
+                yield SourceFrame(cells, time, 1 / self.rate)
 
 
-def there_and_back(frames: Frames, folder: Path) -> Frames:
-    """The frames, and then the same backward without the two ends, so that it loops."""
+def ping_pong(frames: Frames, folder: Path) -> Frames:
+    """Yield the frames, and then the same backward without the two ends, so that they loop."""
     from vfx.media.spool import Spool
 
     with closing(Spool(folder)) as spool:

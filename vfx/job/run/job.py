@@ -11,7 +11,7 @@ from vfx.job.plan.attendance import Attendance, find_people
 from vfx.job.plan.binding import AudioInputs, bind, scene_of
 from vfx.job.plan.bound import files_of
 from vfx.job.plan.outside import note_outside_files
-from vfx.job.plan.timing import Timing, there_and_back, time_of_option
+from vfx.job.plan.timing import Timing, ping_pong, time_of_option
 from vfx.job.report import Meter, Report
 from vfx.job.run.pipeline import queue_depth, read_ahead, write_behind
 from vfx.job.run.precompile import precompile
@@ -207,7 +207,7 @@ class Job:
                 precompile(self.plan, self._prepared(first)[0], renderer, self.diagnostics)
             frames = stack.enter_context(closing(self._frames(renderer, timing, depth, meter)))
             if settings.ping_pong:
-                frames = stack.enter_context(closing(there_and_back(frames, sink.path.parent)))
+                frames = stack.enter_context(closing(ping_pong(frames, sink.path.parent)))
             meter.advance(0)
             write_behind(frames, sink.write, depth, meter.advance)
         if meter.frames == before:

@@ -20,25 +20,30 @@ from vfx.render.software import rgba
 
 
 class Monitor:
+    """Draws the picture at an editor's playhead."""
+
     def __init__(self, editor: Editor, renderer: FrameRenderer, diagnostics: Diagnostics) -> None:
-        self._editor, self._renderer, self._converter = editor, renderer, Converter()
+        self._editor = editor
+        self._renderer = renderer
+        self._converter = Converter()
         self.behind = False  # a shader that keeps state has yet to replay up to the playhead
         self._version = editor.version  # of the timeline that the renderer's state comes from
         editor.precompile = lambda plan, frame: precompile(plan, frame, renderer, Diagnostics())
         precompile(editor.plan, editor.layout.first[0], renderer, diagnostics)
 
     def _with_effects(self, cells: list[Frame], patience: float) -> list[Frame]:
-        """The cells as they are if replaying state would take more than `patience` seconds."""
+        """Draw the effects on the cells, unless replaying state takes over `patience` seconds."""
         editor, renderer = self._editor, self._renderer
         if editor.version != self._version and editor.plan.stateful:
             renderer.forget()
         self._version = editor.version
         scene = scene_of(editor.source, editor.layout, editor.plan)
         deadline = time.perf_counter() + patience
-        self.behind = not renderer.catch_up(
-            scene, editor.time, lambda: time.perf_counter() > deadline
-        )
-        return cells if self.behind else renderer.draw(scene, editor.time, cells).cells
+        caught_up = renderer.catch_up(scene, editor.time, lambda: time.perf_counter() > deadline)
+        self.behind = not caught_up
+        if self.behind:
+            return cells
+        return renderer.draw(scene, editor.time, cells).cells
 
     @property
     def shape(self) -> tuple[float, float]:
@@ -55,9 +60,9 @@ class Monitor:
         shrink: int = 1,
         patience: float = math.inf,
     ) -> Array:
-        """BGR of `size`. `shrink` draws at that fraction of the source's resolution, for speed.
+        """Return the picture as BGR of `size`. It has no effects while the monitor is `behind`.
 
-        It has no effects on it while the monitor is `behind`.
+        `shrink` divides the resolution at which the effects are drawn, for speed.
         """
         editor = self._editor
         cells = editor.layout.cells(source)
@@ -66,15 +71,13 @@ class Monitor:
         if effects:
             cells = self._with_effects(cells, patience)
         frame = editor.layout.joined(cells)
-        stored = size[::-1] if frame.geometry.orientation.swap else size
-        while frame.size[0] >= 2 * stored[0] and frame.size[1] >= 2 * stored[1] >= 8:
-            frame = scaled(frame, _shrunk(frame, 2))  # halving is by far the fastest way down
-        crisp = stored[0] >= 3 * frame.size[0]
-        return cv2.resize(
-            self._bgr(upright(frame)),
-            size,
-            interpolation=cv2.INTER_NEAREST_EXACT if crisp else cv2.INTER_LINEAR,
-        )
+        width, height = size[::-1] if frame.geometry.orientation.swap else size  # as stored
+        # Halving is by far the fastest way down.
+        while height >= 4 and frame.size[0] >= 2 * width and frame.size[1] >= 2 * height:
+            frame = scaled(frame, _shrunk(frame, 2))
+        is_magnified = width >= 3 * frame.size[0]
+        interpolation = cv2.INTER_NEAREST_EXACT if is_magnified else cv2.INTER_LINEAR
+        return cv2.resize(self._bgr(upright(frame)), size, interpolation=interpolation)
 
     def _bgr(self, frame: Frame) -> Array:
         color = frame.color
@@ -85,11 +88,18 @@ class Monitor:
         colors = cv2.cvtColor(frame.planes[0], cv2.COLOR_RGBA2BGR)
         if not frame.alpha:
             return colors
-        rows, columns = np.ogrid[: len(colors), : colors.shape[1]]
-        square = max(len(colors) // 32, 1)
-        checks = np.where((rows // square + columns // square) % 2, 96, 72).astype(np.uint8)
         opacity = frame.opacity / np.float32(255)
-        return cv2.blendLinear(colors, cv2.merge([checks] * 3), opacity, 1 - opacity)
+        return cv2.blendLinear(colors, _checkerboard(frame.size), opacity, 1 - opacity)
+
+
+def _checkerboard(size: Size) -> Array:
+    """Return the grey squares that show through a transparent picture."""
+    width, height = size
+    side = max(height // 32, 1)
+    rows, columns = np.ogrid[:height, :width]
+    is_light = (rows // side + columns // side) % 2
+    greys = np.where(is_light, 96, 72).astype(np.uint8)
+    return cv2.merge([greys] * 3)
 
 
 def _shrunk(frame: Frame, by: int) -> Size:
