@@ -152,17 +152,20 @@ vec4 misted(Rain e, vec2 p) {
 
 vec4 field(Rain e, vec2 p) { return smooth_part(p); }
 
+// Water brightens what it shows, but not past the brightest that video may be.
+vec4 limited(vec3 color, vec4 under) { return vec4(min(color, max(under.rgb, BRIGHTEST)), under.a); }
+
 vec4 glass(Rain e, vec2 p, vec4 under, vec4 mist) {
     float in_trail = clamp(3.5 * mist.w - 1.2, 0.0, 1.0), outside = 1.0 - in_trail;
     float specks = (e.specks * (255.0 / LEVELS) - 1.0) * outside;
     // A trail is a film of water, whose banks turn some light aside.
     float bank = in_trail * (0.035 + 0.12 * outside);
-    under.rgb = mix(under.rgb, mist.rgb, e.thickness * outside) * (1.0 + 0.8 * specks - bank);
-    return tinted(under, e.white.rgb, 0.45 * max(specks, 0.0));
+    vec3 color = mix(under.rgb, mist.rgb, e.thickness * outside) * (1.0 + 0.8 * specks - bank);
+    return limited(mix(color, e.white.rgb, 0.45 * max(specks, 0.0)), under);
 }
 
 vec4 drops(Rain e, vec2 p, vec4 under, vec4 water) {
-    vec2 place = water.xy;
+    vec2 place = clamp(water.xy, -1.5, 1.5);
     float outward = min(dot(place, place), 2.0);
     // Between two drops the place passes through 0 too, so the distance from an edge has its say.
     float shown = cover(min((1.0 - outward) * 0.11 * e.size, 0.3 * e.texel - water.z));
@@ -174,5 +177,6 @@ vec4 drops(Rain e, vec2 p, vec4 under, vec4 water) {
     vec3 color = from_rgb(seen).rgb;
     if (SEE_THROUGH) color += under.rgb * (1.0 - seen.a);
     color *= 1.08 * (1.0 - light.x);
-    return tinted(under, mix(color, e.white.rgb, min(e.shine * light.y, 1.0)), shown);
+    color = mix(color, e.white.rgb, min(e.shine * light.y, 1.0));
+    return limited(mix(under.rgb, color, shown), under);
 }

@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 import reference as ref
-from kit import render, texture
+from kit import planes_clip, raw, render, texture
 
 import vfx
 
@@ -94,6 +94,19 @@ def test_alpha_is_kept_and_hidden_colours_stay_hidden():
     got = render("rain amount=1 size=0.1", sprite, 1)
     assert np.array_equal(got[..., 3], sprite[..., 3])
     assert (got[:, :100, 0].astype(int) - got[:, :100, 1]).max() <= 2 and got[:, :100, 0].std() > 5
+
+
+def test_drops_smaller_than_a_pixel_make_no_wild_values():
+    got = render("rain size=0.2px", np.full((60, 80, 3), 0.5, np.float32), 1)
+    assert got.min() > -0.1 and got.max() < 1.1
+
+
+def test_video_is_not_taken_past_white():
+    grey = np.full((60, 80), 128, np.uint8)
+    source = planes_clip("in.mkv", [np.full((120, 160), 235, np.uint8), grey, grey])
+    vfx.apply(source, "out.mkv", "rain size=0.2 fog=0", quality="lossless")
+    luma = np.frombuffer(raw("out.mkv"), np.uint8)[: 120 * 160]
+    assert luma.max() == 235 and luma.min() < 180
 
 
 def test_light_above_white_is_not_clipped():
