@@ -142,6 +142,12 @@ def test_impacts_start_on_the_frame_of_a_landing_and_at_the_feet():
     assert [event.start for event in check(vfx.Timeline(wave), None).events] == ["impacts"]
 
 
+def test_a_shader_on_a_body_point_is_checked_with_no_input():
+    shader = written("dot.gdshader", "shader_type canvas_item; uniform vec2 at; void fragment() {}")
+    [event] = check(vfx.Timeline(f"{shader} at=person.head"), None).events
+    assert event.values == "at=person.head"
+
+
 def test_impacts_from_a_file_snap_to_frames_and_need_a_track():
     written("ball.csv", "time,x,y\n0,0.1,0.1\n1.02,0.5,0.9\n2,0.9,0.1\n")
     checked = check(vfx.Timeline("flash start=impacts track=ball.csv"), None, fps=RATE)

@@ -51,7 +51,7 @@ class People:
     def __init__(self, source: Source, on_stage: OnStage = lambda *_: None) -> None:
         self.source = source
         self.on_stage = on_stage
-        self.count = 1 if source.still else len(source.clock.ticks)
+        self.count = max(len(source.clock.ticks), 1)
         self.rate = float(source.clock.rate or 1)
         # On each side of a frame, those that its body points are steadied by.
         self.steadying_frames = round(0.15 * min(self.rate, 120))
