@@ -8,11 +8,10 @@ import numpy as np
 import pytest
 from figures import BLUE, CHUNK, HEIGHT, RATE, WIDTH, Figure, drawn, film, iou, stand_in
 from kit import ffmpeg, files, load, raw, render, save, shown, texture, times, until, written
-from typer.testing import CliRunner
 
 import vfx
 from vfx.analysis.people import models
-from vfx.cli.app import app
+from vfx.cli.app import run as run_in_process
 from vfx.job.batch import tasks
 from vfx.job.commands.check import check
 from vfx.preview.app import Preview
@@ -156,14 +155,16 @@ def test_impacts_from_a_file_snap_to_frames_and_need_a_track():
         check(vfx.Timeline("flash start=impacts"), None)
 
 
-def test_matte_writes_people_as_white_on_black_frame_for_frame_and_upright():
+def test_matte_writes_people_as_white_on_black_frame_for_frame_and_upright(monkeypatch, capsys):
     pair = [Figure(0.25), Figure(0.75, color=BLUE)]
     film("even.mkv", [pair] * 5 + [[]] * 2)
     uneven = "-vf transpose=1,setpts=(N+gte(N\\,3)*2)/10/TB -fps_mode passthrough -crf 5"
     ffmpeg(f"-i even.mkv {uneven} sideways.mp4")
     ffmpeg("-i sideways.mp4 -c copy -metadata:s:v rotate=90 in.mp4")
-    done = CliRunner().invoke(app, ["matte", "in.mp4", "all.mkv"])
-    assert "5 of 7 frames with people" in done.output
+    monkeypatch.setattr("sys.argv", ["vfx", "matte", "in.mp4", "all.mkv"])
+    with pytest.raises(SystemExit, match="0"):
+        run_in_process()
+    assert "5 of 7 frames with people" in capsys.readouterr().err
     assert times("all.mkv") == pytest.approx(times("in.mp4"), abs=1e-3)
     matte = shown("all.mkv")[..., 0]
     assert iou(matte[4] > 127, pair[0].covers() | pair[1].covers()) > 0.85
