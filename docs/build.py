@@ -16,6 +16,7 @@ from vfx.preview.app import Preview
 
 DOCS = Path(__file__).resolve().parent
 EXAMPLES = sorted((DOCS.parent / "examples").glob("*.toml"))
+SIZES = {"lava": None, "lamp": "x240", "sticker": "x200", "lake": "340x", "sunset": "224x"}
 
 
 def header(example):
@@ -103,7 +104,7 @@ def pictures():
         for example in EXAMPLES:
             result = run_example(example, folder)[0]
             crisp = example.stem in ("pixel-lake", "sprite")
-            size = {"lava": None, "lamp": "x240", "sticker": "x200"}.get(example.stem, "360x")
+            size = SIZES.get(example.stem, "360x")
             thumbnail(result, example.stem, **({"quality": "good"} if crisp else {"size": size}))
         screenshot(folder)
         hit = "shockwave start=0.4 center=0.44,0.42 aberration=0.25 light=0.25"

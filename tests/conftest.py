@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from hypothesis import HealthCheck, settings
 from kit import taking_path
@@ -13,6 +15,8 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
+# Most tests draw a few small frames, so optimising their shaders takes llvmpipe longer than it saves.
+os.environ.setdefault("GALLIVM_PERF", "nopt")
 
 
 @pytest.fixture(autouse=True)

@@ -82,13 +82,13 @@ uniform float spectrum_start;
 
 // Each channel is a mean of many places along the spread, and overlaps the next channel's.
 vec4 in_a_spectrum(vec2 at, vec2 spread, vec2 p) {
-    const int TAPS = 12;
+    const int TAPS = 16;
     // Each pixel's taps are shifted a little, so that they leave no copies of an edge.
     float jitter = fract(dot(floor(p * pixel.y), vec2(0.7548777, 0.5698403)));
     vec3 sum = vec3(0.0), alphas = vec3(0.0), weights = vec3(0.0);
     for (int tap = 0; tap < TAPS; tap++) {
-        float side = 3.6 * (float(tap) + jitter) / float(TAPS) - 1.8;
-        vec3 weight = max(1.0 - abs(side - vec3(1.0, 0.0, -1.0)) / 0.9, 0.0);
+        float side = 4.8 * (float(tap) + jitter) / float(TAPS) - 2.4;
+        vec3 weight = max(1.0 - abs(side - vec3(1.0, 0.0, -1.0)) / 1.4, 0.0);
         vec4 color = rgb_at(at + side * spread);
         sum += weight * color.rgb * color.a;
         alphas += weight * color.a;
@@ -98,11 +98,13 @@ vec4 in_a_spectrum(vec2 at, vec2 spread, vec2 p) {
     return vec4(FROM_RGB * (sum / weights), max(alphas.r, max(alphas.g, alphas.b)));
 }
 
-// What a colour is multiplied by. Rolled off, what is added nears the room left below white.
-float gain_of(vec4 color, float light) {
-    if (!ROLLS_OFF || light <= 0.0) return max(1.0 + light, 0.0);
+// A colour times 1 + light. Rolled off, it pales and nears white, where it would otherwise clip.
+vec3 brightened(vec4 color, float light) {
+    if (!ROLLS_OFF || light <= 0.0) return color.rgb * max(1.0 + light, 0.0);
     float level = max(native_luma(color), 1e-4), room = max(BRIGHTEST - level, 1e-4);
-    return 1.0 + room * smooth_limit(level * light / room) / level;
+    float used = smooth_limit(level * light / room);
+    vec3 grey = YUV ? vec3(color.x, 0.0, 0.0) : vec3(level);
+    return mix(grey, color.rgb, min(2.0 - 2.0 * used, 1.0)) * (1.0 + room * used / level);
 }
 
 vec4 shifted(vec2 p, Shift s, vec4 here) {
@@ -116,6 +118,6 @@ vec4 shifted(vec2 p, Shift s, vec4 here) {
         if (split.a > 0.0) color = vec4(split.rgb / split.a, split.a);
     }
     if (!EXACT_CENTERS && vec4(s.offset, s.spread) == vec4(0.0)) color = here;
-    if (BRIGHTENS) color.rgb *= gain_of(color, s.light);
+    if (BRIGHTENS) color.rgb = brightened(color, s.light);
     return color;
 }

@@ -41,7 +41,7 @@ def test_a_shader_is_opaque_only_where_it_changes_a_pixel():
 @pytest.mark.parametrize(
     "effects",
     [
-        ["flash strength=0.5"],
+        ["flash strength=0.5 exposure=3"],
         ["bloom threshold=0.4"],
         ["water", f"{WAVE} glow=1"],
         ["lava mix=0.5 blend=screen protect=rect(0,0,0.3,1)"],

@@ -86,7 +86,7 @@ def reached(code: str, entries: set[str], barred: frozenset[str] = frozenset()) 
         name = waiting.pop()
         if name in bodies and name not in names:
             names.add(name)
-            waiting += set(re.findall(r"\w+", bodies[name])) - barred
+            waiting += set(re.findall(r"(?<![\w.])\w+", bodies[name])) - barred
     return names
 
 

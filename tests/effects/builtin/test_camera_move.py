@@ -41,6 +41,14 @@ def test_a_still_zoom_and_pixel_art_get_no_blur(line):
     assert np.array_equal(render(line, texture()), render(f"{line} blur=0", texture()))
 
 
+def test_a_punch_s_first_frame_is_blurred_by_its_jump():
+    def length(time):
+        _, (across, down) = moments(render("zoom center=0,0.5", dot(200, 120), time, fps=30))
+        return np.sqrt(12 * (across - down))
+
+    assert length(0) == pytest.approx(0.5 * 0.08 * 200, rel=0.25) and length(1 / 30) < 4
+
+
 def test_a_shake_with_nearest_adds_no_colour():
     pixels = texture(channels=1, blur=0).repeat(3, axis=2) // 64 * 64
     assert set(np.unique(render("shake filter=nearest", pixels, 0.05))) <= {0, 64, 128, 192}
@@ -49,7 +57,9 @@ def test_a_shake_with_nearest_adds_no_colour():
 @given(st.floats(0, 0.44), st.integers(0, 99), st.sampled_from([None, 8]))
 def test_overscan_never_shows_what_lies_past_the_border(time, seed, rotation):
     opaque = np.full((90, 160, 4), 255, np.uint8)
-    shake = vfx.Shake(seed=seed, rotation=rotation, edge="transparent", filter="nearest")
+    shake = vfx.Shake(
+        seed=seed, rotation=rotation, overscan=True, edge="transparent", filter="nearest"
+    )
     assert render(shake, opaque, time)[..., 3].min() == 255
 
 

@@ -24,16 +24,17 @@ def test_it_starts_at_the_full_colour():
 
 
 def test_the_darks_come_back_first():
-    exposed, faded = (render(f"flash strength=0.4 exposure={n}", RAMP)[0, :, 0] for n in (7, 0))
-    assert exposed[0] < 10 < 100 < faded[0]
+    exposed, faded = (render(f"flash strength=0.4 exposure={n}", RAMP)[0, :, 0] for n in (9, 0))
+    assert exposed[0] < 15 < 100 < faded[0]
     assert exposed[200] > 220 and exposed[255] == 255
 
 
 def test_it_matches_the_formula():
     source = PICTURE / 255
-    luma, boost = (source @ ref.TO_YUV[0])[..., None], 2 ** (3 * 0.6**0.75 / 2.2) - 1
-    exposed = (1 + boost) / (1 + boost * luma) ** 2 * (source + boost * luma**2 * ORANGE)
-    expected = exposed + (ORANGE - exposed) * 0.6**2.2
+    luma, boost = (source @ ref.TO_YUV[0])[..., None], 2 ** (3 * 0.6**0.6 / 2.2) - 1
+    slope = (1 + boost) * (1 - luma) ** boost
+    exposed = slope * source + (1 - (1 - luma) ** (1 + boost) - slope * luma) * ORANGE
+    expected = exposed + (ORANGE - exposed) * 0.6**1.75
     got = render("flash strength=0.6 exposure=3 color=#ff9933", PICTURE)
     assert np.abs(got - expected.clip(0, 1) * 255).max() < 0.6
 

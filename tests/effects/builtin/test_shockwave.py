@@ -109,8 +109,20 @@ def test_glow_is_a_bright_ring_on_black_and_nothing_beside_it():
     got = render(f"{RING} glow=1", np.zeros((200, 300, 3), np.uint8))
     x, y = ref.centers(300, 200)
     d = np.hypot(x - 0.75, y - 0.5)
-    assert got[np.abs(d - 0.39) < 0.002].min() > 200
+    sector = np.floor(np.arctan2(y - 0.5, x - 0.75) * 10)
+    peaks = [got[sector == each].min(axis=1).max() for each in range(-30, 30)]
+    assert min(peaks) > 150 and max(peaks) > 220
     assert not got[(d > 0.45) | (d < 0.25)].any()
+
+
+def test_the_default_wave_s_glow_starts_as_a_flare():
+    got = render("shockwave glow=1", np.zeros((200, 300, 3), np.uint8))
+    assert got[100, 150].min() > 240 and not got[:, :75].any()
+
+
+def test_strong_light_pales_a_colour_and_does_not_clip_it():
+    sky = np.full((200, 300, 3), (120, 170, 220), np.uint8)
+    assert 225 < render(f"{RING} light=3", sky)[30, 150].min() <= 254
 
 
 def test_the_default_wave_s_glow_dies_with_it():

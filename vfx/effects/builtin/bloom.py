@@ -21,6 +21,13 @@ class Bloom(Effect):
             return []
         return [
             Pass("highlights", target="light", scale=info.scale_for(lines=240)),
-            Pass(Gaussian(self.size, octaves=4), {"image": "light"}, target="glow"),
+            Pass(Gaussian(self.size), {"image": "light"}, target="around"),
+            Pass(
+                "adapted",
+                {"light": "light", "around": "around"},
+                target="adapted",
+                scale=info.scale_for(lines=120 if self.size >= 0.06 else 240),
+            ),
+            Pass(Gaussian(self.size, octaves=4), {"image": "adapted"}, target="glow"),
             Pass(AddLight(self.strength), {"image": "glow"}),
         ]

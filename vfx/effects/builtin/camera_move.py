@@ -10,6 +10,7 @@ from vfx.effects.params import param
 from vfx.effects.passes import Affine, Hints, Pass
 from vfx.values.kinds import Number
 
+_FAST = 0.2  # picture heights a second
 _USUAL_RATE = 30  # frames a second, where the rate is not known
 
 
@@ -32,11 +33,19 @@ class CameraMove(Warp):
         if any(now):
             values = {"linear": now[:4], "shift": now[4:]}
             passes.append(Pass("warp", values=values, hints=Hints((math.inf, math.inf))))
-        if self.blur and self.filter != "nearest":
-            shutter = self.blur / float(info.span.clock.rate or _USUAL_RATE)
-            later, later_info = info.later(shutter)
-            assert isinstance(later, CameraMove)
-            blur = MotionBlur(now.toward(later.affine(later_info)))
-            if blur.length(info.stage.box) >= SHORTEST_PATH * info.stage.pixel:
-                passes.append(Pass(blur))
+        if self.blur and self.filter != "nearest" and (blur := self._motion_blur(now, info)):
+            passes.append(Pass(blur))
         return passes
+
+    def _motion_blur(self, now: Affine, info: FrameInfo) -> MotionBlur | None:
+        """The blur of this frame, unless it is too short to see."""
+        interval, box = 1 / float(info.span.clock.rate or _USUAL_RATE), info.stage.box
+        later, later_info = info.later(self.blur * interval)
+        assert isinstance(later, CameraMove)
+        blur = MotionBlur(now.toward(later.affine(later_info)))
+        # A move that opens with a jump has come from rest within one frame. A slow one is a cut.
+        is_fast = blur.length(box) >= _FAST * self.blur * interval
+        if is_fast and info.t < 0.999 * interval:
+            jump = MotionBlur(Affine(*(self.blur * part for part in now.toward(Affine()))))
+            blur = max(blur, jump, key=lambda each: each.length(box))
+        return blur if blur.length(box) >= SHORTEST_PATH * info.stage.pixel else None

@@ -17,7 +17,7 @@ class Flash(Paint):
     color: Color = param("white", "The colour at its peak.")
     strength: Number = param("1..0@out-cubic", "How much of the colour shows.", low=0, high=1)
     exposure: Number = param(
-        7, "Stops of overexposure at its peak. At 0 it is a plain fade.", low=0, high=16
+        9, "Stops of overexposure at its peak. At 0 it is a plain fade.", low=0, high=16
     )
     duration: Time = param(0.25, "How long the flash lasts.")
 
@@ -29,6 +29,6 @@ class Flash(Paint):
         # A dark colour gives little light, and a blend mode has its own way to add the colour.
         stops = self.exposure * max(self.color[:3]) if self.blend == "normal" else 0
         return {
-            "boost": 2 ** (stops * amount**0.75 / _GAMMA) - 1,
-            "veil": amount ** (1 + 0.4 * stops),
+            "boost": 2 ** (stops * amount**0.6 / _GAMMA) - 1,
+            "veil": amount ** (1 + 0.25 * stops),
         }

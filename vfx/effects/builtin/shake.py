@@ -22,7 +22,7 @@ class Shake(CameraMove, Moving):
         None, "The farthest that it turns; else a little, as suits strength.", low=0, high=45
     )
     overscan: Switch | None = param(
-        None, "Zoom in just enough to hide the border; else unless the source has transparency."
+        None, "Zoom in just enough to hide the border; else but for sprites and filter=nearest."
     )
     duration: Time = param(0.45, "How long the shake lasts.")
 
@@ -36,7 +36,9 @@ class Shake(CameraMove, Moving):
         left, top, right, bottom = info.stage.box
         largest_angle = math.radians(self._rotation)
         scale = 1.0
-        if not info.transparent if self.overscan is None else self.overscan:
+        # A zoom would double some of pixel art's rows and not others.
+        suits_overscan = not info.transparent and self.filter != "nearest"
+        if suits_overscan if self.overscan is None else self.overscan:
             scale = self._overscan_scale((right - left) / 2, (bottom - top) / 2, largest_angle)
         return Affine.around(
             ((left + right) / 2, (top + bottom) / 2),

@@ -9,6 +9,7 @@ from vfx.values.kinds import Color, Length, Number, Point, Switch, Time
 from vfx.values.units import Rgba
 
 _FORCE = 0.055  # past feather / 1.5, the ring's inner slope would smear the picture
+_FLARE = 0.35  # the radius of the light at the centre, which is gone when the ring gets there
 
 
 class Shockwave(Warp):
@@ -55,19 +56,30 @@ class Shockwave(Warp):
         return not self.hard and widest > spectrum_start(info.stage.pixel)
 
     def passes(self, info: FrameInfo) -> list[Pass]:
-        if not self.size:
-            return []
-        area, values, passes = self.area(info), self.uniforms(info), []
-        if self.force or self._light:
-            passes.append(Pass("warp", area=area, values=values, hints=self.hints(info)))
-        spacing = self.thickness + self.feather
-        if self.glow * self._life and spacing:
-            light = {
-                "glow": self.glow * self._life,
-                "hot_color": Rgba(1, 1, 1, 1),
-                "thinness": min(28, spacing / info.stage.pixel),  # never under a pixel wide
-            }
-            passes.append(Pass("glow", area=area, values=values | light))
+        passes = []
+        if self.size and (self.force or self._light):
+            values = self.uniforms(info)
+            passes.append(Pass("warp", area=self.area(info), values=values, hints=self.hints(info)))
+        if self.glow * self._life:
+            passes += self._glow_passes(info)
+        return passes
+
+    def _glow_passes(self, info: FrameInfo) -> list[Pass]:
+        passes, spacing = [], self.thickness + self.feather
+        values = {
+            "glow": self.glow * self._life,
+            "hot_color": Rgba(1, 1, 1, 1),
+            "phase": math.tau * info.random().random() + 2 * self.size,
+        }
+        if self.size and spacing:
+            thinness = min(28, spacing / info.stage.pixel)  # the line is about a pixel at least
+            ring = values | {"spacing": spacing, "thinness": thinness}
+            passes.append(Pass("glow", area=self.area(info), values=ring))
+        if "size" not in self.given and self.size < _FLARE:
+            area = Area(*self.center, _FLARE, _FLARE * (1 - self.squash), round=True)
+            left = 2 * self.glow * (1 - self.size / _FLARE) ** 2
+            flare = values | {"glow": left, "flare_radius": _FLARE}
+            passes.append(Pass("flare", area=area, values=flare))
         return passes
 
     def area(self, info: FrameInfo) -> Area:

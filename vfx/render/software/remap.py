@@ -171,21 +171,26 @@ def _resampled(frame: Frame, features: Features, edge: str, batches: Iterable[Ma
 
 
 def _brightened(frame: Frame, stacks: list[Array], maps: Maps, rolls_off: bool) -> list[Array]:
-    """The tiles of each plane under the warps' light, as `gain_of` in source.glsl has it."""
+    """The tiles of each plane under the warps' light, as `brightened` in source.glsl has it."""
     color, results = frame.color, []
     weights = ColorSpace(BT709).from_rgb[0].astype(np.float32)
     luma = stacks[0] if color.yuv else (stacks[0][..., :3] @ weights)[..., None]
     luma = np.maximum((luma - np.float32(color.zeros[0])) / np.float32(color.spans[0]), 1e-4)
     for index, (stack, (across, down)) in enumerate(zip(stacks, frame.shrinks, strict=True)):
         light = maps.fields[min(index, 1)][4].reshape(*stack.shape[:3], 1)
+        zero = np.float32(color.zeros[index])
+        values = stack - zero
         if rolls_off and color.depth != 32:
             level = luma[:, ::down, ::across]
             most = np.maximum(np.float32(1 / color.white) - level, 1e-4) / level
-            light = np.where(
-                light > most / 2, most - most**2 / (4 * np.maximum(light, 1e-6)), light
-            )
-        zero = np.float32(color.zeros[index])
-        results.append((stack - zero) * np.maximum(1 + light, 0) + zero)
+            saturation = most / np.maximum(2 * light, most)  # 1 until half the room is used
+            light = np.where(saturation < 1, most * (1 - saturation / 2), light)
+            if not color.yuv:
+                grey = level * np.float32(color.spans[0])
+                values = grey + (values - grey) * saturation
+            elif index:
+                values *= saturation
+        results.append(values * np.maximum(1 + light, 0) + zero)
     return results
 
 
