@@ -1,4 +1,5 @@
 import multiprocessing
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import patch
@@ -69,6 +70,30 @@ def test_frames_come_out_in_order_though_several_are_in_flight():
             vfx.apply(source, f"{path}.mkv", "flash every=0.3 duration=0.2", quality="lossless")
     gpu, software = (np.frombuffer(raw(f"{name}.mkv"), np.uint8) for name in ("gpu", "software"))
     assert np.abs(gpu.astype(int) - software).max() <= 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only EGL lists devices")
+def test_a_worker_keeps_only_the_context_that_it_draws_with(path, monkeypatch):
+    alive, create, release = [], moderngl.create_context, moderngl.Context.release
+
+    def one_of_three(*arguments, device_index, **settings):
+        if device_index >= 3:
+            raise ValueError("no such device")
+        alive.append(create(*arguments, **settings))
+        return alive[-1]
+
+    def released(made):
+        alive.remove(made)
+        release(made)
+
+    monkeypatch.setattr(moderngl, "create_context", one_of_three)
+    monkeypatch.setattr(moderngl.Context, "release", released)
+    monkeypatch.setattr(context, "_idle", [])
+    monkeypatch.setattr(context, "_gpus", context._gpus.__wrapped__)
+    device = context.gpu_for_worker(4)
+    assert device == (1 if path == "gpu" else None)
+    assert render("flash", texture(), device=device).min() == 255
+    assert len(alive) == 1
 
 
 def flashed(_):

@@ -8,7 +8,7 @@ import os
 import sys
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import cache
 from threading import Lock
 from typing import Any, TypeVar
@@ -48,6 +48,11 @@ class GlThread:
         _require_own_process()
         return self._thread.submit(self._run, work, arguments)
 
+    def close(self) -> None:
+        """Free the context, and end the thread."""
+        self.submit(_release, self.device.context).result()
+        self._thread.shutdown()
+
     def _run(self, work: Callable[..., _T], arguments: tuple[Any, ...]) -> _T:
         try:
             return work(*arguments)
@@ -57,6 +62,15 @@ class GlThread:
 
 def _is_software(renderer: str) -> bool:
     return any(word in renderer.lower() for word in SOFTWARE)
+
+
+def _release(context: moderngl.Context) -> None:
+    """Destroy a context of this thread, which is left with no current one.
+
+    glcontext never terminates the EGL display, so other contexts on the same device live on.
+    """
+    context.__exit__(None, None, None)  # EGL frees a context only once it is not current
+    context.release()
 
 
 def _create(index: int | None) -> moderngl.Context:
@@ -69,7 +83,8 @@ def _create(index: int | None) -> moderngl.Context:
         attempts = [egl | {"device_index": each} for each in indexes]
     elif index:
         raise UsageError("--device works on Linux only. Here the system picks the GPU.")
-    failures, chosen = [], None
+    failures = []
+    made: list[moderngl.Context] = []  # the best one first
     for settings in attempts:
         try:
             context = moderngl.create_context(330, standalone=True, **settings)
@@ -77,10 +92,13 @@ def _create(index: int | None) -> moderngl.Context:
             failures.append(str(error))
             continue
         if not _is_software(context.info["GL_RENDERER"]):
-            chosen = context
+            made.insert(0, context)
             break
-        chosen = chosen or context
-    if chosen:
+        made.append(context)
+    if made:
+        chosen, *rejected = made
+        for context in rejected:
+            _release(context)
         chosen.__enter__()  # a later attempt may have made another one current
         return chosen
     if index:
@@ -123,16 +141,16 @@ def give_back(thread: GlThread) -> None:
 def _gpus() -> list[int]:
     """The indexes of the EGL devices that are real GPUs."""
     first = borrow()
-    give_back(first)
-    if sys.platform != "linux" or first.software:
-        return []
     found = []
-    for index in range(_MOST_DEVICES):
-        with suppress(UsageError, RenderError):
-            thread = borrow(index)
-            give_back(thread)
-            if not thread.software:
-                found.append(index)
+    if sys.platform == "linux" and not first.software:
+        for index in range(_MOST_DEVICES):
+            with suppress(UsageError, RenderError), closing(GlThread(index)) as thread:
+                if not thread.software:
+                    found.append(index)
+    if len(found) > 1:
+        first.close()  # the worker will ask for its own device by index
+    else:
+        give_back(first)
     return found
 
 
