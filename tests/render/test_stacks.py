@@ -51,6 +51,32 @@ def test_warps_with_different_edges_apply_in_turn():
     )
 
 
+WAVE = "shockwave size=0.3 thickness=0.1 feather=0.1 force=0.08"
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (f"{WAVE} center=0.2,0.5 light=2 hard=true", f"{WAVE} center=0.8,0.5 light=2"),
+        (f"{WAVE} center=0.2,0.5 light=2 hard=true", f"{WAVE} center=0.8,0.5"),
+        (f"{WAVE} center=0.2,0.5 aberration=2 hard=true", f"{WAVE} center=0.8,0.5 aberration=2"),
+    ],
+)
+def test_a_hard_wave_stays_hard_beside_a_soft_one(first, second):
+    both, alone = (render(lines, texture()).astype(int) for lines in ([first, second], first))
+    assert np.abs(both - alone)[:, :48].max() <= 1
+
+
+class Disc(Paint):
+    glsl = "vec4 paint(Disc e, vec2 p) { return vec4(vec3(cover(0.3 - length(p))), 1.0); }"
+
+
+def test_a_paint_keeps_its_own_filter_after_a_warp():
+    crisp = render([vfx.Zoom(amount=0.1), Disc(filter="nearest")], texture())
+    smooth = render([vfx.Zoom(amount=0.1, filter="nearest"), Disc()], texture())
+    assert len(np.unique(crisp)) == 2 < len(np.unique(smooth))
+
+
 @pytest.mark.parametrize("name", BUILT_IN)
 @pytest.mark.parametrize("off", ["mix=0", "mask=black.png", "protect=rect(0,0,1,1)", "start=5"])
 @pytest.mark.parametrize("channels", [3, 4])
@@ -154,6 +180,14 @@ def test_a_shader_that_does_not_compile_is_an_error():
 
     with pytest.raises(vfx.RenderError, match="nothing"):
         render(Broken(), texture())
+
+
+def test_a_function_of_the_wrong_type_is_named_as_that():
+    class Rgb(Paint):
+        glsl = "vec3 paint(Rgb e, vec2 p, vec4 under) { return under.rgb; }"
+
+    with pytest.raises(vfx.RenderError, match="paint returns vec3"):
+        render(Rgb(), texture())
 
 
 def test_water_on_a_large_picture_has_no_seam_below_its_surface():

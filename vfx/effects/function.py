@@ -42,6 +42,11 @@ class Function:
         return "source" in self.called and "source" not in self.defined
 
     @property
+    def reads_filter(self) -> bool:
+        """Whether what it draws depends on `filter`, through common.glsl's helpers or by itself."""
+        return "NEAREST" in self.code or not self.called.isdisjoint({"cover", "thinnest"})
+
+    @property
     def has_budget(self) -> bool:
         """Whether it has loops that count against the budget of a user's shader."""
         return "vfx_spend" in self.called
@@ -58,9 +63,16 @@ def function_of(source: str, name: str) -> Function:
     statements = list(glsl.statements(code))
     definition = next((each.text for each in statements if each.function == name), "")
     head = re.match(rf"(\w+)\s+{name}\s*\(([^)]*)\)", definition)
-    arguments = [each.split() for each in head[2].split(",")] if head else []
-    if not head or head[1] not in _CHANNELS or not 2 <= len(arguments) <= 4:
-        raise RenderError(f"Its shader has no function {name}. Write {_FORMS.format(name)}.")
+    forms = _FORMS.format(name)
+    if not head:
+        raise RenderError(f"Its shader has no function {name}. Write {forms}.")
+    if head[1] not in _CHANNELS:
+        raise RenderError(
+            f"Its function {name} returns {head[1]}. Return one of {', '.join(_CHANNELS)}."
+        )
+    arguments = [each.split() for each in head[2].split(",")]
+    if not 2 <= len(arguments) <= 4:
+        raise RenderError(f"Its function {name} has the wrong arguments. Write {forms}.")
     struct, takes_field = arguments[0][-2], len(arguments) == 4
 
     entries = {name, "field"} if takes_field else {name}

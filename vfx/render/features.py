@@ -5,9 +5,8 @@ from typing import Literal, NamedTuple
 
 from vfx.core import limits
 from vfx.core.frame import Frame
-from vfx.effects.base import Warp
 from vfx.effects.function import may_be_nonzero
-from vfx.render.fusion import Step
+from vfx.render.fusion import Step, needs_of
 
 
 class Features(NamedTuple):
@@ -46,8 +45,7 @@ def features_of(frame: Frame, steps: Sequence[Step]) -> Features:
     warps = [(step.function, call) for step in steps if step.function.warps for call in step.calls]
     if frame.is_matte:
         warps = []  # it is moved, but neither split nor brightened
-    instances = (call.effect[:2] for _, call in warps)
-    warping = [(effect, info) for effect, info in instances if isinstance(effect, Warp)]
+    needs = [needs_of(call) for _, call in warps]
     paints = [step for step in steps if not step.function.warps]
     is_sparse = all(len(step.calls) <= 8 for step in steps)
     return Features(
@@ -68,8 +66,8 @@ def features_of(frame: Frame, steps: Sequence[Step]) -> Features:
         exact_centers=False,
         spreads=any(may_be_nonzero(warp.spread, call.value) for warp, call in warps),
         brightens=any(may_be_nonzero(warp.light, call.value) for warp, call in warps),
-        rolls_off=any(effect.rolls_off for effect, _ in warping),
-        spectrum=any(effect.has_spectrum(info) for effect, info in warping),
+        rolls_off=any(each.get("rolls_off") for each in needs),
+        spectrum=any(each.get("spectrum") for each in needs),
         dither=not (nearest or frame.is_matte)
         and any(step.first.effect.params.dither for step in paints),
         budget=any(step.function.has_budget for step in steps),

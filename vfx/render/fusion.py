@@ -5,17 +5,18 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from vfx.core.errors import RenderError
-from vfx.effects.active import ActiveEffect
+from vfx.effects.active import ActiveEffect, Region
+from vfx.effects.base import Warp
 from vfx.effects.filters import AddLight
 from vfx.effects.frame_info import BUILTINS
-from vfx.effects.function import Function, function_of
+from vfx.effects.function import Function, function_of, may_be_nonzero
 from vfx.effects.glsl import shader_text
 from vfx.effects.passes import EVERYWHERE, PICTURE, Pass, Texture
 from vfx.render.images import Buffer
 
 # OpenGL promises 16 textures to a shader, and the picture takes up to 6.
 _TEXTURES = 10
-_STEPS = 8
+MOST_STEPS = 8
 MASK = "vfx_mask"  # the input that holds an effect's mask
 # How effects cover the picture in a layer: with a soft alpha of their own, wherever they change
 # it, or wherever they move it.
@@ -90,6 +91,7 @@ class Draw:
     buffer_passes: Sequence[Call]  # that the first needs to have been run
     steps: list[list[Call]] = field(default_factory=list)  # each with all its instances
     textures: int = 0
+    needs: dict[str, bool] = field(default_factory=dict)  # of its warps, as `needs_of` gives them
 
 
 def plan_draws(effects: Sequence[ActiveEffect]) -> list[Draw]:
@@ -98,16 +100,18 @@ def plan_draws(effects: Sequence[ActiveEffect]) -> list[Draw]:
     for buffer_passes, call in _picture_passes(effects):
         function = call.function
         is_warp = function is not None and function.warps
-        joins = bool(draws) and not buffer_passes and _may_follow(draws[-1].steps[0][0], call)
+        needs = needs_of(call)
+        joins = bool(draws) and not buffer_passes and _may_follow(draws[-1], call, needs)
         likeness = _likeness(call) if is_warp else ()
         if joins and likeness in warps:
             warps[likeness].append(call)
+            draws[-1].needs |= needs
             continue
         # A step of many warps binds two tables.
         textures = 2 * is_warp + len(call.pass_.inputs) + (call.effect.mask is not None)
         if joins:
             last = draws[-1]
-            has_room = len(last.steps) < _STEPS and last.textures + textures <= _TEXTURES
+            has_room = len(last.steps) < MOST_STEPS and last.textures + textures <= _TEXTURES
             joins = has_room and (bool(warps) or not is_warp)
         if not joins:
             draws.append(Draw(buffer_passes))
@@ -115,6 +119,7 @@ def plan_draws(effects: Sequence[ActiveEffect]) -> list[Draw]:
             warps = {}
         draws[-1].steps.append([call])
         draws[-1].textures += textures
+        draws[-1].needs |= needs
         if is_warp:
             warps[likeness] = draws[-1].steps[-1]
     return draws
@@ -134,18 +139,46 @@ def _picture_passes(effects: Sequence[ActiveEffect]) -> Iterator[tuple[list[Call
             raise RenderError(f"{effect.label}: its last pass must draw the picture.")
 
 
-def _may_follow(first: Call, call: Call) -> bool:
-    """Whether a pass may be part of the draw that `first` begins."""
-    function = call.function
+def needs_of(call: Call) -> dict[str, bool]:
+    """The features that a warp's look needs to be on or off. A draw sets each for all its warps."""
+    function, effect = call.function, call.effect.params
+    if function is None or not function.warps:
+        return {}
+    needs = {}
+    rolls_off = isinstance(effect, Warp) and effect.rolls_off
+    if may_be_nonzero(function.light, call.value):
+        needs["rolls_off"] = rolls_off
+    if isinstance(effect, Warp) and effect.has_spectrum(call.effect.info):
+        needs["spectrum"] = True
+    elif not rolls_off and may_be_nonzero(function.spread, call.value):
+        # A soft warp lacks a spectrum only while its split is too narrow for one to show.
+        needs["spectrum"] = False
+    return needs
+
+
+def _may_follow(draw: Draw, call: Call, needs: Mapping[str, bool]) -> bool:
+    """Whether a pass may be part of a draw."""
+    first, function = draw.steps[0][0], call.function
     if first.function is None or function is None or function.gathers:
         return False
     if call.effect.protect != first.effect.protect or PICTURE in call.pass_.inputs.values():
         return False
-    is_attached = call.effect.mask is not None and bool(call.effect.mask.attached)
-    if is_attached and first.function.warps and call.effect.mask != first.effect.mask:
-        return False  # those warps must first move its mask
+    if any(draw.needs.get(name, needed) != needed for name, needed in needs.items()):
+        return False
+    if _moves_mask(draw, call.effect.mask):
+        return False
     ours, theirs = call.effect.params, first.effect.params
-    return not function.warps or (ours.edge, ours.filter) == (theirs.edge, theirs.filter)
+    if function.warps:
+        return (ours.edge, ours.filter) == (theirs.edge, theirs.filter)
+    return ours.filter == theirs.filter or not function.reads_filter
+
+
+def _moves_mask(draw: Draw, mask: Region | None) -> bool:
+    """Whether a draw has a warp that must move this mask before anything is drawn through it."""
+    if mask is None or not mask.attached:
+        return False
+    calls = (step[0] for step in draw.steps)
+    return any(call.function and call.function.warps and call.effect.mask != mask for call in calls)
 
 
 def _likeness(call: Call) -> tuple[Any, ...]:

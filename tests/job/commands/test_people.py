@@ -132,6 +132,24 @@ def test_a_body_point_is_moved_by_earlier_warps_and_a_files_point_is_not():
     assert centers([zoom, f"{lens} center=hand.csv"], 0.1)[1] == pytest.approx((0.3, 0.26))
 
 
+@pytest.mark.parametrize(("edge", "scale"), [("mirror", 1 / 0.6), ("clamp", 1.25**2)])
+def test_a_body_point_follows_warps_whether_they_add_up_or_apply_in_turn(edge, scale):
+    film("in.mkv", [[Figure(0.3)]] * 4)
+    zoom, lens = "zoom duration=1 amount=0.25", "distort map=lens center=person.head"
+    [plain] = centers([lens], 0.1)
+    *_, moved = centers([zoom, f"{zoom} edge={edge}", lens], 0.1)
+    assert moved == pytest.approx(0.5 + (plain - 0.5) * scale)
+
+
+def test_a_warp_between_two_effects_on_a_person_moves_the_second_one_s_mask():
+    film("in.mkv", [[Figure(0.3)]] * 2)
+    rest = ["zoom duration=1 amount=0.4", "flash duration=1 strength=1 color=red mask=person"]
+    faint = "shockwave size=0.5 force=0.00001 mask=person"
+    vfx.apply("in.mkv", "three.mkv", [faint, *rest], quality="lossless")
+    vfx.apply("in.mkv", "two.mkv", rest, quality="lossless")
+    assert np.abs(shown("three.mkv").astype(int) - shown("two.mkv")).max() < 8
+
+
 def test_impacts_start_on_the_frame_of_a_landing_and_at_the_feet():
     heights = [0, 0, 0.15, 0.24, 0.27, 0.24, 0.15, 0, 0, 0, 0]
     film("in.mkv", [[Figure(0.5, 0.7 - height, 0.5)] for height in heights])

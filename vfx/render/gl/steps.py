@@ -11,7 +11,7 @@ from vfx.core.frame import Box, Frame, Geometry, Grid
 from vfx.core.reshape import Size
 from vfx.effects.passes import Area, Texture, spectrum_start
 from vfx.render.features import Features, features_of
-from vfx.render.fusion import Step
+from vfx.render.fusion import MOST_STEPS, Step
 from vfx.render.gl.device import Binding
 from vfx.render.gl.programs import Numbers
 from vfx.render.gl.textures import Target
@@ -23,7 +23,7 @@ from vfx.render.tiles import Tiling
 if TYPE_CHECKING:
     from vfx.render.gl.backend import Backend
 
-TAGS = tuple(f"s{number}" for number in range(10))  # that begin the names of a draw's steps
+TAGS = tuple(f"s{number}" for number in range(MOST_STEPS))  # that begin a step's names
 
 
 class Steps:
