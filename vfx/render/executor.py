@@ -185,7 +185,8 @@ def _finish(
     warnings = [warning for warning in found if warning]
     if not request.is_wanted:
         return None
-    return Rendered(cells, shown if cells != request.cells else frozenset(), warnings)
+    is_changed = any(new is not old for new, old in zip(cells, request.cells, strict=True))
+    return Rendered(cells, shown if is_changed else frozenset(), warnings)
 
 
 def _same_pixels(first: Frame, second: Frame) -> bool:

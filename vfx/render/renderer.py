@@ -122,33 +122,29 @@ class FrameRenderer:
 
     def catch_up(self, scene: Scene, time: Fraction, stop: Callable[[], object]) -> bool:
         """Draw the frames before `time` that state depends on. False if `stop` came true first."""
-        for earlier in self._unseen(scene, time):
+        self._forget_stale_state(scene, time)
+        for index in self._unseen(scene, time):
             if stop():
                 return False
-            cells = scene.cells(scene.source("replay").frame(earlier))
-            request = self._request(scene, earlier, cells)._replace(is_wanted=False)
-            self._first.thread.submit(self._first.executor.start, request).result()
+            self._replay(scene, index)
         return True
 
     def draw(self, scene: Scene, time: Fraction, cells: Sequence[Frame]) -> Rendered:
         """The source's cells at `time`, with the effects on them."""
         self.catch_up(scene, time, stop=lambda: False)
         request = self._request(scene, time, cells)
-        worker = self._first
-        if not request.effects:
-            return Rendered(list(cells))
-        return worker.thread.submit(worker.executor.draw, request).result()
+        return self._draw(request) if request.effects else Rendered(list(cells))
 
     def stream(
         self,
         scene: Scene,
         frames: Iterable[tuple[Sequence[Frame], Fraction, _T]],
         count: int,
-        beat: Callable[[], object],
+        check_cancelled: Callable[[], object],
     ) -> Generator[tuple[Rendered, _T], None, None]:
         """Draw about `count` frames, each given as its cells, its time and a tag of the caller's.
 
-        Several are under way at once. `beat` is called now and then during a replay.
+        Several are under way at once. `check_cancelled` may raise to end a replay.
         """
         most_workers = self._most_workers(scene, count)
         tags: deque[_T] = deque()
@@ -165,9 +161,12 @@ class FrameRenderer:
             return results(leaving=0)
 
         for cells, time, tag in frames:
-            if any(True for _ in self._unseen(scene, time)):
+            self._forget_stale_state(scene, time)
+            if unseen := self._unseen(scene, time):
                 yield from all_results()
-                self.catch_up(scene, time, beat)
+                for index in unseen:
+                    check_cancelled()
+                    self._replay(scene, index)
             request = self._request(scene, time, cells)
             if not request.effects:
                 yield from all_results()
@@ -219,19 +218,28 @@ class FrameRenderer:
         self._last_drawn = time
         return Request(cells, effects, clips, as_layer=self._as_layer)
 
-    def _unseen(self, scene: Scene, time: Fraction) -> Iterator[Fraction]:
-        """The times before `time` that state has yet to be drawn at."""
-        if not scene.schedule.stateful:
+    def _replay(self, scene: Scene, index: int) -> None:
+        """Draw a frame only to bring state up to date."""
+        time = scene.clock.frame_time(Fraction(index))
+        cells = scene.cells(scene.source("replay").frame(time))
+        request = self._request(scene, time, cells)._replace(is_wanted=False)
+        self._first.thread.submit(self._first.executor.start, request).result()
+
+    def _forget_stale_state(self, scene: Scene, time: Fraction) -> None:
+        """Drop the state if drawing on from it cannot lead to `time`."""
+        if not scene.schedule.stateful or self._last_drawn is None:
             return
-        since, clock, last = scene.schedule.replay_from(time), scene.clock, self._last_drawn
-        if last is not None and not since <= last <= time:
+        if not scene.schedule.replay_from(time) <= self._last_drawn <= time:
             self.forget()
-            last = None
-        if clock.rate is None:
-            return  # frames cannot be counted, so each that is drawn is one step
-        first = math.ceil(clock.frame_at(since))
-        if last is not None:
-            first = max(first, round(clock.frame_at(last)) + 1)
+
+    def _unseen(self, scene: Scene, time: Fraction) -> range:
+        """The frames before `time` that state has yet to be drawn at."""
+        clock = scene.clock
+        # With no rate frames cannot be counted, so each that is drawn is one step.
+        if not scene.schedule.stateful or clock.rate is None:
+            return range(0)
+        first = math.ceil(clock.frame_at(scene.schedule.replay_from(time)))
+        if self._last_drawn is not None:
+            first = max(first, round(clock.frame_at(self._last_drawn)) + 1)
         # A time that was rounded down a hair still belongs to its own frame.
-        for index in range(first, math.floor(clock.frame_at(time) + Fraction(1, 1000))):
-            yield clock.frame_time(Fraction(index))
+        return range(first, math.floor(clock.frame_at(time) + Fraction(1, 1000)))

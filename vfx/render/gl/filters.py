@@ -47,7 +47,7 @@ class Filters:
                 return self.dilated(self.resized(plane, frame.square_size), how)
             case filters.Coverage(scale, offset, closed), Buffer(plane, geometry):
                 width, height = (math.ceil(side * scale) for side in frame.size)
-                plane = self.resized(plane, min(plane.size, (width, height)))
+                plane = self.resized(plane, (min(plane.size[0], width), min(plane.size[1], height)))
                 grid = geometry.grid(*plane.size)
                 x, y = offset[::-1] if grid.swap else offset
                 return self.coverage(plane, (x / grid.step[0], y / grid.step[1]), closed)

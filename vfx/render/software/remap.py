@@ -29,6 +29,7 @@ class Division(NamedTuple):
     smooth: Sequence[Step] = ()  # for OpenCV
     spacing: int = 0  # the pixels between the nodes at which their offsets are found
     rough: Sequence[Area] = ()  # where the shader must draw all the warps over that
+    is_affine: bool = False  # the smooth warps' offsets are a linear function of position
 
 
 def divide(frame: Frame, warps: Sequence[Step]) -> Division:
@@ -61,7 +62,7 @@ def divide(frame: Frame, warps: Sequence[Step]) -> Division:
     if EVERYWHERE in rough:
         return Division()
     if finest == math.inf:
-        return Division(smooth, TILE, rough)
+        return Division(smooth, TILE, rough, is_affine=True)
     return Division(smooth, 4 if finest >= 4 else 2, rough)
 
 
@@ -80,11 +81,13 @@ class Remapper:
         self._inputs: list[Any] = []  # held, so that their ids are not given to others
         self._maps: list[Maps] = []
 
-    def draw(self, picture: Picture, warps: Sequence[Step], spacing: int) -> Drawn:
+    def draw(self, picture: Picture, division: Division) -> Drawn:
+        """The picture with a division's smooth warps on it."""
+        warps, spacing = division.smooth, division.spacing
         frame = self._backend.frame_of(picture)
         offsets = PlanePass(self._backend, picture, warps, [0], offsets_only=True)
         features, edge = offsets.features, warps[0].first.effect.params.edge
-        if spacing == TILE and not (features.spreads or features.brightens):
+        if division.is_affine and not (features.spreads or features.brightens):
             planes = _transformed(frame, offsets, edge)
         elif _worth_keeping(frame, warps):
             planes = _resampled(frame, features, edge, self._kept_maps(offsets, spacing))

@@ -39,7 +39,7 @@ class SoftwareSteps(Steps):
         warps = [step for step in steps if step.function.warps]
         division = divide(picture.layout, warps)
         if division.smooth:
-            first = self._remapper.draw(picture, division.smooth, division.spacing)
+            first = self._remapper.draw(picture, division)
             if division.rough:
                 rough = self._tiled(warps, picture, first.picture, division.rough)
                 first = Drawn(rough.picture, first.shown | rough.shown)
