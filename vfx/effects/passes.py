@@ -149,7 +149,7 @@ class Pass(NamedTuple):
     function reads an input as `e.NAME` at its own pixel, as `NAME(p)` anywhere, or, if that is a
     `Texture`, as the sampler `NAME`. It reads parameters and `values` as `e.NAME` too.
 
-    A buffer holds floats and covers the canvas, with `scale` times its pixels each way. A pass
+    A buffer covers the canvas. A function's has `scale` times its pixels each way. A pass
     that draws the picture is limited by `area`, and by the effect's `mix` and `mask`.
     """
 
