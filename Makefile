@@ -9,6 +9,7 @@ demo: $(READY)
 	$(BIN)/vfx apply vfx-demo/clip.mp4 vfx-demo/hit.mp4 --overwrite -e "shockwave start=1.2 center=0.3,0.6"
 
 test: $(READY) tools
+	$(BIN)/python -m compileall -q vfx
 	$(BIN)/pytest -q -n auto --dist loadgroup
 
 lint: $(READY)
