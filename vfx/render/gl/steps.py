@@ -65,8 +65,19 @@ class Steps:
         )
         target = self.backend.target(size, function.channels, "f")
         packed = [pack(step, frame.color, fold=False)]
-        self._run([step], packed, picture, features, frame.geometry.grid(*size), target, reduced)
+        grid = frame.geometry.grid(*size)
+        if box := self._needed_box(step, size):
+            target.clear()
+            target.framebuffer.viewport = box
+        try:
+            self._run([step], packed, picture, features, grid, target, reduced)
+        finally:
+            target.framebuffer.viewport = 0, 0, *size
         return target.plane()
+
+    def _needed_box(self, step: Step, size: Size) -> tuple[int, int, int, int] | None:
+        """The left, top, width and height outside which a buffer is 0, if that is worth finding."""
+        return None
 
     def _run(
         self,

@@ -13,7 +13,7 @@ from vfx.effects.passes import EVERYWHERE, Area, Texture
 from vfx.render.features import features_of
 from vfx.render.fusion import Step
 from vfx.render.gl.steps import Steps, plane_groups
-from vfx.render.images import Drawn, Picture, Plane
+from vfx.render.images import Buffer, Drawn, Picture, Plane
 from vfx.render.packing import pack
 from vfx.render.software.plane_pass import PlanePass
 from vfx.render.software.remap import Remapper, divide
@@ -79,6 +79,23 @@ class SoftwareSteps(Steps):
         words = (values * 65535 + 0.5).astype(np.uint16)
         as_bytes = words.astype(np.uint8)  # a multiple of 1/255 has the same byte twice
         return Plane.of(as_bytes if np.array_equal(as_bytes, words >> 8) else words)
+
+    def _needed_box(self, step: Step, size: Size) -> tuple[int, int, int, int] | None:
+        sources = [step.inputs[name] for name in step.first.pass_.hints.only_where]
+        if len(sources) != 1 or not isinstance(sources[0], Buffer):
+            return None
+        plane = sources[0].plane
+        rows, columns, *_ = np.nonzero(self.backend.array_of(plane))
+        if not len(rows):
+            return 0, 0, 1, 1
+        spans = []
+        for used, side, source_side in zip((columns, rows), size, plane.size, strict=True):
+            # Interpolation carries each of the source's pixels as far as its neighbours.
+            ratio = side / source_side
+            first = max(math.floor((used.min() - 1) * ratio), 0)
+            spans.append((first, min(math.ceil((used.max() + 2) * ratio), side) - first))
+        (left, width), (top, height) = spans
+        return left, top, width, height
 
     def _tiled(
         self,
