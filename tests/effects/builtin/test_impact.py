@@ -44,6 +44,15 @@ def test_a_subject_stands_out_however_the_shot_is_exposed(ground, subject):
     assert (got[(away > 0.31) & (away < 0.5)] == 255 - inside).all()
 
 
+def test_a_light_subject_on_light_ground_gets_a_contour():
+    away = np.hypot(X - 0.75, Y - 0.5)
+    pixels = np.where(away[..., None] < 0.2, (235, 210, 200), 215).astype(np.uint8)
+    pixels[:, :100] = 20
+    got = render(PLAIN, pixels)
+    assert got[np.abs(away - 0.2) < 0.002].mean() < 30
+    assert (got[(np.abs(away - 0.2) > 0.03) & (away < 0.3)] == 255).all()
+
+
 @pytest.mark.parametrize("level", [0, 255])
 def test_speed_lines_point_at_the_centre_and_leave_it_clear(level):
     pixels = np.full((HEIGHT, WIDTH, 3), level, np.uint8)
