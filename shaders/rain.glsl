@@ -58,12 +58,14 @@ float spray(Rain e, vec2 p) {
     vec2 middling = specks_in(e, p, 0.42, vec2(0.28, 0.96), 1.0);
     vec2 large = specks_in(e, p, 0.75, vec2(-0.6, 0.8), 1.0);
     float light = mix(mix(small.x * small.y, middling.x, middling.y), large.x, large.y);
+    if (e.pixel_art) light = 0.0;  // they would be stray pixels
     return round(LEVELS * (1.0 + clamp(light, -1.0, 1.0))) / 255.0;
 }
 
 // A drop's place, and the distance outside its edge. One too small to see is far away.
 vec3 drop_of(Rain e, vec2 place, float radius) {
-    return radius > 0.03 * e.size ? vec3(place, (length(place) - 1.0) * radius) : vec3(9.0);
+    float least = e.pixel_art ? 1.9 * pixel.x : 0.03 * e.size;
+    return radius > least ? vec3(place, (length(place) - 1.0) * radius) : vec3(9.0);
 }
 
 vec3 nearer(vec3 one, vec3 other) { return other.z < one.z ? other : one; }
@@ -75,10 +77,10 @@ vec3 resting(Rain e, vec2 p, float wiped) {
     vec4 chance = chances(e, floor(at));
     float age = fract(29.0 * chance.w) < e.turnover ? fract(e.landing + 13.0 * chance.w) : 0.5;
     float grown = min(min(age * 300.0, (1.0 - age) * 3.0), (1.2 * e.amount - chance.w) * 20.0);
-    float radius = 0.07 + 0.11 * chance.z * chance.z;
+    float radius = (e.pixel_art ? 0.1 : 0.07) + 0.11 * chance.z * chance.z;
     vec2 away = fract(at) - 0.5 - (chance.xy - 0.5) * (0.84 - 2.4 * radius);
     radius *= clamp(min(grown, 1.0 - wiped * (1.3 + chance.x)), 1e-3, 1.0);
-    return drop_of(e, misshapen(away / radius, chance, 1.0), radius * 2.0 * e.size);
+    return drop_of(e, misshapen(away / radius, chance, e.pixel_art ? 0.0 : 1.0), radius * 2.0 * e.size);
 }
 
 // A sliding drop, from the way to its middle, its radius, and how far its tail is drawn out.
@@ -135,8 +137,8 @@ vec4 surface(Rain e, vec2 p) {
     return vec4(clamp(drop.xy, -30.0, 30.0), min(drop.z, 0.1), wiped);
 }
 
-// Above 0 wherever there may be a part of a drop.
-float wetness(Rain e, vec2 p) { return float(e.water.z < 0.35 * e.texel); }
+// Above 0 wherever there may be a part of a drop. A half needs 16 bits, which makes narrower tiles.
+float wetness(Rain e, vec2 p) { return 0.5 * float(e.water.z < 0.35 * e.texel); }
 
 // The picture in premultiplied alpha, which is never quite 0.
 vec4 visible(Rain e, vec2 p, vec4 under) { return vec4(under.rgb, 1.0) * (under.a + 1e-4); }
@@ -164,18 +166,28 @@ vec4 glass(Rain e, vec2 p, vec4 under, vec4 mist) {
     return limited(mix(color, e.white.rgb, 0.45 * max(specks, 0.0)), under);
 }
 
+// In pixel art a drop has a rim one pixel wide, and one flat highlight. `edge` is the way to the rim.
+vec2 flat_shading(vec2 place, float edge) {
+    float rim = step(-pixel.x, edge), radius = edge / min(length(place) - 1.0, -1e-3);
+    vec2 from_glint = abs(place + 0.25) * radius * pixel.y;
+    float glint = step(max(from_glint.x, from_glint.y), max(0.55, 0.2 * radius * pixel.y));
+    return rim > 0.0 ? vec2(0.5 - 0.15 * sign(place.y), 0.0) : vec2(-0.1, 2.0 * glint);
+}
+
 vec4 drops(Rain e, vec2 p, vec4 under, vec4 water) {
     vec2 place = clamp(water.xy, -1.5, 1.5);
     float outward = min(dot(place, place), 2.0);
     // Between two drops the place passes through 0 too, so the distance from an edge has its say.
     float shown = cover(min((1.0 - outward) * 0.11 * e.size, 0.3 * e.texel - water.z));
+    if (e.pixel_art) shown = float(water.z < 0.0);
     shown *= float(e.wet > 0.0);  // which lets dry glass be skipped
 
     // A drop is a wide lens, which shows the scene upside down.
     vec4 seen = scene(p - place * (0.2 + 0.2 * outward));
-    vec2 light = shading(place);
+    vec2 light = e.pixel_art ? flat_shading(place, water.z) : shading(place);
     vec3 color = from_rgb(seen).rgb;
     if (SEE_THROUGH) color += under.rgb * (1.0 - seen.a);
+    if (e.pixel_art) color = mix(color, under.rgb, 0.75);  // a few pixels cannot show a scene
     color *= 1.08 * (1.0 - light.x);
     color = mix(color, e.white.rgb, min(e.shine * light.y, 1.0));
     return limited(mix(under.rgb, color, shown), under);

@@ -17,6 +17,7 @@ _RESTING_LIFE = 18.0  # from a resting drop's landing until it has dried
 _RATE = 2.75  # the drops that begin each second in a square of the picture's height, at amount 1
 _LINES = 130  # of the picture that the mist and the drops show
 _MOST = 96  # at one time, which is what a shader's uniforms are sure to hold
+_PIXEL_ART_WIDTH = 8  # the fewest pixels across a sliding drop, under `filter=nearest`
 _BATCH = 8  # their number is rounded up to this, since each number takes its own program
 
 
@@ -47,7 +48,8 @@ class Rain(Moving):
             return []
         # The water's buffers need about six pixels across a sliding drop.
         lines = min(max(round(5.8 / self._width(info)), _LINES), 8 * _LINES) if amount else _LINES
-        scale = info.scale_for(lines)
+        pixel_art = self.filter == "nearest" and self.size < 2 * _PIXEL_ART_WIDTH * info.stage.pixel
+        scale = 1.0 if pixel_art else info.scale_for(lines)
         period = info.curves["speed"].integral(info.loop, 0) if info.loop else 0.0
         runners = list(islice(self._runners(info, amount, period), _MOST))
         runners += [_NO_RUNNER] * (-len(runners) % _BATCH if runners else _BATCH)
@@ -64,26 +66,30 @@ class Rain(Moving):
             "offset": float(info.random().randrange(4096)),
             "texel": info.stage.pixel / scale,
             "thickness": 1 - max(1 - 1.6 * self.fog, 0) ** 2,
+            "pixel_art": pixel_art,
             "white": Rgba(1, 1, 1, 1),
         }
-        smooth = Hints(sample_spacing=(1 / lines, 1 / lines))
+        smooth = Hints() if pixel_art else Hints(sample_spacing=(1 / lines, 1 / lines))
         water = {"smooth_part": "water", "scene": "softened", "wet": "wet"}
         passes = [
             Pass("visible", target="scene", scale=info.scale_for(_LINES)),
             Pass(Gaussian(0.003 + 0.014 * self.fog**2), {"image": "scene"}, "blurred"),
             Pass(Gaussian(0.01), {"image": "scene"}, "softened"),
             Pass("surface", target="water", scale=scale),
-            Pass("wetness", {"water": "water"}, "wet", scale),
             Pass("misted", {"blurred": "blurred", "water": "water"}, "mist", scale),
             Pass("spray", target="specks"),
             Pass("glass", {"smooth_part": "mist", "specks": "specks"}, hints=smooth),
+            # Here it parts the two paints, which llvmpipe draws sooner apart than fused.
+            Pass("wetness", {"water": "water"}, "wet", scale),
             Pass("drops", water, hints=smooth._replace(only_where=("wet",))),
         ]
         return [each._replace(values=values) for each in passes]
 
     def _width(self, info: FrameInfo) -> float:
         """`size`, but in pixel art no fewer pixels than a drop can be drawn with."""
-        return max(self.size, 1e-4 if self.filter == "linear" else 6 * info.stage.pixel)
+        return max(
+            self.size, 1e-4 if self.filter == "linear" else _PIXEL_ART_WIDTH * info.stage.pixel
+        )
 
     def _runners(self, info: FrameInfo, amount: float, period: float) -> Iterator[Runner]:
         """Drops begin at a steady rate. Under `loop`, the same ones begin again each `period`."""
