@@ -17,7 +17,7 @@ float reached(Crack e, vec2 at) {
 }
 
 // Shards are knocked farthest askew near the middle.
-float looseness(Crack e, vec2 at) { return smooth01(1.7 - 1.7 * length(at) / e.loose); }
+float looseness(Crack e, vec2 at) { return smooth01(2.4 - 2.4 * length(at) / e.loose); }
 
 Warp warp(Crack e, vec2 p) {
     vec2 at = in_pattern(e, p);
@@ -25,27 +25,28 @@ Warp warp(Crack e, vec2 p) {
 }
 
 float line_at(Crack e, vec2 p) {
-    float line = textureLod(lines, 0.5 + 0.5 * in_pattern(e, p), 0.0).r;
-    // Pixel art has whole pixels, however fine the line that crosses them.
-    return NEAREST ? 0.4 * (step(0.2, line) + step(0.36, line)) : line;
+    vec2 at = 0.5 + 0.5 * in_pattern(e, p), side = vec2(textureSize(lines, 0));
+    if (e.pixel_art) at = (floor(at * side + 0.01) + 0.5) / side;
+    return textureLod(lines, at, 0.0).r;
 }
 
 // Above its middle level the glass catches light, and below that it loses some of the picture's.
 float lighting(Crack e, vec2 p) {
     vec2 at = in_pattern(e, p);
     float line = line_at(e, p);
-    float shadow = line_at(e, p + TO_LAMP * max(0.002 * e.size * e.boldness, thinnest()));
+    vec2 to_caster = TO_LAMP * max(0.002 * e.size * e.boldness, thinnest());
+    float shadow = e.pixel_art ? 0.6 * line_at(e, p - vec2(0.0, pixel.x)) : line_at(e, p + to_caster);
 
     // Each shard mirrors another part of one broad, soft light.
     vec2 tilt = tilt_at(shards, at);
     float band = sin(5.0 * dot(at, TO_LAMP) + 4.0 * tilt.x + 2.0 * tilt.y);
-    float loose = looseness(e, 0.87 * at);
+    float loose = smooth01(1.7 - 2.17 * length(at));
     float mirrored = band * band * band * (band > 0.0 ? 0.24 : 0.32);
     float sheen = e.shine * loose * (0.4 + 0.6 * loose) * mirrored;
-    float powder = 0.55 * exp(-dot(at, at) * 190.0);
+    float powder = e.pixel_art ? 0.0 : 0.55 * exp(-dot(at, at) * 190.0);
 
     float light = mix(sheen + powder, -0.75, shadow);
-    light = mix(light, 1.0, min(1.2 * line, 1.0));
+    light = mix(light, 1.0, e.pixel_art ? 0.9 * line : min(1.2 * line, 1.0));
     float dither = fract(dot(floor(p * pixel.y), vec2(0.7548777, 0.5698403)));
     return floor(LEVELS * (1.0 + light) + 0.1 + 0.8 * dither) / 255.0;
 }

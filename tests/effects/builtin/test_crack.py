@@ -73,3 +73,11 @@ def test_it_looks_the_same_at_any_resolution():
     large = cv2.resize(large, (480, 480), interpolation=cv2.INTER_AREA)
     assert ref.psnr(small, large) > 30
     assert small.mean() == pytest.approx(large.mean(), abs=0.5)
+
+
+def test_pixel_art_lines_are_unbroken_and_make_no_blob():
+    black = np.zeros((90, 160, 3), np.uint8)
+    got = render("crack filter=nearest size=0.45 shine=0 shift=0", black, 1)
+    bold = (got[..., 0] > 200).astype(np.uint8)
+    assert cv2.connectedComponents(bold)[0] == 2  # the ground, and one star
+    assert 0.1 < bold[35:55, 70:90].mean() < 0.5

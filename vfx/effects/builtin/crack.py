@@ -7,7 +7,9 @@ from vfx.effects.passes import Area, Pass, Texture
 from vfx.values.kinds import Color, Length, Number, OptionalLength, Point, Switch, Time
 
 _PATTERNS = 8  # for one seed, so that any number of live instances fit in the cache
-_LOOSE = 0.68  # the share of the radius within which shards shift the picture
+_PIXEL_ART_SIDE = 720  # the most pixels across a break that `filter=nearest` makes pixel art
+_LOOSE = 0.55  # the share of the radius within which shards shift the picture
+_PAST_LOOSE = 0.72  # the front at which even the slowest cracks are beyond that
 
 
 class Crack(Warp):
@@ -37,7 +39,11 @@ class Crack(Warp):
         # A crack is nearly as wide in a small break as in a large one, and never too thin to see.
         boldness = _in_half_octaves(min(max((0.8 / self.size) ** 0.8, 850 / pixels, 0.7), 8))
         seed = _PATTERNS * self.seed + info.seed % _PATTERNS
-        pattern = fracture(seed, round(self.cracks), side, boldness)
+        pixel_art = self.filter == "nearest" and pixels <= _PIXEL_ART_SIDE
+        if pixel_art:
+            pattern = fracture(seed, round(self.cracks), round(pixels), None)
+        else:
+            pattern = fracture(seed, round(self.cracks), side, boldness)
         lines, shards = Texture(pattern.lines), Texture(pattern.shards)
         spread = float(info.span.offset(self.spread))
         left_to_go = 1 - info.t / spread if info.t < spread else 0
@@ -45,14 +51,17 @@ class Crack(Warp):
         values = {
             "front": front,
             "spreading": front < 1,
+            "pixel_art": pixel_art,
             "loose": _LOOSE,
             "boldness": boldness,
             "shift": 0.022 * self.size if self.shift is None else self.shift,
         }
+        # A warp that holds still keeps its maps.
+        settled = {"front": 1.0, "spreading": False} if front >= _PAST_LOOSE else {}
         cracked, shifted = (self._disc(min(front, most)) for most in (1, _LOOSE))
         return [
             Pass("lighting", {"lines": lines, "shards": shards}, "light", values=values),
-            Pass("warp", {"shards": shards}, area=shifted, values=values),
+            Pass("warp", {"shards": shards}, area=shifted, values=values | settled),
             Pass("paint", {"light": "light"}, area=cracked, values=values),
         ]
 

@@ -37,27 +37,55 @@ class Fracture(NamedTuple):
 
 
 @lru_cache(maxsize=32)
-def fracture(seed: int, count: int, side: int, boldness: float) -> Fracture:
-    """A pattern with `count` long cracks, `side` pixels across. `boldness` widens its lines."""
+def fracture(seed: int, count: int, side: int, boldness: float | None) -> Fracture:
+    """A pattern with `count` long cracks, `side` pixels across.
+
+    `boldness` widens its lines. With none they are pixel art: unbroken, and one pixel wide.
+    """
     random = Random(seed)
     rays = list(_rays(random, count))
     chords = list(_chords(random, rays))
+    if boldness is None:
+        lines = _pixel_lines(rays, chords, side)
+    else:
+        lines = resized(_fine_lines(random, rays, chords, boldness), (side, side))
+    borders = [*chords, *(ray.points[ray.first :] for ray in rays if ray.weight == 1)]
+    borders += [ray.points[ray.first : ray.last + 1] for ray in rays]
+    shards = _shards(seed, borders)
+    if side < _SHARDS_SIDE // 2:
+        shards = cv2.resize(shards, (2 * side, 2 * side), interpolation=cv2.INTER_NEAREST_EXACT)
+    return Fracture(lines, shards)
+
+
+def _fine_lines(random: Random, rays: list[Ray], chords: list[Array], boldness: float) -> Array:
     lines = np.zeros((SIDE, SIDE), np.uint8)
     _draw_crush(lines, random)
     for points in chords:
-        weight = random.uniform(0.35, 1.1) * (1 - 0.7 * abs(points[0]))
+        # A finer one would leave the steps of its shards' edges bare.
+        weight = random.uniform(0.65, 1.1) * (1 - 0.4 * abs(points[0]))
         _draw_crack(lines, random, points, np.full(len(points), weight), boldness)
     for ray in rays:
         points = ray.points[ray.first : ray.last + 1]
         _draw_crack(
             lines, random, points, ray.weight * np.linspace(1, 0.02, len(points)) ** 0.45, boldness
         )
-    borders = [*chords, *(ray.points[ray.first :] for ray in rays if ray.weight == 1)]
-    borders += [ray.points[ray.first : ray.last + 1] for ray in rays]
-    shards = _shards(seed, borders)
-    if side < _SHARDS_SIDE // 2:
-        shards = cv2.resize(shards, (2 * side, 2 * side), interpolation=cv2.INTER_NEAREST_EXACT)
-    return Fracture(resized(lines, (side, side)), shards)
+    return lines
+
+
+def _pixel_lines(rays: list[Ray], chords: list[Array], side: int) -> Array:
+    """Only the cracks that are far enough apart to be told from each other, the bold ones on top."""
+    lines = np.zeros((side, side), np.uint8)
+    pixel = 2 / side
+    cracks = [(chord, 150) for chord in chords if abs(chord[-1] - chord[0]) > 4 * pixel]
+    branches = [ray for ray in rays if ray.first and ray.weight > 0.55]
+    cracks += [(ray.points[ray.first : ray.last + 1], 170) for ray in branches]
+    cracks += [(ray.points[: ray.last + 1], 255) for ray in rays if ray.weight == 1]
+    for points, light in cracks:
+        # Long straight runs have even steps, with no doubled corners.
+        whole = np.rint(_in_pixels(points, side) / 2**_SHIFT).astype(np.int32)
+        corners = cv2.approxPolyDP(whole, 1, closed=False)
+        cv2.polylines(lines, [corners], False, (light,))
+    return lines
 
 
 def _path(random: Random, start: complex, first: int, lean: float) -> Array:
