@@ -47,9 +47,9 @@ vec4 leveling(Impact e, vec2 p) {
     // A strong one is cut back to its crest, which keeps it thin.
     float contour = clamp(e.slopes / max(least, 1.02 * e.beside) - 1.0, -0.5, 0.5);
     // Where all around is ink, it is a line of light instead.
-    float inked = smoothstep(0.1, 0.5, (middle - around.x) / contrast + e.darkness);
+    float inked = smoothstep(0.15, 0.4, (middle - around.x) / contrast + e.darkness);
     mass += 7.0 * inked * edge * edge * max(contour, 0.0);
-    return vec4(gain, mass - gain * local.x, max(0.25 / spread, 4.0), mix(contour, -0.5, inked));
+    return vec4(gain, mass - gain * local.x, max(0.4 / spread, 7.0), mix(contour, -0.5, inked));
 }
 
 vec4 field(Impact e, vec2 p) { return levels(p); }
@@ -89,8 +89,8 @@ vec4 paint(Impact e, vec2 p, vec4 under, vec4 level) {
     float fine_pixels = radius * 0.5 * TAU / e.fine * pixel.y;
     float hatching = min(e.lines, 1.0) * clamp(min(3.2 * radius - 0.7, fine_pixels - 1.2), 0.0, 1.0);
     float tone = min(luma(under), 1.0) * level.x + level.y + hatching * stroke;
-    float steepness = mix(level.z, clamp(0.5 * fine_pixels, 1.3, 4.0), hatching);
-    float off_contour = -2.0 * max(e.texel * pixel.y, 1.0) * level.w;
+    float steepness = mix(level.z, clamp(0.5 * fine_pixels, 1.3, 6.0), hatching);
+    float off_contour = -3.5 * max(e.texel * pixel.y, 1.0) * level.w;
     float paper = clamp(0.5 + min(tone * steepness, off_contour), 0.0, 1.0);
 
     // Speed lines are needles that point at the centre: thin ones of both tones, and thick dark ones.
@@ -100,11 +100,11 @@ vec4 paint(Impact e, vec2 p, vec4 under, vec4 level) {
     float thick = min((past - 0.4 * bold.y) * bold.z * bold.z * 1.9 * e.lines, 0.9);
 
     // The burst is light needles that point outward, over dark ones that show it on paper too.
-    float outward = radius * (1.0 / (e.burst + 1e-9));
+    float outward = (radius + 1e-6) * (1.0 / (e.burst + 1e-9));
     float halo = 2.0 - outward * (3.6 - 2.4 * bold.y);
     paper *= 1.0 - needle(max(thick, halo), bold, e.bold, radius);
     float flare = needle(1.5 - outward * (4.2 - 3.75 * bold.z), bold, e.bold, radius);
-    paper = radius < 0.2 * e.burst ? 1.0 : max(paper, flare);
+    paper = outward < 0.4 - 0.14 * bold.x ? 1.0 : max(paper, flare);
     if (e.grey && CHROMA) paper = 0.0;  // both tones have the same chroma
     vec4 drawn = mix(e.dark, e.light, NEAREST ? step(0.5, paper) : paper);
     return tinted(under, drawn.rgb, drawn.a);
