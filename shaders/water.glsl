@@ -11,6 +11,9 @@ vec2 to_picture(Water e, vec2 q) {
     return vec2(e.middle, e.level) + turn * vec2(q.x - e.middle, q.y);
 }
 
+// A point's place on the lake's surface, which stays level however the shore slopes.
+vec2 on_surface(Water e, vec2 p) { return vec2(p.x, p.y - e.horizon); }
+
 // From 0 at the waterline to 1 at the bottom of the picture.
 float depth_of(Water e, vec2 q) { return clamp(q.y * e.per_depth, 0.0, 1.0); }
 
@@ -49,7 +52,7 @@ vec3 octave(Water e, int i, vec2 at, vec2 crowding, vec3 coarser) {
 
 // The two slopes of a lake that stretches away to the waterline, and how apt it is to glint.
 vec3 ripples(Water e, vec2 q) {
-    float range = 1.0 / mix(e.far, 1.0, max(q.y * e.per_depth, 0.0));
+    float range = 1.0 / mix(e.far, 1.0, max(q.y * e.per_range, 0.0));
     vec2 at = vec2(q.x - e.middle, q.y / e.far) * range;
     vec2 crowding = vec2(range, range * range);
     vec3 swells = octave(e, 0, at, crowding, vec3(0.0));
@@ -63,13 +66,32 @@ vec3 ripples(Water e, vec2 q) {
     return vec3(slopes, backs + 0.35 * swells.z + 0.07 * range - 0.66);
 }
 
+// How much bright light stands over a point, at any height: a steep ripple can reflect any of it.
+float sunlight(Water e, vec2 p) {
+    float along = from_shore(e, p).x, brightest = 0.0, total = 0.0;
+    for (int i = 0; i < 8; i++) {
+        vec4 seen = source(to_picture(e, vec2(along, -e.level * (float(i) + 0.5) / 8.0)));
+        float light = seen.a * smooth01(2.0 * dot(seen.rgb, vec3(0.4, 0.5, 0.1)) - 1.0);
+        brightest = max(brightest, light * light);
+        total += light;
+    }
+    // A wall or an overcast sky is bright all over, and gives less sparkle than a lamp does.
+    return brightest * (1.0 - 0.06 * total);
+}
+
+// In place of `sunlight` where there are no glints, so that the picture need not be read.
+float darkness(Water e, vec2 p) { return 0.0; }
+
 // x: how far below the surface the point is. y, z and w: as `ripples`.
 vec4 field(Water e, vec2 p) {
     vec2 q = from_shore(e, p);
     float crest = water_crest(e, e.k * q.x - e.swell) * cos(0.2 * e.k * q.x + e.swell);
-    vec3 wind = e.chop * ripples(e, q);
-    float sideways = 0.3 * wind.x + e.swaying * sway(e, q);
-    return vec4(q.y - e.wave_amplitude * (1.0 - crest), sideways, wind.yz);
+    vec3 wind = e.chop * ripples(e, on_surface(e, p));
+    float sideways = 0.3 * wind.x + e.swaying * sway(e, on_surface(e, p));
+    // More of the ripples glint under a bright light, and they do so more strongly.
+    float light = e.glints > 0.0 ? sun(p).r : 0.0;
+    float glitter = (wind.z + e.chop * (1.1 * light - 0.1)) * (0.25 + light);
+    return vec4(q.y - e.wave_amplitude * (1.0 - crest), sideways, wind.y, glitter);
 }
 
 // A ripple that leans toward the viewer reflects what is higher up.
@@ -91,8 +113,8 @@ float tint_amount(Water e, float depth, float lean) {
 
 // Points of light of many strengths, scattered along rows that grow toward the viewer.
 float sparks(vec2 q, float depth) {
-    float down = q.y * 250.0 / (1.0 + 0.4 * depth), row = floor(down);
-    float across = q.x * 130.0 / (1.0 + min(row / 60.0, 1.0)) + fract(row * row * 0.137) * 40.0;
+    float down = q.y * 340.0 / (1.0 + 0.3 * depth), row = floor(down);
+    float across = q.x * 95.0 / (1.0 + min(row / 90.0, 1.0)) + fract(row * row * 0.137) * 40.0;
     float column = floor(across), even = fract(column * 0.7549 + row * 0.5698);
     float strength = max(fract(even * (even + 1.0) * 23.0) * 1.9 - 0.9, 0.0);
     vec2 away = 2.0 * vec2(across - column, down - row) - 1.0;
@@ -114,10 +136,10 @@ vec4 paint(Water e, vec2 p, vec4 under, vec4 f) {
     vec4 mirrored = reflection(e, q, sideways, lean);
     vec4 shown = tinted(mirrored, e.tint.rgb, tint_amount(e, depth, lean));
     if (e.glints > 0.0) {
-        float spark = sparks(q + vec2(0.02 * sideways, 0.0), depth);
-        float glint = 14.0 * e.glints * max(f.w, 0.0) * spark;
+        float spark = sparks(on_surface(e, p) + vec2(0.02 * sideways, 0.0), depth);
+        float glint = 9.0 * e.glints * max(f.w, 0.0) * spark;
         // A glint is as bright as what the water reflects allows, and stops at white.
-        vec3 light = min(1.2 * mirrored.rgb + 0.4 * e.foam_color.rgb, max(mirrored.rgb, 1.0));
+        vec3 light = min(0.9 * mirrored.rgb + 0.6 * e.foam_color.rgb, max(mirrored.rgb, 1.0));
         shown = tinted(shown, light, min(glint, 1.0));
     }
     if (e.interior) return shown;

@@ -86,12 +86,14 @@ def test_ripples_show_under_a_clear_sky_and_most_is_reflected_far_away():
     assert green[182:200].mean() > green[250:].mean() + 20
 
 
-def test_glints_are_sparse_bright_points_that_stop_at_white():
+def test_glints_are_sparse_points_below_a_light_and_stop_at_white():
     sky = SKY.astype(np.float32) / 255
+    sky[10:50, :80] = 1
     dull, bright = (render(f"water glints={glints}", sky, 1) for glints in (0, 1))
     gained = (bright - dull)[180:, :, 0]
     assert gained.min() > -1e-5
-    assert 0.002 < (gained > 0.2).mean() < 0.06
+    below, beside = (gained[:, :80] > 0.2).mean(), (gained[:, 120:] > 0.2).mean()
+    assert 0 < 4 * beside < below < 0.1
     assert bright.max() <= 1 + 1e-5
 
 

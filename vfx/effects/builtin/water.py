@@ -4,7 +4,7 @@ from typing import Any, Literal
 from vfx.effects.base import Moving, Paint
 from vfx.effects.frame_info import FrameInfo
 from vfx.effects.params import param
-from vfx.effects.passes import Area, Hints
+from vfx.effects.passes import Area, Hints, Pass
 from vfx.values.kinds import (
     Angle,
     Color,
@@ -20,6 +20,7 @@ _LEVEL = 0.66
 _INTENSITY = 0.04
 _GLINTS = 0.5
 _SHORE = 8  # widths of foam
+_SUN_LINES = 18  # of the buffer that says where glints gather
 _FAR = 100  # picture heights
 # The sway is four crossing waves: their cycles for each `scale`, across and down.
 _SWAYS = [(0.43, 0.47), (-0.71, 1.0), (1.0, -1.63), (-0.29, -2.41)]
@@ -68,11 +69,19 @@ class Water(Paint, Moving):
     def area(self, info: FrameInfo) -> Area | None:
         return _band(self._level(info) - self._slant(info) - self._upright(info.stage.pixel), _FAR)
 
+    def passes(self, info: FrameInfo) -> list[Pass]:
+        [lake] = super().passes(info)
+        shader = "sunlight" if lake.values["glints"] else "darkness"
+        sun = Pass(shader, target="sun", scale=info.scale_for(_SUN_LINES), values=lake.values)
+        return [sun, lake._replace(inputs={"sun": "sun"})]
+
     def uniforms(self, info: FrameInfo) -> dict[str, Any]:
         level, tilt = self._level(info), math.radians(self.tilt)
         # Still water has no slopes to catch the light.
         relief = min(abs(self.intensity) / _INTENSITY, 1.0) * self.chop
         suitable_glints = _GLINTS * relief if self.tint.a else 0.0
+        _, top, _, bottom = info.stage.box
+        horizon = max(level - self._slant(info), min(top, level))
         return {
             **self._waves(info),
             "level": level,
@@ -88,16 +97,19 @@ class Water(Paint, Moving):
             "swell": math.tau * info.cycles("wave_speed", 1 / math.tau),
             "k": math.tau / self.wave_length,
             "middle": info.stage.aspect / 2,
-            "per_depth": 1 / max(info.stage.box[3] - level, info.stage.pixel),
+            "per_depth": 1 / max(bottom - level, info.stage.pixel),
+            "horizon": horizon,
+            "per_range": 1 / max(bottom - horizon, info.stage.pixel),
         }
 
     def hints(self, info: FrameInfo) -> Hints:
         crest = self.wave_length / (4 if self.wave_shape == "trochoid" else 1)
         along, across = min(self.scale[0], crest) / 26, self.scale[1] / 20
-        cos, sin = (abs(f(math.radians(self.tilt))) for f in (math.cos, math.sin))
+        # The ripples are level, but the shore's waves follow its slope.
+        across = min(across, crest / 26) if self.tilt else across
         surface = 2 * self.wave_amplitude + self.foam + 2 * self._shore() + 2 * info.stage.pixel
         return Hints(
-            sample_spacing=(1 / (cos / along + sin / across), 1 / (sin / along + cos / across)),
+            sample_spacing=(along, across),
             edge_area=_band(-_FAR, self._level(info) + self._slant(info) + self._upright(surface)),
         )
 
