@@ -23,7 +23,11 @@ float burning(Outline e, vec2 p) {
     float ridges = 1.0 / (1.0 + 1.9 * small.x * small.x);
     float tongues = 0.9 * ridges - 0.57 + 0.13 * small.y - 0.15 * large.y;
     float flames = warmth.x * max(0.8 + tongues * (1.9 - 1.4 * warmth.x), 0.3);
-    return mix(flames, 1.0, 0.35 * warmth.y * warmth.y);
+    if (!e.filmed) return mix(flames, 1.0, 0.35 * warmth.y * warmth.y);
+    // On footage the tongues tear the rim too, and die away just inside the subject.
+    float fire = mix(flames, 1.0, (0.3 + 0.5 * tongues) * warmth.y * warmth.y);
+    fire *= min(1.0 + 0.55 * tongues, 1.1);
+    return clamp(fire, 0.0, 1.0) * min(2.4 * (1.0 - solid(p).r), 1.0);
 }
 
 // The colour stored in a transparent pixel. A margin has none, so it takes its neighbour's.
@@ -51,7 +55,15 @@ vec4 lit(Outline e, vec4 light, vec4 back) {
 vec4 flame(Outline e, vec3 ink) {
     if (e.crisp) return vec4(light_color(e, ink, floor(e.fire * 3.5) / 3.5), step(1.0 / 3.5, e.fire));
     float opacity = mix(min(1.1 * e.fire, 1.0), 1.0, 0.75 * smooth01((e.fire - 0.22) * 6.0));
+    // On footage the scene shows through all but their roots.
+    if (e.filmed) opacity = e.fire * (1.3 - 0.5 * e.fire) + 0.2 * smooth01((e.fire - 0.2) * 8.0);
     return vec4(light_color(e, ink, e.fire), opacity);
+}
+
+// How strongly the glow and the flames light the subject's own rim.
+float light_wrap(Outline e) {
+    float open = e.glows ? min(2.9 * (1.0 - e.halo), 1.0) : 0.0;
+    return max(0.6 * open * open * open, 0.8 * e.fire);
 }
 
 // e.subject, e.line, e.inner, e.halo and e.shade are how much of this pixel each of those covers.
@@ -63,6 +75,11 @@ vec4 paint(Outline e, vec2 p, vec4 under) {
 
     float inner = e.color.a * (e.smooth && e.behind ? e.inner : min(e.inner, subject));
     vec4 body = e.knockout ? vec4(line_color, inner * under.a) : tinted(under, line_color, inner);
+
+    if (e.filmed) {
+        float wrap = light_wrap(e), amount = e.color.a * e.heat * wrap * subject;
+        body = lit(e, vec4(mix(ink, e.core.rgb, wrap * wrap), amount), body);
+    }
 
     vec4 shown = e.behind ? vec4(ink, 0.0) : body;
     if (e.shaded) shown = over(vec4(e.shadow_color.rgb, e.shadow_color.a * e.shade * room), shown);
@@ -76,6 +93,11 @@ vec4 paint(Outline e, vec2 p, vec4 under) {
         float near = min(e.halo, 0.75);
         float heat = mix(near * (2.6 - 1.7 * near), 1.0, e.line);
         line = vec4(light_color(e, ink, heat), heat * (1.5 - 0.5 * heat));
+    }
+    if (e.filmed && e.burns && !e.glows) {
+        // The line is the flames' root: white where they are strong, and gone between them.
+        float fed = mix(1.0, 0.8 * smooth01(1.9 * e.fire - 0.55), e.torn);
+        line.a *= fed;
     }
     line.a = e.color.a * min(e.ink * line.a, room);
     shown = e.glows ? lit(e, line, shown) : over(line, shown);

@@ -146,6 +146,8 @@ class Outline(Paint, Moving):
             "under_subject": on_edges or (smooth and behind and not self.knockout),
             "glows": bool(self.glow and self.hot),
             "burns": bool(self.aura),
+            "filmed": self._is_filmed(),
+            "torn": min(self.aura / (3 * self.width + 1), 1),
             "shaded": bool(self.shadow),
             "crisp": self.filter == "nearest",
         }
@@ -158,7 +160,7 @@ class Outline(Paint, Moving):
         if self.glow:
             layers.append(outline_layers.halo(silhouette, self.glow, self.hot, info))
         if self.aura:
-            layers.append(outline_layers.flames(silhouette, self.aura, info))
+            layers.append(outline_layers.flames(silhouette, self.aura, self._is_filmed(), info))
         if self.shadow:
             angle = math.radians(self.shadow_angle)
             x, y = self.shadow * math.cos(angle), self.shadow * math.sin(angle)
@@ -178,10 +180,17 @@ class Outline(Paint, Moving):
         return {
             "stored_color": self.color == "under",
             "color": color,
+            "heat": heat,
             "shine": 0.8 * heat * max(color[:3]),
             "ember": outline_layers.ember(color),
             "core": outline_layers.core(color, heat),
         }
+
+    def _is_filmed(self) -> bool:
+        """Whether it gives light within a scene, where that falls on the subject too."""
+        shines = bool(self.aura or (self.glow and self.hot))
+        is_drawing = self.knockout or self.filter == "nearest"
+        return shines and self.source in ("matte", "key") and not is_drawing
 
     def _ever_shines(self, info: FrameInfo) -> bool:
         """Whether it gives light at any time, so that the line keeps one colour throughout."""

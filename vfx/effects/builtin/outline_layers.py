@@ -43,8 +43,11 @@ def shadow(
     return passes
 
 
-def flames(silhouette: str, reach: float, info: FrameInfo) -> list[Pass]:
-    """How hot the fire is that rises `reach` pixels from the silhouette."""
+def flames(silhouette: str, reach: float, filmed: bool, info: FrameInfo) -> list[Pass]:
+    """How hot the fire is that rises `reach` pixels from the silhouette.
+
+    Within a `filmed` subject it is the light that the fire casts on its rim.
+    """
     # If the pattern grew with the flames, it would race across the picture as they did.
     tallest = max(highest("aura", info), reach)
     height, random = tallest * info.stage.pixel, info.random()
@@ -57,6 +60,7 @@ def flames(silhouette: str, reach: float, info: FrameInfo) -> list[Pass]:
     values = {
         "reach": reach * info.stage.pixel,
         "per_noise": tuple(1 / (height * side) for size in sizes for side in size),
+        "filmed": filmed,
         "lean": 0.1 * _BUMPS / rows,
         "risen": [
             (random.random(), random.random() + info.cycles("speed", speed / size[1]))
@@ -64,7 +68,16 @@ def flames(silhouette: str, reach: float, info: FrameInfo) -> list[Pass]:
         ],
     }
     inputs: dict[str, Input] = {"plume": "plume", "noise": Texture(_noise(rows), repeat=True)}
+    solid = []
+    if filmed:
+        wrap = reach / 13
+        solid = [
+            Pass(Coverage(_scale_for(wrap)), {"image": "subject"}, "solid"),
+            Pass(Gaussian(wrap * info.stage.pixel), {"image": "solid"}, "solid"),
+        ]
+    inputs["solid"] = "solid" if filmed else "fuel"  # which is then not read
     return [
+        *solid,
         Pass(Coverage(_scale_for(sigma)), {"image": silhouette}, "fuel"),
         Pass(Gaussian(sigma * info.stage.pixel), {"image": "fuel"}, "fuel"),
         Pass("rising", {"fuel": "fuel"}, "plume", _scale_for(tallest / 4.5), values=values),
