@@ -27,7 +27,7 @@ STACKS = {
     "a still map": (["distort map=lens size=0.7"], 50),
     "a moving map": (["distort map=ripple scroll=0.1,0 strength=0.01 tile=0.25"], 50),
     "water": (["water"], 50),
-    "heat": (["distort map=heat"], 50),
+    "heat": (["distort map=heat"], 48),
     "lava": (["lava"], 46),
     "keyed lava": (["lava key=#3ca050 tolerance=0.1"], 40),
     "edges": (["outline source=edges width=2 glow=6 color=black"], 31),

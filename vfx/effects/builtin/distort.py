@@ -2,6 +2,7 @@ import math
 from typing import NamedTuple
 
 from vfx.effects.base import Moving, Warp
+from vfx.effects.filters import Gaussian
 from vfx.effects.frame_info import FrameInfo
 from vfx.effects.params import param
 from vfx.effects.passes import EVERYWHERE, Area, Hints, Pass, Texture
@@ -40,12 +41,13 @@ PRESETS = {
     "rain": Preset(0.2, tiles=True, scroll=(0, 0.12)),
     "water": Preset(0.035, tiles=True, scroll=(0.06, 0.04)),
     "glass": Preset(0.035, tiles=True),
-    "heat": Preset(0.011, tiles=True, scroll=(0, -0.8), churn=1, repeats=(2.2, 3.7), softness=3),
+    "heat": Preset(0.0075, tiles=True, scroll=(0, -0.8), churn=1, repeats=(2.2, 3.7), softness=3),
 }
 _OWN_MAP = Preset(0.05)
 # The currents of `churn` are a second copy of the map. Beside the first, this is how often it
 # repeats across and down, and how fast it scrolls in its own tiles.
-_CURRENT_REPEATS, _CURRENT_PACE = (0.37, 0.17), 0.42
+_CURRENT_REPEATS, _CURRENT_PACE = (0.26, 0.08), 0.22
+_BLUR = 0.17  # how far churning air blurs the picture, as a fraction of `strength`
 
 
 class Distort(Warp, Moving):
@@ -102,31 +104,31 @@ class Distort(Warp, Moving):
             bend = roughness * max(map(abs, strength)) / info.stage.pixel
             spacing = preset.softness * texel / max(bend, 1)
         is_round = fades_out or (preset.round and not repeat)
-        return [
-            Pass(
-                "warp",
-                {"map": Texture(vectors, repeat)},
-                area=self._sprite_area(extent, turn, is_round) if sprite else EVERYWHERE,
-                values={
-                    "strength": strength,
-                    "scroll": scroll,
-                    "per_extent": (1 / extent[0], 1 / extent[1]),
-                    "turned": turned,
-                    "turn": turn,
-                    "tile": tile,
-                    "slid": slid,
-                    "churn": churn,
-                    "current_repeats": _CURRENT_REPEATS,
-                    "current_slid": (
-                        info.cycles(rate, _CURRENT_PACE, 0),
-                        info.cycles(rate, 0, _CURRENT_PACE),
-                    ),
-                    "sprite": sprite,
-                    "fades_out": fades_out,
-                },
-                hints=Hints(sample_spacing=(spacing, spacing)),
-            )
-        ]
+        values = {
+            "strength": strength,
+            "scroll": scroll,
+            "per_extent": (1 / extent[0], 1 / extent[1]),
+            "turned": turned,
+            "turn": turn,
+            "tile": tile,
+            "slid": slid,
+            "churn": churn,
+            "current_repeats": _CURRENT_REPEATS,
+            "current_slid": (
+                info.cycles(rate, _CURRENT_PACE, 0),
+                info.cycles(rate, 0, _CURRENT_PACE),
+            ),
+            "sprite": sprite,
+            "fades_out": fades_out,
+        }
+        inputs = {"map": Texture(vectors, repeat)}
+        area = self._sprite_area(extent, turn, is_round) if sprite else EVERYWHERE
+        warp = Pass("warp", inputs, area=area, values=values, hints=Hints((spacing, spacing)))
+        blur = _BLUR * churn * max(map(abs, strength))
+        # A blur would show the rim of a map that has a `size`.
+        if not blur or sprite or self.filter == "nearest":
+            return [warp]
+        return [warp, Pass(Gaussian(blur))]
 
     def _extent(self, preset: Preset, map_aspect: float, aspect: float) -> _Xy:
         """The map's width and height on the picture."""
