@@ -62,8 +62,8 @@ vec4 flame(Outline e, vec3 ink) {
 
 // How strongly the glow and the flames light the subject's own rim.
 float light_wrap(Outline e) {
-    float open = e.glows ? min(2.9 * (1.0 - e.halo), 1.0) : 0.0;
-    return max(0.6 * open * open * open, 0.8 * e.fire);
+    float open = e.glows ? min(3.4 * (1.0 - e.halo), 1.0) : 0.0;
+    return max(0.5 * open * open * open, 0.8 * e.fire);
 }
 
 // e.subject, e.line, e.inner, e.halo and e.shade are how much of this pixel each of those covers.

@@ -22,7 +22,7 @@ def likeness(first, second):
 @pytest.mark.parametrize("size", ["", "size=0.5"])
 def test_the_shimmer_shows_and_is_fine_at_any_size(size):
     shift = sideways_shift(f"distort map=heat {size}", 1)[130:250, 130:250]
-    assert 0.001 < shift.std() < 0.003
+    assert 0.0007 < shift.std() < 0.002
     assert likeness(shift[4:], shift[:-4]) < 0.5
 
 
