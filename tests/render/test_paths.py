@@ -1,5 +1,8 @@
 """The GPU path and llvmpipe's short cuts draw the same picture."""
 
+import os
+from itertools import cycle, product
+
 import numpy as np
 import pytest
 import reference as ref
@@ -71,8 +74,15 @@ def scene():
     return np.dstack([pixels, np.uint8(np.clip(4 * x - 0.4, 0, 1) * 255)])
 
 
-@pytest.mark.parametrize("layout", LAYOUTS)
-@pytest.mark.parametrize("stack", STACKS)
+def cases():
+    """Each stack on 4:2:0 and on one other layout. VFX_ALL_LAYOUTS=1 takes minutes more."""
+    if os.environ.get("VFX_ALL_LAYOUTS"):
+        return list(product(STACKS, LAYOUTS))
+    usual, *others = LAYOUTS
+    return [*product(STACKS, [usual]), *zip(STACKS, cycle(others))]
+
+
+@pytest.mark.parametrize(("stack", "layout"), cases())
 def test_both_paths_agree(stack, layout):
     (effects, least), (format, turn) = STACKS[stack], LAYOUTS[layout]
     for name, code in SHADERS.items():

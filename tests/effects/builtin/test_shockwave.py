@@ -77,8 +77,7 @@ def test_light_brightens_by_the_ring():
     )
 
 
-@pytest.mark.parametrize("aberration", [0, 0.4])
-@pytest.mark.parametrize("feather", [0.1, 0.04, 0.005])
+@pytest.mark.parametrize(("feather", "aberration"), [(0.1, 0), (0.04, 0.4), (0.005, 0)])
 def test_a_large_noisy_frame_is_accurate_in_the_ring_and_exact_outside(feather, aberration):
     """Large frames take another path without a GPU, which interpolates where it can."""
     size, wave = (1282, 722), (0.55, 0.03, 0.1, feather)

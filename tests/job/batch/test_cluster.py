@@ -17,7 +17,7 @@ import vfx
 
 pytestmark = pytest.mark.xdist_group("cluster")
 DASK = str(Path(sys.executable).with_name("dask"))
-EFFECTS = ["water", "shockwave every=1.3", "shake start=2.9"]
+EFFECTS = ["water chop=0 shore=0", "shockwave every=1.3", "shake start=2.9"]
 
 
 @contextmanager

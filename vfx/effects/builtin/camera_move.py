@@ -1,6 +1,7 @@
 """What zoom and shake share: the whole picture moves as one, and is blurred by its own speed."""
 
 import math
+from typing import ClassVar
 
 from vfx.effects.base import Warp
 from vfx.effects.filters import SHORTEST_PATH, MotionBlur
@@ -16,6 +17,8 @@ _USUAL_RATE = 30  # frames a second, where the rate is not known
 
 class CameraMove(Warp):
     """A warp that a subclass defines by `affine`."""
+
+    opens_with_jump: ClassVar[bool] = False
 
     blur: Number = param(
         0.5, "Motion blur: the part of a frame for which the shutter is open.", low=0, high=4
@@ -45,7 +48,7 @@ class CameraMove(Warp):
         blur = MotionBlur(now.toward(later.affine(later_info)))
         # A move that opens with a jump has come from rest within one frame. A slow one is a cut.
         is_fast = blur.length(box) >= _FAST * self.blur * interval
-        if is_fast and info.t < 0.999 * interval:
+        if self.opens_with_jump and is_fast and info.t < 0.999 * interval:
             jump = MotionBlur(Affine(*(self.blur * part for part in now.toward(Affine()))))
             blur = max(blur, jump, key=lambda each: each.length(box))
         return blur if blur.length(box) >= SHORTEST_PATH * info.stage.pixel else None

@@ -8,6 +8,8 @@ from vfx.values.kinds import Number, Point, Time
 class Zoom(CameraMove):
     """A punch in toward a point that dies away."""
 
+    opens_with_jump = True
+
     amount: Number = param(
         "0.08..0@out-cubic", "0.1 is a tenth larger. Negative zooms out.", low=-0.95, high=100
     )
