@@ -11,5 +11,5 @@ vec4 highlights(Bloom e, vec2 p, vec4 under) {
 // for more the less of it there is around.
 vec4 adapted(Bloom e, vec2 p) {
     float around = max(e.around.r, max(e.around.g, e.around.b));
-    return vec4(e.light.rgb * (10.0 / (1.0 + 24.0 * min(around, 1.0))), 1.0);
+    return vec4(e.light.rgb * (11.0 / (1.0 + 40.0 * min(around, 1.0))), 1.0);
 }

@@ -17,7 +17,7 @@ def test_it_matches_the_formula():
     brightest = rgb.max(axis=2, keepdims=True)
     above = np.maximum(brightest - 0.6, 0)
     light = rgb * (1, 0.8, 0.4) * above / (brightest + 1e-9) / 0.4 * ref.smoothstep(0, 0.4, above)
-    light *= 10 / (1 + 24 * ref.gaussian(light, 12).max(axis=2, keepdims=True))
+    light *= 11 / (1 + 40 * ref.gaussian(light, 12).max(axis=2, keepdims=True))
     glow = np.mean([ref.gaussian(light, 12 / 2**octave) for octave in range(4)], axis=0)
     got = render("bloom threshold=0.6 size=12px strength=1.5 color=#ffcc66", pixels)
     assert ref.psnr(got / 255, rgb + np.minimum(1.5 * glow, 1) * (1 - rgb), 1) > 50
