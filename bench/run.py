@@ -17,7 +17,7 @@ def line(name, ours, least, *peers):
     cells = [name, f"{least:.3g}", f"{ours:.3g}", f"{ours / least:.2f}", "", "", ""]
     if peers:
         best = min(peers)
-        share = f"{(ours - least) / (best - least):.2f}" if best > least else ""
+        share = f"{(ours - least) / (best - least):.2f}" if best > 1.05 * least else ""
         cells[4:] = f"{best:.3g}", f"{best / ours:.2f}", share
     return f"| {' | '.join(cells)} |"
 
