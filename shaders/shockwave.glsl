@@ -1,3 +1,9 @@
+// The way from the centre to a point, on the floor where the ring is a circle.
+vec2 shockwave_unsquashed(Shockwave e, vec2 p) {
+    vec2 away = p - e.center;
+    return vec2(away.x, away.y / (1.0 - e.squash));
+}
+
 // How much of the ring is at `depth` behind its front.
 float shockwave_ring(Shockwave e, float depth) {
     float front = depth * e.sharpness;
@@ -7,8 +13,7 @@ float shockwave_ring(Shockwave e, float depth) {
 }
 
 Warp warp(Shockwave e, vec2 p) {
-    vec2 away = p - e.center;
-    vec2 on_floor = vec2(away.x, away.y / (1.0 - e.squash));
+    vec2 on_floor = shockwave_unsquashed(e, p);
     float d = sqrt(dot(on_floor, on_floor) + 1e-20);
     float front = shockwave_ring(e, e.size - d);
     float ring = front;
@@ -17,7 +22,7 @@ Warp warp(Shockwave e, vec2 p) {
         ring += weight * shockwave_ring(e, e.size - d - i * e.spacing);
     }
     // No pixel is pulled more than half way to the centre, so the centre stays whole.
-    vec2 offset = away * clamp(-e.force * ring / d, -0.5, 0.5);
+    vec2 offset = (p - e.center) * clamp(-e.force * ring / d, -0.5, 0.5);
     return Warp(offset, e.aberration, e.light * front);
 }
 
@@ -30,8 +35,7 @@ float shockwave_swells(float angle, float count, float phase) {
 
 // A thin, hot line near the front, in a soft halo that trails behind it in streaks.
 vec4 glow(Shockwave e, vec2 p, vec4 under) {
-    vec2 away = p - e.center;
-    vec2 on_floor = vec2(away.x, away.y / (1.0 - e.squash));
+    vec2 on_floor = shockwave_unsquashed(e, p);
     float depth = e.size - length(on_floor);
     float ring = floor(depth / e.spacing);
     float weight = depth > 0.0 ? clamp(e.rings - ring, 0.0, 1.0) / (1.0 + ring) : 0.0;
@@ -57,8 +61,7 @@ vec4 glow(Shockwave e, vec2 p, vec4 under) {
 
 // The burst of light that the ring is born from.
 vec4 flare(Shockwave e, vec2 p, vec4 under) {
-    vec2 away = p - e.center;
-    vec2 on_floor = vec2(away.x, away.y / (1.0 - e.squash));
+    vec2 on_floor = shockwave_unsquashed(e, p);
     float out_by = min(length(on_floor) / e.flare_radius, 1.0);
     float angle = atan(on_floor.y, on_floor.x + 1e-9);
     float rays = shockwave_swells(angle, 13.0, 3.0 * shockwave_swells(angle, 3.0, e.phase));

@@ -35,8 +35,13 @@ class Shockwave(Warp):
     follow: Switch = param(False, "Move with the track, and not stay where it was at the start.")
 
     @property
+    def _spacing(self) -> float:
+        """The distance from one ring's front to the next one's."""
+        return self.thickness + self.feather
+
+    @property
     def _hole_radius(self) -> float:
-        return self.size - math.ceil(self.rings) * (self.thickness + self.feather)
+        return self.size - math.ceil(self.rings) * self._spacing
 
     @property
     def _life(self) -> float:
@@ -65,7 +70,7 @@ class Shockwave(Warp):
         return passes
 
     def _glow_passes(self, info: FrameInfo) -> list[Pass]:
-        passes, spacing = [], self.thickness + self.feather
+        passes, spacing = [], self._spacing
         values = {
             "glow": self.glow * self._life,
             "hot_color": Rgba(1, 1, 1, 1),
@@ -89,7 +94,7 @@ class Shockwave(Warp):
     def uniforms(self, info: FrameInfo) -> dict[str, Any]:
         return {
             "sharpness": 1 / max(self.feather, 1e-7),
-            "spacing": self.thickness + self.feather,
+            "spacing": self._spacing,
             "flat_top": self.thickness >= self.feather,
             "light": self._light,
         }
