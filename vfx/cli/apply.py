@@ -1,4 +1,3 @@
-from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument
@@ -13,11 +12,15 @@ EXAMPLE = 'vfx apply in.mp4 out.mp4 -e "shockwave start=1.2 center=0.3,0.6"'
 @shared.with_options(shared.JOB_OPTIONS)
 def apply(
     input: Annotated[
-        Path, Argument(help="A video, a picture, or pictures such as frames/%04d.png.")
+        str,
+        Argument(
+            help="A video, a picture, pictures such as frames/%04d.png, or - for the standard input."
+        ),
     ],
-    output: Annotated[Path, Argument(help="Its extension picks the format.")],
+    output: shared.OutputName,
     effect: shared.EffectLines = None,
     timeline: shared.TimelineFile = None,
+    format: shared.OutputFormat = None,
     progress: shared.ShowProgress = shared.ProgressStyle.bar,
     **options: Any,
 ) -> None:
@@ -28,6 +31,7 @@ def apply(
             input,
             output,
             shared.load_timeline(timeline, effect),
+            format=format,
             on_progress=on_progress,
             **options,
         ),

@@ -12,7 +12,18 @@ _MAX_ROWS = 200
 
 
 @shared.with_options(
-    ("audio", "duration", "fps", "start_timecode", "size", "pad", "cells", "strict")
+    (
+        "all",
+        "audio",
+        "audio_from",
+        "duration",
+        "fps",
+        "start_timecode",
+        "size",
+        "pad",
+        "cells",
+        "strict",
+    )
 )
 def check(
     timeline: Annotated[Path | None, typer.Argument(help="A TOML or JSON timeline.")] = None,

@@ -1,7 +1,4 @@
-from pathlib import Path
-from typing import Annotated, Any
-
-from typer import Argument
+from typing import Any
 
 import vfx
 from vfx.cli import options as shared
@@ -12,9 +9,10 @@ EXAMPLE = "vfx generate lamp.gif --size 256x512 --duration 8 -e lava"
 
 @shared.with_options(name for name in shared.JOB_OPTIONS if name not in ("fit", "salvage", "smart"))
 def generate(
-    output: Annotated[Path, Argument(help="Its extension picks the format.")],
+    output: shared.OutputName,
     effect: shared.EffectLines = None,
     timeline: shared.TimelineFile = None,
+    format: shared.OutputFormat = None,
     progress: shared.ShowProgress = shared.ProgressStyle.bar,
     **options: Any,
 ) -> None:
@@ -22,6 +20,10 @@ def generate(
     run_job(
         progress,
         lambda on_progress: vfx.generate(
-            output, shared.load_timeline(timeline, effect), on_progress=on_progress, **options
+            output,
+            shared.load_timeline(timeline, effect),
+            format=format,
+            on_progress=on_progress,
+            **options,
         ),
     )

@@ -7,7 +7,7 @@ from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
-from typer import Option
+from typer import Argument, Option
 
 if TYPE_CHECKING:
     from vfx.timeline import Timeline
@@ -51,6 +51,14 @@ TimelineFile = Annotated[
     Option("--timeline", metavar="FILE", help="Effects from a TOML or JSON file. They come first."),
 ]
 Overwrite = Annotated[bool, Option("--overwrite", "-y", help="Replace an existing output.")]
+# Text and not a Path, which would read the file ./- as the pipe -.
+OutputName = Annotated[
+    str, Argument(help="Its extension picks the format. - is the standard output.")
+]
+OutputFormat = Annotated[
+    str | None,
+    Option("--format", metavar="EXT", help="The format of a pipe, such as mkv. By default y4m."),
+]
 ShowProgress = Annotated[ProgressStyle, Option(help="json gives one line for each event.")]
 
 
@@ -66,6 +74,17 @@ def _switch(flag: str, help: str) -> Any:
 
 # Each option's annotation and default. Values reach the API as they were typed, and it checks them.
 JOB_OPTIONS = {
+    "all": (
+        Annotated[
+            list[str] | None,
+            Option(
+                "--all",
+                metavar="VALUES",
+                help='As in "protect=hud.png": for each effect that does not set its own.',
+            ),
+        ],
+        None,
+    ),
     "quality": _text(
         "--quality",
         "LEVEL",
@@ -90,6 +109,7 @@ JOB_OPTIONS = {
     "audio": _text(
         "--audio", "FILE", "The sound to follow and to write. It sets a still's duration."
     ),
+    "audio_from": _text("--audio-from", "T", "Where in --audio to begin."),
     "size": _text("--size", "WxH", "Scale before the effects. 480x keeps the shape."),
     "fit": _text(
         "--fit", "HOW", "contain (the default), cover or stretch.", "contain cover stretch"

@@ -20,6 +20,7 @@ _Time = float | Fraction | str | None
 class Options(TypedDict, total=False):
     """The command line's options, with underscores. `--from` is `from_`."""
 
+    all: str | Sequence[str] | Mapping[str, object] | None
     quality: Literal["draft", "small", "good", "edit", "lossless"]
     codec: str | None
     crf: float | None
@@ -34,6 +35,7 @@ class Options(TypedDict, total=False):
     start_timecode: str | None
     ping_pong: bool
     audio: PathLike | None
+    audio_from: _Time
     size: str | tuple[int, int] | None
     fit: Literal["contain", "cover", "stretch"]
     upscale: int
@@ -48,6 +50,21 @@ class Options(TypedDict, total=False):
     strict: bool
     device: int | None
     require_gpu: bool
+
+
+class OutputOptions(Options, total=False):
+    """The options of a job that writes one output."""
+
+    format: str | None
+
+
+def _read_shared_values(raw: Any) -> str | Mapping[str, Any]:
+    """Read `--all`, which may be repeated. The timeline checks the values themselves."""
+    if isinstance(raw, str | Mapping):
+        return raw
+    if isinstance(raw, Sequence) and all(isinstance(line, str) for line in raw):
+        return " ".join(raw)
+    raise text.not_a(raw, 'values such as "protect=hud.png filter=nearest"')
 
 
 def _read_cells(raw: Any) -> tuple[int, int]:
@@ -107,6 +124,8 @@ def _option(read: Callable[[Any], Any], default: Any = None) -> Any:
 class Settings:
     """A job's options after they have been checked and converted."""
 
+    all: str | Mapping[str, Any] | None = _option(_read_shared_values)
+    format: str | None = _option(str)
     quality: str = _option(choice(("draft", "small", "good", "edit", "lossless")).read, "good")
     codec: str | None = _option(str)
     crf: float | None = _option(text.number)
@@ -121,6 +140,7 @@ class Settings:
     start_timecode: Timecode | None = _option(_read_timecode)
     ping_pong: bool = _option(read_switch, False)
     audio: Path | None = _option(Path)
+    audio_from: TimeSpec | None = _option(read_time)
     size: tuple[int, int] | None = _option(read_sides)
     fit: str = _option(choice(("contain", "cover", "stretch")).read, "contain")
     upscale: int = _option(lambda raw: read_whole(raw, 1, 256), 1)
