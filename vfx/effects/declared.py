@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from inspect import currentframe, get_annotations
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
 
 from vfx.core.errors import TimelineError, brief, located, nearest
-from vfx.effects.params import Param
+from vfx.effects.params import Param, kind_of
 from vfx.values import text
 from vfx.values.tracks import File
 
@@ -20,7 +21,16 @@ class Origin(NamedTuple):
     table: int | None = None  # its place in its file
 
 
-@dataclass_transform(kw_only_default=True, frozen_default=True)
+def _globals_around(kind: type) -> dict[str, Any]:
+    """Return the globals of the code that is defining a class, which need not be in sys.modules."""
+    frame = currentframe()
+    while frame and frame.f_globals.get("__name__") != kind.__module__:
+        frame = frame.f_back
+    return frame.f_globals if frame else {}
+
+
+# If it were declared frozen, mypy would read an inherited parameter as it may be written.
+@dataclass_transform(kw_only_default=True, eq_default=False)
 class Declared:
     """The parameters that a subclass declares with `param`, each readable as an attribute.
 
@@ -34,16 +44,36 @@ class Declared:
     parsed_values: Mapping[str, Any]
     origin: Origin
     _values: Mapping[str, Any] | None = None
+    _defined_in: ClassVar[Path]  # its Python file
 
     def __init_subclass__(cls) -> None:
         cls._check_names()
         cls.name = cls.__name__.lower()
+        scope = _globals_around(cls)
+        # A notebook has no file, and stands for one in the working folder.
+        cls._defined_in = Path(scope.get("__file__") or cls.name).absolute()
+        cls._read_annotations(scope)
         cls.params = {
             name: getattr(cls, name)
             for owner in cls.__mro__
             for name, value in vars(owner).items()
             if isinstance(value, Param)
         }
+
+    @classmethod
+    def _read_annotations(cls, scope: dict[str, Any]) -> None:
+        """Give each parameter that this class declares its kind."""
+        annotations = get_annotations(cls)
+        for name, declared in vars(cls).items():
+            if not isinstance(declared, Param):
+                continue
+            annotation = annotations.get(name, float)
+            try:
+                if isinstance(annotation, str):  # under `from __future__ import annotations`
+                    annotation = eval(annotation, scope)
+                declared.kind = kind_of(annotation)
+            except (NameError, AttributeError, TypeError) as error:
+                raise TypeError(f"{cls.__name__}.{name}: {error}") from None
 
     @classmethod
     def _check_names(cls) -> None:
@@ -70,8 +100,8 @@ class Declared:
                 raise TimelineError(f"{name} is given twice. Keep one.")
             if raw is not None:
                 with located(name):
-                    parsed[name] = self.params[name].read(raw)
-                given[name] = raw
+                    given[name] = self.params[name].snapshot(raw)
+                    parsed[name] = self.params[name].read(given[name])
         parsed |= self._implied(given, parsed)
         vars(self).update(given=MappingProxyType(given), parsed_values=parsed, origin=origin)
 

@@ -9,9 +9,12 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 
 from vfx.core.errors import TimelineError, brief, nearest
 from vfx.values import text
+from vfx.values.bitmaps import Bitmap, is_in_memory
 from vfx.values.curves import UNBOUNDED, Bounds, describe, read_animated
-from vfx.values.kinds import Kind, OptionalMatte, Picture, choice
+from vfx.values.kinds import Integer, Kind, Number, OptionalMatte, Picture, Switch, choice
 from vfx.values.units import Unit
+
+_PYTHON_TYPES = {float: Number, int: Integer, bool: Switch}
 
 
 @dataclass(eq=False)
@@ -27,11 +30,17 @@ class Param:
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
-        if annotation := owner.__annotations__.get(name):
-            self.kind = kind_of(annotation)
 
     def __get__(self, effect: Any, owner: type) -> Any:
         return self if effect is None else effect.value_of(self.name)
+
+    def snapshot(self, raw: Any) -> Any:
+        """Return a caller's value in plain Python, with a copy of each picture that it holds."""
+        if type(raw) in (list, tuple):
+            return type(raw)(map(self.snapshot, raw))
+        if is_in_memory(raw) and not isinstance(self.kind, Unit):
+            return Bitmap(raw)
+        return text.plain(raw)
 
     def read(self, raw: Any) -> Any:
         """Check a value as the user wrote it."""
@@ -97,4 +106,11 @@ def kind_of(annotation: Any) -> Kind | Unit:
     if get_origin(annotation) is Annotated:
         kind: Kind | Unit = get_args(annotation)[1]
         return kind
-    return kind_of(get_args(annotation)[0])  # X | None
+    if annotation in _PYTHON_TYPES:
+        return kind_of(_PYTHON_TYPES[annotation])
+    if type(None) in get_args(annotation):  # X | None
+        return kind_of(get_args(annotation)[0])
+    raise TypeError(
+        f"{getattr(annotation, '__name__', annotation)} is not a kind of parameter. "
+        "Use one such as vfx.Number, vfx.Length, vfx.Point, vfx.Color or a Literal."
+    )

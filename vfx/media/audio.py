@@ -54,7 +54,12 @@ def extent(path: Path) -> tuple[Fraction, Fraction, str]:
 
 
 def samples(path: Path, origin: Fraction, rate: int) -> Iterator[Array]:
-    """Yield blocks of mono samples from `origin` on the file's clock, with silence in any gap."""
+    """Yield the average of `channels`, since a standard downmix would drop the subwoofer's."""
+    return (block.mean(axis=0) for block in channels(path, origin, rate))
+
+
+def channels(path: Path, origin: Fraction, rate: int) -> Iterator[Array]:
+    """Yield blocks of channels × samples from `origin` on the file's clock, silent in any gap."""
     with _sound_of(path) as (container, stream):
         resample = AudioFilter(
             [
@@ -67,10 +72,5 @@ def samples(path: Path, origin: Fraction, rate: int) -> Iterator[Array]:
         for packet in packets(container, [stream]):
             with suppress(av.InvalidDataError):  # a gap, which the filter fills
                 for frame in stream.codec_context.decode(packet):
-                    yield from (_mono(block.to_ndarray()) for block in resample(frame))
-        yield from (_mono(block.to_ndarray()) for block in resample(None))
-
-
-def _mono(channels: Array) -> Array:
-    """Average all the channels, since a standard downmix would drop the subwoofer's."""
-    return np.asarray(np.nan_to_num(channels).mean(axis=0))
+                    yield from (np.nan_to_num(block.to_ndarray()) for block in resample(frame))
+        yield from (np.nan_to_num(block.to_ndarray()) for block in resample(None))

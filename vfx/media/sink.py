@@ -21,6 +21,7 @@ class Soundtrack(NamedTuple):
     path: Path
     origin: Fraction  # when it begins, on its file's own clock
     length: Fraction
+    skipped: Fraction = Fraction(0)  # how much of the file's sound comes before `origin`
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,18 @@ from typing import Any
 
 from vfx.core.clip import Seconds
 from vfx.core.color import Array
-from vfx.core.errors import Diagnostics, MediaError
+from vfx.core.errors import Diagnostics, MediaError, TimelineError
 from vfx.core.frame import Frame
 from vfx.core.reshape import transparent
 from vfx.values.times import Clock
 
 Frames = Generator[Frame, None, None]
+
+
+def needs_whole_clip(what: str, otherwise: str = "") -> TimelineError:
+    """Return the error for something that cannot be done on a stream."""
+    advice = f"Give vfx a file, or {otherwise}." if otherwise else "Give vfx a file."
+    return TimelineError(f"{what} needs the whole clip, which a pipe does not give. {advice}")
 
 
 class NotThisKind(Exception):
@@ -39,6 +45,7 @@ class Source:
     """A still picture, and the base of the sources that move."""
 
     still = True
+    is_stream = False  # it comes through a pipe, so it is read once and its length is not known
     codec = ""
     profile: str | None = None
     has_sound = False

@@ -4,19 +4,32 @@ import os
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
-from typing import TYPE_CHECKING, Annotated, Any, Generic, NamedTuple, TypeVar
+from typing import (
+    TYPE_CHECKING,
+    Annotated,
+    Any,
+    Generic,
+    NamedTuple,
+    SupportsFloat,
+    SupportsIndex,
+    TypeVar,
+    Union,
+)
 
 from vfx.core import limits
 from vfx.core.errors import TimelineError, brief, nearest
 from vfx.values import text, units
+from vfx.values.bitmaps import Bitmap
 from vfx.values.curves import Animated, Keys, read_animated, track_named
 from vfx.values.people import BodyPoint, Person, person_named
 from vfx.values.times import TimeSpec, read_time
 from vfx.values.tracks import File, Track, table_named
 
 if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
     from vfx.core.clip import Clip
+    from vfx.values.bitmaps import InMemory
 
 
 @dataclass(frozen=True)
@@ -124,11 +137,15 @@ def _read_file(raw: Any) -> File:
     return File(os.fspath(raw))
 
 
-def _read_matte(raw: Any) -> Person | File:
-    return person_named(raw) or _read_file(raw)
+def read_picture(raw: Any) -> File | Bitmap:
+    return raw if isinstance(raw, Bitmap) else _read_file(raw)
 
 
-def _read_mask(raw: Any) -> tuple[Shape | Person | File, ...]:
+def _read_matte(raw: Any) -> Person | File | Bitmap:
+    return person_named(raw) or read_picture(raw)
+
+
+def _read_mask(raw: Any) -> tuple[Shape | Person | File | Bitmap, ...]:
     parts = text.items(raw)
     # A comma is part of a file's name unless every piece could be a mask by itself.
     whole = re.compile(r"(?i)\)$|\.\w+$|^person$")
@@ -136,7 +153,7 @@ def _read_mask(raw: Any) -> tuple[Shape | Person | File, ...]:
         parts = [raw]
     if not 0 < len(parts) <= 100:
         raise TimelineError("a mask has from 1 to 100 parts.")
-    return tuple(person_named(part) or _read_shape(part) or _read_file(part) for part in parts)
+    return tuple(person_named(part) or _read_shape(part) or read_picture(part) for part in parts)
 
 
 def _read_shape(raw: Any) -> Shape | None:
@@ -170,13 +187,16 @@ class Field(Generic[_Written, _Value]):
 
 
 _Path = str | os.PathLike[str]
-_Time = float | Fraction | str
-_One = float | str
+_Picture = Union[_Path, "InMemory"]
+_Time = SupportsFloat | str  # which NumPy's numbers and arrays are too
+_One = SupportsFloat | str
 _Number = _One | _Path | Track | Keys | Callable[[float], _One]
-_Many = Sequence[_One] | _Path | Track | Keys | Callable[[float], _One | Sequence[_One]]
+_Vector = Union[Sequence[_One], "NDArray[Any]"]
+_Many = _Vector | _Path | Track | Keys | Callable[[float], _One | _Vector]
 _Xy = tuple[float, float]
 _TIME = Kind("time", read_time)
-_PICTURE = Kind("picture or video", _read_file)
+_INTEGER = Kind("whole number", read_integer)
+_PICTURE = Kind("picture or video", read_picture)
 
 # Kinds that hold one value for a whole instance.
 Time = Annotated[Field[_Time, TimeSpec], _TIME]
@@ -184,32 +204,35 @@ Starts = Annotated[
     Field[_Time | Sequence[_Time] | _Path, tuple[TimeSpec, ...] | File | str],
     Kind("time, list, cue file", _read_starts),
 ]
-FixedNumber = Annotated[float, Kind("fixed number", _read_fixed_number)]
+FixedNumber = Annotated[Field[SupportsFloat, float], Kind("fixed number", _read_fixed_number)]
 Switch = Annotated[bool, Kind("true, false", read_switch)]
-Integer = Annotated[int, Kind("whole number", read_integer)]
-Picture = Annotated[Field[_Path, "Clip"], _PICTURE]
+Integer = Annotated[Field[SupportsIndex, int], _INTEGER]
+Picture = Annotated[Field[_Picture, "Clip"], _PICTURE]
 
 # Kinds that take ramps, keys, expressions and tracks.
 Number = Annotated[Field[_Number, float], units.Unit()]
 Angle = Annotated[Field[_Number, float], units.Angle()]
 Pixels = Annotated[Field[_Number, float], units.Pixels()]
 Length = Annotated[Field[_Number, float], units.Length()]
-Pair = Annotated[Field[float | _Many, _Xy], units.Pair()]
-Lengths = Annotated[Field[float | _Many, _Xy], units.Lengths()]
+Pair = Annotated[Field[_One | _Many, _Xy], units.Pair()]
+Lengths = Annotated[Field[_One | _Many, _Xy], units.Lengths()]
 Point = Annotated[Field[_Many, _Xy], units.Point()]
 Color = Annotated[Field[_Many, units.Rgba], units.Color()]
 ColorOrWord = Annotated[Field[_Many, units.Rgba | str], units.Color()]
 
 # Kinds whose default is None. With `Kind | None` a type checker would not know how to write one.
 OptionalTime = Annotated[Field[_Time, TimeSpec | None], _TIME]
+OptionalInteger = Annotated[Field[SupportsIndex, int | None], _INTEGER]
 OptionalTrack = Annotated[
     Field[_Path | Track, Track | File | BodyPoint | None],
     Kind("track file, body point", _read_track),
 ]
-OptionalPicture = Annotated[Field[_Path, "Clip | None"], _PICTURE]
-OptionalMatte = Annotated[Field[_Path, "Clip | None"], Kind("picture, video, person", _read_matte)]
+OptionalPicture = Annotated[Field[_Picture, "Clip | None"], _PICTURE]
+OptionalMatte = Annotated[
+    Field[_Picture, "Clip | None"], Kind("picture, video, person", _read_matte)
+]
 OptionalMask = Annotated[
-    Field[_Path | Sequence[_Path], tuple[Shape | Person | File, ...] | None],
+    Field[_Picture | Sequence[_Picture], tuple[Shape | Person | File | Bitmap, ...] | None],
     Kind("mask", _read_mask),
 ]
 OptionalResolution = Annotated[
@@ -219,6 +242,6 @@ OptionalMaterial = Annotated[Field[_Path, File | None], Kind(".tres file", _read
 OptionalNumber = Annotated[Field[_Number, float | None], units.Unit()]
 OptionalAngle = Annotated[Field[_Number, float | None], units.Angle()]
 OptionalLength = Annotated[Field[_Number, float | None], units.Length()]
-OptionalPair = Annotated[Field[float | _Many, _Xy | None], units.Pair()]
-OptionalLengths = Annotated[Field[float | _Many, _Xy | None], units.Lengths()]
+OptionalPair = Annotated[Field[_One | _Many, _Xy | None], units.Pair()]
+OptionalLengths = Annotated[Field[_One | _Many, _Xy | None], units.Lengths()]
 OptionalColor = Annotated[Field[_Many, units.Rgba | None], units.Color()]

@@ -91,7 +91,18 @@ def refuse_decimal_comma(raw: object) -> None:
         raise TimelineError(f"{brief(raw)} has a decimal comma. {DECIMAL_COMMA}")
 
 
+def plain(raw: Any) -> Any:
+    """Return a NumPy number or array as Python's own, and anything else as it is."""
+    if not hasattr(raw, "dtype") or not hasattr(raw, "tolist"):
+        return raw
+    if raw.ndim:
+        return [plain(part) for part in items(raw)]
+    # By its text, so that float32's 0.1 is a tenth, and not a little after a frame at 0.1 s.
+    return float(str(raw)) if getattr(raw.dtype, "kind", "") == "f" else raw.tolist()
+
+
 def number(raw: object, expected: str = "a number") -> float:
+    raw = plain(raw)
     if isinstance(raw, str) and re.fullmatch(NUMBER, tidy(raw)):
         return float(tidy(raw))
     if isinstance(raw, Real) and not isinstance(raw, bool) and abs(cast(float, raw)) < 1e300:

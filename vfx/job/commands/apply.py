@@ -6,7 +6,7 @@ from typing import Unpack
 
 from vfx.core.errors import Diagnostics
 from vfx.core.files import PathLike
-from vfx.job.options import Options, Settings
+from vfx.job.options import OutputOptions, Settings
 from vfx.job.plan.binding import blank_source
 from vfx.job.report import Cancel, Meter, OnProgress, Report
 from vfx.job.run.job import Job
@@ -22,7 +22,7 @@ def apply(
     *,
     on_progress: OnProgress | None = None,
     cancel: Cancel | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[OutputOptions],
 ) -> Report:
     """Write `input` with `effects` on it to `output`, whose extension picks the format.
 
@@ -46,7 +46,7 @@ def generate(
     *,
     on_progress: OnProgress | None = None,
     cancel: Cancel | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[OutputOptions],
 ) -> Report:
     """Like `apply`, on a blank picture of `size`, filled with `background`."""
     meter = Meter(on_progress, cancel)

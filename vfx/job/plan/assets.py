@@ -6,8 +6,9 @@ from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from vfx.core.clip import Clip, Seconds
+from vfx.core.clip import Clip, Seconds, Still
 from vfx.core.frame import Frame
+from vfx.values.bitmaps import Bitmap
 
 if TYPE_CHECKING:
     from vfx.media.source import Source, SourceClip
@@ -23,7 +24,7 @@ class Assets:
     def __init__(self) -> None:
         self._sources: dict[Path, Source] = {}
         self._readers: OrderedDict[Hashable, SourceClip] = OrderedDict()
-        self._stills: dict[Path, Frame] = {}
+        self._stills: dict[Path | Bitmap, Frame] = {}
 
     def open(self, path: Path) -> "Source":
         from vfx.media import open_source
@@ -35,6 +36,15 @@ class Assets:
     def clip(self, path: Path, start: Fraction) -> Clip:
         """A file that begins at `start`, as upright RGBA with its numbers unchanged."""
         return _FileClip(self, path, start)
+
+    def still(self, bitmap: Bitmap) -> Clip:
+        """An array or a Pillow image, in the form that `clip` gives."""
+        from vfx.media.arrays import open_bitmap
+        from vfx.media.convert import Converter
+
+        if bitmap not in self._stills:
+            self._stills[bitmap] = Converter().as_data(open_bitmap(bitmap).first)
+        return Still(self._stills[bitmap])
 
     def frame(self, path: Path, time: Fraction, reader: Hashable) -> Frame:
         """A file's frame. Those asked for under one `reader` should come in order."""
