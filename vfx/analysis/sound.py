@@ -11,6 +11,7 @@ import numpy as np
 from vfx.analysis.cache import cache_folder, cache_name
 from vfx.analysis.rhythm import find_beats, find_onsets
 from vfx.analysis.spectrum import SAMPLE_RATE, SILENCE, STEP_SECONDS, Spectrogram
+from vfx.analysis.waveform import RATE, Waveform
 from vfx.core import files
 from vfx.core.color import Array
 from vfx.core.errors import VfxError
@@ -34,6 +35,10 @@ class Sound:
         levels = self._levels("all" if name == "loudness" else name)
         step = round(time / STEP_SECONDS)
         return float(levels[step]) if 0 <= step < len(levels) else 0.0
+
+    def waveform(self, time: float, count: int) -> Array:
+        """Return `count` stereo samples at 44.1 kHz, from a time on."""
+        return self._waveform.read(time, count)
 
     def is_silent(self) -> bool:
         return not self._levels("all").any()
@@ -81,6 +86,12 @@ class Sound:
         from vfx.media.audio import samples
 
         return Spectrogram(samples(self.path, self._origin, SAMPLE_RATE))
+
+    @cached_property
+    def _waveform(self) -> Waveform:
+        from vfx.media.audio import channels
+
+        return Waveform(channels(self.path, self._origin, RATE))
 
     def _cached(self, compute: Callable[[], Array], *key: object) -> Array:
         if key not in self._results:
