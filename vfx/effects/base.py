@@ -1,6 +1,7 @@
 """What all effects share, and the two shorthands for an effect of one pass: warps and paints."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
@@ -8,7 +9,7 @@ from vfx.core import limits
 from vfx.core.errors import TimelineError
 from vfx.effects.declared import Declared
 from vfx.effects.frame_info import FrameInfo, Samples
-from vfx.effects.glsl import shader_text
+from vfx.effects.glsl_files import glsl_of
 from vfx.effects.params import Param, param
 from vfx.effects.passes import EVERYWHERE, NOTHING, Affine, Area, Hints, Pass
 from vfx.values.kinds import (
@@ -16,6 +17,7 @@ from vfx.values.kinds import (
     Integer,
     Length,
     Number,
+    OptionalInteger,
     OptionalMask,
     OptionalTime,
     OptionalTrack,
@@ -48,7 +50,7 @@ class Effect(Declared):
     duration: OptionalTime = param(None, "How long it lasts; else to the next start or the end.")
     end: OptionalTime = param(None, "When it stops, in place of duration.")
     every: OptionalTime = param(None, "Repeat at this interval.")
-    count: Integer | None = param(
+    count: OptionalInteger = param(
         None, "How many times in all; else to the end.", low=1, high=limits.INSTANCES
     )
     mix: Number = param(1, "How much of the effect shows.", low=0, high=1)
@@ -98,7 +100,7 @@ class Effect(Declared):
     @property
     def glsl(self) -> str:
         """The code that its passes name functions of."""
-        return shader_text(self.name)
+        return glsl_of(type(self))
 
     @property
     def writes_alpha(self) -> bool:
@@ -135,6 +137,10 @@ class Effect(Declared):
     def reloaded(self) -> Self:
         """The same effect, made again if its source files have changed."""
         return self
+
+    def explaining_errors(self) -> AbstractContextManager[None]:
+        """A block in which errors about its parameters gain any advice that it has."""
+        return nullcontext()
 
     def _implied(self, given: Mapping[str, Any], parsed: Mapping[str, Any]) -> dict[str, Any]:
         if {"duration", "end"} <= given.keys():

@@ -9,6 +9,7 @@ from vfx.values.curves import Curve, Span
 from vfx.values.units import Stage
 
 if TYPE_CHECKING:
+    from vfx.core.color import Array
     from vfx.core.frame import Frame
     from vfx.effects.base import Effect
 
@@ -32,6 +33,8 @@ class FrameInfo(NamedTuple):
     curves: Mapping[str, Curve]
     transparent: bool  # whether the source, before any margin, has transparency
     params_at: Callable[[float], tuple["Effect", "FrameInfo"]]  # for a time on the source's clock
+    # So many stereo samples at 44.1 kHz from a time on the source's clock. With no sound they are 0.
+    waveform: Callable[[float, int], "Array"]
 
     def later(self, seconds: float) -> tuple["Effect", "FrameInfo"]:
         """The effect's parameters, and this, as they will be a little later."""

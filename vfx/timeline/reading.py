@@ -1,6 +1,7 @@
 """Reading effects from `-e`, TOML and JSON."""
 
 import json
+import os
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
@@ -9,9 +10,9 @@ from typing import Any
 
 from vfx.core import limits
 from vfx.core.errors import TimelineError, brief, located, nearest
-from vfx.effects import BUILT_IN
 from vfx.effects.base import Effect
 from vfx.effects.declared import Origin
+from vfx.effects.registry import effect_class, effect_names
 from vfx.effects.shader import SUFFIXES, is_shader, read_shader
 from vfx.values import text
 
@@ -36,15 +37,18 @@ def read_effect(name: object, given: Mapping[str, Any], origin: Origin) -> Effec
     if is_shader(name):
         return read_shader(str(name), given, origin)
     plain = text.canonical(name)
-    if plain not in BUILT_IN:
-        hint = (
-            f"A shader's name ends in {', '.join(SUFFIXES)}."
-            if re.search(r"\.\w", plain)
-            else nearest(plain, BUILT_IN)
-        )
-        with located(origin.label):
-            raise TimelineError(f"{brief(name)} is not an effect. {hint}")
-    return BUILT_IN[plain].written(given, origin)
+    with located(origin.label):
+        kind = effect_class(plain)
+    if kind:
+        return kind.written(given, origin)
+    if isinstance(name, str) and plain and os.path.isdir(origin.folder / name.strip()):
+        return read_shader(name, given, origin)  # a Shadertoy's tabs
+    if re.search(r"\.\w", plain):
+        hint = f"A shader's name ends in {', '.join(SUFFIXES)}."
+    else:
+        hint = nearest(plain, effect_names())
+    with located(origin.label):
+        raise TimelineError(f"{brief(name)} is not an effect. {hint}")
 
 
 def read_inline(line: str, label: str) -> Effect:
@@ -55,8 +59,8 @@ def read_inline(line: str, label: str) -> Effect:
         first, *stray = name.split(maxsplit=1) or [""]
         if not first:
             raise TimelineError('name the effect first, as in "shockwave start=1".')
-        first_is_effect = text.canonical(first) in BUILT_IN or is_shader(first)
-        if stray and first_is_effect and not is_shader(name):  # A shader's name may hold spaces.
+        has_stray_words = stray and not is_shader(name)  # A shader's name may hold spaces.
+        if has_stray_words and (is_shader(first) or effect_class(text.canonical(first))):
             raise TimelineError(f"{brief(stray[0])} has no value. Write each as name=value.")
         given = _unique_names(pairs)
     return read_effect(name, given, Origin(label))
@@ -133,6 +137,10 @@ def _effect_tables(document: Any) -> list[Any]:
     if not isinstance(document, Mapping):
         raise TimelineError('a timeline is an object with a list of effects: {"effect": [...]}.')
     top = _unique_names((text.canonical(name), value) for name, value in document.items())
+    if top.keys() & {"renderpass", "shader", "shaders"}:
+        raise TimelineError(
+            "this is a Shadertoy export, not a timeline. Name it as an effect, with -e."
+        )
     if top.get("format", FORMAT) not in (FORMAT, str(FORMAT)):
         raise TimelineError(
             f"it is in format {brief(top['format'])}, and this vfx reads format {FORMAT}. "

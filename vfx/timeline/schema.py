@@ -1,11 +1,11 @@
 """A JSON Schema for timeline files, from the effects' own declarations."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from vfx.effects import BUILT_IN
 from vfx.effects.params import Param
+from vfx.effects.registry import effect_classes
 from vfx.effects.shader import SUFFIXES, Foreign
 from vfx.timeline.reading import FORMAT
 from vfx.values.eases import EASES
@@ -61,12 +61,14 @@ def _effect_schema(type: Schema, params: Mapping[str, Param], closed: bool) -> S
     }
 
 
-def schema() -> Schema:
+def schema(warn: Callable[[str], object] = lambda _: None) -> Schema:
+    """`warn` is told of each plug-in that cannot be loaded."""
+    kinds = effect_classes(warn)
     extensions = "|".join(suffix.removeprefix(".") for suffix in SUFFIXES)
-    shader = {"type": "string", "pattern": rf"\.({extensions})$"}
-    names = [{"const": name, "description": kind.__doc__} for name, kind in BUILT_IN.items()]
+    shader = {"type": "string", "pattern": rf"(\.({extensions})|/)$"}
+    names = [{"const": name, "description": kind.__doc__} for name, kind in kinds.items()]
     cases = [
-        _effect_schema({"const": name}, kind.params, closed=True) for name, kind in BUILT_IN.items()
+        _effect_schema({"const": name}, kind.params, closed=True) for name, kind in kinds.items()
     ]
     effect = {
         "type": "object",

@@ -12,8 +12,11 @@ from tomlkit.items import AoT, Array
 
 from vfx.core.errors import TimelineError
 from vfx.effects.base import Effect
+from vfx.effects.registry import saved_name
+from vfx.effects.shader import CODE
 from vfx.timeline.reading import FORMAT, is_json
 from vfx.values import text
+from vfx.values.bitmaps import Bitmap
 from vfx.values.curves import Animated
 from vfx.values.paths import relative_path
 from vfx.values.tracks import File, Track
@@ -29,7 +32,12 @@ def _plain(value: Any) -> Any:
         return Path(value).as_posix()
     if isinstance(value, Fraction):
         return float(value)
-    return value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, Bitmap):
+        raise TimelineError(
+            "An array or an image cannot be saved in a timeline. "
+            "Save it as a picture, and name the file."
+        )
+    return text.plain(value)
 
 
 def _saved_value(effect: Effect, name: str, folder: Path) -> Any:
@@ -83,6 +91,10 @@ def _toml_value(value: Any) -> Any:
 
 def _update(table: Any, effect: Effect, folder: Path, toml: bool) -> None:
     """Make `table` say `effect`, and leave alone each entry that already does."""
+    if effect.name == CODE:
+        raise TimelineError(
+            "A shader that was given as code cannot be saved. Put the code in a file."
+        )
     values = {name: _saved_value(effect, name, folder) for name in effect.given}
     spellings = {}
     for spelling in list(table):
@@ -94,7 +106,7 @@ def _update(table: Any, effect: Effect, folder: Path, toml: bool) -> None:
     if is_shader_elsewhere:
         values = {"type": _rebased(effect.name, effect.origin.folder, folder), **values}
     elif "type" not in spellings:
-        values = {"type": effect.name, **values}
+        values = {"type": saved_name(effect), **values}
     for name, value in values.items():
         if name not in spellings or table[spellings[name]] != value:
             table[spellings.get(name, name)] = _toml_value(value) if toml else value

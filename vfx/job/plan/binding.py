@@ -16,11 +16,12 @@ from vfx.job.plan.cast import Cast, people_of
 from vfx.job.plan.layout import Layout
 from vfx.job.plan.plan import Plan
 from vfx.job.plan.signals import Signals
+from vfx.job.plan.soundtrack import soundtrack_of
 from vfx.job.plan.timing import clock_of, time_of_option
 from vfx.job.report import Meter
 from vfx.media.formats import Format
 from vfx.media.sink import Soundtrack
-from vfx.media.source import Source, damaged
+from vfx.media.source import Source
 from vfx.render.renderer import Scene
 from vfx.timeline import Timeline
 from vfx.values.times import Clock
@@ -53,16 +54,11 @@ class AudioInputs:
         meter: Meter | None = None,
     ) -> "AudioInputs":
         """`meter` follows any analysis of the source's people."""
-        soundtrack = sound = None
-        if settings.audio:
-            from vfx.media.audio import extent
-
-            origin, length, damage = extent(settings.audio)
-            if damage:
-                damaged(settings.audio, damage, settings.salvage, diagnostics)
-            soundtrack = Soundtrack(settings.audio, origin, length)
-            sound = settings.audio, origin
-        elif source and source.path and source.has_sound:
+        soundtrack = soundtrack_of(settings, source, diagnostics)
+        sound = None
+        if soundtrack:
+            sound = soundtrack.path, soundtrack.origin
+        elif source and source.path and source.has_sound and not source.is_stream:
             sound = source.path, source.origin
         cast = Cast(source, (meter or Meter(None, None)).report)
         return cls(soundtrack, Signals(sound, bool(settings.start_timecode), cast))

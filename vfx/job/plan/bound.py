@@ -10,6 +10,7 @@ from typing import Any
 from vfx.core.files import shipped
 from vfx.effects.base import Effect
 from vfx.effects.frame_info import Samples
+from vfx.effects.params import Param
 from vfx.job.plan.assets import Assets
 from vfx.job.plan.cast import people_of, track_of
 from vfx.job.plan.signals import Signals
@@ -74,11 +75,17 @@ def path_of(effect: Effect, value: File | str) -> Path:
     return shipped("normalmaps", f"{value}.png")
 
 
+def is_picture(param: Param, value: object) -> bool:
+    """Whether a parameter's value names a picture, a video or a built-in map."""
+    if isinstance(value, File):
+        return not value.table
+    return isinstance(value, str) and param.names_files
+
+
 def pictures_of(effect: Effect) -> Iterator[tuple[str, Path]]:
     """The pictures and videos that an effect reads, each with its parameter's name."""
     for name, part in _parts(effect):
-        is_built_in = isinstance(part, str) and effect.params[name].names_files
-        if is_built_in or (isinstance(part, File) and not part.table):
+        if is_picture(effect.params[name], part):
             yield name, path_of(effect, part)
 
 

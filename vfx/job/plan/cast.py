@@ -10,7 +10,7 @@ from vfx.core.clip import Seconds
 from vfx.core.errors import TimelineError
 from vfx.core.frame import Frame
 from vfx.effects.base import Effect
-from vfx.media.source import Source
+from vfx.media.source import Source, needs_whole_clip
 from vfx.values.curves import Animated
 from vfx.values.people import BodyPoint, Person
 from vfx.values.tracks import File, Track
@@ -48,6 +48,7 @@ class Cast:
         self._source = source
         self._on_stage = on_stage
         self._followers: OrderedDict[tuple[Person, int], Follower] = OrderedDict()
+        self.is_stream = bool(source and source.is_stream)
         self.is_stand_in = False  # for checking a timeline with no input
         self.slack: Fraction = Fraction(0)  # a frame that is this late still counts as showing
 
@@ -58,6 +59,8 @@ class Cast:
                 "person needs the frames before and after each one, which a Renderer does not "
                 "have. Use vfx.apply, or give it a file from vfx.matte."
             )
+        if self._source.is_stream:
+            raise needs_whole_clip("person")
         from vfx.analysis.people.people import People
 
         return People(self._source, self._on_stage)

@@ -11,10 +11,11 @@ from vfx.core.frame import Box
 from vfx.effects.active import ActiveEffect, Region
 from vfx.effects.base import Effect, Warp
 from vfx.effects.frame_info import FrameInfo
-from vfx.job.plan.bound import MASKS, BoundEffect, SourceInfo, path_of
+from vfx.job.plan.bound import MASKS, BoundEffect, SourceInfo, is_picture, path_of
 from vfx.job.plan.cast import PersonMatte, track_of
 from vfx.job.plan.moving import moved_by
 from vfx.job.plan.schedule import positive
+from vfx.values.bitmaps import Bitmap
 from vfx.values.curves import Animated, Curve, Scope
 from vfx.values.expressions import SOUND
 from vfx.values.kinds import Shape
@@ -53,7 +54,7 @@ class Instance:
                     self._constants[name] = value.unit.finish(self._curves[name].value(0))
                 else:
                     self._changing.append((name, value))
-            elif isinstance(value, File | str) and effect.params[name].names_files:
+            elif isinstance(value, Bitmap) or is_picture(effect.params[name], value):
                 self._constants[name] = self._clip(name, value)
         self._mask = self._bound_mask("mask", effect.mask)
         self._protect = self._bound_mask("protect", effect.protect)
@@ -66,7 +67,9 @@ class Instance:
         self._loop = float(length or 0)
         self._moves: bool | None = None  # by itself, though its parameters hold still
 
-    def _clip(self, name: str, value: File | str) -> Clip:
+    def _clip(self, name: str, value: File | Bitmap | str) -> Clip:
+        if isinstance(value, Bitmap):
+            return self._source.assets.still(value)
         path = path_of(self._effect, value)
         with_source = name in MASKS and path in self.bound.on_source_clock
         return self._source.assets.clip(path, Fraction(0) if with_source else self.span.start)
@@ -76,7 +79,9 @@ class Instance:
         # A wave would pull a protected person's blurred rim away as a ghost.
         return PersonMatte(self._source.signals.cast, person, since, with_rim=name == "protect")
 
-    def _bound_mask(self, name: str, parts: Sequence[Shape | Person | File] | None) -> _Mask | None:
+    def _bound_mask(
+        self, name: str, parts: Sequence[Shape | Person | File | Bitmap] | None
+    ) -> _Mask | None:
         if not parts:
             return None
         mask = _Mask([], [], [])
@@ -171,6 +176,7 @@ class Instance:
             curves=self._curves,
             transparent=self._source.transparent,
             params_at=partial(self.params_at, earlier=earlier),
+            waveform=self._source.signals.waveform,
         )
         return self._effect.with_values(values), info
 

@@ -35,7 +35,7 @@ class Plan:
         self._instances: dict[int, Instance] = {}  # those that were active last, by their place
         for number, effect in enumerate(effects, 1):
             label = f"{effect.origin.label or f'effect {number}'} ({effect.name})"
-            with located(label):
+            with located(label), effect.explaining_errors():
                 bound = self._bound(effect, number, label, diagnostics)
                 self._check(bound, diagnostics)
             self.effects.append(bound)

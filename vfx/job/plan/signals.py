@@ -9,12 +9,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 from weakref import WeakKeyDictionary
 
+import numpy as np
+
 from vfx.core import limits
+from vfx.core.color import Array
 from vfx.core.errors import Diagnostics, TimelineError, UsageError, located
 from vfx.core.files import stamp_of
 from vfx.effects.base import Effect
 from vfx.job.plan.cast import Cast, track_of
 from vfx.job.plan.schedule import Cue, positive
+from vfx.media.source import needs_whole_clip
 from vfx.values import text
 from vfx.values.people import BodyPoint
 from vfx.values.times import Clock, Timecode, exact
@@ -52,11 +56,20 @@ class Signals:
 
     @cached_property
     def sound(self) -> "Sound":
+        if self._sound is None and self.cast.is_stream:
+            raise needs_whole_clip(
+                "following the sound (beats, onsets, loudness, bass, mid, treble)",
+                "give the sound as --audio FILE",
+            )
         if self._sound is None:
             raise TimelineError("it follows the sound, and there is none. Give --audio FILE.")
         from vfx.analysis.sound import Sound
 
         return Sound(*self._sound)
+
+    def waveform(self, time: float, count: int) -> Array:
+        """Return `count` stereo samples at 44.1 kHz from a time on, which are 0 with no sound."""
+        return self.sound.waveform(time, count) if self._sound else np.zeros((count, 2))
 
     def _cached(self, kind: str, path: Path, read: Callable[[], _T]) -> _T:
         """Return what `read` makes of a file, calling it only if the file is new or has changed."""
