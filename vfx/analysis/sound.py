@@ -1,6 +1,6 @@
 """A file's sound as levels, onsets and beats."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
@@ -18,6 +18,8 @@ from vfx.core.errors import VfxError
 
 _CACHE_VERSION = 1  # raise it when the analysis changes, to leave older results behind
 _RELEASE_SECONDS = 0.12  # in which a level falls to about a third
+PEAK_SAMPLES = 49  # which divides the sample rate
+PEAKS_A_SECOND = SAMPLE_RATE // PEAK_SAMPLES
 
 
 class Sound:
@@ -25,7 +27,7 @@ class Sound:
 
     def __init__(self, path: Path, origin: Fraction) -> None:
         self.path = path
-        self._origin = origin
+        self.origin = origin
         self._results: dict[tuple[object, ...], Array] = {}
 
     def level(self, name: str, time: float) -> float:
@@ -39,6 +41,12 @@ class Sound:
     def waveform(self, time: float, count: int) -> Array:
         """Return `count` stereo samples at 44.1 kHz, from a time on."""
         return self._waveform.read(time, count)
+
+    def peaks(self) -> Array:
+        """Return its greatest amplitude, `PEAKS_A_SECOND` times a second."""
+        from vfx.media.audio import samples
+
+        return self._cached(lambda: _peaks(samples(self.path, self.origin, SAMPLE_RATE)), "peaks")
 
     def is_silent(self) -> bool:
         return not self._levels("all").any()
@@ -85,13 +93,13 @@ class Sound:
     def _spectrogram(self) -> Spectrogram:
         from vfx.media.audio import samples
 
-        return Spectrogram(samples(self.path, self._origin, SAMPLE_RATE))
+        return Spectrogram(samples(self.path, self.origin, SAMPLE_RATE))
 
     @cached_property
     def _waveform(self) -> Waveform:
         from vfx.media.audio import channels
 
-        return Waveform(channels(self.path, self._origin, RATE))
+        return Waveform(channels(self.path, self.origin, RATE))
 
     def _cached(self, compute: Callable[[], Array], *key: object) -> Array:
         if key not in self._results:
@@ -104,7 +112,7 @@ class Sound:
         return self._results[key]
 
     def _cache_file(self, key: tuple[object, ...]) -> Path:
-        return cache_folder() / f"{cache_name([self.path], _CACHE_VERSION, self._origin, key)}.npy"
+        return cache_folder() / f"{cache_name([self.path], _CACHE_VERSION, self.origin, key)}.npy"
 
 
 def _try_to_save(path: Path, result: Array) -> None:
@@ -112,6 +120,17 @@ def _try_to_save(path: Path, result: Array) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         with files.replacing(path) as partial, partial.open("wb") as stream:
             np.save(stream, result)
+
+
+def _peaks(blocks: Iterable[Array]) -> Array:
+    peaks = [np.zeros(0, np.float32)]
+    pending = np.zeros(0, np.float32)
+    for block in blocks:
+        pending = np.concatenate([pending, np.abs(block)])
+        whole = len(pending) // PEAK_SAMPLES * PEAK_SAMPLES
+        peaks.append(pending[:whole].reshape(-1, PEAK_SAMPLES).max(axis=1))
+        pending = pending[whole:]
+    return np.concatenate(peaks)
 
 
 def _meter_levels(spectrogram: Spectrogram, band: str) -> Array:

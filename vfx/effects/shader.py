@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 SUFFIXES = (".gdshader", ".shader", ".tres", ".fsh", ".glsl", ".frag", ".fs")
 _REFUSED = (".vsh", ".vs", ".hlsl", ".fx")  # read only so that the refusal can say why
 # Timelines of format 1 may set a uniform with one of these names, so the uniform keeps it.
-_NEWER_THAN_FORMAT_1 = frozenset(["mask_clock", "blend", "step", "after", "rect"])
+_NEWER_THAN_FORMAT_1 = frozenset(["mask_clock", "blend", "step", "after", "rect", "mute"])
 CODE = "<code>"  # the name of a shader that was given as text
 
 
