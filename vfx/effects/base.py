@@ -10,6 +10,7 @@ from vfx.core.errors import TimelineError
 from vfx.effects.declared import Declared
 from vfx.effects.frame_info import FrameInfo, Samples
 from vfx.effects.glsl_files import glsl_of
+from vfx.effects.grips import Grip, inferred_grips
 from vfx.effects.params import Param, param
 from vfx.effects.passes import EVERYWHERE, NOTHING, Affine, Area, Hints, Pass
 from vfx.values.kinds import (
@@ -48,11 +49,16 @@ class Effect(Declared):
     )
     delay: Time = param(0, "Added to each start. It may be negative.")
     duration: OptionalTime = param(None, "How long it lasts; else to the next start or the end.")
-    end: OptionalTime = param(None, "When it stops, in place of duration.")
+    end: OptionalTime = param(
+        None, "When it stops, in place of duration. Of several starts, when the series does."
+    )
+    after: OptionalTime = param(None, "Of several starts, keep those from this time on.")
+    step: Integer = param(1, "Of several starts, keep every Nth.", low=1, high=limits.INSTANCES)
     every: OptionalTime = param(None, "Repeat at this interval.")
     count: OptionalInteger = param(
         None, "How many times in all; else to the end.", low=1, high=limits.INSTANCES
     )
+    mute: Switch = param(False, "Leave it out, but keep it in the timeline.")
     mix: Number = param(1, "How much of the effect shows.", low=0, high=1)
     fade_in: OptionalTime = param(None, "How long mix takes to rise from 0.")
     fade_out: OptionalTime = param(None, "How long mix takes to fall to 0.")
@@ -97,6 +103,15 @@ class Effect(Declared):
         """Choose values once for a whole file. Only parameters that cannot change are typed here."""
         return Analysis()
 
+    def grips(self) -> Sequence[Grip]:
+        """What the preview lets a user drag on the picture. Parameters are at a frame's values."""
+        return inferred_grips(self.params)
+
+    @property
+    def is_series(self) -> bool:
+        """Whether it is written to have several starts, however many there turn out to be."""
+        return _is_series(self.parsed_values)
+
     @property
     def glsl(self) -> str:
         """The code that its passes name functions of."""
@@ -117,9 +132,13 @@ class Effect(Declared):
         """Whether a frame depends on those that it drew before. Only a user's shader may."""
         return False
 
+    def common_name(self, name: str) -> str:
+        """What it calls a common parameter: `vfx_NAME`, if a user's uniform has taken the name."""
+        return f"vfx_{name}" if f"vfx_{name}" in self.params else name
+
     def common(self, name: str) -> Any:
         """A common parameter's parsed value, even where a user's uniform has taken its name."""
-        return self.parsed_values.get(f"vfx_{name}", self.parsed_values[name])
+        return self.parsed_values[self.common_name(name)]
 
     def own_params(self) -> dict[str, Param]:
         """Its parameters, less those that it has just as every effect does."""
@@ -143,8 +162,8 @@ class Effect(Declared):
         return nullcontext()
 
     def _implied(self, given: Mapping[str, Any], parsed: Mapping[str, Any]) -> dict[str, Any]:
-        if {"duration", "end"} <= given.keys():
-            raise TimelineError("duration and end say the same thing. Keep one.")
+        if {"duration", "end"} <= given.keys() and not _is_series(parsed):
+            raise TimelineError("with one start, duration and end say the same thing. Keep one.")
         if "count" in given and "every" not in given:
             raise TimelineError("count needs every, the time between repeats.")
         if given.keys() & {"band", "sensitivity", "min_gap"} and parsed["start"] != "onsets":
@@ -152,6 +171,12 @@ class Effect(Declared):
         if "track" in given and "center" in parsed and "center" not in given:
             return {"center": self.params["center"].read(given["track"])}
         return {}
+
+
+def _is_series(parsed: Mapping[str, Any]) -> bool:
+    start = parsed["start"]
+    # Not isinstance, since a cue list's File is a named tuple.
+    return type(start) is not tuple or len(start) > 1 or parsed["every"] is not None
 
 
 class Moving(Effect):

@@ -68,6 +68,11 @@ class FrameInfo(NamedTuple):
         whole_cycles = math.copysign(max(round(abs(per_loop)), 1), per_loop)
         return travelled(self.t % self.loop) * (whole_cycles / per_loop) % 1
 
+    def tick(self, rate: float) -> int:
+        """The number of whole 1/`rate` seconds that have passed, which starts again with each loop."""
+        t = self.t + 1e-6  # which was rounded to a float, and may lie just short of a tick
+        return math.floor(rate * (t % self.loop if self.loop else t))
+
     def random(self) -> random.Random:
         """A generator that gives the same numbers on every frame of the instance."""
         return random.Random(self.seed)

@@ -14,6 +14,7 @@ from vfx.effects.base import Effect
 from vfx.effects.declared import Origin
 from vfx.effects.registry import effect_class, effect_names
 from vfx.effects.shader import SUFFIXES, is_shader, read_shader
+from vfx.timeline.shared import Shared
 from vfx.values import text
 
 FORMAT = 1
@@ -66,10 +67,29 @@ def read_inline(line: str, label: str) -> Effect:
     return read_effect(name, given, Origin(label))
 
 
-def read_document(source: str, path: Path) -> list[Effect]:
-    """Read the effects in the text of a timeline file."""
+def read_shared(raw: object, label: str, folder: Path = Path()) -> Shared:
+    """Read the values for all effects: a table, or `name=value` pairs as `--all` gives them."""
+    with located(label):
+        if isinstance(raw, str):
+            limits.check_count(len(raw), limits.TIMELINE_BYTES, "characters")
+            stray, pairs = text.assignments(text.unquote(raw))
+            if stray:
+                raise TimelineError(f"{brief(stray)} has no value. Write each as name=value.")
+            raw = _unique_names(pairs)
+        if not isinstance(raw, Mapping):
+            raise text.not_a(raw, "one table of parameters, under a line that says [all]")
+        _unique_names((text.canonical(name), value) for name, value in raw.items())
+    return Shared({name: value for name, value in raw.items() if value is not None}, label, folder)
+
+
+def read_document(source: str, path: Path) -> tuple[list[Effect], Shared]:
+    """Read the effects in the text of a timeline file, and its `[all]` table."""
     with located(str(path)):
-        tables = _effect_tables(_parse(source, path))
+        top = _top_level(_parse(source, path))
+        tables = top.get("effect", [])
+        if not isinstance(tables, list):
+            tables = [tables]
+        limits.check_count(len(tables), limits.EFFECTS, "effects")
     effects = []
     for index, table in enumerate(tables):
         label = f"{path}, effect {index + 1}"
@@ -82,7 +102,7 @@ def read_document(source: str, path: Path) -> list[Effect]:
         given = {name: value for name, value in table.items() if name != types[0]}
         origin = Origin(label, path.parent.absolute(), index)
         effects.append(read_effect(table[types[0]], given, origin))
-    return effects
+    return effects, read_shared(top.get("all", {}), f"{path}, [all]", path.parent.absolute())
 
 
 def _parse(source: str, path: Path) -> Any:
@@ -133,7 +153,8 @@ def _advice(line: str, language: str) -> str:
     return ""
 
 
-def _effect_tables(document: Any) -> list[Any]:
+def _top_level(document: Any) -> dict[str, Any]:
+    """Return the entries of a timeline file, by their usual spellings."""
     if not isinstance(document, Mapping):
         raise TimelineError('a timeline is an object with a list of effects: {"effect": [...]}.')
     top = _unique_names((text.canonical(name), value) for name, value in document.items())
@@ -147,13 +168,9 @@ def _effect_tables(document: Any) -> list[Any]:
             "Upgrade vfx."
         )
     for name in top:
-        if name not in ("$schema", "format", "effect"):
+        if name not in ("$schema", "format", "all", "effect"):
             raise TimelineError(
                 f"{brief(name)} is not known here. "
                 "Put each effect under a line that says [[effect]]."
             )
-    tables = top.get("effect", [])
-    if not isinstance(tables, list):
-        tables = [tables]
-    limits.check_count(len(tables), limits.EFFECTS, "effects")
-    return tables
+    return top

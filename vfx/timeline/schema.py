@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from vfx.effects.base import Effect
 from vfx.effects.params import Param
 from vfx.effects.registry import effect_classes
 from vfx.effects.shader import SUFFIXES, Foreign
@@ -83,6 +84,13 @@ def schema(warn: Callable[[str], object] = lambda _: None) -> Schema:
         "properties": {
             "$schema": {"type": "string"},
             "format": {"const": FORMAT},
+            "all": {
+                "description": "Values for each effect that has the parameter and does not set it.",
+                "type": "object",
+                "properties": {
+                    name: _parameter_schema(param) for name, param in Effect.params.items()
+                },
+            },
             "effect": {"type": "array", "items": effect},
         },
         "additionalProperties": False,

@@ -12,14 +12,16 @@ from tomlkit.items import AoT, Array
 
 from vfx.core.errors import TimelineError
 from vfx.effects.base import Effect
+from vfx.effects.params import Param
 from vfx.effects.registry import saved_name
 from vfx.effects.shader import CODE
 from vfx.timeline.reading import FORMAT, is_json
+from vfx.timeline.rebasing import rebased_name, rebased_value
+from vfx.timeline.shared import Shared
 from vfx.values import text
 from vfx.values.bitmaps import Bitmap
-from vfx.values.curves import Animated
 from vfx.values.paths import relative_path
-from vfx.values.tracks import File, Track
+from vfx.values.tracks import Track
 
 
 def _plain(value: Any) -> Any:
@@ -40,41 +42,20 @@ def _plain(value: Any) -> Any:
     return text.plain(value)
 
 
-def _saved_value(effect: Effect, name: str, folder: Path) -> Any:
-    """Return a parameter as it is to be saved in `folder`."""
-    raw = effect.given[name]
+def _saved_value(owner: str, param: Param, raw: Any, old: Path, new: Path) -> Any:
+    """Return a value that was written in the folder `old`, as it is to be saved in `new`."""
     if callable(raw):
         raise TimelineError(
-            f"{effect.name}: {name} is a Python function, which cannot be saved. "
+            f"{owner}: {param.name} is a Python function, which cannot be saved. "
             "Use vfx.ramp or vfx.keys."
         )
     if isinstance(raw, Track):
         if raw.path is None:
             raise TimelineError(
-                f"{effect.name}: {name} is a track with no file. Give vfx.track an output."
+                f"{owner}: {param.name} is a track with no file. Give vfx.track an output."
             )
-        return _rebased(str(relative_path(raw.path)), Path(), folder)
-    value = _plain(raw)
-    checked = effect.parsed_values[name]
-    if isinstance(checked, Animated):
-        checked = checked.track
-    parts = checked if type(checked) is tuple else (checked,)
-    names_a_file = any(isinstance(part, File) for part in parts)
-    if not names_a_file or effect.origin.folder.absolute() == folder:
-        return value
-    spellings = text.items(value) if len(parts) > 1 else [value]
-    rebased = [
-        _rebased(part.name, effect.origin.folder, folder) if isinstance(part, File) else spelling
-        for part, spelling in zip(parts, spellings, strict=True)
-    ]
-    return rebased if len(rebased) > 1 else rebased[0]
-
-
-def _rebased(name: str, old: Path, new: Path) -> str:
-    """Return the name, from the folder `new`, of the file that is called `name` in `old`."""
-    if os.path.isabs(name):
-        return Path(name).as_posix()
-    return relative_path(os.path.realpath(old / name), os.path.realpath(new)).as_posix()
+        return rebased_name(str(relative_path(raw.path)), Path(), new)
+    return rebased_value(param, _plain(raw), old, new)
 
 
 def _toml_value(value: Any) -> Any:
@@ -95,7 +76,10 @@ def _update(table: Any, effect: Effect, folder: Path, toml: bool) -> None:
         raise TimelineError(
             "A shader that was given as code cannot be saved. Put the code in a file."
         )
-    values = {name: _saved_value(effect, name, folder) for name in effect.given}
+    values = {
+        name: _saved_value(effect.name, effect.params[name], raw, effect.origin.folder, folder)
+        for name, raw in effect.given.items()
+    }
     spellings = {}
     for spelling in list(table):
         name = "type" if text.canonical(spelling) == "type" else effect.known(spelling)
@@ -104,7 +88,7 @@ def _update(table: Any, effect: Effect, folder: Path, toml: bool) -> None:
             del table[spelling]
     is_shader_elsewhere = bool(effect.source_files) and effect.origin.folder.absolute() != folder
     if is_shader_elsewhere:
-        values = {"type": _rebased(effect.name, effect.origin.folder, folder), **values}
+        values = {"type": rebased_name(effect.name, effect.origin.folder, folder), **values}
     elif "type" not in spellings:
         values = {"type": saved_name(effect), **values}
     for name, value in values.items():
@@ -113,21 +97,44 @@ def _update(table: Any, effect: Effect, folder: Path, toml: bool) -> None:
 
 
 def write_document(
-    effects: Sequence[Effect], path: Path, source: str | None, loaded: Sequence[Effect]
+    effects: Sequence[Effect],
+    shared: Shared,
+    path: Path,
+    source: str | None,
+    loaded: Sequence[Effect],
 ) -> str:
     """Return the text for `path`. `source` is the text, in its language, of `loaded`."""
     folder = path.parent.absolute()
     if is_json(path):
         document = {"format": FORMAT} if source is None else json.loads(source)
+        _update_shared(document, shared, effects, folder)
         document = _with_effects(document, effects, loaded, folder)
         if source is not None and document == json.loads(source):
             return source
         return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
     document = tomlkit.parse(f"format = {FORMAT}\n" if source is None else source)
+    _update_shared(document, shared, effects, folder)
     written: str = _with_effects(document, effects, loaded, folder).as_string()
     if source and "\r\n" in source:
         return written.replace("\r\n", "\n").replace("\n", "\r\n")
     return written
+
+
+def _update_shared(document: Any, shared: Shared, effects: Sequence[Effect], folder: Path) -> None:
+    """Make the document's `[all]` table say `shared`, and leave alone each entry that does."""
+    key = next((name for name in document if text.canonical(name) == "all"), "all")
+    table = document.get(key, {})
+    if not (table or shared.values):
+        return
+    for name in table.keys() - shared.values.keys():
+        del table[name]
+    toml = isinstance(document, tomlkit.TOMLDocument)
+    for name, raw in shared.values.items():
+        value = _saved_value("[all]", shared.param(name, effects), raw, shared.folder, folder)
+        if table.get(name) != value:
+            table[name] = _toml_value(value) if toml else value
+    if key not in document:
+        document[key] = table
 
 
 def _with_effects(

@@ -58,11 +58,19 @@ class Span(NamedTuple):
     clock: Clock
     start: Fraction
     length: Fraction | None  # None: to an end that is not known
+    cutoff: Fraction | None = None  # where the end of a series stops it, before its length is up
+
+    @property
+    def end(self) -> Fraction | None:
+        """When it stops showing, or None if that is not known."""
+        if self.cutoff is not None or self.length is None:
+            return self.cutoff
+        return self.start + self.length
 
     def frames(self) -> range:
         """Return the source's frames on which the instance is active."""
         source_end = self.clock.duration or self.start
-        end = source_end if self.length is None else self.start + self.length
+        end = source_end if self.end is None else self.end
 
         def first_frame_from(time: Fraction) -> int:
             return math.ceil(self.clock.frame_at(min(max(time, Fraction(0)), source_end)))

@@ -83,7 +83,7 @@ def _needs(plan: Plan, first: Fraction, last: Fraction) -> Iterator[_Need]:
                 names[id(variant)] = set(people_of(variant))
             if not names[id(variant)]:
                 continue
-            end = None if span.length is None else span.start + span.length
+            end = span.end
             if span.start > last or (end is not None and end <= first):
                 continue
             frames = cast.frames_between(max(span.start, first), last, end)

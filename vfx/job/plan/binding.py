@@ -1,5 +1,6 @@
 """Joining a timeline to its source."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
@@ -9,6 +10,7 @@ import numpy as np
 from vfx.core import limits
 from vfx.core.errors import Diagnostics, UsageError
 from vfx.core.frame import Frame
+from vfx.effects.base import Effect
 from vfx.job.options import Settings
 from vfx.job.plan.assets import Assets
 from vfx.job.plan.bound import SourceInfo
@@ -17,7 +19,7 @@ from vfx.job.plan.layout import Layout
 from vfx.job.plan.plan import Plan
 from vfx.job.plan.signals import Signals
 from vfx.job.plan.soundtrack import soundtrack_of
-from vfx.job.plan.timing import clock_of, time_of_option
+from vfx.job.plan.timing import clock_of, first_frame_of, time_of_option
 from vfx.job.report import Meter
 from vfx.media.formats import Format
 from vfx.media.sink import Soundtrack
@@ -76,14 +78,19 @@ def bind(
     """Join a timeline to its source, for an output of `format`. Every mistake in it shows here."""
     if timeline.path and not timeline:
         diagnostics.warn(f"{timeline.path} has no effects in it.")
-    if settings.cells != (1, 1) and any(any(people_of(effect)) for effect in timeline):
+    timeline = timeline.resolved(settings.all)
+    unmuted = [effect for effect in timeline if not effect.common("mute")]
+    if settings.cells != (1, 1) and any(any(people_of(effect)) for effect in unmuted):
         raise UsageError("person cannot be used with --cells. A sprite's matte is its alpha.")
-    nearest = any(effect.parsed.filter == "nearest" for effect in timeline)
-    alpha = _needs_alpha(timeline, settings, format)
+    nearest = any(effect.parsed.filter == "nearest" for effect in unmuted)
+    alpha = _needs_alpha(unmuted, settings, format)
     for_video = bool(format.muxer) if format else not source.still
     layout = Layout(source, settings, nearest, alpha, for_video)
     is_video = format is None or bool(format.muxer)
     clock = clock_of(source, settings, is_video, audio.soundtrack and audio.soundtrack.length)
+    resampling = None
+    if settings.fps and not source.still:
+        resampling = clock.frame_time(Fraction(first_frame_of(clock, settings))), settings.fps
     info = SourceInfo(
         clock,
         layout.stage,
@@ -93,21 +100,22 @@ def bind(
         is_transparent=source.is_transparent,
         loop=clock.duration if source.still else None,
         horizon=time_of_option("--time", settings.time, clock) if settings.time else Fraction(0),
+        resampling=resampling,
     )
     return layout, Plan(timeline, info, diagnostics)
 
 
-def _needs_alpha(timeline: Timeline, settings: Settings, format: Format | None) -> bool:
+def _needs_alpha(effects: Sequence[Effect], settings: Settings, format: Format | None) -> bool:
     """Whether frames get an alpha channel even if the source has none."""
     holds_alpha = bool(format and format.alpha)
     # In a video alpha would change the codec, so there it must have been asked for.
     alpha_is_free = holds_alpha and not (format and format.muxer)
     is_clear = settings.background is not None and settings.background.a == 0
     is_filled = settings.background is not None and not is_clear
-    if (holds_alpha or is_filled) and any(effect.writes_alpha for effect in timeline):
+    if (holds_alpha or is_filled) and any(effect.writes_alpha for effect in effects):
         return True
     wants_alpha = alpha_is_free or (holds_alpha and is_clear)
-    if (wants_alpha or is_filled) and any(effect.may_write_alpha for effect in timeline):
+    if (wants_alpha or is_filled) and any(effect.may_write_alpha for effect in effects):
         return True
     has_margins = any(settings.pad) or (settings.fit == "contain" and all(settings.size or (0,)))
     return has_margins and wants_alpha and not is_filled

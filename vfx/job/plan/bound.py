@@ -35,6 +35,15 @@ class SourceInfo:
     is_transparent: Callable[[], bool]  # which may decode frames, so it is asked only once
     loop: Fraction | None = None  # the default for effects that move
     horizon: Fraction = Fraction(0)  # the latest time wanted, if the duration is not known
+    # If frames are drawn at another rate than the clock's: the first one's time, and that rate.
+    resampling: tuple[Fraction, Fraction] | None = None
+
+    def nearest_frame(self, time: Fraction) -> Fraction:
+        """When the frame is drawn that is nearest a time."""
+        if self.resampling is None:
+            return self.clock.nearest_frame(time)
+        first, rate = self.resampling
+        return first + round((time - first) * rate) / rate
 
     @cached_property
     def transparent(self) -> bool:

@@ -15,7 +15,7 @@ from vfx.effects.base import Effect, Warp
 from vfx.effects.frame_info import FrameInfo
 from vfx.job.plan.bound import MASKS, BoundEffect, SourceInfo, pictures_of
 from vfx.job.plan.instance import Instance
-from vfx.job.plan.schedule import spans_of
+from vfx.job.plan.schedule import snapped, spans_of
 from vfx.values.curves import Animated
 from vfx.values.expressions import SOUND
 
@@ -40,12 +40,12 @@ class Plan:
                 self._check(bound, diagnostics)
             self.effects.append(bound)
             self._places += [(bound, index) for index in range(len(bound.spans))]
-        self._with_state = [bound for bound in self.effects if bound.effect.stateful]
+        self._with_state = [each for each in self.effects if each.spans and each.effect.stateful]
         self.stateful = bool(self._with_state)
 
         spans = [bound.spans[index] for bound, index in self._places]
         self._starts = np.array([float(span.start) for span in spans])
-        ends = (np.inf if s.length is None else float(s.start + s.length) for s in spans)
+        ends = (np.inf if span.end is None else float(span.end) for span in spans)
         self._ends = np.fromiter(ends, float)
         ended_by_each_start = np.searchsorted(np.sort(self._ends), np.sort(self._starts), "right")
         busiest = (np.arange(1, len(spans) + 1) - ended_by_each_start).max(initial=0)
@@ -56,14 +56,21 @@ class Plan:
         self, effect: Effect, number: int, label: str, diagnostics: Diagnostics
     ) -> BoundEffect:
         source = self.source
+        if effect.common("mute"):
+            diagnostics.note(f"{label} is muted.")
+            return BoundEffect(effect, number, label, [], [], {}, frozenset(), frozenset())
         with located("start"):
             cues = source.signals.cues(effect, source.clock, source.stage, diagnostics, label)
+        if isinstance(effect.parsed.start, str):
+            cues = snapped(cues, source.nearest_frame, source.clock.duration)
         analysis = effect.parsed.analyze(source.samples)
         chosen = dict(analysis.values)
         if isinstance(effect, Warp) and "edge" not in effect.given and source.transparent:
             chosen["edge"] = "transparent"
         room = limits.INSTANCES - len(self._places)
-        placed = spans_of(cues, source.clock, source.horizon, room)
+        placed = spans_of(effect, cues, source.clock, source.horizon, room)
+        if cues and not placed:
+            diagnostics.warn(f"{label} has no starts left: after and end leave out all of them.")
         variants = [variant for _, variant in placed]
 
         # A cue list's row may name a file of its own. Most rows set at most a place.
@@ -149,7 +156,7 @@ class Plan:
         """From when every frame must be drawn, for shaders that keep state to be right at `time`."""
         spans = [span for bound in self._with_state for span in bound.spans]
         for span in sorted(spans, key=lambda span: span.start, reverse=True):
-            if span.start < time and (span.length is None or time < span.start + span.length):
+            if span.start < time and (span.end is None or time < span.end):
                 time = span.start
         return max(time, Fraction(0))
 
@@ -157,7 +164,7 @@ class Plan:
         """The parameters of an effect's instance that is nearest a time, at that time."""
         index = max(bisect_right(bound.spans, time, key=lambda span: span.start) - 1, 0)
         span = bound.spans[index]
-        end = time if span.length is None else span.start + span.length
+        end = time if span.end is None else span.end
         within = min(max(time, span.start), end)
         return Instance(bound, index, self.source).params_at(float(within))
 
@@ -166,8 +173,8 @@ class Plan:
         for bound in self.effects:
             if bound.spans:
                 span, effect = bound.spans[0], bound.variants[0].parsed
-                if span.length and (effect.duration or effect.end):
-                    return span.start + span.length / 2
+                if span.length and span.end is not None and (effect.duration or effect.end):
+                    return (span.start + span.end) / 2
         return Fraction(0)
 
     def why_idle(self, bound: BoundEffect, first: Fraction, last: Fraction) -> str:
@@ -179,7 +186,7 @@ class Plan:
             if start > NEARLY_AN_HOUR:
                 reason += " If that is a timecode, check --start-timecode."
             return reason
-        if all(s.length is not None and s.start + s.length <= first for s in bound.spans):
+        if all(span.end is not None and span.end <= first for span in bound.spans):
             return f"it ends before what is written ({written})."
         rate = self.source.clock.rate
         if rate and all(s.length is not None and s.length * rate < 1 for s in bound.spans):

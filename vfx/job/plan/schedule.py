@@ -1,7 +1,7 @@
 """When each instance of an effect starts and ends."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 
 from vfx.core import limits
@@ -14,28 +14,73 @@ from vfx.values.times import Clock, TimeSpec
 Cue = tuple[Fraction, Effect]
 
 
+def snapped(
+    cues: Sequence[Cue], nearest_frame: Callable[[Fraction], Fraction], end: Fraction | None
+) -> list[Cue]:
+    """Return the cues that were found in sound or motion, each on a frame of its own.
+
+    An effect that began between two frames would have died down a little before it first showed.
+    """
+    on_frames = {nearest_frame(time): effect for time, effect in cues}
+    return [(time, effect) for time, effect in on_frames.items() if end is None or time < end]
+
+
 def spans_of(
-    cues: Sequence[Cue], clock: Clock, horizon: Fraction, room: int
+    effect: Effect, cues: Sequence[Cue], clock: Clock, horizon: Fraction, room: int
 ) -> list[tuple[Span, Effect]]:
     """Return an effect's instances in order. More than `room` of them is an error.
 
     Where the source's duration is not known, `every` repeats as far as `horizon`.
     """
     starts = _repeated_cues(cues, clock, horizon, room)
+    _require_start_before_end(effect, starts, clock)
+    starts = _thinned(effect, starts, clock)
     spans = []
-    known_lengths: dict[int, Fraction | None] = {}  # by the effect's id, to spare the arithmetic
-    for (start, effect), following in zip(starts, _following_starts(starts, clock), strict=True):
-        length = known_lengths.get(id(effect))
-        if length is None:
-            length = _length(effect, clock, start, following)
-            if _has_fixed_length(effect):
-                known_lengths[id(effect)] = length
-        spans.append((Span(clock, start, length), effect))
-    if spans:
-        first_span, first_effect = spans[0]
-        if "end" in first_effect.given and not first_span.length:
-            raise TimelineError("end is not after start. For a length of time, use duration.")
+    known_lengths: dict[int, Fraction] = {}  # by the variant's id, to spare the arithmetic
+    for (start, variant), following in zip(starts, _following_starts(starts, clock), strict=True):
+        end = _time_of("end", variant, clock)
+        # An end from a cue list's row is that row's own, unless the row repeats.
+        ends_series = variant.parsed.every or (effect.is_series and "end" in effect.given)
+        if end is not None and not ends_series:
+            spans.append((Span(clock, start, max(end - start, Fraction(0))), variant))
+            continue
+        if end is not None and start >= end:
+            continue
+        if end is not None and (following is None or following > end):
+            following = end
+        length = known_lengths.get(id(variant)) or _length(variant, clock, start, following)
+        if length and _has_fixed_length(variant):
+            known_lengths[id(variant)] = length
+        is_cut_off = end is not None and length is not None and start + length > end
+        spans.append((Span(clock, start, length, end if is_cut_off else None), variant))
     return spans
+
+
+def _time_of(name: str, effect: Effect, clock: Clock) -> Fraction | None:
+    """Return the time that a common parameter names, if it was given."""
+    spec = effect.common(name)
+    if spec is None:
+        return None
+    with located(name):
+        return clock.at(spec)
+
+
+def _require_start_before_end(effect: Effect, starts: Sequence[Cue], clock: Clock) -> None:
+    """Refuse an end that was probably meant as a duration. Found starts may come at any time."""
+    if not starts or isinstance(effect.parsed.start, str):
+        return
+    first, variant = starts[0]
+    end = _time_of("end", variant, clock)
+    if end is not None and end <= first:
+        raise TimelineError("end is not after start. For a length of time, use duration.")
+
+
+def _thinned(effect: Effect, starts: list[Cue], clock: Clock) -> list[Cue]:
+    """Return those of some sorted cues that `after` and `step` keep."""
+    after = _time_of("after", effect, clock)
+    if after is not None:
+        starts = [cue for cue in starts if cue[0] >= after]
+    return starts[:: effect.common("step")]
 
 
 def _repeated_cues(cues: Sequence[Cue], clock: Clock, horizon: Fraction, room: int) -> list[Cue]:
@@ -65,9 +110,7 @@ def _following_starts(starts: Sequence[Cue], clock: Clock) -> list[Fraction | No
 def _has_fixed_length(effect: Effect) -> bool:
     """Whether an effect lasts equally long wherever it starts."""
     duration = effect.parsed.duration
-    if not duration or effect.parsed.end:
-        return False
-    return duration.unit == "s" and not duration.from_end
+    return duration is not None and duration.unit == "s" and not duration.from_end
 
 
 def _counts_frames(spec: TimeSpec) -> bool:
@@ -117,10 +160,7 @@ def _length(
     effect: Effect, clock: Clock, start: Fraction, following: Fraction | None
 ) -> Fraction | None:
     """Return how long an instance lasts, or None if it has no end. `following` is the next start."""
-    duration, end = effect.parsed.duration, effect.parsed.end
-    if end:
-        with located("end"):
-            return max(clock.at(end) - start, Fraction(0))
+    duration = effect.parsed.duration
     if duration is None:
         return None if following is None else max(following - start, Fraction(0))
     length = positive("duration", duration, clock, start)

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 _T = TypeVar("_T")
 # The parameters that a cue list's rows cannot set.
-_NOT_IN_ROWS = ("material", "start", "band", "sensitivity", "min_gap")
+_NOT_IN_ROWS = ("material", "start", "after", "step", "mute", "band", "sensitivity", "min_gap")
 _NEARLY_AN_HOUR = 3590  # seconds; under an hour, so that 01:00:00:00 is past it at any rate
 
 
@@ -140,9 +140,8 @@ class Signals:
 
         if track not in self._found_impacts:  # the preview asks again after every edit
             self._found_impacts[track] = find_impacts(track, stage.aspect)
-        starts = {clock.nearest_frame(exact(time)) for time in self._found_impacts[track]}
         end = clock.duration or math.inf
-        return sorted(start for start in starts if 0 <= start < end)
+        return [exact(time) for time in self._found_impacts[track] if 0 <= time < end]
 
     def _sound_starts(self, effect: Effect, clock: Clock) -> list[Fraction]:
         parsed = effect.parsed
@@ -222,8 +221,8 @@ def _delayed(cue: Cue, clock: Clock) -> Cue:
 
 def _parameters_by_column(columns: Sequence[str], effect: Effect) -> dict[str, str]:
     """Return the parameter that each column of a cue list sets. The effect's own values win."""
-    taken = {*effect.given, *_NOT_IN_ROWS}
-    if "duration" in taken or "end" in taken:
-        taken |= {"duration", "end"}
+    taken = {*effect.given, *map(effect.common_name, _NOT_IN_ROWS)}
+    if "duration" in taken:
+        taken.add("end")
     free = {text.canonical(name): name for name in effect.params if name not in taken}
     return {column: free[column] for column in columns if column in free}

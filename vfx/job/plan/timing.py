@@ -51,6 +51,13 @@ def time_of_option(name: str, spec: TimeSpec, clock: Clock, within: bool = False
         return time
 
 
+def first_frame_of(clock: Clock, settings: Settings) -> int:
+    """Return the number of the first frame that is written."""
+    if not settings.from_:
+        return 0
+    return math.ceil(clock.frame_at(time_of_option("--from", settings.from_, clock, within=True)))
+
+
 class SourceFrame(NamedTuple):
     """One frame, ready to be drawn on."""
 
@@ -81,13 +88,10 @@ class Timing:
     ) -> "Timing":
         """Return the timing of the frames between `--from` and `--to`."""
         duration = clock.need_duration("Animating a still picture")
-        from_time = Fraction(0)
-        if settings.from_:
-            from_time = time_of_option("--from", settings.from_, clock, within=True)
+        first_frame = first_frame_of(clock, settings)
         to_time = duration
         if settings.to:
             to_time = min(time_of_option("--to", settings.to, clock), duration)
-        first_frame = math.ceil(clock.frame_at(from_time))
         end_frame = math.ceil(clock.frame_at(to_time))
         if end_frame <= first_frame:
             raise UsageError("There is no frame between --from and --to.")

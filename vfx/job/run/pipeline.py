@@ -24,21 +24,27 @@ def queue_depth(frame_bytes: int, count: int) -> int:
 
 
 @contextmanager
-def _worker(name: str) -> Iterator[ThreadPoolExecutor]:
+def _worker(name: str, interrupt: Callable[[], object]) -> Iterator[ThreadPoolExecutor]:
+    """One thread. If the block is left early, `interrupt` ends its wait for a stalled pipe."""
     executor = ThreadPoolExecutor(1, name)
     try:
         yield executor
+    except BaseException:
+        interrupt()
+        raise
     finally:
         executor.shutdown(cancel_futures=True)
 
 
-def read_ahead(items: Generator[_T, None, None], depth: int) -> Generator[_T, None, None]:
+def read_ahead(
+    items: Generator[_T, None, None], depth: int, interrupt: Callable[[], object] = lambda: None
+) -> Generator[_T, None, None]:
     """The items, made on another thread. None of them may be None."""
     try:
         if not depth:
             yield from items
             return
-        with _worker("vfx-read") as reader:
+        with _worker("vfx-read", interrupt) as reader:
             coming = deque(reader.submit(next, items, None) for _ in range(depth))
             while (item := coming.popleft().result()) is not None:
                 coming.append(reader.submit(next, items, None))
@@ -48,7 +54,11 @@ def read_ahead(items: Generator[_T, None, None], depth: int) -> Generator[_T, No
 
 
 def write_behind(
-    items: Iterable[_T], write: Callable[[_T], None], depth: int, done: Callable[[], None]
+    items: Iterable[_T],
+    write: Callable[[_T], None],
+    depth: int,
+    done: Callable[[], None],
+    interrupt: Callable[[], object] = lambda: None,
 ) -> None:
     """Write the items on another thread, and call `done` on this one as each is finished."""
     if not depth:
@@ -56,7 +66,7 @@ def write_behind(
             write(item)
             done()
         return
-    with _worker("vfx-write") as writer:
+    with _worker("vfx-write", interrupt) as writer:
         pending: deque[Future[Any]] = deque()
         failed = False
 
