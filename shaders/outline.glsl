@@ -1,33 +1,64 @@
-// x: where flames may burn, from 1 at the silhouette to 0 `reach` above it. Beside it they end
-// much sooner, and there are none below it. y: an even rim of heat all round it.
-vec2 rising(Outline e, vec2 p) {
-    float here = fuel(p).r, just_below = fuel(p + vec2(0.0, 0.1 * e.reach)).r;
-    float plume = min(2.2 * just_below, 1.0) * clamp(1.0 + 5.0 * (just_below - here), 0.0, 1.0);
-    for (float up = 0.2; up < 0.9; up += 0.2) {
-        float below = fuel(p + vec2(0.0, (up + 0.08) * e.reach)).r;
-        plume = max(plume, min(2.2 * below, 1.0) * (1.0 - up));
-    }
-    return vec2(plume, min(2.0 * here, 1.0));
+// A glow that swells and ebbs along the line, by two waves that two others bend.
+float swelling(Outline e, vec2 p) {
+    vec2 at = p * e.per_swell;
+    vec2 bends = sin(at.x * vec2(0.9, -0.6) + at.y * vec2(0.5, 0.8) + e.swells.xy);
+    vec2 waves = sin(at.x * vec2(-1.1, 1.5) + at.y * vec2(1.3, 0.9) + e.swells.zw + 1.3 * bends);
+    return e.even + 0.27 * (waves.x + waves.y) * e.even * (1.0 - e.even);
 }
 
-vec2 noise_at(vec2 at) { return textureLod(noise, at, 0.0).xy; }
+// x: where flames may burn, from 1 at the silhouette to 0 `reach` above it. Beside it they end
+// much sooner, and there are none below it. y: an even rim of heat all round it. z: where embers
+// fly, which is higher.
+vec4 rising(Outline e, vec2 p) {
+    float here = fuel(p).r, just_below = fuel(p + vec2(0.0, 0.1 * e.reach)).r;
+    float plume = min(2.2 * just_below, 1.0) * clamp(1.0 + 5.0 * (just_below - here), 0.0, 1.0);
+    float embers = 4.0 * just_below;
+    for (float up = 0.2; up < 1.3; up += 0.2) {
+        float below = fuel(p + vec2(0.0, (up + 0.08) * e.reach)).r;
+        plume = max(plume, min(2.2 * below, 1.0) * (1.0 - up));
+        embers = max(embers, min(6.0 * below, 1.0) * (1.5 - up));
+    }
+    return vec4(plume, min(2.0 * here, 1.0), min(embers, 1.0), 0.0);
+}
+
+// Four kinds of noise, each with a standard deviation of 1.
+vec4 noise_at(vec2 at) { return 8.0 * textureLod(noise, at, 0.0) - 4.0; }
+
+// Short streaks that rise with the flames. Each has a cell of a grid, and most cells are empty.
+float embers(Outline e, vec2 p, float sway) {
+    float across = (p.x * e.per_noise.z + 0.03 * sway) * 17.0, column = floor(across);
+    float down = (p.y * e.per_noise.w + e.risen[1].y + fract(column * 0.618)) * e.ember_rows;
+    float row = floor(down), even = fract(column * 0.7549 + mod(row, e.ember_rows) * 0.5698);
+    float chance = fract(even * (even + 1.0) * 23.0), size = min(5.0 * chance - 3.2, 1.0);
+    vec2 away = (vec2(across - column, down - row) - vec2(0.2 + 0.6 * even, 0.5)) * vec2(7.0, 5.5);
+    float streak = max(1.0 - dot(away, away), 0.0);
+    return streak * max(size, 0.0);
+}
 
 // The fire's heat: rising noise sways the plume, and tears it into tongues.
 float burning(Outline e, vec2 p) {
-    vec2 large = noise_at(p * e.per_noise.xy + e.risen[0]);
-    vec2 warmth = plume(p + 0.06 * e.reach * large).xy;
+    vec4 large = noise_at(p * e.per_noise.xy + e.risen[0]);
+    vec3 warmth = plume(p + 0.06 * e.reach * large.xy).xyz;
     // The noise is read from higher up near the subject, so tongues lean away from it.
-    vec2 lean = vec2(0.017 * large.x, -e.lean * warmth.x);
-    vec2 small = noise_at(p * e.per_noise.zw + e.risen[1] + lean);
+    vec2 lean = vec2(0.02 * large.x, -e.lean * warmth.x);
+    vec4 small = noise_at(p * e.per_noise.zw + e.risen[1] + lean);
     // Where noise crosses 0 it draws thin, winding ridges, which end in points.
-    float ridges = 1.0 / (1.0 + 1.9 * small.x * small.x);
-    float tongues = 0.9 * ridges - 0.57 + 0.13 * small.y - 0.15 * large.y;
-    float flames = warmth.x * max(0.8 + tongues * (1.9 - 1.4 * warmth.x), 0.3);
-    if (!e.filmed) return mix(flames, 1.0, 0.35 * warmth.y * warmth.y);
-    // On footage the tongues tear the rim too, and die away just inside the subject.
-    float fire = mix(flames, 1.0, (0.3 + 0.5 * tongues) * warmth.y * warmth.y);
-    fire *= min(1.0 + 0.55 * tongues, 1.1);
-    return clamp(fire, 0.0, 1.0) * min(2.4 * (1.0 - solid(p).r), 1.0);
+    vec3 ridges = 1.0 / (1.0 + 1.9 * small.xyz * small.xyz);
+    vec3 tongues = 0.9 * ridges - 0.6 + 0.13 * small.w - 0.17 * large.yzw;
+    vec3 flames = warmth.x * max(0.8 + tongues * (2.1 - 1.2 * warmth.x), 0.0);
+    float root = warmth.y * warmth.y;
+    if (e.crisp) return clamp(mix(flames.x, 1.0, 0.35 * root), 0.0, 1.0);
+
+    // A flame is a thin sheet, which is brightest where it is seen edge on. Three of them overlap.
+    vec3 within = flames - vec3(0.2, 0.36, 0.6);
+    vec3 edge_on = clamp(within * vec3(5.0, 8.0, 8.0), 0.0, 1.0) * max(1.0 - 2.0 * within, 0.3);
+    vec3 sheets = edge_on + 0.35 * max(within, 0.0);
+    float haze = 0.07 * warmth.z + 0.1 * warmth.x;
+    float fire = dot(sheets, vec3(0.4, 0.33, 0.27)) + haze + root * (0.15 + 0.25 * tongues.x);
+    float ember = embers(e, p, large.z) * min(1.5 * warmth.z, 0.9);
+    fire = min(max(fire, haze + ember), 1.0);
+    // On footage they die away just inside the subject.
+    return e.filmed ? fire * min(2.4 * (1.0 - solid(p).r), 1.0) : fire;
 }
 
 // The colour stored in a transparent pixel. A margin has none, so it takes its neighbour's.
@@ -39,31 +70,32 @@ vec3 stored_color(Outline e, vec2 p, vec4 under) {
 // Light is a deep colour where it is faint, and nearly white where it is strongest.
 vec3 light_color(Outline e, vec3 ink, float heat) {
     if (e.stored_color) return ink;
-    vec3 warm = mix(e.ember.rgb, ink, smooth01(2.2 * heat - 0.3));
-    return mix(warm, e.core.rgb, smooth01(1.8 * heat - 0.8));
+    vec3 warm = mix(e.ember.rgb, ink, clamp(2.5 * heat - 0.55, 0.0, 1.0));
+    vec3 bright = mix(warm, e.blaze.rgb, clamp(5.0 * heat - 3.1, 0.0, 1.0));
+    return mix(bright, e.core.rgb, clamp(5.0 * heat - 4.0, 0.0, 1.0));
 }
 
 // Faint light adds to what is behind it, and strong light hides that. As paint it would be muddy.
 vec4 lit(Outline e, vec4 light, vec4 back) {
     vec4 painted = over(light, back);
     if (e.behind) return painted;
-    vec3 kept = e.shine * light.a * (1.0 - light.a) * back.a * back.rgb;
-    return vec4(min(painted.rgb + kept, max(painted.rgb, 1.0)), painted.a);
+    // No more is kept than would leave white as bright as it was.
+    float kept = light.a * min(e.shine * (1.0 - light.a), max(1.0 - luma(light), 0.0));
+    return vec4(painted.rgb + kept * back.a * back.rgb, painted.a);
 }
 
 // Tongues with a sharp edge, in a faint haze. Pixel art gets three flat tones.
 vec4 flame(Outline e, vec3 ink) {
     if (e.crisp) return vec4(light_color(e, ink, floor(e.fire * 3.5) / 3.5), step(1.0 / 3.5, e.fire));
-    float opacity = mix(min(1.1 * e.fire, 1.0), 1.0, 0.75 * smooth01((e.fire - 0.22) * 6.0));
-    // On footage the scene shows through all but their roots.
-    if (e.filmed) opacity = e.fire * (1.3 - 0.5 * e.fire) + 0.2 * smooth01((e.fire - 0.2) * 8.0);
-    return vec4(light_color(e, ink, e.fire), opacity);
+    // A sprite's flames cannot add to what is behind them, so they hide more of it.
+    float clear = 1.0 - e.fire;
+    return vec4(light_color(e, ink, e.fire), 1.0 - clear * clear * (e.behind ? clear : 1.0));
 }
 
 // How strongly the glow and the flames light the subject's own rim.
 float light_wrap(Outline e) {
-    float open = e.glows ? min(3.4 * (1.0 - e.halo), 1.0) : 0.0;
-    return max(0.5 * open * open * open, 0.8 * e.fire);
+    float open = e.glows ? min(2.2 * (1.0 - e.halo), 1.0) : 0.0;
+    return max(0.5 * open * open * open * open, 0.8 * e.fire);
 }
 
 // e.subject, e.line, e.inner, e.halo and e.shade are how much of this pixel each of those covers.
@@ -90,13 +122,15 @@ vec4 paint(Outline e, vec2 p, vec4 under) {
     vec4 line = vec4(line_color, max(e.line, min(1.6 * e.halo, 1.0)));
     if (e.glows) {
         // The blur is 1/2 on a straight edge. Past that it levels off, or hollows would burn out.
-        float near = min(e.halo, 0.75);
-        float heat = mix(near * (2.6 - 1.7 * near), 1.0, e.line);
-        line = vec4(light_color(e, ink, heat), heat * (1.5 - 0.5 * heat));
+        float near = min(e.halo, 0.7);
+        float heat = near * (e.filmed ? 2.4 - 1.7 * near : 2.9 - 2.1 * near);
+        // On footage the core is whitest where the glow is strong.
+        heat = mix(heat, e.filmed ? min(0.62 + near, 1.0) : 1.0, e.line);
+        line = vec4(light_color(e, ink, heat), heat * (1.7 - 0.7 * heat));
     }
-    if (e.filmed && e.burns && !e.glows) {
+    if (e.burns && !e.glows && !e.crisp) {
         // The line is the flames' root: white where they are strong, and gone between them.
-        float fed = mix(1.0, 0.8 * smooth01(1.9 * e.fire - 0.55), e.torn);
+        float fed = mix(1.0, 0.9 * smooth01(2.2 * e.fire - 0.9), e.torn);
         line.a *= fed;
     }
     line.a = e.color.a * min(e.ink * line.a, room);

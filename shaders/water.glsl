@@ -66,32 +66,45 @@ vec3 ripples(Water e, vec2 q) {
     return vec3(slopes, backs + 0.35 * swells.z + 0.07 * range - 0.66);
 }
 
-// How much bright light stands over a point, at any height: a steep ripple can reflect any of it.
+float scattered(float even) { return fract(even * (even + 1.0) * 23.0); }
+
+// Glints lie in rows, which grow toward the viewer. The whole part counts them.
+float glint_row(Water e, vec2 q) { return q.y * 190.0 / (1.0 + 0.45 * q.y * e.per_range); }
+
+// How bright a light the steepest ripples reflect. Each row of them leans by its own amount, and
+// so sees another height of the picture. Together they draw a glittering path below a lamp.
 float sunlight(Water e, vec2 p) {
-    float along = from_shore(e, p).x, brightest = 0.0, total = 0.0;
-    for (int i = 0; i < 8; i++) {
-        vec4 seen = source(to_picture(e, vec2(along, -e.level * (float(i) + 0.5) / 8.0)));
-        float light = seen.a * smooth01(2.0 * dot(seen.rgb, vec3(0.4, 0.5, 0.1)) - 1.0);
-        brightest = max(brightest, light * light);
-        total += light;
-    }
-    // A wall or an overcast sky is bright all over, and gives less sparkle than a lamp does.
-    return brightest * (1.0 - 0.06 * total);
+    float height = e.level * fract(floor(glint_row(e, on_surface(e, p))) * 0.618);
+    vec4 seen = source(vec2(p.x, height));
+    float light = seen.a * smooth01(2.5 * luma(seen) - 1.5);
+    return light * light;
 }
 
-// In place of `sunlight` where there are no glints, so that the picture need not be read.
-float darkness(Water e, vec2 p) { return 0.0; }
+// The shore is seen from higher up where it comes nearer, so it is wider there.
+float shore_width(Water e, vec2 p) {
+    vec2 on_line = to_picture(e, vec2(from_shore(e, p).x, 0.0));
+    return e.shore * (0.6 + 2.0 * clamp(on_surface(e, on_line).y * e.per_range, 0.0, 1.0));
+}
+
+// The height of the ground, from about -1 to 1: spits and inlets, which perspective flattens.
+float ground(Water e, vec2 p) {
+    vec4 large = arches(p.x * vec4(1.3, -2.1, 3.1, -4.7) + p.y * vec4(7, 11, -19, -29) + e.coast);
+    vec4 small = p.x * vec4(7.3, -11.1, 17.7, -23.1) + p.y * vec4(-47, 41, 89, -73) + 1.5 * large;
+    return dot(large, vec4(1.5, 1.3, 1.0, 0.8)) + dot(arches(small), vec4(0.5, 0.45, 0.35, 0.3));
+}
 
 // x: how far below the surface the point is. y, z and w: as `ripples`.
 vec4 field(Water e, vec2 p) {
     vec2 q = from_shore(e, p);
     float crest = water_crest(e, e.k * q.x - e.swell) * cos(0.2 * e.k * q.x + e.swell);
+    float below = q.y - e.wave_amplitude * (1.0 - crest);
+    if (e.beach) below -= shore_width(e, p) * ground(e, p);
     vec3 wind = e.chop * ripples(e, on_surface(e, p));
     float sideways = 0.3 * wind.x + e.swaying * sway(e, on_surface(e, p));
     // More of the ripples glint under a bright light, and they do so more strongly.
-    float light = e.glints > 0.0 ? sun(p).r : 0.0;
-    float glitter = (wind.z + e.chop * (1.1 * light - 0.1)) * (0.25 + light);
-    return vec4(q.y - e.wave_amplitude * (1.0 - crest), sideways, wind.y, glitter);
+    float light = e.glints > 0.0 ? sunlight(e, p) : 0.0;
+    float glitter = (wind.z + e.chop * (0.3 + 0.6 * light)) * (0.45 + 0.6 * light);
+    return vec4(below, sideways, wind.y, glitter);
 }
 
 // A ripple that leans toward the viewer reflects what is higher up.
@@ -111,23 +124,33 @@ float tint_amount(Water e, float depth, float lean) {
     return clamp(level + e.relief * level * (1.0 - level) * facing, 0.0, 1.0);
 }
 
-// Points of light of many strengths, scattered along rows that grow toward the viewer.
-float sparks(vec2 q, float depth) {
-    float down = q.y * 340.0 / (1.0 + 0.3 * depth), row = floor(down);
-    float across = q.x * 95.0 / (1.0 + min(row / 90.0, 1.0)) + fract(row * row * 0.137) * 40.0;
-    float column = floor(across), even = fract(column * 0.7549 + row * 0.5698);
-    float strength = max(fract(even * (even + 1.0) * 23.0) * 1.9 - 0.9, 0.0);
+// Flashes along the rows. Most are specks, and a few burn out to a streak with a halo.
+float sparks(Water e, vec2 q, float sideways) {
+    float down = glint_row(e, q), row = floor(down), own = scattered(fract(row * 0.7549));
+    float per_length = (32.0 + 110.0 * own * own) / (1.0 + min(row / 45.0, 1.0));
+    float across = (q.x + 0.02 * sideways) * per_length + 40.0 * own;
+    float column = floor(across), chance = scattered(fract(column * 0.7549 + row * 0.5698));
+    float age = fract(37.0 * chance + e.twinkle);
+    float power = chance * chance * (age - age * age);
     vec2 away = 2.0 * vec2(across - column, down - row) - 1.0;
-    float spark = max(1.0 - dot(away, away), 0.0) * strength;
-    return spark * spark * spark;
+    float halo = max(1.0 - dot(away, away), 0.0), core = halo * halo * halo;
+    return power * (0.03 + power) * (core * core + 0.1 * halo);
 }
 
 // On a soft shore foam comes in streaks, which wash in and out with the ripples.
 float foam_cover(Water e, float below, float lean) {
     if (e.shore <= 0.0) return cover(max(e.foam, thinnest()) - below);
-    float from_streak = below + 0.5 * e.shore * (lean - 1.2) - 0.5 * e.foam;
-    float streak = smooth01(1.0 - abs(from_streak) / (e.foam + 0.1 * e.shore));
-    return streak * smooth01(0.4 - 2.0 * lean);
+    float from_streak = below + 0.2 * e.shore * (lean - 0.6) - 0.5 * e.foam;
+    float streak = smooth01(1.0 - abs(from_streak) / e.foam);
+    return streak * smooth01(0.45 - 2.0 * lean);
+}
+
+// Ground is darker where the waves have reached, and darkest at the water's edge.
+vec4 wetted(Water e, vec2 p, vec4 land, float below) {
+    // That follows the ground only in part, so the band is wide on a spit and narrow in an inlet.
+    float up_the_beach = -mix(below, from_shore(e, p).y, 0.45) / shore_width(e, p);
+    float wet = smooth01(6.0 * (1.0 - up_the_beach)) * (0.3 - 0.14 * max(up_the_beach, 0.0));
+    return tinted(land, e.mud.rgb, wet);
 }
 
 vec4 paint(Water e, vec2 p, vec4 under, vec4 f) {
@@ -136,21 +159,23 @@ vec4 paint(Water e, vec2 p, vec4 under, vec4 f) {
     vec4 mirrored = reflection(e, q, sideways, lean);
     vec4 shown = tinted(mirrored, e.tint.rgb, tint_amount(e, depth, lean));
     if (e.glints > 0.0) {
-        float spark = sparks(on_surface(e, p) + vec2(0.02 * sideways, 0.0), depth);
-        float glint = 9.0 * e.glints * max(f.w, 0.0) * spark;
-        // A glint is as bright as what the water reflects allows, and stops at white.
+        // What hides the sky from the water hides the sun too, so dark reflections have none.
+        float sun = e.glints * max(f.w, 0.0) * clamp(3.0 * luma(mirrored) - 1.2, 0.0, 1.0);
+        float glint = sun * (0.5 * f.w + 260.0 * sparks(e, on_surface(e, p), sideways));
+        // A glint takes the hue of what the water reflects, and stops at white.
         vec3 light = min(0.9 * mirrored.rgb + 0.6 * e.foam_color.rgb, max(mirrored.rgb, 1.0));
         shown = tinted(shown, light, min(glint, 1.0));
     }
     if (e.interior) return shown;
 
+    vec4 land = e.beach ? wetted(e, p, under, below) : under;
+    if (e.shore > 0.0) {
+        // The ground shows through the shallows. A margin has none, so there the reflection does.
+        float deep = smooth01(below / shore_width(e, p) * (1.0 + 0.5 * max(lean, -1.0)));
+        shown = e.beach ? blend(land, shown, 0.35 + 0.65 * deep) : blend(mirrored, shown, deep);
+    }
     if (e.foam > 0.0) {
         shown = over(vec4(e.foam_color.rgb, e.foam_color.a * foam_cover(e, below, lean)), shown);
     }
-    if (e.shore > 0.0) {
-        // The ground shows through the shallows. A margin has none, so there the reflection does.
-        float deep = smooth01(below / e.shore * (1.0 + 0.5 * max(lean, -1.0)));
-        shown = blend(e.padded ? mirrored : under, shown, deep);
-    }
-    return blend(under, shown, cover(below));
+    return blend(land, shown, cover(below));
 }

@@ -57,3 +57,30 @@ vec4 covered(ivec2 at) {
     float coverage = reach + 0.5 + (0.5 - fetch(image, at).r) / scale;
     return vec4(keeps_input ? max(coverage, fetch(subject, at).r) : coverage);
 }
+
+// The most of the pixels within reach. A fraction of a pixel mixes two whole reaches.
+vec4 widened(ivec2 at) {
+    vec2 most = vec2(0.0), reaches = floor(reach) + vec2(0.3, 1.3);
+    ivec2 size = textureSize(image, 0);
+    AROUND(int(reach) + 1) {
+        ivec2 other = at + ivec2(x, y);
+        bool is_outside = other != clamp(other, ivec2(0), size - 1);
+        float value = closed && is_outside ? 0.0 : fetch(image, other).r;
+        most = max(most, step(length_of(vec2(x, y)), reaches) * (below ? 1.0 - value : value));
+    }
+    return vec4(mix(most.x, most.y, fract(reach)));
+}
+
+// How much of a pixel is above `level`, going by the slope across it.
+vec4 sharpened(ivec2 at) {
+    float low = 1.0, high = 0.0;
+    AROUND(1) if (x * y == 0) {
+        float value = fetch(image, at + ivec2(x, y)).r;
+        low = min(low, value);
+        high = max(high, value);
+    }
+    // A gentle slope has half of its rise within the pixel, and a step from 0 to 1 has all of it.
+    float rise = high - low, slope = max(rise * (0.5 + 0.5 * rise), 4e-6);
+    float coverage = 0.5 + (fetch(image, at).r - level - 4e-5) / slope;
+    return vec4(keeps_input ? max(coverage, fetch(subject, at).r) : coverage);
+}

@@ -133,7 +133,7 @@ def block(dtype=np.uint8):
     return pixels
 
 
-@pytest.mark.parametrize("layer", ["glow=20", "aura=30", "shadow=6 shadow_softness=1"])
+@pytest.mark.parametrize("layer", ["glow=20", "aura=24", "shadow=6 shadow_softness=1"])
 def test_a_soft_layer_leaves_the_subject_and_the_distance_alone(layer):
     pixels = block()
     got = render(f"outline {layer}", pixels, 0.4)
@@ -184,6 +184,25 @@ def test_flames_loop_with_no_seam_and_at_their_own_pace(loop):
     assert ref.psnr(first, last) > 50
     free = (render("outline aura=40", block(), t)[..., 3] for t in (0, 1 / 60))
     assert ref.psnr(first, soon) == pytest.approx(ref.psnr(*free), abs=4)
+
+
+def test_flames_have_streaks_within_them_and_throw_embers():
+    with vfx.Renderer("outline aura=30") as renderer:
+        frames = np.array([renderer.render(block(), step / 7)[:, 45:115] for step in range(8)])
+    roots, sky = frames[:, 50:58, :, 1], frames[:, 18:28, :, 3]
+    assert roots.std(axis=2).min() > 15
+    assert (roots > 240).mean() < 0.25
+    assert 0 < (sky > 128).mean() < 0.03
+
+
+def test_a_glow_on_footage_is_uneven_only_adds_light_and_loops():
+    matte = save("m.png", block()[..., 3])
+    grey = np.full((130, 160, 3), 60, np.uint8)
+    with vfx.Renderer(vfx.Outline(matte=matte, glow=12, loop=2)) as renderer:
+        first, later, again = (renderer.render(grey, t) for t in (0, 0.7, 2))
+    assert np.ptp(first[54, 60:100, 0]) > 10
+    assert first[..., 0].min() == 60 < first[36, 80, 0]
+    assert np.array_equal(first, again) and not np.array_equal(first, later)
 
 
 def test_flames_on_pixel_art_have_flat_tones_and_hard_alpha():

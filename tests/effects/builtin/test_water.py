@@ -97,10 +97,27 @@ def test_glints_are_sparse_points_below_a_light_and_stop_at_white():
     assert bright.max() <= 1 + 1e-5
 
 
-def test_the_shore_has_no_line():
-    rows = render("water", SKY, 1)[170:190, :, 1].mean(axis=1)
-    assert rows.max() < 192
-    assert np.abs(np.diff(rows)).max() < 10
+def test_dark_reflections_have_no_glints():
+    sky = SKY.copy()
+    sky[:40], sky[60:] = 255, 40
+    assert np.array_equal(render("water glints=2", sky, 1), render("water glints=0", sky, 1))
+
+
+def test_the_shore_has_no_bright_line():
+    assert render("water", SKY, 1)[170:190, :, 1].mean(axis=1).max() < 192
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_sloping_shore_wanders_and_has_a_band_of_wet_ground(seed):
+    line = f"water tilt=8 tint=red chop=0 foam=0 shore=0.03 seed={seed}"
+    grey = render(line, np.full((270, 480, 3), 200, np.uint8)).astype(int)
+    wet, water = (
+        (grey[..., 1] < 190).argmax(axis=0),
+        (grey[..., 0] - grey[..., 1] > 40).argmax(axis=0),
+    )
+    straight = 0.66 * 270 + (np.arange(480) - 240) * np.tan(np.radians(8))
+    assert 2 < (water - straight).std() < 10
+    assert np.median(water - wet) > 5
 
 
 def test_it_looks_the_same_at_twice_the_size():

@@ -45,14 +45,16 @@ class Outline(Paint, Moving):
     )
     position: Literal["outside", "inside", "middle"] = param("outside", "Which side of the edge.")
     shape: Literal["round", "square", "diamond"] = param("round", "The shape of its corners.")
-    antialias: Switch | None = param(None, "Smooth the line; else only if the subject is soft.")
+    antialias: Switch | None = param(
+        None, "Smooth the line; else only if the subject is soft, or is filmed and lit."
+    )
     threshold: Number = param(
         0.5, "How opaque the subject is at its edge. For edges, higher draws fewer.", low=0, high=1
     )
     glow: Pixels = param(0, "How far light spreads from the line.", low=0, high=4096)
     hot: Switch = param(True, "The glow has a white-hot core, and is not flat paint.")
     aura: Pixels = param(0, "How high flames rise from the line.", low=0, high=4096)
-    speed: Number = param(1, "How fast they rise.")
+    speed: Number = param(1, "How fast they rise, and a glow flickers.")
     shadow: Pixels = param(0, "How far a drop shadow falls.", low=0, high=4096)
     shadow_angle: Angle = param(60, "Which way, clockwise from the right.")
     shadow_softness: OptionalNumber = param(
@@ -101,7 +103,7 @@ class Outline(Paint, Moving):
                 smooth = False
             elif source == "alpha":
                 smooth = any(is_soft(Canvas(frame).alpha()) for frame in samples())
-            elif source == "edges" or samples()[0].color.yuv:
+            elif source == "edges" or samples()[0].color.yuv or self._lights():
                 smooth = True
         return Analysis({"source": source, "antialias": smooth}, notes)
 
@@ -123,7 +125,7 @@ class Outline(Paint, Moving):
         elif on_edges:
             add("line", dilate(max(self.width - 1, 0), keeps_input=smooth))
         elif outward or self.glow or self.aura:
-            add("line", dilate(outward))
+            add("line", dilate(self._core_width(outward)))
         for layer in self._layers(inputs.get("line", "subject"), smooth, info):
             passes += layer
             inputs[layer[-1].target] = layer[-1].target
@@ -152,15 +154,17 @@ class Outline(Paint, Moving):
             "crisp": self.filter == "nearest",
         }
         drawn_in = () if self.knockout else tuple(name for name in inputs if name != "subject")
-        return [*passes, Pass("paint", inputs, values=values, hints=Hints(only_where=drawn_in))]
+        hints = Hints(only_where=drawn_in)
+        return [*passes, Pass("paint", inputs, values=values, hints=hints)]
 
     def _layers(self, silhouette: str, smooth: bool, info: FrameInfo) -> list[list[Pass]]:
         """The passes for each of the glow, the aura and the shadow that there is."""
-        layers = []
+        layers, filmed = [], self._is_filmed()
         if self.glow:
-            layers.append(outline_layers.halo(silhouette, self.glow, self.hot, info))
+            layers.append(outline_layers.halo(silhouette, self.glow, self.hot, filmed, info))
         if self.aura:
-            layers.append(outline_layers.flames(silhouette, self.aura, self._is_filmed(), info))
+            crisp = self.filter == "nearest"
+            layers.append(outline_layers.flames(silhouette, self.aura, filmed, crisp, info))
         if self.shadow:
             angle = math.radians(self.shadow_angle)
             x, y = self.shadow * math.cos(angle), self.shadow * math.sin(angle)
@@ -183,6 +187,7 @@ class Outline(Paint, Moving):
             "heat": heat,
             "shine": 0.8 * heat * max(color[:3]),
             "ember": outline_layers.ember(color),
+            "blaze": outline_layers.blaze(color, heat),
             "core": outline_layers.core(color, heat),
         }
 
@@ -192,9 +197,13 @@ class Outline(Paint, Moving):
         is_drawing = self.knockout or self.filter == "nearest"
         return shines and self.source in ("matte", "key") and not is_drawing
 
+    def _lights(self) -> set[str]:
+        """The parameters that are given and that make light."""
+        return self.given.keys() & ({"aura", "glow"} if self.hot else {"aura"})
+
     def _ever_shines(self, info: FrameInfo) -> bool:
         """Whether it gives light at any time, so that the line keeps one colour throughout."""
-        names = self.given.keys() & ({"aura", "glow"} if self.hot else {"aura"})
+        names = self._lights()
         return any(self.value_of(name) or outline_layers.highest(name, info) > 0 for name in names)
 
     def _subject(self, info: FrameInfo) -> tuple[Pass, bool]:
@@ -216,6 +225,13 @@ class Outline(Paint, Moving):
             return Pass(key, target="subject"), smooth
         found = filters.Edges(self.threshold) if self.source == "edges" else filters.Alpha()
         return Pass(found, target="subject"), bool(smooth)
+
+    def _core_width(self, width: float) -> float:
+        """How much of a line stays solid. The brightest of its light stands in for the rest."""
+        if self.filter == "nearest":
+            return width
+        replaced = max(self.glow * self.hot / 10, self.aura / 20)
+        return max(width - replaced, 0.4 * width, min(width, 1.5))
 
     def _outward(self, smooth: bool) -> float:
         """How many pixels of the line's width lie outside the subject."""

@@ -2,7 +2,7 @@
 
 import math
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from vfx.effects.filters import Coverage, Gaussian
 from vfx.effects.frame_info import FrameInfo
@@ -16,18 +16,38 @@ if TYPE_CHECKING:
 _NOISE_SIZES = (5.0, 7.0), (3.4, 8.3)
 # How fast each of them rises at a `speed` of 1, in the flames' heights a second.
 _NOISE_SPEEDS = 2.4, 3.6
+_FLAME_PIXELS = 36  # the height at which flames are drawn, before they are enlarged
 _BUMPS = 6  # along each side of a tile of noise
 _ROWS_A_SECOND = 2.3  # of those bumps, that go by at these speeds
+_EMBER_ROWS = 3  # to each row of bumps
+_SWELL_RATES = 0.23, 0.31, 0.53, 0.41  # cycles a second
+_SHORTEST_SWELL = 16  # pixels
 
 
-def halo(silhouette: str, reach: float, hot: bool, info: FrameInfo) -> list[Pass]:
+def halo(silhouette: str, reach: float, hot: bool, filmed: bool, info: FrameInfo) -> list[Pass]:
     """A blur that spreads `reach` pixels. A hot one is steep near the line, with a long tail."""
     if not hot:
         return [Pass(Gaussian(reach / 2.5 * info.stage.pixel), {"image": silhouette}, "halo")]
-    sigma = reach / 1.7
+    # A filmed subject lights the scene. A sprite's light must fade out within its margin.
+    sigma = reach * 1.3 if filmed else reach / 1.4
+    scale = _scale_for(sigma / 6)
+    passes = [
+        Pass(Coverage(scale), {"image": silhouette}, "halo"),
+        Pass(Gaussian(sigma * info.stage.pixel, octaves=4), {"image": "halo"}, "halo"),
+    ]
+    if not filmed:
+        return passes
+    random = info.random()
+    phases = (random.random() + info.cycles("speed", rate) for rate in _SWELL_RATES)
+    values = {
+        "per_swell": 1 / (max(highest("glow", info), _SHORTEST_SWELL) * info.stage.pixel),
+        "swells": tuple(math.tau * phase for phase in phases),
+    }
+    hints = Hints(only_where=("even",))
     return [
-        Pass(Coverage(_scale_for(sigma / 2.5)), {"image": silhouette}, "halo"),
-        Pass(Gaussian(sigma * info.stage.pixel, octaves=3), {"image": "halo"}, "halo"),
+        *passes,
+        Pass("swelling", {"even": "halo"}, "swollen", scale, values=values, hints=hints),
+        Pass(Coverage(), {"image": "swollen"}, "halo"),
     ]
 
 
@@ -43,7 +63,7 @@ def shadow(
     return passes
 
 
-def flames(silhouette: str, reach: float, filmed: bool, info: FrameInfo) -> list[Pass]:
+def flames(silhouette: str, reach: float, filmed: bool, crisp: bool, info: FrameInfo) -> list[Pass]:
     """How hot the fire is that rises `reach` pixels from the silhouette.
 
     Within a `filmed` subject it is the light that the fire casts on its rim.
@@ -51,8 +71,7 @@ def flames(silhouette: str, reach: float, filmed: bool, info: FrameInfo) -> list
     # If the pattern grew with the flames, it would race across the picture as they did.
     tallest = max(highest("aura", info), reach)
     height, random = tallest * info.stage.pixel, info.random()
-    # Flames are drawn 12 to 24 pixels high and then enlarged. A small picture can afford more.
-    scale = max(_scale_for(tallest / 12), min(_scale_for(tallest / 32), info.scale_for(250)))
+    scale = min(_FLAME_PIXELS / tallest, 1)
     sigma = reach / 4.5
     # A whole tile of noise must go by in each loop, so a short loop takes a short tile.
     rows = min(max(round(info.loop * _ROWS_A_SECOND), 1), _BUMPS) if info.loop else _BUMPS
@@ -61,6 +80,8 @@ def flames(silhouette: str, reach: float, filmed: bool, info: FrameInfo) -> list
         "reach": reach * info.stage.pixel,
         "per_noise": tuple(1 / (height * side) for size in sizes for side in size),
         "filmed": filmed,
+        "crisp": crisp,
+        "ember_rows": _EMBER_ROWS * rows,
         "lean": 0.1 * _BUMPS / rows,
         "risen": [
             (random.random(), random.random() + info.cycles("speed", speed / size[1]))
@@ -91,7 +112,16 @@ def flames(silhouette: str, reach: float, filmed: bool, info: FrameInfo) -> list
 def ember(color: Rgba) -> Rgba:
     """A deeper shade of a colour, for its faintest light: amber's is red."""
     brightest = max(*color[:3], 1e-6)
-    r, g, b = (brightest * (value / brightest) ** 2.4 for value in color[:3])
+    r, g, b = (brightest * (value / brightest) ** 2.8 for value in color[:3])
+    return Rgba(r, g, b, 1)
+
+
+def blaze(color: Rgba, heat: float) -> Rgba:
+    """A colour as it begins to burn out, at a `heat` of 1: amber's is yellow."""
+    brightest = max(color[:3])
+    r, g, b = (
+        min(value + heat * (0.3 * value + 0.12 * brightest), brightest) for value in color[:3]
+    )
     return Rgba(r, g, b, 1)
 
 
@@ -118,9 +148,10 @@ def highest(name: str, info: FrameInfo) -> float:
 
 @cache
 def _noise(rows: int) -> "Array":
-    """Two channels of smooth noise that tiles, with a standard deviation of 1."""
+    """Four channels of smooth noise that tiles, around 1/2 with a standard deviation of 1/8."""
     import numpy as np
 
     from vfx.effects.imaging.normals import tiling_noise
 
-    return np.dstack([tiling_noise(128, _BUMPS, rows, seed) for seed in (1, 2)]).astype(np.float32)
+    noise = np.dstack([tiling_noise(128, _BUMPS, rows, seed) for seed in range(1, 5)])
+    return np.clip(128 + 32 * noise, 0, 255).astype(np.uint8)

@@ -4,7 +4,7 @@ from typing import Any, Literal
 from vfx.effects.base import Moving, Paint
 from vfx.effects.frame_info import FrameInfo
 from vfx.effects.params import param
-from vfx.effects.passes import Area, Hints, Pass
+from vfx.effects.passes import Area, Hints
 from vfx.values.kinds import (
     Angle,
     Color,
@@ -15,12 +15,14 @@ from vfx.values.kinds import (
     OptionalNumber,
     Pair,
 )
+from vfx.values.units import Rgba
 
 _LEVEL = 0.66
 _INTENSITY = 0.04
 _GLINTS = 0.5
 _SHORE = 8  # widths of foam
-_SUN_LINES = 18  # of the buffer that says where glints gather
+_TWINKLES = 4  # of each glint, while the ripples drift by their own size
+_MUD = Rgba(0.05, 0.03, 0, 1)  # what wet ground is darkened toward
 _FAR = 100  # picture heights
 # The sway is four crossing waves: their cycles for each `scale`, across and down.
 _SWAYS = [(0.43, 0.47), (-0.71, 1.0), (1.0, -1.63), (-0.29, -2.41)]
@@ -59,7 +61,7 @@ class Water(Paint, Moving):
     wave_speed: Number = param(1.6, "Their speed, in radians a second.")
     wave_shape: Literal["sine", "trochoid"] = param("sine", "trochoid has sharp crests.")
     shore: OptionalLength = param(
-        None, f"How far the water takes to fade in; else {_SHORE} times foam.", low=0, off=0
+        None, f"The width of the shallows and wet ground; else {_SHORE} times foam.", low=0, off=0
     )
     foam: Length = param(0.0025, "The width of the foam on the shore.", low=0, off=0)
     foam_color: Color = param("#e8f6ff70", "Its colour, and that of the glints.")
@@ -67,13 +69,8 @@ class Water(Paint, Moving):
     perspective: Number = param(0.6, "Enlarges ripples toward the viewer.", low=0, high=1, off=0)
 
     def area(self, info: FrameInfo) -> Area | None:
-        return _band(self._level(info) - self._slant(info) - self._upright(info.stage.pixel), _FAR)
-
-    def passes(self, info: FrameInfo) -> list[Pass]:
-        [lake] = super().passes(info)
-        shader = "sunlight" if lake.values["glints"] else "darkness"
-        sun = Pass(shader, target="sun", scale=info.scale_for(_SUN_LINES), values=lake.values)
-        return [sun, lake._replace(inputs={"sun": "sun"})]
+        above = self._upright(info.stage.pixel + 1.9 * self._beach(info))
+        return _band(self._level(info) - self._slant(info) - above, _FAR)
 
     def uniforms(self, info: FrameInfo) -> dict[str, Any]:
         level, tilt = self._level(info), math.radians(self.tilt)
@@ -91,7 +88,9 @@ class Water(Paint, Moving):
             "relief": relief,
             "glints": suitable_glints if self.glints is None else self.glints,
             "shore": self._shore(),
-            "padded": _is_padded(info),
+            "beach": bool(self._beach(info)),
+            "mud": _MUD,
+            "twinkle": info.cycles("speed", _TWINKLES),
             "crisp": self.filter == "nearest",
             "far": 1 / (1 + 6 * self.perspective),
             "swell": math.tau * info.cycles("wave_speed", 1 / math.tau),
@@ -107,7 +106,8 @@ class Water(Paint, Moving):
         along, across = min(self.scale[0], crest) / 26, self.scale[1] / 20
         # The ripples are level, but the shore's waves follow its slope.
         across = min(across, crest / 26) if self.tilt else across
-        surface = 2 * self.wave_amplitude + self.foam + 2 * self._shore() + 2 * info.stage.pixel
+        shallows = 3.6 * self._widest_shore()
+        surface = 2 * self.wave_amplitude + 2 * self.foam + shallows + 2 * info.stage.pixel
         return Hints(
             sample_spacing=(along, across),
             edge_area=_band(-_FAR, self._level(info) + self._slant(info) + self._upright(surface)),
@@ -124,6 +124,14 @@ class Water(Paint, Moving):
         if self.shore is not None:
             return self.shore
         return 0.0 if self.filter == "nearest" else _SHORE * self.foam
+
+    def _widest_shore(self) -> float:
+        """A shore that slopes comes toward the viewer, and so widens."""
+        return self._shore() * (2.6 if self.tilt else 0.6)
+
+    def _beach(self, info: FrameInfo) -> float:
+        """How far the water's edge strays from its line. A margin has no ground to shape it."""
+        return 0.0 if _is_padded(info) else self._widest_shore()
 
     def _slant(self, info: FrameInfo) -> float:
         """How far above or below its middle the waterline ends."""
@@ -161,6 +169,7 @@ class Water(Paint, Moving):
             "ripple_x": ripple_x,
             "ripple_y": ripple_y,
             "drifts": [tuple(drift(*wave) for wave in waves) for waves in _OCTAVES],
+            "coast": tuple(random.random() for _ in range(4)),
             "fineness": [
                 (max(map(abs, across)) * shortest_across, max(down) * shortest_down)
                 for across, down in zip(ripple_x, ripple_y, strict=True)

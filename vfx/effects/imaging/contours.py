@@ -1,6 +1,7 @@
 """The geometry of outlines: what lies near a subject, and where a picture's edges are."""
 
 import math
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -16,6 +17,10 @@ from vfx.values.units import Stage
 _METRICS = {"round": cv2.DIST_L2, "square": cv2.DIST_C, "diamond": cv2.DIST_L1}
 # Edges are found at no more than this many lines, so that any footage gives like strokes.
 _EDGE_LINES = 540
+_THIN = 5  # pixels of reach
+_CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+_SMALL = 200_000  # pixels in a picture
+_NORMS = {"round": 2, "square": np.inf, "diamond": 1}
 
 
 def is_soft(matte: Array) -> bool:
@@ -44,6 +49,14 @@ def measuring_scale(size: Size, reach: float) -> float:
     return 0.5 if reach >= 2 else 1
 
 
+def is_thin(size: Size, how: Dilate) -> bool:
+    """Whether a smooth line is so narrow that taking the most of nearby pixels draws it best.
+
+    That keeps the edge's place within a pixel, which measuring a large picture would round.
+    """
+    return how.smooth and how.reach <= _THIN and size[0] * size[1] > _SMALL
+
+
 def dilated(subject: Array, how: Dilate) -> Array:
     """The filter's result, for a coverage of eight bits."""
     level = how.level * 255
@@ -56,31 +69,72 @@ def dilated(subject: Array, how: Dilate) -> Array:
 
 def _near(subject: Array, level: float, how: Dilate) -> Array:
     """How much of each pixel is within reach of where `subject` is above `level`."""
-    covered = np.zeros_like(subject)
+    covered, whole_size = np.zeros_like(subject), (subject.shape[1], len(subject))
     x, y, width, height = cv2.boundingRect(above(subject, level))
     if not width:
         return covered
-    margin = math.ceil(how.reach) + 2
-    rows = slice(max(y - margin, 0), y + height + margin)
-    columns = slice(max(x - margin, 0), x + width + margin)
+    # The margin keeps the blur below clear of the border, and even sides are halved exactly.
+    margin = math.ceil(how.reach) + 6
+    rows, columns = (
+        slice(max(start - margin, 0) // 2 * 2, (start + length + margin + 1) // 2 * 2)
+        for start, length in ((y, height), (x, width))
+    )
     part = subject[rows, columns]
     if not how.smooth:
         distance = _distance(part, level, how.shape)
         covered[rows, columns] = 255 - above(distance, how.reach + 1e-3)
         return covered
 
-    scale = measuring_scale((subject.shape[1], len(subject)), how.reach)
+    if is_thin(whole_size, how):
+        covered[rows, columns] = _sharpened(_widened(part, how), level)
+        return covered
+
+    scale = measuring_scale(whole_size, how.reach)
     size = part.shape[1], part.shape[0]
     scaled = max(round(size[0] * scale), 1), max(round(size[1] * scale), 1)
     distance = _distance(resized(part, scaled), level, how.shape, exact=how.reach * scale > 8)
-    distance = resized(cv2.blur(distance, (3, 3)), size)
-    edge = how.reach + 0.5 + 0.5 / scale
-    covered[rows, columns] = to_bytes(distance, -255 / scale, 255 * edge)
+    # Only the few pixels around the line's edge matter, and bytes are far quicker to work on.
+    edge, codes_a_pixel = how.reach + 0.5 + 0.5 / scale, 24 if scale < 1 else 64
+    within = to_bytes(distance, -codes_a_pixel / scale, 128 + codes_a_pixel * edge)
+    within = resized(cv2.blur(within, (3, 3)), size)
+    covered[rows, columns] = to_bytes(within, 255 / codes_a_pixel, -128 * 255 / codes_a_pixel)
     return covered
+
+
+def _widened(subject: Array, how: Dilate) -> Array:
+    """The most of the pixels within reach. A fraction of a pixel mixes two whole reaches."""
+
+    def within(reach: int) -> Array:
+        offsets = np.mgrid[-reach : reach + 1, -reach : reach + 1]
+        brush = np.linalg.norm(offsets, _NORMS[how.shape], axis=0) <= reach + 0.3
+        return cv2.dilate(subject, brush.view(np.uint8))
+
+    whole, fraction = int(how.reach), how.reach % 1
+    if not fraction:
+        return within(whole)
+    return cv2.addWeighted(within(whole), 1 - fraction, within(whole + 1), fraction, 0)
+
+
+def _sharpened(soft: Array, level: float) -> Array:
+    """How much of each pixel is above `level`, going by the slope across it."""
+    rise = cv2.morphologyEx(soft, cv2.MORPH_GRADIENT, _CROSS)
+    return np.asarray(cv2.LUT(cv2.merge([soft, rise]).view(np.uint16)[..., 0], _shares(level)))
+
+
+@lru_cache(maxsize=8)
+def _shares(level: float) -> Array:
+    """For each rise over two pixels and then each value, how much of a pixel is above `level`."""
+    rise, value = np.mgrid[:256, :256]
+    # A gentle slope has half of its rise within the pixel, and a step from 0 to 255 has all of it.
+    slope = np.maximum(rise * (0.5 + rise / 510), 1e-3)
+    share = 0.5 + (value - level - 0.01) / slope
+    return np.asarray(np.rint(255 * share.clip(0, 1)), np.uint8).ravel()
 
 
 def above(values: Array, level: float) -> Array:
     """255 where a value is above the level, and 0 elsewhere."""
+    if values.dtype == np.uint8:  # NumPy would turn them all into floats first
+        return cv2.threshold(values, level, 255, cv2.THRESH_BINARY)[1]
     return np.asarray((values > level).view(np.uint8) * np.uint8(255))
 
 
@@ -89,7 +143,7 @@ def _distance(subject: Array, level: float, shape: str, exact: bool = True) -> A
     precision = cv2.DIST_MASK_3
     if shape == "round":
         precision = cv2.DIST_MASK_PRECISE if exact else cv2.DIST_MASK_5
-    return cv2.distanceTransform((subject <= level).view(np.uint8), _METRICS[shape], precision)
+    return cv2.distanceTransform(cv2.bitwise_not(above(subject, level)), _METRICS[shape], precision)
 
 
 def edge_size(size: Size) -> Size:
@@ -105,10 +159,9 @@ def edge_level(threshold: float) -> float:
 
 def edges(canvas: Canvas, threshold: float) -> Array:
     """Ink where brightness or colour changes fast: about three pixels wide, with soft sides."""
-    cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
     luma, blue, red = canvas.ycc(edge_size(canvas.size))
     luma, blue, red = (
-        cv2.morphologyEx(cv2.GaussianBlur(channel, (3, 3), 0), cv2.MORPH_GRADIENT, cross)
+        cv2.morphologyEx(cv2.GaussianBlur(channel, (3, 3), 0), cv2.MORPH_GRADIENT, _CROSS)
         for channel in (cv2.medianBlur(luma, 5), cv2.medianBlur(blue, 3), cv2.medianBlur(red, 3))
     )
     color = cv2.max(blue, red)

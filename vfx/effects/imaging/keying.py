@@ -54,9 +54,16 @@ def key_size(frame: Frame) -> Size:
 def subject_of(canvas: Canvas, key: ChromaKey) -> Array:
     """255 where the picture is not the backdrop, passing 128 at the key's tolerance."""
     reach = reach_of(key.tolerance)
-    distance = _distance(canvas.ycc(key_size(canvas.frame)), key.ycc)
+    # The squares of distances are added up as bytes, which end where the subject is solid.
+    farthest, codes = 1.25 * reach, np.arange(256)
+    channels = canvas.ycc(key_size(canvas.frame))
+    total = np.zeros_like(channels[0])
+    for channel, level, weight in zip(channels, key.ycc, WEIGHTS, strict=True):
+        squares = to_bytes(((codes - level) * weight / farthest) ** 2, 255)
+        total = cv2.add(total, cv2.LUT(channel, squares))
+    distances = farthest * np.sqrt(codes / 255)
     gain = 255 / (0.5 * reach)
-    return resized(to_bytes(distance, gain, 128 - gain * reach), canvas.size)
+    return resized(cv2.LUT(total, to_bytes(distances, gain, 128 - gain * reach)), canvas.size)
 
 
 @per_frame
