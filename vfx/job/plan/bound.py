@@ -35,6 +35,7 @@ class SourceInfo:
     is_transparent: Callable[[], bool]  # which may decode frames, so it is asked only once
     loop: Fraction | None = None  # the default for effects that move
     horizon: Fraction = Fraction(0)  # the latest time wanted, if the duration is not known
+    has_focus: bool = False  # `--focus` moves the canvas over the source
     # If frames are drawn at another rate than the clock's: the first one's time, and that rate.
     resampling: tuple[Fraction, Fraction] | None = None
 

@@ -1,6 +1,7 @@
 """One start of an effect, and its values at any time."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from typing import Any, NamedTuple
@@ -22,7 +23,9 @@ from vfx.values.kinds import Shape
 from vfx.values.people import BodyPoint, Person
 from vfx.values.times import TimeSpec
 from vfx.values.tracks import File, Track
+from vfx.values.units import Point
 
+_MIDDLE = "0.5,0.5"
 _PROBES = (0.37, 0.91)  # two times at which a motion of any plain rate is in different places
 _SEEN = 1e-3  # a body point's confidence is 0 with nobody there, but for the rounding of times
 
@@ -153,39 +156,49 @@ class Instance:
         return length
 
     def params_at(
-        self, time: float, earlier: Sequence[ActiveEffect] = ()
+        self, time: float, earlier: Sequence[ActiveEffect] = (), box: Box | None = None
     ) -> tuple[Effect, FrameInfo]:
         """The effect with each parameter at its value for a time on the source's clock.
 
-        A centre that is on a body is where the `earlier` effects have moved that.
+        A centre that is on a body is where the `earlier` effects have moved that. `box` is where
+        the canvas is, if `--focus` may have moved it.
         """
         t, values = time - self._start, dict(self._constants)
         for name, value in self._changing:
             values[name] = value.unit.finish(self._curves[name].value(t))
+        stage = self._source.stage
+        is_panned = box is not None and box != stage.box
+        if box is not None and is_panned:
+            stage = replace(stage, box=box)
+        if self._source.has_focus and _is_centered(self._effect):
+            left, top, right, bottom = stage.box
+            values["center"] = (left + right) / 2, (top + bottom) / 2
         if "center" in self._bodies:
             values["center"] = moved_by(earlier, values["center"])
         info = FrameInfo(
             t=t,
             time=time,
             span=self.span,
-            stage=self._source.stage,
+            stage=stage,
             samples=self._source.samples,
-            steady=not (self._changing or t < self._fade_in or self._fade_out),
+            steady=not (is_panned or self._changing or t < self._fade_in or self._fade_out),
             loop=self._loop,
             seed=values["seed"] * 1_000_003 + self.index,
             curves=self._curves,
             transparent=self._source.transparent,
-            params_at=partial(self.params_at, earlier=earlier),
+            params_at=partial(self.params_at, earlier=earlier, box=box),
             waveform=self._source.signals.waveform,
         )
         return self._effect.with_values(values), info
 
-    def at(self, time: float, earlier: Sequence[ActiveEffect] = ()) -> ActiveEffect | None:
+    def at(
+        self, time: float, earlier: Sequence[ActiveEffect] = (), box: Box | None = None
+    ) -> ActiveEffect | None:
         """What it draws at a time, after the `earlier` effects, or None if that is nothing."""
         try:
             if self._lacks_its_person(time):
                 return None
-            return self._active(*self.params_at(time, earlier))
+            return self._active(*self.params_at(time, earlier, box))
         except UsageError as error:
             raise TimelineError(f"{self.bound.label}: {error}") from error.__cause__
 
@@ -230,6 +243,14 @@ class Instance:
             first, second = (params.passes(info._replace(t=t)) for t in _PROBES)
             self._moves = [each.values for each in first] != [each.values for each in second]
         return self._moves
+
+
+def _is_centered(effect: Effect) -> bool:
+    """Whether it has a centre, which is left at the middle of the picture."""
+    center = effect.params.get("center")
+    if center is None or not isinstance(center.kind, Point) or center.default != _MIDDLE:
+        return False
+    return not effect.given.keys() & {"center", "track"}
 
 
 def _region(mask: _Mask, info: FrameInfo, invert: bool = False, feather: float = 0) -> Region:

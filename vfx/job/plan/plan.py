@@ -2,6 +2,8 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
+from copy import copy
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -10,6 +12,7 @@ import numpy as np
 from vfx.core import limits
 from vfx.core.errors import Diagnostics, located
 from vfx.core.files import require_file
+from vfx.core.frame import Box
 from vfx.effects.active import ActiveEffect
 from vfx.effects.base import Effect, Warp
 from vfx.effects.frame_info import FrameInfo
@@ -18,6 +21,7 @@ from vfx.job.plan.instance import Instance
 from vfx.job.plan.schedule import snapped, spans_of
 from vfx.values.curves import Animated
 from vfx.values.expressions import SOUND
+from vfx.values.units import Stage
 
 # An editing program's timeline starts at an hour, so a time near that may be a timecode.
 NEARLY_AN_HOUR = 3590
@@ -130,8 +134,18 @@ class Plan:
                     "start."
                 )
 
-    def active(self, time: Fraction | float) -> list[ActiveEffect]:
-        """The instances that show at `time`, in the order that they apply."""
+    def on_stage(self, stage: Stage) -> "Plan":
+        """The same effects, for a picture of another size."""
+        plan = copy(self)
+        plan.source = replace(self.source, stage=stage)
+        plan._instances = {}
+        return plan
+
+    def active(self, time: Fraction | float, box: Box | None = None) -> list[ActiveEffect]:
+        """The instances that show at `time`, in the order that they apply.
+
+        `box` is where the canvas is on this frame, if `--focus` may have moved it.
+        """
         seconds = float(time)  # equal fractions round to equal floats, so edges stay exact
         places = np.flatnonzero((self._starts <= seconds) & (seconds < self._ends)).tolist()
         known = self._instances
@@ -141,7 +155,7 @@ class Plan:
         }
         found: list[ActiveEffect] = []
         for instance in self._instances.values():
-            if active := instance.at(seconds, tuple(found)):
+            if active := instance.at(seconds, tuple(found), box):
                 found.append(active)
         return found
 
@@ -160,13 +174,15 @@ class Plan:
                 time = span.start
         return max(time, Fraction(0))
 
-    def nearest(self, bound: BoundEffect, time: Fraction) -> tuple[Effect, FrameInfo]:
+    def nearest(
+        self, bound: BoundEffect, time: Fraction, box: Box | None = None
+    ) -> tuple[Effect, FrameInfo]:
         """The parameters of an effect's instance that is nearest a time, at that time."""
         index = max(bisect_right(bound.spans, time, key=lambda span: span.start) - 1, 0)
         span = bound.spans[index]
         end = time if span.end is None else span.end
         within = min(max(time, span.start), end)
-        return Instance(bound, index, self.source).params_at(float(within))
+        return Instance(bound, index, self.source).params_at(float(within), box=box)
 
     def still_time(self) -> Fraction:
         """The middle of the first effect that has an end of its own, else 0."""

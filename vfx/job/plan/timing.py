@@ -117,8 +117,13 @@ class Timing:
             return Fraction(0)
         return min(1 / self.rate, 1 / self.clock.need_rate()) / 8
 
-    def frames(self, prepare: Callable[[Frame], list[Frame]]) -> Generator[SourceFrame, None, None]:
-        """Yield each frame to write. `prepare` makes a source frame into the cells to draw on."""
+    def frames(
+        self, prepare: Callable[[Frame], list[Frame]], pans: bool = False
+    ) -> Generator[SourceFrame, None, None]:
+        """Yield each frame to write. `prepare` makes a source frame into the cells to draw on.
+
+        `pans` is whether that depends on the frame's time, so that a still is prepared for each.
+        """
         if not self.rate:
             with closing(self.source.frames(self.start)) as frames:
                 for frame in frames:
@@ -133,6 +138,8 @@ class Timing:
             for number in range(self.count):
                 time = self.start + number / self.rate
                 frame = clip.frame(time + self.slack)
+                if pans and self.source.still:
+                    frame = replace(frame, time=time)
                 if frame is not previous:
                     cells = prepare(frame)
                     previous = frame
