@@ -17,10 +17,10 @@ def effect_names(incomplete: str) -> list[str]:
     """Complete a word for the shell, with effects, shader files and folders."""
     from glob import escape, glob
 
-    from vfx.effects import BUILT_IN
+    from vfx.effects import registry
     from vfx.effects.shader import is_shader
 
-    names = [name for name in BUILT_IN if name.startswith(incomplete)]
+    names = [name for name in registry.effect_names() if name.startswith(incomplete)]
     paths = []
     for path in glob(escape(incomplete) + "*"):
         if os.path.isdir(path):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, SupportsFloat, SupportsIndex, TypedDict
 
 from vfx.core import limits
 from vfx.core.errors import UsageError, brief, located, nearest
@@ -14,7 +14,8 @@ from vfx.values.kinds import choice, read_sides, read_switch, read_whole
 from vfx.values.times import Timecode, TimeSpec, exact, read_time
 from vfx.values.units import Rgba, read_color
 
-_Time = float | Fraction | str | None
+_Time = SupportsFloat | str | None
+_Sides = str | tuple[SupportsIndex, SupportsIndex] | None
 
 
 class Options(TypedDict, total=False):
@@ -23,7 +24,7 @@ class Options(TypedDict, total=False):
     all: str | Sequence[str] | Mapping[str, object] | None
     quality: Literal["draft", "small", "good", "edit", "lossless"]
     codec: str | None
-    crf: float | None
+    crf: SupportsFloat | None
     preset: str | None
     pix_fmt: str | None
     encoder_option: Mapping[str, object] | Sequence[str] | None
@@ -36,19 +37,19 @@ class Options(TypedDict, total=False):
     ping_pong: bool
     audio: PathLike | None
     audio_from: _Time
-    size: str | tuple[int, int] | None
+    size: _Sides
     fit: Literal["contain", "cover", "stretch"]
-    upscale: int
-    pad: int | str | Sequence[int] | None
-    cells: str | tuple[int, int] | None
-    background: str | Sequence[float] | None
+    upscale: SupportsIndex
+    pad: SupportsIndex | str | Sequence[SupportsIndex] | None
+    cells: _Sides
+    background: str | Sequence[SupportsFloat] | None
     layer: bool
     smart: bool
     overwrite: bool
     keep_location: bool
     salvage: bool
     strict: bool
-    device: int | None
+    device: SupportsIndex | None
     require_gpu: bool
 
 

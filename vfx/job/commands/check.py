@@ -143,7 +143,7 @@ def _needs_source(effect: Effect) -> bool:
         return True
     if parsed.every and not parsed.count:
         return True
-    specs = (*parsed.start, parsed.duration, parsed.end, parsed.every)
+    specs = (*parsed.start, parsed.duration, parsed.end, parsed.every, effect.common("after"))
     return any(spec and (spec.unit != "s" or spec.from_end) for spec in specs)
 
 
@@ -155,7 +155,7 @@ def _event(span: Span, effect: Effect, has_frames: bool, has_sound: bool) -> Eve
         is_unknown = not has_sound
     if isinstance(effect.parsed.start, str) and is_unknown:
         return Event(effect.parsed.start, "", "", effect.name, values)
-    end = None if span.length is None else span.start + span.length
+    end = span.end
     end_text = "end" if end is None or end == span.clock.duration else f"{float(end):.3f}"
     frames = ""
     if has_frames and span.clock.duration:
