@@ -21,6 +21,13 @@ float smooth_limit(float x) { return x <= 0.5 ? x : 1.0 - 0.25 / x; }
 // A colour's brightness, with white at 1.
 float luma(vec4 color) { return dot(color.rgb, LUMA); }
 
+// About how far this picture's values move for a change of light that moves sRGB's by 1.
+const float SIGNAL_SLOPE = IS_PQ ? 0.5 : IS_HLG ? 0.8 : 1.0;
+
+// A grey, with white at 1. In a channelwise paint it is in the frame's own channels.
+vec3 neutral(float level) { return vec3(level); }
+vec3 native_neutral(float level) { return YUV ? vec3(level, 0.0, 0.0) : vec3(level); }
+
 uniform vec2 pixel;  // a pixel's height, and how many make a unit
 
 // How much of a pixel a shape covers, when the pixel's centre is `inside` past its edge.

@@ -33,20 +33,28 @@ void store_shift(Shift shift) {
 #else
 
 uniform usampler2D own0, own1;
+uniform usampler2D other0, other1;  // the planes that are not being drawn, resized to these
 layout(location = 0) out uvec4 first;
 layout(location = 1) out uvec4 second;
-uvec4 words0, words1;
+uvec4 words0, words1, others0, others1;
 
 void load_words() {
     words0 = own_words(own0);
     words1 = own_words(own1);
+    others0 = own_words(other0);
+    others1 = own_words(other1);
     first = second = uvec4(0u);
 }
 
 vec4 own_color(int i) {
     vec4 codes = vec2(unpack(words0, i, BITS), unpack(words1, i, BITS)).xxyy;
     if (!YUV) for (int c = 0; c < 4; c++) codes[c] = unpack(words0, 4 * i + c, BITS);
-    return color_of(i, codes);
+    vec4 color = color_of(i, codes);
+    if (PACKS_OTHERS) {
+        vec3 others = vec2(unpack(others0, i, BITS), unpack(others1, i, BITS)).xxy / SPAN.rgb + BIAS.rgb;
+        color.rgb = CHROMA ? vec3(others.x, color.yz) : vec3(color.x, others.yz);
+    }
+    return color;
 }
 
 void pack(inout uvec4 words, int index, float value) {

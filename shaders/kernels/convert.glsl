@@ -19,6 +19,7 @@ uniform mat3x2 to_source;
 uniform bool clear_outside;
 
 // The mean over the pixel's footprint in the source. One that is a pixel wide gives a linear ramp.
+// The sampler decides what lies outside.
 vec4 resampled(ivec2 at) {
     vec2 center = to_source * vec3(vec2(at) + 0.5, 1.0);
     bool outside = any(lessThan(center, vec2(0.0))) || any(greaterThan(center, vec2(textureSize(image, 0))));
@@ -26,11 +27,12 @@ vec4 resampled(ivec2 at) {
     vec2 extent = max(abs(to_source[0]) + abs(to_source[1]), 1.0);
     // Rounded, so that a pixel which lands on another is exactly that one.
     vec2 low = round((center - 0.5 * extent) * 256.0) / 256.0, high = low + extent;
+    vec2 size = vec2(textureSize(image, 0));
     vec4 sum = vec4(0.0);
     for (float y = floor(low.y); y < high.y; y += 1.0) {
         for (float x = floor(low.x); x < high.x; x += 1.0) {
             vec2 overlap = min(vec2(x, y) + 1.0, high) - max(vec2(x, y), low);
-            sum += overlap.x * overlap.y * fetch(image, ivec2(x, y));
+            sum += overlap.x * overlap.y * textureLod(image, (vec2(x, y) + 0.5) / size, 0.0);
         }
     }
     return sum / (extent.x * extent.y);

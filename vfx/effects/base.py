@@ -93,7 +93,7 @@ class Effect(Declared):
     # and --layer then get that colour and its soft alpha, and not the finished result.
     lays_over: ClassVar[bool] = False
     # Whether the gradients that it draws are dithered.
-    dither: ClassVar[bool] = False
+    dithers: ClassVar[bool] = False
 
     def passes(self, info: FrameInfo) -> Sequence[Pass]:
         """What to draw on this frame, in order. With no passes the frame is not touched."""

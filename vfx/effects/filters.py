@@ -17,7 +17,8 @@ SHORTEST_PATH = 2  # pixels, below which motion leaves no blur to see
 class Gaussian(NamedTuple):
     """A Gaussian blur, in premultiplied alpha, whose cost does not grow with its width.
 
-    With several octaves it is the mean of blurs that are each half as wide as the last.
+    With several octaves it is the mean of blurs that are each half as wide as the last. When it
+    draws the picture, a coverage given as the input `weight` says how much of it shows where.
     """
 
     sigma: float  # in picture heights
@@ -28,10 +29,24 @@ class MotionBlur(NamedTuple):
     """An even average of the picture along each pixel's path, centred on the pixel."""
 
     path: Affine  # from one end of the path to the other
+    # It is sharp across the path, and heeds `edge`. A blur that lasts a frame or two needs neither.
+    exact: bool = False
 
     def length(self, box: tuple[float, float, float, float]) -> float:
         """The longest path within a box, which is at one of its corners."""
         return max(math.hypot(*self.path.offset(x, y)) for x in box[0::2] for y in box[1::2])
+
+
+class Mosaic(NamedTuple):
+    """Square blocks from the top left, each of its own mean colour, in premultiplied alpha."""
+
+    size: float  # in picture heights
+
+
+class SplitColors(NamedTuple):
+    """Moves the picture's red by an offset, and its blue the other way."""
+
+    move: Affine
 
 
 class AddLight(NamedTuple):
@@ -112,6 +127,8 @@ class Inspect(NamedTuple):
 Filter = (
     Gaussian
     | MotionBlur
+    | Mosaic
+    | SplitColors
     | AddLight
     | Alpha
     | Matte

@@ -60,6 +60,12 @@ class Affine(NamedTuple):
         y0 = shift[1] - across * center[0] - along * center[1]
         return cls(along, across, -across, along, x0, y0)
 
+    @classmethod
+    def along(cls, degrees: float, length: float) -> "Affine":
+        """The same offset everywhere, at an angle clockwise from the right."""
+        angle = math.radians(degrees)
+        return cls(x0=length * math.cos(angle), y0=length * math.sin(angle))
+
     def offset(self, x: float, y: float) -> tuple[float, float]:
         return self.xx * x + self.xy * y + self.x0, self.yx * x + self.yy * y + self.y0
 
@@ -77,6 +83,13 @@ class Previous(NamedTuple):
     """A buffer as the frame before left it. On an instance's first frame it is transparent."""
 
     buffer: str
+
+
+class Rolled(NamedTuple):
+    """A buffer moved by whole pixels. What leaves it on one side comes in on the other."""
+
+    buffer: str
+    by: tuple[float, float]  # fractions of its size, along the axes on which it is stored
 
 
 class ClipAt(NamedTuple):
@@ -110,7 +123,7 @@ class Sampled(NamedTuple):
 
 
 # A string names a buffer that an earlier pass of the same effect drew, or is PICTURE.
-Input = str | Previous | ClipAt | Texture | Sampled
+Input = str | Previous | Rolled | ClipAt | Texture | Sampled
 
 
 class DialectShader(NamedTuple):
@@ -137,6 +150,10 @@ class Hints(NamedTuple):
     finest_detail: float = 0.0
     # It changes nothing where all of these inputs are 0.
     only_where: tuple[str, ...] = ()
+    # Its result depends on a pixel's colour and on nothing else, and is dearer than a look-up.
+    by_color_alone: bool = False
+    # But it first adds a grey to that colour: this input, in whole 255ths, less 128 of them.
+    adds_grey: str = ""
 
 
 NOTHING: Mapping[str, Any] = MappingProxyType({})

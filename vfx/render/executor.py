@@ -122,8 +122,8 @@ class Executor:
         for number, cell in enumerate(request.cells):
             clips = {key: frames[number] for key, frames in request.clips.items()}
             fields.append([])
-            for field in cell.fields():
-                place = number, field.grids[0]
+            for parity, field in enumerate(cell.fields()):
+                place = number, parity, field.size
                 kept = {each.identity: self._kept(each, place) for each in stateful}
                 runner = PassRunner(backend, field, request.effects, clips, kept)
                 picture = runner.run(draws)

@@ -34,6 +34,7 @@ class Features(NamedTuple):
     spectrum: bool
     dither: bool
     budget: bool  # it says where a user's loops ran past their budget
+    packs_others: bool = False  # it is given the planes that it does not draw as integers too
     reduced: bool = False  # it reads a shrunk RGBA copy of the picture
 
 
@@ -69,6 +70,6 @@ def features_of(frame: Frame, steps: Sequence[Step]) -> Features:
         rolls_off=any(each.get("rolls_off") for each in needs),
         spectrum=any(each.get("spectrum") for each in needs),
         dither=not (nearest or frame.is_matte)
-        and any(step.first.effect.params.dither for step in paints),
+        and any(step.first.effect.params.dithers for step in paints),
         budget=any(step.function.has_budget for step in steps),
     )

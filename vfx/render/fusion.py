@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from vfx.core.errors import RenderError
 from vfx.effects.active import ActiveEffect, Region
 from vfx.effects.base import Warp
-from vfx.effects.filters import AddLight
+from vfx.effects.filters import AddLight, SplitColors
 from vfx.effects.frame_info import BUILTINS
 from vfx.effects.function import Function, function_of, may_be_nonzero
 from vfx.effects.glsl import shader_text
@@ -62,6 +62,14 @@ class Call(NamedTuple):
         return RenderError(f"{self.effect.label}: its pass {name} {how}.")
 
     @property
+    def reads_images(self) -> bool:
+        """Whether what it draws depends on more than its values and textures."""
+        function = self.function
+        if function is None or function.takes_under or function.gathers:
+            return True
+        return not all(isinstance(each, Texture) for each in self.pass_.inputs.values())
+
+    @property
     def needs_area_test(self) -> bool:
         return self.pass_.area != EVERYWHERE and not self.effect.params.stays_in_area
 
@@ -88,7 +96,7 @@ class Draw:
     and then any paints that read only their own pixel.
     """
 
-    buffer_passes: Sequence[Call]  # that the first needs to have been run
+    buffer_passes: list[Call]  # that must have been run before it
     steps: list[list[Call]] = field(default_factory=list)  # each with all its instances
     textures: int = 0
     needs: dict[str, bool] = field(default_factory=dict)  # of its warps, as `needs_of` gives them
@@ -101,9 +109,11 @@ def plan_draws(effects: Sequence[ActiveEffect]) -> list[Draw]:
         function = call.function
         is_warp = function is not None and function.warps
         needs = needs_of(call)
-        joins = bool(draws) and not buffer_passes and _may_follow(draws[-1], call, needs)
+        # A buffer that does not depend on the picture can be drawn before the earlier effects are.
+        waits = any(each.reads_images for each in buffer_passes)
+        joins = bool(draws) and not waits and _may_follow(draws[-1], call, needs)
         likeness = _likeness(call) if is_warp else ()
-        if joins and likeness in warps:
+        if joins and likeness in warps and not buffer_passes:
             warps[likeness].append(call)
             draws[-1].needs |= needs
             continue
@@ -114,7 +124,8 @@ def plan_draws(effects: Sequence[ActiveEffect]) -> list[Draw]:
             has_room = len(last.steps) < MOST_STEPS and last.textures + textures <= _TEXTURES
             joins = has_room and (bool(warps) or not is_warp)
         if not joins:
-            draws.append(Draw(buffer_passes))
+            draws.append(Draw([]))
+        draws[-1].buffer_passes += buffer_passes
         if not (joins and is_warp):
             warps = {}
         draws[-1].steps.append([call])
@@ -150,8 +161,7 @@ def needs_of(call: Call) -> dict[str, bool]:
         needs["rolls_off"] = rolls_off
     if isinstance(effect, Warp) and effect.has_spectrum(call.effect.info):
         needs["spectrum"] = True
-    elif not rolls_off and may_be_nonzero(function.spread, call.value):
-        # A soft warp lacks a spectrum only while its split is too narrow for one to show.
+    elif may_be_nonzero(function.spread, call.value):
         needs["spectrum"] = False
     return needs
 
@@ -205,7 +215,11 @@ def composite_step(
 ) -> Step:
     """The step that puts a pass's result on the picture, with a paint of engine/composite.glsl."""
     shader = call.pass_.shader
-    values = {"gain": float(shader.gain)} if isinstance(shader, AddLight) else {}
+    values: dict[str, Any] = {}
+    if isinstance(shader, AddLight):
+        values = {"gain": float(shader.gain)}
+    elif isinstance(shader, SplitColors):
+        values = {"linear": shader.move[:4], "shift": shader.move[4:]}
     plain = Call(call.effect, Pass(function, area=call.pass_.area, values=values))
     paint = function_of(shader_text("engine/composite"), function)
     return Step(paint, [plain], {**inputs, MASK: mask} if mask else inputs, own_code=False)

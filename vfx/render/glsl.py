@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import cache
 
 from vfx.core import limits
-from vfx.core.color import BT709, ColorSpace
+from vfx.core.color import BT709, HLG, PQ, ColorSpace
 from vfx.effects.function import MEMBER
-from vfx.effects.glsl import shader_text
+from vfx.effects.glsl import shader_text, top_names, uncommented
 from vfx.render.features import Features
 from vfx.render.fusion import MASK
 from vfx.render.packing import AMOUNT, AREA, AREA_SHAPE, InputShape, Member, StepShape
@@ -27,12 +28,15 @@ def budget_code() -> str:
 def fragment_shader(features: Features, color: ColorSpace, steps: Mapping[str, StepShape]) -> str:
     """`steps` are in order, warps first, each under the tag that its uniforms begin with."""
     outputs = "packed" if features.output in ("packed", "offsets") else "unpacked"
+    called = {name for step in steps.values() for name in step.function.called}
+    helpers = [part for part in ("noise", "light") if called & _names_in(part)]
+    parts = "common", *helpers, "source", "target", outputs
     return "\n".join(
         [
             VERSION,
             *_constants(features, color),
             budget_code() if features.budget else "",
-            *(shader_text(f"engine/{part}") for part in ("common", "source", "target", outputs)),
+            *(shader_text(f"engine/{part}") for part in parts),
             *(line for tag, step in steps.items() for line in _declarations(step, tag, features)),
             "void main() {",
             "vec2 p[RUN]; Shift shift[RUN]; vec4 color[RUN];",
@@ -42,6 +46,11 @@ def fragment_shader(features: Features, color: ColorSpace, steps: Mapping[str, S
             "}",
         ]
     )
+
+
+@cache
+def _names_in(part: str) -> set[str]:
+    return top_names(uncommented(shader_text(f"engine/{part}")))
 
 
 def _body(features: Features, steps: Mapping[str, StepShape]) -> list[str]:
@@ -86,6 +95,9 @@ def _constants(features: Features, color: ColorSpace) -> list[str]:
         "PEAK": str(int(color.peak)),
         "TEXEL_PEAK": repr(float(texel_peak)),
         "BRIGHTEST": repr(1e30 if color.depth == 32 else 1 / color.white),
+        "WHITE_SIGNAL": repr(color.white),
+        "IS_PQ": _literal(color.transfer == PQ),
+        "IS_HLG": _literal(color.transfer == HLG),
         "SPAN": _floats("vec4", spans),
         "ZERO": _floats("vec4", zeros),
         "BIAS": _floats("vec4", (-zero / span for zero, span in zip(zeros, spans, strict=True))),
@@ -145,7 +157,8 @@ def _declarations(shape: StepShape, tag: str, features: Features) -> list[str]:
 
     renamed = {name: f"{tag}_{name}" for name in own_names}
     renamed.setdefault("source", _source_function(shape, features))
-    renamed.setdefault("luma", "native_luma" if shape.channelwise else "luma")
+    if shape.channelwise:
+        renamed = {"luma": "native_luma", "neutral": "native_neutral"} | renamed
     members = " ".join(f"{_type(member)} {MEMBER}{member.name};" for member in shape.members)
     return [
         *lines,

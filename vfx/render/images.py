@@ -73,6 +73,7 @@ class Buffer(NamedTuple):
 
     plane: Plane
     geometry: Geometry
+    roll: tuple[int, int] = (0, 0)  # the column and row of the plane that are read as the first
 
 
 class Mask(NamedTuple):

@@ -99,6 +99,9 @@ def pack(step: Step, color: ColorSpace, fold: bool) -> Packed:
                 row += value
             members.append(Member(name, _vector(len(first)), len(first)))
         elif kind is list and first:
+            if type(first[0]) is Rgba:
+                values = [[_converted(c, color, channelwise)[:3] for c in each] for each in values]
+                first = values[0]
             width = len(first[0]) if isinstance(first[0], tuple) else 1
             for row, value in zip(rows, values, strict=True):
                 row += [number for item in value for number in item] if width > 1 else value

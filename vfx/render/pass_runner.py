@@ -20,6 +20,7 @@ from vfx.effects.passes import (
     Input,
     Pass,
     Previous,
+    Rolled,
     Sampled,
     Texture,
 )
@@ -128,7 +129,10 @@ class PassRunner:
         else:
             step = composite_step("fill", first, {}, mask)
         self._history.append((protect, [step]))
-        return backend.filters.to_picture(first, image, picture, mask)
+        weight = None
+        if isinstance(name := first.pass_.inputs.get("weight"), str):
+            weight = self._buffers[first.effect.identity][name]
+        return backend.filters.to_picture(first, image, picture, mask, weight)
 
     def _draw_buffer(self, call: Call, picture: Picture) -> None:
         backend, shader = self._backend, call.pass_.shader
@@ -197,6 +201,12 @@ class PassRunner:
             return self._kept[effect.identity].get(source.buffer) or self._blank(
                 call, source.buffer
             )
+        if isinstance(source, Rolled):
+            whole = self._resolved(call, picture, source.buffer)
+            if not isinstance(whole, Buffer):
+                raise call.misused("can roll only a buffer")
+            (width, height), (across, down) = whole.plane.size, source.by
+            return whole._replace(roll=(int(across % 1 * width), int(down % 1 * height)))
         assert isinstance(source, str)
         if source == PICTURE:
             return picture

@@ -9,7 +9,7 @@ from vfx.values.kinds import Color, Length, Number
 class Bloom(Effect):
     """Bright things glow, as they do through a lens."""
 
-    keeps_opaque = dither = True
+    keeps_opaque = dithers = True
 
     threshold: Number = param(0.7, "How bright a thing must be to glow. White is 1.", low=0)
     size: Length = param(0.08, "How far the widest glow spreads.", low=0)

@@ -15,7 +15,7 @@ _PAST_LOOSE = 0.72  # the front at which even the slowest cracks are beyond that
 class Crack(Warp):
     """Glass that breaks at one point, and stays broken."""
 
-    channelwise = stays_in_area = lays_over = dither = True
+    channelwise = stays_in_area = lays_over = dithers = True
 
     center: Point = param("0.5,0.5", "Where the glass is struck.")
     size: Length = param(0.9, "How far the longest cracks reach.", low=0)

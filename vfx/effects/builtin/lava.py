@@ -12,7 +12,7 @@ from vfx.values.kinds import Color, Length, Number, OptionalColor, OptionalLengt
 class Lava(Paint, Moving):
     """A lava lamp: blobs that rise, merge and sink."""
 
-    channelwise = keeps_opaque = lays_over = dither = True
+    channelwise = keeps_opaque = lays_over = dithers = True
 
     blobs: Number = param(8, "How many blobs there are.", low=1, high=32)
     blob_size: OptionalLength = param(

@@ -79,7 +79,7 @@ class Outline(Paint, Moving):
         return self.parsed.knockout
 
     @property
-    def dither(self) -> bool:  # type: ignore[override]
+    def dithers(self) -> bool:  # type: ignore[override]
         """A plain line stays one exact colour."""
         return bool(self.glow or self.aura or self.shadow)
 

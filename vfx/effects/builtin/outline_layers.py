@@ -2,7 +2,7 @@
 
 import math
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from vfx.effects.filters import Coverage, Gaussian
 from vfx.effects.frame_info import FrameInfo

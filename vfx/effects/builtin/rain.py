@@ -34,7 +34,7 @@ _NO_RUNNER = Runner((-1e3, 0.0, 1e-6, 1.0), (0.0, 0.0, 0.0, 0.0))
 class Rain(Moving):
     """Rain on a window: drops that gather, slide and clear trails in the mist."""
 
-    channelwise = keeps_opaque = dither = True
+    channelwise = keeps_opaque = dithers = True
 
     amount: Number = param(0.5, "How many drops there are.", low=0, high=1)
     speed: Number = param(1, "How fast they land and slide.", low=0, high=100)

@@ -15,7 +15,7 @@ _FLARE = 0.35  # the radius of the light at the centre, which is gone when the r
 class Shockwave(Warp):
     """A ring that races outward and bends the picture."""
 
-    channelwise = dither = lays_over = stays_in_area = True
+    channelwise = dithers = lays_over = stays_in_area = True
 
     center: Point = param("0.5,0.5", "Where the wave starts.")
     size: Length = param("0..0.95@out-quad", "The ring's outer radius.", low=0)

@@ -40,7 +40,7 @@ _SHORTEST, _SHORTEST_PIXELS = (0.03, 0.003), 2.2
 class Water(Paint, Moving):
     """A lake that reflects the picture above it."""
 
-    channelwise = keeps_opaque = lays_over = stays_in_area = dither = True
+    channelwise = keeps_opaque = lays_over = stays_in_area = dithers = True
 
     level: OptionalLength = param(
         None, f"The waterline, from the top: {_LEVEL}, or the picture's bottom edge if padded."

@@ -16,9 +16,10 @@ from vfx.values.units import Rgba
 YCC = ColorSpace(BT709)
 
 
-_BORDERS = {
+BORDERS = {
     "mirror": cv2.BORDER_REFLECT,
     "clamp": cv2.BORDER_REPLICATE,
+    "wrap": cv2.BORDER_WRAP,
     "transparent": cv2.BORDER_CONSTANT,
 }
 
@@ -32,12 +33,12 @@ def convolved(image: Array, sigma: Pair, edge: str = "mirror") -> Array:
         return convolved(framed, sigma)[down : down + height, across : across + width]
     is_round = abs(sigma[0] - sigma[1]) < 0.02
     if image.dtype == np.uint8 and is_round and 1.2 <= sigma[0] < 2.5:
-        return _binomial(image, sigma[0] ** 2, _BORDERS[edge])
+        return _binomial(image, sigma[0] ** 2, BORDERS[edge])
     size = 2 * across + 1, 2 * down + 1
     # OpenCV would replace a sigma of 0 with one of its own choice.
     sigma_x = max(sigma[0], 1e-3)
     sigma_y = max(sigma[1], 1e-3)
-    return cv2.GaussianBlur(image, size, sigma_x, sigmaY=sigma_y, borderType=_BORDERS[edge])
+    return cv2.GaussianBlur(image, size, sigma_x, sigmaY=sigma_y, borderType=BORDERS[edge])
 
 
 def _binomial(image: Array, variance: float, border: int) -> Array:
@@ -151,3 +152,10 @@ def to_bytes(samples: Array, scale: float, shift: float = 0) -> Array:
         table = np.rint(np.arange(256) * scale + shift).clip(0, 255).astype(np.uint8)
         return cv2.LUT(samples, table)
     return cv2.addWeighted(samples, scale, samples, 0, shift, dtype=cv2.CV_8U)
+
+
+@per_frame
+def brightness_of(picture: Frame) -> Array:
+    """Return an RGB picture's brightness, whatever its alpha, as floats from 0 to 1."""
+    grey = cv2.cvtColor(picture.planes[0], cv2.COLOR_RGBA2GRAY)
+    return np.asarray(grey / np.float32(picture.color.peak), np.float32).clip(0, 1)

@@ -10,9 +10,9 @@ from vfx.core.color import Array
 from vfx.core.frame import Frame, Grid, Pair
 from vfx.core.reshape import Size
 from vfx.effects import filters
-from vfx.effects.passes import Affine
 from vfx.render.fusion import Call, composite_step
 from vfx.render.gl.device import Binding
+from vfx.render.gl.motion_blur import smeared
 from vfx.render.gl.textures import Layout
 from vfx.render.images import Buffer, Drawn, Picture, Plane
 
@@ -56,21 +56,43 @@ class Filters:
         raise call.misused("does not take that input, or cannot draw a buffer")
 
     def to_picture(
-        self, call: Call, image: Picture | Buffer, picture: Picture, mask: Buffer | None
+        self,
+        call: Call,
+        image: Picture | Buffer,
+        picture: Picture,
+        mask: Buffer | None,
+        weight: Buffer | None = None,
     ) -> Drawn:
         """Run a pass whose shader is a filter and whose target is the picture."""
         match call.pass_.shader, image:
             case filters.Gaussian(), _:
                 result = self.to_buffer(call, image, picture.layout)
-                return self.composite("replace", call, {"image": result}, picture, mask)
-            case filters.MotionBlur() as how, Picture():
+                if weight is None:
+                    return self.composite("replace", call, {"image": result}, picture, mask)
+                inputs = {"image": result, "weight": weight}
+                return self.composite("replace_partly", call, inputs, picture, mask)
+            case filters.MotionBlur() | filters.Mosaic(), Picture():
                 frame = image.layout
-                plane = self.smeared(self.premultiplied(image, frame.size), frame.grids[0], how)
+                plane = self.on_plane(call, self.premultiplied(image, frame.size), frame.grids[0])
                 inputs = {"image": Buffer(plane, frame.geometry)}
                 return self.composite("replace", call, inputs, picture, mask)
+            case filters.SplitColors(), Picture() if image is picture:
+                return self.composite("split_colors", call, {}, picture, mask)
             case filters.AddLight(), Buffer():
                 return self.composite("add_light", call, {"image": image}, picture, mask)
         raise call.misused("does not take that input, or cannot draw the picture")
+
+    def on_plane(self, call: Call, plane: Plane, grid: Grid) -> Plane:
+        """Run a filter that treats every channel alike. The result may have a smaller size."""
+        edge = call.effect.params.edge
+        match call.pass_.shader:
+            case filters.Gaussian(sigma):
+                return self.blurred(plane, in_pixels(sigma, grid), edge)
+            case filters.MotionBlur() as how:
+                return smeared(self, plane, grid, how, edge)
+            case filters.Mosaic(size):
+                return self.mosaic(plane, *_blocks(size, grid))
+        raise call.misused("does not treat every channel alike")
 
     def composite(
         self,
@@ -146,16 +168,34 @@ class Filters:
         return self.resized(self.converted(picture, matrix, dtype="B", centered=True), size)
 
     def resampled(
-        self, plane: Plane, size: Size, to_source: Sequence[float], clear_outside: bool = False
+        self, plane: Plane, size: Size, to_source: Sequence[float], edge: str = "clamp"
     ) -> Plane:
         """A plane of `size`. `to_source` is the 3x2 matrix from its pixels to those of `plane`."""
         return self.kernel(
             "convert.resampled",
             Layout(size, plane.channels, plane.dtype),
-            {"image": plane},
+            {"image": Binding(plane, edge="clamp" if edge == "transparent" else edge)},
             to_source=tuple(to_source),
-            clear_outside=clear_outside,
+            clear_outside=edge == "transparent",
         )
+
+    def mosaic(self, plane: Plane, start: Pair, block: Pair) -> Plane:
+        """`start` is where the first block begins, and `block` its size, in samples."""
+        means = plane
+        for axis, direction in enumerate(((1, 0), (0, 1))):
+            size = list(means.size)
+            size[axis] = math.ceil((size[axis] - start[axis]) / block[axis])
+            layout = Layout((size[0], size[1]), plane.channels, "f")
+            means = self.kernel(
+                "blocks.mean",
+                layout,
+                {"image": means},
+                direction=direction,
+                start=start,
+                block=block,
+            )
+        layout = Layout(plane.size, plane.channels, "f")
+        return self.kernel("blocks.enlarged", layout, {"image": means}, start=start, block=block)
 
     # The steps of a blur
 
@@ -189,7 +229,7 @@ class Filters:
         if isinstance(image, Picture):
             plane, geometry = self.premultiplied(image, image.layout.size), image.layout.geometry
         else:
-            plane, geometry = image
+            plane, geometry, _ = image
         octaves, reached = [], 0.0
         for octave in reversed(range(how.octaves)):
             sigma = how.sigma / 2**octave
@@ -201,25 +241,6 @@ class Filters:
         for count, finer in enumerate(reversed(octaves), 1):
             total = self.mixed(finer, self.resized(total, finer.size), count / (count + 1))
         return total
-
-    def smeared(self, plane: Plane, grid: Grid, how: filters.MotionBlur) -> Plane:
-        """A motion blur, which may be at half size. Each step doubles the taps along the path."""
-        longest = _longest_path(plane.size, _path_in_pixels(how.path, grid, plane.size))
-        if longest > 2 * filters.SHORTEST_PATH:  # it is soft enough not to need every pixel
-            plane = self.resized(plane, (-(-plane.size[0] // 2), -(-plane.size[1] // 2)))
-        path = _path_in_pixels(how.path, grid, plane.size)
-        taps = _longest_path(plane.size, path) / filters.SHORTEST_PATH
-        doublings = min(math.ceil(math.log2(max(taps, 1))), 6)
-
-        def along(image: Plane, fraction: float) -> Plane:
-            matrix = np.eye(2, 3) + fraction * path
-            return self.resampled(image, image.size, matrix.T.ravel().tolist())
-
-        if doublings > 1:  # two taps are within half a pixel of centred anyway
-            plane = along(plane, 0.5 ** (doublings + 1) - 0.5)
-        for step in range(1, doublings + 1):
-            plane = self.mixed(plane, along(plane, 0.5**step), 0.5)
-        return plane
 
     # Coverages
 
@@ -246,7 +267,7 @@ class Filters:
         to_source = (to_position[:, ::-1] if grid.swap else to_position) * per_unit
         return self.backend.cached(
             ("matte", matte, grid),
-            lambda: self.resampled(levels, frame.size, to_source.ravel().tolist(), True),
+            lambda: self.resampled(levels, frame.size, to_source.ravel().tolist(), "transparent"),
         )
 
     def edges(self, picture: Picture, threshold: float) -> Plane:
@@ -370,15 +391,12 @@ def in_pixels(length: float, grid: Grid) -> Pair:
     return length / abs(grid.step[0]), length / abs(grid.step[1])
 
 
-def _path_in_pixels(path: Affine, grid: Grid, size: Size) -> Array:
-    """The 2x3 matrix from a pixel to its path, in an image of `size` that covers the grid."""
-    step = np.multiply(grid.step, grid[:2]) / size
-    to_position = np.vstack([np.c_[np.diag(step), grid.origin], (0, 0, 1)])
-    order = [1, 0, 2] if grid.swap else [0, 1, 2]
-    in_heights = np.reshape(path, (3, 2)).T @ to_position[order]
-    return np.asarray(in_heights[order[:2]] / step[:, None])
-
-
-def _longest_path(size: Size, path: Array) -> float:
-    corners = [(x, y, 1) for x in (0, size[0]) for y in (0, size[1])]
-    return float(np.linalg.norm(corners @ path.T, axis=1).max())
+def _blocks(size: float, grid: Grid) -> tuple[Pair, Pair]:
+    """Where a mosaic's first block begins, and a block's size, along each of a grid's axes."""
+    block = in_pixels(size, grid)
+    # On a flipped axis the blocks are counted from the far end. No edge falls on a sample's centre.
+    across, down = (
+        (-(-count % length) if step < 0 else 0) + 0.01
+        for count, length, step in zip(grid[:2], block, grid.step, strict=True)
+    )
+    return (across, down), block

@@ -54,7 +54,20 @@ class Steps:
         return Drawn(Picture(frame, planes), shown)
 
     def draw_buffer(self, step: Step, picture: Picture, size: Size) -> Plane:
-        """The result of a function at each pixel of a new buffer."""
+        """A function's result at each pixel. One that reads no image is kept while it holds still."""
+        frame = picture.layout
+        if step.first.reads_images:
+            return self._new_buffer(step, picture, size)
+        textures = [each for each in step.inputs.values() if isinstance(each, Texture)]
+        shape, [row] = pack(step, frame.color, fold=False)
+        layout = size, frame.grids, frame.color, step.first.effect.params.filter
+        key = shape, *row, layout, *((id(each.data), each.repeat) for each in textures)
+        # The textures are held, so that their ids are not given to others.
+        return self.backend.cached(key, lambda: (self._new_buffer(step, picture, size), textures))[
+            0
+        ]
+
+    def _new_buffer(self, step: Step, picture: Picture, size: Size) -> Plane:
         frame, function = picture.layout, step.function
         reduced = None
         is_smaller = size[0] < frame.size[0] or size[1] < frame.size[1]
@@ -147,8 +160,11 @@ class DrawInputs:
             # Filtering a buffer at its own pixels would let in a trace of their neighbours.
             is_aligned = source.plane.size == self._tiling.grid[:2]
             smooth = name in step.function.called or not is_aligned
-            self.bindings[f"{tag}in_{name}"] = Binding(source.plane, smooth)
-            self.uniforms[f"{tag}to_{name}"] = mapping(source.geometry, source.plane.size)
+            edge = "wrap" if any(source.roll) else "clamp"
+            self.bindings[f"{tag}in_{name}"] = Binding(source.plane, smooth, edge)
+            *linear, left, top = mapping(source.geometry, source.plane.size)
+            (column, row), (width, height) = source.roll, source.plane.size
+            self.uniforms[f"{tag}to_{name}"] = (*linear, left + column / width, top + row / height)
 
     def add_lists(self, tag: str, lists: Array) -> None:
         """Add each tile's list of instances, padded so that the pool has a texture of its size."""

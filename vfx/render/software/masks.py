@@ -36,7 +36,7 @@ class SoftwareMasks(Masks):
         for matte in mattes:
             np.maximum(total, matte * np.uint16(_FULL // np.iinfo(matte.dtype).max), out=total)
         for is_round, box in region.shapes:
-            _draw_shape(total, grid, is_round, box, region.feather, crisp)
+            draw_shape(total, grid, is_round, box, region.feather, crisp)
         return Plane.of(_FULL - total if region.invert else total)
 
     def protecting(self, mask: Mask, picture: Picture, draw: Callable[[Picture], Drawn]) -> Drawn:
@@ -118,7 +118,7 @@ def _pixels(plane: Array) -> Array:
     return plane if plane.ndim == 2 else plane.view(f"V{4 * plane.itemsize}")[..., 0]
 
 
-def _draw_shape(
+def draw_shape(
     total: Array, grid: Grid, is_round: bool, box: Box, feather: float, crisp: bool
 ) -> None:
     left, top, width, height = box

@@ -68,7 +68,7 @@ class PlanePass:
             plane, function = source.plane, step.function
             per_pixel = name == MASK or (name in function.members and name not in function.called)
             if per_pixel and plane.channels == 1 and plane.dtype in "BH":
-                found[name] = resized(self.backend.array_of(plane), self._grid[:2])
+                found[name] = resized(samples_of(self.backend, source), self._grid[:2])
         return found
 
     def _features(self, offsets_only: bool) -> Features:
@@ -79,7 +79,8 @@ class PlanePass:
         widths = [8 * array.itemsize for each in self._coverages for array in each.values()]
         run = 128 // max([plain.bits * (1 if plain.yuv else 4), *widths])
         warps = sum(len(step.calls) for step in self.steps if step.function.warps)
-        if warps or frame.size[0] * frame.size[1] < LARGE:
+        is_large = frame.size[0] * frame.size[1] >= LARGE
+        if warps or not is_large:
             # With many warps, each fragment must first look its instances up.
             run = min(run, 8 if warps > 8 else 4)
         small_tiles = run > 4 or (chroma and frame.color.subsampling[1] > 1)
@@ -89,6 +90,7 @@ class PlanePass:
             tile=4 if small_tiles and not offsets_only else 8,
             list_width=4096,
             chroma=chroma,
+            packs_others=is_large and plain.yuv and len(frame.planes) == 3,
             exact_centers=plain.bits == 8 and not plain.by_hand and max(frame.size) <= _EXACT_SIDE,
         )
 
@@ -154,13 +156,13 @@ class PlanePass:
         for attachment, part in enumerate(words):
             backend.device.write(target, part, attachment, top)
 
-        def own_plane(number: int) -> Plane:
-            own = backend.target(tiling.extent, channels, "I")
-            source = backend.array_of(self.picture.planes[self._planes[number]])
-            backend.device.write(own, _words(source[band], run), top=top)
-            return own.plane()
+        def packed_plane(index: int) -> Plane:
+            packed = backend.target(tiling.extent, channels, "I")
+            source = resized(backend.array_of(self.picture.planes[index]), self._grid[:2])
+            backend.device.write(packed, _words(source[band], run), top=top)
+            return packed.plane()
 
-        self._run(target, tiling, wanted, own_plane)
+        self._run(target, tiling, wanted, packed_plane)
         for attachment, part in enumerate(words):
             backend.device.read(target, part, attachment, top)
         return [plane[:, : self._grid.width] for plane in results]
@@ -186,7 +188,7 @@ class PlanePass:
         target: Target,
         tiling: Tiling,
         wanted: Array,
-        own_plane: Callable[[int], Plane] | None,
+        packed_plane: Callable[[int], Plane] | None,
     ) -> None:
         """Draw each tile with a program that holds only its own steps.
 
@@ -204,12 +206,17 @@ class PlanePass:
                     words = _coverage_words(self._coverages[number][each.name], each, self.features)
                     inputs.bindings[f"{TAGS[number]}in_{each.name}"] = Binding(Plane.of(words))
 
+        others = [index for index in range(3) if index not in self._planes]
+        indexes = dict(zip(("own0", "own1"), self._planes, strict=False))
+        if self.features.packs_others:
+            indexes |= zip(("other0", "other1"), others, strict=False)
+
         def binding_of(name: str) -> Binding:
-            if name in ("own0", "own1") and name not in inputs.bindings:
+            if name in ("own0", "own1", "other0", "other1") and name not in inputs.bindings:
                 # A driver may keep a sampler whose reads have no effect.
-                number = int(name[-1])
-                exists = own_plane is not None and number < len(self._planes)
-                plane = own_plane(number) if own_plane and exists else Plane.of(_NO_WORDS)
+                plane = Plane.of(_NO_WORDS)
+                if packed_plane and name in indexes:
+                    plane = packed_plane(indexes[name])
                 inputs.bindings[name] = Binding(plane)
             return inputs.binding_of(name)
 
@@ -230,6 +237,13 @@ class PlanePass:
             program.vertex_array.render(mode, len(corners))
             target.framebuffer.scissor = 0, 0, width, height
         device.calls.Finish()
+
+
+def samples_of(backend: "Backend", buffer: Buffer) -> Array:
+    """A buffer's samples in the order in which they are read."""
+    column, row = buffer.roll
+    samples = backend.array_of(buffer.plane)
+    return np.roll(samples, (-row, -column), (0, 1)) if column or row else samples
 
 
 @lru_cache(maxsize=64)

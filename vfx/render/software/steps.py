@@ -9,12 +9,11 @@ import numpy as np
 from vfx.core.frame import Frame
 from vfx.core.reshape import Size, scaled
 from vfx.effects.base import Blending
-from vfx.effects.passes import EVERYWHERE, Area, Texture
-from vfx.render.features import features_of
+from vfx.effects.passes import EVERYWHERE, Area
 from vfx.render.fusion import Step
 from vfx.render.gl.steps import Steps, plane_groups
 from vfx.render.images import Buffer, Drawn, Picture, Plane
-from vfx.render.packing import pack
+from vfx.render.software.color_table import is_tabulated, tabulated
 from vfx.render.software.plane_pass import PlanePass
 from vfx.render.software.remap import Remapper, divide
 
@@ -36,6 +35,12 @@ class SoftwareSteps(Steps):
         has_budget = any(step.function.has_budget for step in steps)
         if has_budget or math.prod(picture.layout.size) <= _TINY:
             return super().draw(steps, picture)
+        for place, step in enumerate(steps):
+            if is_tabulated(step, picture.layout):
+                before = self.draw(steps[:place], picture)
+                looked_up = tabulated(self.backend, step, before.picture, self._tiled)
+                after = self.draw(steps[place + 1 :], looked_up)
+                return Drawn(after.picture, before.shown | {step.first.effect.label} | after.shown)
         warps = [step for step in steps if step.function.warps]
         division = divide(picture.layout, warps)
         if division.smooth:
@@ -53,21 +58,8 @@ class SoftwareSteps(Steps):
         last = self.draw(rest, first.picture)
         return Drawn(last.picture, first.shown | last.shown)
 
-    def draw_buffer(self, step: Step, picture: Picture, size: Size) -> Plane:
-        """A buffer that depends only on values and textures is kept while those stay the same."""
-
-        def draw() -> Plane:
-            return self._as_coverage(Steps.draw_buffer(self, step, picture, size))
-
-        frame, function = picture.layout, step.function
-        textures = [each for each in step.inputs.values() if isinstance(each, Texture)]
-        if function.takes_under or function.gathers or len(textures) < len(step.inputs):
-            return draw()
-        shape, [row] = pack(step, frame.color, fold=False)
-        layout = size, frame.grids, frame.color, features_of(frame, [step])
-        key = shape, *row, layout, *((id(each.data), each.repeat) for each in textures)
-        # The textures are held, so that their ids are not given to others.
-        return self.backend.cached(key, lambda: (draw(), textures))[0]
+    def _new_buffer(self, step: Step, picture: Picture, size: Size) -> Plane:
+        return self._as_coverage(super()._new_buffer(step, picture, size))
 
     def _as_coverage(self, plane: Plane) -> Plane:
         """One channel from 0 to 1 becomes integers, which a pass reads many at a time."""

@@ -1,0 +1,134 @@
+"""Looking up a paint that depends only on colour, in a table that its own shader fills."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from vfx.core.color import Array
+from vfx.core.frame import Frame, Geometry
+from vfx.core.reshape import resized
+from vfx.effects.passes import EVERYWHERE, Texture
+from vfx.render.fusion import MASK, Call, Step
+from vfx.render.images import Buffer, Drawn, Picture
+from vfx.render.packing import pack
+from vfx.render.software.plane_pass import LARGE
+from vfx.values.curves import Animated
+
+if TYPE_CHECKING:
+    from vfx.render.gl.backend import Backend
+
+_ROWS_AT_ONCE = 256
+_NO_GREY = 128
+_BAND = 64  # rows of the picture, so that their indexes stay in the processor's cache
+
+
+def is_tabulated(step: Step, frame: Frame) -> bool:
+    """Whether a step is looked up. That never depends on which frames were drawn before."""
+    effect, each = step.first
+    if not (each.hints.by_color_alone and each.area == EVERYWHERE) or step.measures:
+        return False
+    is_8_bit_yuv = frame.color.yuv and frame.color.depth == 8 and len(frame.planes) == 3
+    values = (value for name, value in effect.params.parsed_values.items() if name != "mix")
+    holds_still = all(value.constant for value in values if isinstance(value, Animated))
+    return is_8_bit_yuv and holds_still and frame.size[0] * frame.size[1] >= LARGE
+
+
+def tabulated(
+    backend: "Backend",
+    step: Step,
+    picture: Picture,
+    draw: Callable[[Sequence[Step], Picture], Drawn],
+) -> Picture:
+    """The picture with a step on it. `draw` runs the step's shader."""
+    from vfx.render.software.planes import faded
+
+    effect, frame = step.first.effect, backend.frame_of(picture)
+    textures = {name: one for name, one in step.inputs.items() if isinstance(one, Texture)}
+    each = step.first.pass_
+    grey = step.inputs.get(each.hints.adds_grey)
+    if grey:
+        each = each._replace(values={**each.values, each.hints.adds_grey: _NO_GREY / 255})
+    whole = step._replace(calls=[Call(effect._replace(mix=1.0), each)], inputs=textures)
+    shape, [row] = pack(whole, frame.color, fold=True)
+    key = "table", shape, *row, frame.color, *(id(one.data) for one in textures.values())
+
+    def painted(colors: Frame) -> Frame:
+        return backend.frame_of(draw([whole], Picture.of(colors)).picture)
+
+    # The table holds the textures, so that their ids are not given to others.
+    table = backend.cached(key, lambda: ColorTable(painted))
+    mask = step.inputs.get(MASK)
+    weight = backend.array_of(mask.plane) if isinstance(mask, Buffer) else None
+    shown = _with_grey(frame, backend.array_of(grey.plane)) if isinstance(grey, Buffer) else frame
+    return picture.with_arrays(faded(frame, table.applied(shown), effect.mix, weight))
+
+
+def _with_grey(frame: Frame, grey: Array) -> Frame:
+    import cv2
+
+    luma, *chroma = frame.planes
+    gain = frame.color.spans[0] / 255
+    return frame.with_planes([cv2.addWeighted(luma, 1, grey, gain, -_NO_GREY * gain), *chroma])
+
+
+class ColorTable:
+    """What a paint makes of 8-bit YUV colours.
+
+    A row holds all 256 lumas of one pair of chromas. Footage has few of the 65,536 pairs, so each
+    row is drawn when it is first needed.
+    """
+
+    def __init__(self, painted: Callable[[Frame], Frame]) -> None:
+        self._painted = painted
+        self._starts = np.full(65536, -1, np.int32)  # of each pair's row
+        self._lumas = np.empty(0, np.uint8)
+        self._chromas = np.empty(0, np.uint16)  # both bytes, in the order that they lie in memory
+
+    def applied(self, frame: Frame) -> list[Array]:
+        """The frame's planes, with each pixel taking the chroma of its block."""
+        import cv2
+
+        luma, blue, red = frame.planes
+        pairs = cv2.merge([blue, red]).view(np.uint16)[..., 0]
+        starts = self._starts.take(pairs, mode="wrap")
+        if starts.min() < 0:
+            self._fill(np.flatnonzero(np.bincount(pairs[starts < 0])), frame)
+            starts = self._starts.take(pairs, mode="wrap")
+        chromas = self._chromas.take(starts + resized(luma, starts.shape[::-1]), mode="wrap")
+
+        across, down = frame.color.subsampling
+        new_luma = np.empty(luma.shape, np.uint8)
+        for top in range(0, len(luma), _BAND):
+            part = luma[top : top + _BAND]
+            rows = starts[top // down : (top + _BAND) // down]
+            wide = cv2.resize(rows, None, fx=across, fy=down, interpolation=cv2.INTER_NEAREST)
+            indexes = wide[: len(part), : part.shape[1]] + part
+            self._lumas.take(indexes, out=new_luma[top : top + _BAND], mode="wrap")
+        return [new_luma, *cv2.split(chromas.view(np.uint8).reshape(*chromas.shape, 2))]
+
+    def _fill(self, missing: Array, frame: Frame) -> None:
+        """Draw the rows of these pairs, and of those beside them, which later frames will need."""
+        import cv2
+
+        wanted = np.zeros((256, 256), np.uint8)
+        wanted.flat[missing] = 1
+        wanted = cv2.dilate(wanted, np.ones((5, 5), np.uint8))
+        pairs = np.flatnonzero(wanted.ravel() & (self._starts < 0)).astype(np.uint16)
+        self._starts[pairs] = len(self._lumas) + 256 * np.arange(len(pairs))
+
+        color = replace(frame.color, subsampling=(1, 1), chroma_site=(0.5, 0.5))
+        ramps = np.tile(np.arange(256, dtype=np.uint8), (_ROWS_AT_ONCE, 1))
+        lumas, chromas = [self._lumas], [self._chromas]
+        for first in range(0, len(pairs), _ROWS_AT_ONCE):
+            some = pairs[first : first + _ROWS_AT_ONCE]
+            # Every batch has one size, so that one texture serves them all.
+            blue, red = (
+                np.resize(some, _ROWS_AT_ONCE).view(np.uint8).reshape(-1, 2, 1).swapaxes(0, 1)
+            )
+            planes = ramps, blue.repeat(256, axis=1), red.repeat(256, axis=1)
+            luma, *both = self._painted(Frame(planes, color, Geometry.of(1))).planes
+            lumas.append(luma[: len(some)].ravel())
+            chromas.append(cv2.merge(both)[: len(some)].view(np.uint16).ravel())
+        self._lumas, self._chromas = np.concatenate(lumas), np.concatenate(chromas)

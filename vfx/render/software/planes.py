@@ -1,0 +1,174 @@
+"""Filters on the planes of an opaque frame, in OpenCV, with no conversion to RGB."""
+
+import math
+from itertools import pairwise
+
+import cv2
+import numpy as np
+
+from vfx.core.color import Array
+from vfx.core.frame import Frame, Grid, Pair
+from vfx.core.reshape import Size, as_samples, resized
+from vfx.effects.imaging.canvas import BORDERS, to_bytes
+from vfx.effects.passes import Affine
+from vfx.render.gl.motion_blur import in_samples
+from vfx.render.software import rgba
+
+
+def transformed(image: Array, matrix: Array, size: Size, edge: str) -> Array:
+    """An image of `size`. The 2x3 `matrix` takes a place in it to the place that it shows."""
+    shift = (
+        matrix[:, 2] + matrix[:, :2].sum(axis=1) / 2 - 0.5
+    )  # OpenCV counts from a pixel's centre
+    is_near = np.abs(shift).max() < min(image.shape[:2])
+    if is_near and np.array_equal(matrix[:, :2], np.eye(2)):
+        return _shifted(image, shift, size, edge)
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(image, np.c_[matrix[:, :2], shift], size, None, flags, BORDERS[edge])
+
+
+def _shifted(image: Array, shift: Array, size: Size, edge: str) -> Array:
+    """A plain shift is a mix of neighbouring rows and columns, at a fifth of a warp's cost."""
+    (left, across), (top, down) = (divmod(round(256 * part), 256) for part in shift)
+    right, bottom = left + size[0] + (across > 0), top + size[1] + (down > 0)
+    margins = [max(each, 0) for each in (-top, bottom - len(image), -left, right - image.shape[1])]
+    framed = cv2.copyMakeBorder(image, *margins, BORDERS[edge]) if any(margins) else image  # type: ignore[call-overload]
+    part = framed[max(top, 0) :, max(left, 0) :][: bottom - top, : right - left]
+    if across:
+        part = cv2.addWeighted(part[:, :-1], 1 - across / 256, part[:, 1:], across / 256, 0)
+    if down:
+        part = cv2.addWeighted(part[:-1], 1 - down / 256, part[1:], down / 256, 0)
+    return part
+
+
+def mosaic(image: Array, start: Pair, block: Pair) -> Array:
+    """The `Mosaic` filter. `start` is where the first block begins, and `block` its size."""
+    columns, rows = (
+        _block_edges(count, first, length)
+        for count, first, length in zip(image.shape[1::-1], start, block, strict=True)
+    )
+    depth = cv2.CV_32S if image.dtype == np.uint8 else cv2.CV_64F
+    bands = [cv2.reduce(image[a:b], 0, cv2.REDUCE_SUM, dtype=depth) for a, b in pairwise(rows)]
+    sums = np.add.reduceat(np.concatenate(bands), columns[:-1], axis=1, dtype=float)
+    widths, heights = np.diff(columns), np.diff(rows)
+    means = (sums.T / np.outer(widths, heights)).T
+    if image.dtype.kind != "f":
+        means = np.rint(means)
+    return np.asarray(means.astype(image.dtype).repeat(widths, axis=1).repeat(heights, axis=0))
+
+
+def _block_edges(count: int, start: float, length: float) -> Array:
+    """The first sample of each block along one axis, and then the count of samples."""
+    places = start + length * np.arange(math.ceil((count - start) / length) + 1)
+    return np.array(sorted(set(np.ceil(places - 0.5).clip(0, count).astype(int).tolist())))
+
+
+def split_colors(frame: Frame, move: Affine, edge: str) -> list[Array]:
+    """The `SplitColors` filter. Red and blue are each luma plus a part of one chroma plane."""
+
+    def moved(plane: Array, grid: Grid, side: int) -> Array:
+        """A plane as it moves with red (1) or with blue (-1)."""
+        matrix = np.eye(2, 3) - side * in_samples(move, grid, grid[:2])
+        return transformed(plane, matrix, grid[:2], edge)
+
+    color, grid = frame.color, frame.grids[0]
+    if not color.yuv:
+        red, green, blue, unused = cv2.split(frame.planes[0])
+        return [cv2.merge([moved(red, grid, 1), green, moved(blue, grid, -1), unused])]
+
+    def change(plane: Array, side: int) -> Array:
+        return cv2.subtract(moved(plane, frame.grids[1], side), plane, dtype=cv2.CV_32F)
+
+    # What red and blue gain from each plane is found on the chroma's grid, in luma's samples.
+    luma, cb, cr = frame.planes
+    coarse, scale = resized(luma, frame.grids[1][:2]), color.spans[0] / color.spans[1]
+    red_gain, blue_gain = color.to_rgb[0, 2] * scale, color.to_rgb[2, 1] * scale
+    by_cr, by_cb = change(cr, 1), change(cb, -1)
+    more_red = cv2.scaleAdd(by_cr, red_gain, change(coarse, 1))
+    more_blue = cv2.scaleAdd(by_cb, blue_gain, change(coarse, -1))
+
+    def weighted(red: Array, red_weight: float, blue: Array, blue_weight: float) -> Array:
+        whole = cv2.CV_16S if color.depth <= 14 else cv2.CV_32F
+        return cv2.addWeighted(red, red_weight, blue, blue_weight, 0, dtype=whole)
+
+    (to_red, to_green, to_blue), *to_chromas = color.from_rgb
+    outer = to_red + to_blue
+    sides = moved(luma, grid, 1), moved(luma, grid, -1)
+    mixed = cv2.addWeighted(sides[0], to_red / outer, sides[1], to_blue / outer, 0)
+    bases = cv2.addWeighted(luma, to_green, mixed, outer, 0), cb, cr
+    changes = [resized(weighted(by_cr, to_red * red_gain, by_cb, to_blue * blue_gain), frame.size)]
+    changes += [weighted(more_red, r / scale, more_blue, b / scale) for r, _, b in to_chromas]
+    depth = cv2.CV_8U if luma.dtype == np.uint8 else cv2.CV_16U
+    results = [cv2.add(*pair, dtype=depth) for pair in zip(bases, changes, strict=True)]
+    return results if color.depth == 8 else [each.clip(0, int(color.peak)) for each in results]
+
+
+def faded(frame: Frame, planes: list[Array], mix: float, mask: Array | None) -> list[Array]:
+    """An opaque frame's planes, cross-faded toward new ones by `mix` times a mask."""
+    if mask is None and mix == 1:
+        return planes
+    results = []
+    for old, new in zip(frame.planes, planes, strict=True):
+        if mask is None:
+            results.append(cv2.addWeighted(old, 1 - mix, new, mix, 0))
+            continue
+        if frame.color.yuv and old.dtype == np.uint8:
+            results.append(
+                _faded_bytes(old, new, to_bytes(mask, 128 * mix / np.iinfo(mask.dtype).max))
+            )
+            continue
+        weight = resized(mask, (old.shape[1], len(old))) * np.float32(
+            mix / np.iinfo(mask.dtype).max
+        )
+        if old.dtype == np.uint8:
+            results.append(rgba.faded(old, new, weight, alpha=False))
+        else:
+            weight = weight if old.ndim == 2 else weight[..., None]
+            results.append(as_samples(old + (new.astype(np.float32) - old) * weight, frame))
+    return results
+
+
+def _faded_bytes(old: Array, new: Array, amount: Array) -> Array:
+    """A cross-fade by 128ths, which fits in 16 bits and so is far quicker than one in floats."""
+    change = np.subtract(new, old, dtype=np.int16)
+    change *= resized(amount, (old.shape[1], len(old)))
+    change += 64  # so that the shift rounds to the nearest
+    change >>= 7
+    change += old
+    return np.asarray(change.astype(np.uint8))
+
+
+def lit(frame: Frame, light: Array, gain: float) -> list[Array]:
+    """The `AddLight` filter on the planes of an opaque 8-bit frame."""
+    color, small = frame.color, to_bytes(light, gain * (1 if light.dtype == np.uint8 else 255))
+    if not color.yuv:
+        pixels = frame.planes[0]
+        return [cv2.add(pixels, _product(resized(small, frame.size), cv2.bitwise_not(pixels)))]
+
+    # What is added to R, G and B is found at the light's own size.
+    luma, blue, red = frame.planes
+    size, small = (small.shape[1], len(small)), cv2.cvtColor(small, cv2.COLOR_RGBA2RGB)
+    coarse = [resized(plane, size) for plane in frame.planes]
+    to_rgb = color.to_rgb * 255 / color.spans
+    room = cv2.transform(cv2.merge(coarse), np.c_[-to_rgb, 255 + to_rgb @ color.zeros])
+    to_change = np.c_[rgba.to_codes(color)[:, :3] / 255, (0, 128, 128)]
+    more_luma, more_blue, more_red = cv2.split(cv2.transform(_product(small, room), to_change))
+    # A pixel that is darker than its block has more room, and so takes more of the light.
+    grey = cv2.transform(small, color.from_rgb[:1])
+    on_black = resized(cv2.add(more_luma, _product(grey, coarse[0])), frame.size)
+    gained = cv2.subtract(on_black, _product(resized(grey, frame.size), luma))
+    # Rounding must not take luma past white, which broadcast checks would refuse.
+    _, up_to_white = cv2.threshold(
+        cv2.add(luma, gained), color.zeros[0] + color.spans[0], 0, cv2.THRESH_TRUNC
+    )
+    chroma_size = blue.shape[1], len(blue)
+    return [
+        cv2.max(luma, up_to_white),
+        cv2.addWeighted(blue, 1, resized(more_blue, chroma_size), 1, -128),
+        cv2.addWeighted(red, 1, resized(more_red, chroma_size), 1, -128),
+    ]
+
+
+def _product(first: Array, second: Array) -> Array:
+    """Of two arrays of bytes, in which 255 stands for 1."""
+    return cv2.multiply(first, second, scale=1 / 255)
