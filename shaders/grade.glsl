@@ -1,0 +1,82 @@
+// Warmth trades blue light for red, and keeps a grey as bright as it was.
+vec3 white_balance(float temperature) {
+    vec3 gains = exp2(temperature * vec3(0.55, 0.0, -0.75));
+    return gains / dot(gains, LUMA);
+}
+
+// An S-curve whose slope at a half is `contrast`. Black and white stay, so nothing is clipped.
+vec3 contrasted(vec3 color, float contrast) {
+    vec3 inside = clamp(color, 1e-6, 1.0 - 1e-6);
+    vec3 odds = pow((1.0 - inside) / inside, vec3(contrast));
+    return 1.0 / (1.0 + odds) + max(color - 1.0, 0.0);
+}
+
+// Deeper contrast, teal shadows and warm highlights. Colours that lie between teal and orange, as
+// skin and sky do, gain strength, and the others lose some.
+vec3 film_look(vec3 color) {
+    vec3 inside = clamp(color, 0.0, 1.0);
+    color += 0.4 * (smoothstep(0.0, 1.0, inside) - inside);
+    float level = min(dot(color, LUMA), 1.0);
+    const vec3 ORANGE = vec3(0.62, -0.11, -0.74);
+    vec3 tint = color - dot(color, LUMA);
+    float warmth = 0.3 * dot(tint, ORANGE) + 0.9 * level * (1.0 - level) * (level - 0.5);
+    color += ORANGE * warmth - 0.16 * tint;
+    return color + (1.0 - level) * (1.0 - level) * vec3(0.0, 0.016, 0.022);
+}
+
+vec3 corrected(Grade e, vec3 color) {
+    if (!e.corrects) return color;
+    if (e.changes_light) {
+        color = light_to_srgb(to_light(color) * exp2(e.exposure) * white_balance(e.temperature));
+    } else {
+        color = to_srgb_curve(color);
+    }
+    color = clamp(color, 0.0, BRIGHTEST > 1.0 ? 1e30 : 1.0);
+    if (e.contrast != 1.0) color = contrasted(color, e.contrast);
+    color = mix(vec3(dot(color, LUMA)), color, e.saturation);
+    if (e.look != 0.0) color = mix(color, film_look(color), e.look);
+    return clamp(from_srgb_curve(color), 0.0, BRIGHTEST);
+}
+
+vec4 graded(Grade e, vec2 p, vec4 under) { return vec4(corrected(e, under.rgb), under.a); }
+
+// A line of the file. They are folded into rows of 4096.
+vec3 entry(float index) {
+    int whole = int(index);
+    return texelFetch(entries, ivec2(whole & 4095, whole >> 12), 0).rgb;
+}
+
+// Where a colour lies among a table's nodes, along each axis.
+vec3 place_in(vec3 color, vec3 low, vec3 high, float size) {
+    return clamp((color - low) / (high - low), 0.0, 1.0) * (size - 1.0);
+}
+
+vec3 through_curve(Grade e, vec3 color) {
+    vec3 place = place_in(color, e.curve_low, e.curve_high, e.curve_size);
+    vec3 node = min(floor(place), e.curve_size - 2.0);
+    vec3 below = vec3(entry(node.r).r, entry(node.g).g, entry(node.b).b);
+    vec3 above = vec3(entry(node.r + 1.0).r, entry(node.g + 1.0).g, entry(node.b + 1.0).b);
+    return mix(below, above, place - node);
+}
+
+// Tetrahedral interpolation walks from a cell's first corner to its last, the longest axis first.
+vec3 through_cube(Grade e, vec3 color) {
+    vec3 place = place_in(color, e.cube_low, e.cube_high, e.cube_size);
+    vec3 node = min(floor(place), e.cube_size - 2.0), part = place - node;
+    vec3 stride = vec3(1.0, e.cube_size, e.cube_size * e.cube_size);
+    float most = max(part.r, max(part.g, part.b)), least = min(part.r, min(part.g, part.b));
+    float middle = part.r + part.g + part.b - most - least;
+    float longest = part.r == most ? stride.r : part.g == most ? stride.g : stride.b;
+    float shortest = part.b == least ? stride.b : part.g == least ? stride.g : stride.r;
+    float first = e.cube_start + dot(node, stride), last = first + stride.r + stride.g + stride.b;
+    return (1.0 - most) * entry(first) + (most - middle) * entry(first + longest)
+        + (middle - least) * entry(last - shortest) + least * entry(last);
+}
+
+// A LUT takes the signal as the file stores it, in which 1 is the peak and not reference white.
+vec4 through_lut(Grade e, vec2 p, vec4 under) {
+    vec3 signal = clamp(corrected(e, under.rgb), 0.0, BRIGHTEST) * WHITE_SIGNAL;
+    if (e.has_curve) signal = through_curve(e, signal);
+    if (e.has_cube) signal = through_cube(e, signal);
+    return vec4(clamp(signal / WHITE_SIGNAL, 0.0, BRIGHTEST), under.a);
+}

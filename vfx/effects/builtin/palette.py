@@ -1,0 +1,69 @@
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+from vfx.core.errors import located
+from vfx.effects.base import Analysis, Blending
+from vfx.effects.frame_info import FrameInfo, Samples
+from vfx.effects.params import param
+from vfx.effects.passes import Hints, Pass
+from vfx.values.colors import Colors
+from vfx.values.kinds import Length
+from vfx.values.tracks import File
+
+
+class Palette(Blending):
+    """Redraws the picture in a few colours, as an old console would."""
+
+    keeps_opaque = True
+
+    colors: Colors = param("console", "The colours, or how many to choose from the source.")
+    dither: Literal["none", "ordered"] = param(
+        "ordered", "Mix colours in a pattern. With colors given it is none."
+    )
+    size: Length = param(0.003, "The side of one dot of the pattern.", low=0)
+
+    def _implied(self, given: Mapping[str, Any], parsed: Mapping[str, Any]) -> dict[str, Any]:
+        implied = super()._implied(given, parsed)
+        return (
+            implied | {"dither": "none"} if "colors" in given and "dither" not in given else implied
+        )
+
+    def analyze(self, samples: Samples) -> Analysis:
+        from vfx.effects.imaging.palettes import chosen_from
+
+        if isinstance(self.colors, int):
+            return Analysis({"colors": chosen_from(samples(), self.colors)})
+        if isinstance(self.colors, File) and self.colors.table:
+            self._colors(0)  # so that a bad file is reported before any frame is drawn
+        return Analysis()
+
+    def passes(self, info: FrameInfo) -> list[Pass]:
+        from vfx.effects.imaging.palettes import usual_gap
+
+        colors = self._colors(info.time)
+        if self.dither == "none":
+            return [Pass("plain", values={"colors": colors}, hints=Hints(by_color_alone=True))]
+        # Video stores one colour for every two pixels each way, so a wider dot has an even side.
+        pixels = self.size / info.stage.pixel
+        side = 1 if pixels < 1.25 else 2 * round(pixels / 2)
+        values = {
+            "colors": colors,
+            "corner": info.stage.box[:2],
+            "per_dot": 1 / (side * info.stage.pixel),
+            "spread": usual_gap(tuple(colors)),
+        }
+        hints = Hints(by_color_alone=True, adds_grey="grey")
+        return [
+            Pass("pattern", target="grey", values=values),
+            Pass("dithered", {"grey": "grey"}, values=values, hints=hints),
+        ]
+
+    def _colors(self, time: float) -> Sequence[tuple[float, ...]]:
+        from vfx.effects.imaging import palettes
+
+        colors = self.colors
+        assert not isinstance(colors, int)
+        with located("colors"):
+            if isinstance(colors, File):
+                return palettes.read_palette(self.origin.folder / colors.name)
+            return colors if isinstance(colors, list) else palettes.colors_in(colors.frame(time))
