@@ -67,6 +67,16 @@ def test_a_soft_logo_gets_a_round_smooth_line_with_no_dark_fringe():
     assert len(np.unique(got[..., 3])) > 30
 
 
+@pytest.mark.parametrize(("width", "error"), [(1, 0.35), (2.5, 0.35), (4, 0.35), (9, 0.9)])
+def test_a_line_on_a_large_picture_has_no_steps_or_flat_spots(width, error):
+    x, y = ref.centers(900, 700)
+    away = np.hypot(x - 0.5, y - 0.5) * 700
+    logo = np.zeros((700, 900, 4), np.uint8)
+    logo[..., 3] = np.clip(100.2 - away, 0, 1) * 255
+    got = render(f"outline width={width}", logo)[..., 3] / 255
+    assert np.abs(got - np.clip(100.2 + width - away, 0, 1)).max() < error
+
+
 def test_a_sheet_is_outlined_cell_by_cell_and_keeps_its_palette():
     indexes = np.zeros((6, 12), np.uint8)
     indexes[2:4, 4:6] = 2  # against the first cell's right side

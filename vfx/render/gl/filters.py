@@ -342,8 +342,10 @@ class Filters:
         )
 
     def dilated(self, plane: Plane, how: filters.Dilate) -> Plane:
-        from vfx.effects.imaging.contours import measuring_scale
+        from vfx.effects.imaging.contours import is_thin, measuring_scale
 
+        if is_thin(plane.size, how):
+            return self._widened(plane, how)
         scale = measuring_scale(plane.size, how.reach) if how.smooth else 1
         scaled = max(round(plane.size[0] * scale), 1), max(round(plane.size[1] * scale), 1)
         limit = math.ceil((how.reach + 2) * scale) + 2
@@ -360,6 +362,25 @@ class Filters:
             {"image": self.resized(distance, plane.size), "subject": plane},
             reach=how.reach,
             scale=scale,
+            keeps_input=how.keeps_input,
+        )
+
+    def _widened(self, plane: Plane, how: filters.Dilate) -> Plane:
+        layout = Layout(plane.size, 1, "B")
+        soft = self.kernel(
+            "distance.widened",
+            layout,
+            {"image": plane},
+            reach=how.reach,
+            metric=_METRICS.index(how.shape),
+            below=how.inward,
+            closed=how.closed,
+        )
+        return self.kernel(
+            "distance.sharpened",
+            layout,
+            {"image": soft, "subject": plane},
+            level=1 - how.level if how.inward else how.level,
             keeps_input=how.keeps_input,
         )
 
