@@ -12,7 +12,7 @@ from typing import NamedTuple, Protocol, Self, TypeVar
 
 from vfx.core.clip import Clip
 from vfx.core.errors import RenderError
-from vfx.core.frame import Frame
+from vfx.core.frame import Box, Frame
 from vfx.core.process import cores
 from vfx.effects.active import ActiveEffect
 from vfx.effects.passes import ClipAt
@@ -31,8 +31,8 @@ class Schedule(Protocol):
     def stateful(self) -> bool:
         """Whether any of its effects keeps state."""
 
-    def active(self, time: Fraction) -> list[ActiveEffect]:
-        """The instances that show at a time, in the order that they apply."""
+    def active(self, time: Fraction, box: Box) -> list[ActiveEffect]:
+        """The instances that show at a time on a canvas, in the order that they apply."""
 
     def replay_from(self, time: Fraction) -> Fraction:
         """From when every frame must be drawn, for all state to be right at `time`."""
@@ -203,7 +203,7 @@ class FrameRenderer:
 
     def _request(self, scene: Scene, time: Fraction, cells: Sequence[Frame]) -> Request:
         """What to draw at a time. Clips are read here, so that decoding never holds up drawing."""
-        effects = scene.schedule.active(time)
+        effects = scene.schedule.active(time, cells[0].geometry.box)
         clips: dict[Hashable, Sequence[Frame]] = {}
         passes = (each for effect in effects for each in effect.passes if each.inputs)
         for source in (unwrapped(source) for each in passes for source in each.inputs.values()):
