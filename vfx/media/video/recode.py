@@ -57,6 +57,8 @@ def audio_recoder(
     elif codec == "flac" and old.format.bits > 16:
         new.format = "s32"
     timing = _timing_filters(retiming, rate, starts_at_zero=output.format.name == "avi")
+    if retiming.first_sample_at is not None:
+        timing = [*_counting_filters(retiming.first_sample_at, sound.rate), *timing]
     filtered = AudioFilter([*timing, *routing], old.time_base, sound.layout, sound.rate)
 
     def encode(frame: av.AudioFrame | None) -> Iterator[Packet]:
@@ -85,6 +87,14 @@ def _sample_rate(encoder: av.Codec, wanted: int, layout: str) -> int:
         wanted = max(wanted, 44_100)  # its subwoofer's band is a fixed fraction of the rate
     rates = sorted(encoder.audio_rates or [wanted])
     return next((rate for rate in rates if rate >= wanted), rates[-1])
+
+
+def _counting_filters(first_sample_at: Fraction, rate: int) -> Chain:
+    """Return the filters that time sound by its count of samples, as containers round times."""
+    return [
+        ("aresample", f"{rate}:async=1:min_hard_comp=0.05"),
+        ("asetpts", f"PTS-STARTPTS+round({float(first_sample_at):.9f}/TB)"),
+    ]
 
 
 def _timing_filters(retiming: Retiming, rate: int, starts_at_zero: bool) -> Chain:

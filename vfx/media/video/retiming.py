@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from av.container import Chapter
 
 _PREROLL = Fraction(1, 10)  # seconds of sound that a decoder needs before a cut
+_MP3_PREROLL = Fraction(1, 2)  # at a low bit rate, a frame's data begins many frames before it
 _MPEGTS_START = Fraction(7, 5)  # leaves room for decoding times, which cannot be negative there
 
 
@@ -40,17 +41,22 @@ class Retiming:
     end: Fraction | None
     offset: Fraction
     hides_preroll: bool  # the output has an edit list, which can hide sound before a cut
+    # If the cut must be exact to the sample, when the input's first sample is.
+    first_sample_at: Fraction | None = None
 
     @classmethod
     def of(cls, source: VideoSource | Soundtrack, request: Request) -> "Retiming":
         end = request.end
-        if isinstance(source, Soundtrack):  # which stops when the picture does
-            end = end or request.length
+        skipped = Fraction(0)
+        if isinstance(source, Soundtrack):
+            end = end or request.length  # it stops when the picture does
+            skipped = source.skipped
         return cls(
-            start=source.origin + request.start if request.start else None,
+            start=source.origin + request.start if request.start or skipped else None,
             end=None if end is None else source.origin + end,
             offset=first_frame_at(request) - source.origin - request.start,
             hides_preroll=request.format.rotates,
+            first_sample_at=source.origin - skipped if skipped else None,
         )
 
     @property
@@ -78,7 +84,9 @@ class Retiming:
         if edit := edited_end(packet.stream):
             last = min(edit * tick, last or edit * tick)
         if self.start is not None:
-            if end <= self.start - (_PREROLL if self.hides_preroll else 0):
+            is_mp3 = packet.stream.codec_context.name.startswith("mp3")
+            preroll = _MP3_PREROLL if is_mp3 else _PREROLL
+            if end <= self.start - (preroll if self.hides_preroll else 0):
                 return False
             if start < self.start and not self.hides_preroll:
                 return False

@@ -146,6 +146,11 @@ class Tracks:
             return False
         if self._request.quality == "edit" and not codec.startswith("pcm"):
             return False
+        if self._retiming.first_sample_at is not None:
+            # Only an edit list can cut inside a packet, and it needs the packet's exact time.
+            counts_samples = (1 / (stream.time_base or 1)) % stream.rate == 0
+            if not (self._retiming.hides_preroll and counts_samples):
+                return False
         if self._muxer == "avi" and source_muxer != "avi":
             # AVI has no timestamps, so its sound must begin exactly with the file.
             return not (stream.start_time or self._retiming.offset or codec == "aac")
