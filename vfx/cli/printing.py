@@ -41,7 +41,7 @@ def _bar(unit: str) -> Iterator[OnProgress]:
             label, counted = STAGES.get(update.stage, ("", unit))
             if label != bar.tasks[0].description:
                 bar.reset(task, description=label, fps=0, unit=counted)
-            bar.update(task, completed=update.frames, total=update.total, fps=update.fps)
+            bar.update(task, completed=update.frames, total=update.total or None, fps=update.fps)
 
         yield show
 
@@ -78,6 +78,8 @@ def run_job(
         report = job(on_progress)
     if style is ProgressStyle.json:
         print_event("done", **asdict(report), fps=round(report.fps, 2))
+        return
+    if report.pipe_closed:
         return
     print_diagnostics(report.notes, report.warnings)
     if report.frames_read == 1:

@@ -21,7 +21,7 @@ class Progress:
     """
 
     frames: int
-    total: int
+    total: int  # 0 for a pipe, whose length is not known
     seconds: float
     stage: str = "render"
 
@@ -50,7 +50,7 @@ class Meter:
 
     def advance(self, frames: int = 1) -> None:
         self.frames += frames
-        self.report("render", self.frames, max(self.total, self.frames))
+        self.report("render", self.frames, self.total and max(self.total, self.frames))
 
     def report(self, stage: str, done: int, total: int) -> None:
         if stage != self._stage:
@@ -77,6 +77,7 @@ class Report:
     notes: tuple[str, ...] = ()  # choices that vfx made
     warnings: tuple[str, ...] = ()  # what was lost or reduced, or did nothing
     frames_copied: int = 0  # by `smart`, without being encoded again
+    pipe_closed: bool = False  # the reader of the output stopped before the end, and so did the job
 
     @property
     def fps(self) -> float:

@@ -4,9 +4,10 @@ import os
 from fractions import Fraction
 from pathlib import Path
 
-from vfx.core.errors import Diagnostics, MediaError
+from vfx.core.errors import Diagnostics, MediaError, UsageError
 from vfx.core.files import reading, require_file
 from vfx.media.formats import FORMATS, is_sequence
+from vfx.media.pipes import is_pipe
 from vfx.media.source import NotThisKind, Source
 
 
@@ -38,6 +39,8 @@ def open_source(
         from vfx.media.image.sequence import SequenceSource
 
         return SequenceSource(path, diagnostics, salvage, as_data, rate)
+    if is_pipe(path) and not os.path.isfile(path):
+        raise UsageError(f"{path} is a pipe, which only vfx apply can read. Save it as a file.")
     require_file(path)
     with reading(path), path.open("rb") as file:
         is_empty = not file.read(1)

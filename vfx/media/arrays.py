@@ -20,11 +20,16 @@ _MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}  # by the number of channels
 def open_bitmap(bitmap: Bitmap) -> Source:
     """Return the source that a lossless file of these pixels would be."""
     picture = bitmap.picture
-    if not is_image(picture):
-        return Source(None, *described(_decoded_array(picture), Contents("PNG")))
-    icc = picture.info.get("icc_profile") or b""
+    icc = b""
+    if is_image(picture):
+        icc = picture.info.get("icc_profile") or b""
+        decoded = _decoded_image(picture, icc)
+    else:
+        decoded = _decoded_array(picture)
     contents = Contents("PNG", blocks=[Block(ICC, icc)] if icc else [])
-    return Source(None, *described(_decoded_image(picture, icc), contents))
+    source = Source(None, *described(decoded, contents))
+    source.digest = bitmap.digest
+    return source
 
 
 def _decoded_image(image: "Image", icc: bytes) -> Decoded:

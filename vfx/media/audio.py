@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from fractions import Fraction
+from itertools import dropwhile
 from pathlib import Path
 
 import av
@@ -16,8 +17,10 @@ from vfx.core.errors import MediaError
 from vfx.core.files import require_file
 from vfx.media.planes import AudioFilter
 from vfx.media.source import NotThisKind
-from vfx.media.video.demux import opened, packets
+from vfx.media.video.demux import Packet, opened, packets
 from vfx.media.video.index import scan
+
+_LEAD_IN = 1  # seconds that are decoded before those wanted, for the decoder to settle
 
 
 def main_sound(container: InputContainer) -> AudioStream:
@@ -69,8 +72,25 @@ def channels(path: Path, origin: Fraction, rate: int) -> Iterator[Array]:
             ],
             stream.time_base,
         )
-        for packet in packets(container, [stream]):
+        for packet in _packets_from(container, stream, origin - _LEAD_IN):
             with suppress(av.InvalidDataError):  # a gap, which the filter fills
                 for frame in stream.codec_context.decode(packet):
                     yield from (np.nan_to_num(block.to_ndarray()) for block in resample(frame))
         yield from (np.nan_to_num(block.to_ndarray()) for block in resample(None))
+
+
+def _packets_from(
+    container: InputContainer, stream: AudioStream, time: Fraction
+) -> Iterator[Packet]:
+    """Yield a stream's packets from a time on the file's clock."""
+    # An MPEG stream's clock may jump, so its times are known only by reading from the start.
+    if time > 0 and not container.format.name.startswith("mpeg"):
+        with suppress(av.FFmpegError):
+            container.seek(int(time * av.time_base))
+
+    def is_early(packet: Packet) -> bool:
+        if time <= 0 or packet.pts is None:
+            return False
+        return (packet.pts + (packet.duration or 0)) * (stream.time_base or 1) < time
+
+    return dropwhile(is_early, packets(container, [stream]))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vfx.core import files
-from vfx.core.errors import UsageError, nearest
+from vfx.core.errors import UsageError, brief, nearest
 
 _NUMBERED = re.compile(r"%(0\d)d|%d(?![^\W_])")
 
@@ -26,6 +26,9 @@ class Format:
     rotates: bool = False  # a tag turns it, in every player
     audio: tuple[str, ...] = ()  # codecs that are copied; the first is what others become
     subtitles: tuple[str, ...] = ()
+    streams: bool = False  # a video is written in order, with no going back
+    constant_rate: bool = False  # a video has no time for each frame
+    raw: bool = False  # a video holds bare pixels by default, and has no tags for their colour
 
 
 _DOLBY = ("mp3", "ac3", "eac3")
@@ -37,9 +40,11 @@ _MP4 = Format(
     alpha=False,
     exact=False,
     rotates=True,
+    streams=True,
     audio=("aac", *_DOLBY, "alac", "flac", "opus", "dts", "mp2"),
     subtitles=("mov_text", "dvd_subtitle"),
 )
+Y4M = Format("Y4M", "yuv4mpegpipe", streams=True, constant_rate=True, raw=True)
 _JPEG = Format("JPEG", alpha=False, profile=True, exact=False, rotates=True)
 _TIFF = Format("TIFF", depth=16, profile=True)
 _HEIC = Format("HEIF", depth=12, profile=True, exact=False)
@@ -51,27 +56,40 @@ FORMATS = {
         "mov",
         exact=False,
         rotates=True,
+        streams=True,
         audio=("aac", *_DOLBY, "alac", "mp2", "amr_nb", "adpcm_ima_qt", *_PCM, *_BIG_PCM),
         subtitles=("mov_text",),
     ),
     ".mkv": Format(
         "MKV",
         "matroska",
+        streams=True,
         audio=(
             *("flac", "aac", *_DOLBY, "alac", "opus", "vorbis", "dts", "mp2", "truehd", "mlp"),
             *("wavpack", "tta", "wmav2", "wmapro", *_PCM, "pcm_s16be", "pcm_s24be", "pcm_s32be"),
         ),
         subtitles=("subrip", "ass", "webvtt", "hdmv_pgs_subtitle", "dvd_subtitle", "dvb_subtitle"),
     ),
-    ".webm": Format("WebM", "webm", exact=False, audio=("opus", "vorbis"), subtitles=("webvtt",)),
-    ".avi": Format("AVI", "avi", audio=(*_PCM, *_DOLBY, "aac", "mp2")),
+    ".webm": Format(
+        "WebM", "webm", exact=False, streams=True, audio=("opus", "vorbis"), subtitles=("webvtt",)
+    ),
+    ".avi": Format("AVI", "avi", constant_rate=True, audio=(*_PCM, *_DOLBY, "aac", "mp2")),
     ".ts": Format(
         "MPEG-TS",
         "mpegts",
         alpha=False,
         exact=False,
+        streams=True,
         audio=("aac", *_DOLBY, "mp2", "opus", "dts", "aac_latm"),
         subtitles=("dvb_subtitle",),
+    ),
+    ".y4m": Y4M,
+    ".nut": Format(
+        "NUT",
+        "nut",
+        streams=True,
+        raw=True,
+        audio=("pcm_f32le", *_PCM, *_BIG_PCM, "flac", "aac", *_DOLBY, "opus", "vorbis", "mp2"),
     ),
     ".gif": Format("GIF", animates=True, exact=False),
     ".apng": Format("PNG", animates=True, depth=16, profile=True),
@@ -96,6 +114,18 @@ def format_of(path: Path) -> Format:
         what = f"vfx does not write {suffix} files" if suffix else "its extension picks the format"
         raise UsageError(f"{path}: {what}. {nearest(suffix, FORMATS)}")
     return FORMATS[suffix]
+
+
+def suffix_named(format: str) -> str:
+    """Return the extension that `--format` names: its own letters, or FFmpeg's name for it."""
+    name = format.strip().lstrip(".").lower()
+    suffix = next(
+        (suffix for suffix, each in FORMATS.items() if name and each.muxer == name), f".{name}"
+    )
+    if suffix not in FORMATS:
+        hint = nearest(name, (suffix[1:] for suffix in FORMATS))
+        raise UsageError(f"--format: vfx does not write {brief(format)}. {hint}")
+    return suffix
 
 
 def is_sequence(path: Path) -> bool:

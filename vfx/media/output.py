@@ -2,15 +2,26 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from vfx.core import files
-from vfx.core.errors import Diagnostics, MediaError
+from vfx.core.errors import Diagnostics, MediaError, UsageError
 from vfx.core.frame import Frame
-from vfx.media.formats import Format, format_of, is_sequence, members, numbered
+from vfx.media.formats import (
+    FORMATS,
+    Y4M,
+    Format,
+    format_of,
+    is_sequence,
+    members,
+    numbered,
+    suffix_named,
+)
+from vfx.media.pipes import OutputPipe, is_pipe
 from vfx.media.sink import Request, Sink
 
 
@@ -22,14 +33,33 @@ class Output:
     format: Format
     overwrite: bool
     staged: Path | None = None  # where to leave the finished file, for a batch to give it its name
+    pipe: OutputPipe | None = None
 
     @classmethod
-    def at(cls, path: Path, overwrite: bool) -> "Output":
+    def named(
+        cls,
+        name: files.PathLike,
+        overwrite: bool,
+        format: str | None,
+        check_cancelled: Callable[[], object],
+    ) -> "Output":
+        """Return the output that a user names, which may be a pipe. `format` is `--format`."""
+        path = Path(name)
+        by_extension = FORMATS.get(path.suffix.lower())
+        chosen = FORMATS[suffix_named(format)] if format else by_extension
+        if is_pipe(name):
+            return _Piped(path, chosen or Y4M, overwrite, pipe=OutputPipe(name, check_cancelled))
+        if by_extension not in (None, chosen):
+            raise UsageError(f"{path} is named for another format than --format {format}.")
+        return cls.at(path, overwrite, chosen)
+
+    @classmethod
+    def at(cls, path: Path, overwrite: bool, format: Format | None = None) -> "Output":
         if is_sequence(path):
             files.status_of(numbered(path, 1))  # refuses a name that is too long, before any work
         else:
             files.check_output(path, (), overwrite=True)
-        return cls(path, format_of(path), overwrite)
+        return cls(path, format or format_of(path), overwrite)
 
     @property
     def sequence(self) -> bool:
@@ -104,6 +134,28 @@ class Output:
         _replace_all(finished.values(), folder)
 
 
+class _Piped(Output):
+    """The standard output or a FIFO. A format that cannot be written in order is sent once whole."""
+
+    pipe: OutputPipe
+
+    def check(self, inputs: Iterable[Path]) -> None:
+        if self.pipe.is_among(inputs):
+            raise UsageError(f"{self.path} is an input of this job. Write to another file.")
+
+    @contextmanager
+    def open(self, request: Request, moving: bool) -> Iterator[Sink]:
+        with self.pipe.opened(), files.writing(self.path), TemporaryDirectory("", "vfx-") as folder:
+            path = Path(folder, "output")
+            if not self.format.streams:
+                request = replace(request, pipe=None)
+            with self.sink(path, request, moving) as sink:
+                yield sink
+            if not self.format.streams:
+                with path.open("rb") as file, self.pipe.checked():
+                    shutil.copyfileobj(file, self.pipe)
+
+
 def _identity(path: Path) -> tuple[int, int] | None:
     status = files.status_of(path)
     return (status.st_dev, status.st_ino) if status else None
@@ -140,6 +192,10 @@ def _replace_all(pictures: Iterable[Path], folder: Path) -> None:
 
 
 def _sink_class(format: Format, moving: bool) -> type[Sink]:
+    if format.constant_rate:
+        from vfx.media.video.constant_rate import ConstantRateSink
+
+        return ConstantRateSink
     if format.muxer:
         from vfx.media.video.writing import VideoSink
 

@@ -11,6 +11,7 @@ from vfx.core.errors import Diagnostics
 from vfx.core.frame import Frame
 from vfx.core.reshape import flattened, scaled, transparent, upright
 from vfx.media.formats import Format
+from vfx.media.pipes import OutputPipe
 from vfx.media.source import Source
 from vfx.values.times import Timecode
 
@@ -41,6 +42,7 @@ class Request:
     audio: Soundtrack | None = None  # in place of the source's sound
     with_tracks: bool = True
     is_piece: bool = False  # it is only a part of the output, which will be joined to others
+    pipe: OutputPipe | None = None  # which takes a video's bytes, in place of the sink's path
     keeps_margins: bool = False  # the pixels that the source's container crops stay, hidden
     background: Triple = (0, 0, 0)
     quality: str = "good"
@@ -76,14 +78,18 @@ class Sink:
     def __init__(self, path: Path, request: Request) -> None:
         self.path = path
         self.request = request
-        if request.source.video_only and not request.format.muxer:
+        if request.source.video_only and not request.format.audio:
             left_out = ", ".join(request.source.video_only)
-            request.diagnostics.note(
-                f"Pictures cannot hold these, so they are left out: {left_out}."
-            )
+            what = request.format.name if request.format.muxer else "Pictures"
+            request.diagnostics.note(f"{what} cannot hold these, so they are left out: {left_out}.")
 
     def write(self, frame: Frame) -> None:
         raise NotImplementedError
+
+    def interrupt(self) -> None:
+        """Make a thread that is waiting to write give up, since the job is over."""
+        if self.request.pipe:
+            self.request.pipe.interrupt()
 
     def finish(self) -> None:
         """Complete the file."""

@@ -46,6 +46,7 @@ class Source:
 
     still = True
     is_stream = False  # it comes through a pipe, so it is read once and its length is not known
+    digest = ""  # of its pixels, if they are a caller's own and in no file
     codec = ""
     profile: str | None = None
     has_sound = False
@@ -65,6 +66,11 @@ class Source:
         return [self.path] if self.path else []
 
     @property
+    def is_blank(self) -> bool:
+        """Whether it is only the canvas of `vfx generate`."""
+        return not (self.path or self.digest)
+
+    @property
     def subsampling(self) -> tuple[int, int]:
         """The pixels across and down that one chroma sample covers in the file itself."""
         return self.first.color.subsampling
@@ -79,6 +85,9 @@ class Source:
     def frames(self, start: Fraction = Fraction(0)) -> Frames:
         """Yield every frame in order, beginning no later than the one that shows at `start`."""
         yield self.first
+
+    def interrupt(self) -> None:
+        """Make a thread that is waiting for a frame give up, since the job is over."""
 
     @cached_property
     def samples(self) -> list[Frame]:

@@ -40,7 +40,7 @@ class Bitmap:
             raise TimelineError(f"the image is closed, cut off or damaged: {error}.") from error
 
     @cached_property
-    def _digest(self) -> str:
+    def digest(self) -> str:
         import hashlib
 
         picture = self.picture
@@ -54,7 +54,7 @@ class Bitmap:
 
     def __repr__(self) -> str:
         """Effects are compared by their text, so this differs wherever the pixels do."""
-        return "<picture {}x{} {}>".format(*self.size, self._digest)
+        return "<picture {}x{} {}>".format(*self.size, self.digest)
 
 
 def _check_array(array: Any) -> None:

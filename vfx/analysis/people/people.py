@@ -65,7 +65,7 @@ class People:
 
     @cached_property
     def _store(self) -> ChunkStore:
-        key = _CACHE_VERSION, self.count, self.source.clock.rate
+        key = _CACHE_VERSION, self.count, self.source.clock.rate, self.source.digest
         return ChunkStore(cache_name(self.source.files, *key))
 
     def frame_at(self, time: Seconds) -> int:
@@ -95,8 +95,7 @@ class People:
         return self._loaded[number][place]
 
     def _load(self, number: int) -> Chunk | None:
-        is_blank = not self.source.files
-        if is_blank or number in (self.postponed or ()):
+        if self.source.is_blank or number in (self.postponed or ()):
             return None
         if chunk := self._store.load(number):
             return chunk
@@ -137,7 +136,7 @@ class People:
     def missing(self, stretches: Iterable[range]) -> list[int]:
         """The numbers of the chunks that these frames are in, and that are not analysed yet."""
         numbers: set[int] = set()
-        for frames in stretches if self.source.files else ():
+        for frames in () if self.source.is_blank else stretches:
             first, last = max(frames.start, 0), min(frames.stop, self.count) - 1
             if first <= last:
                 numbers.update(range(self.chunk_of(first), self.chunk_of(last) + 1))

@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, Literal, Unpack
+from typing import Any, Literal, SupportsFloat, SupportsIndex, Unpack
 
 from vfx.core.errors import Diagnostics, UsageError, VfxError, located
 from vfx.core.files import PathLike, require_file, stamp_of
@@ -23,7 +23,7 @@ from vfx.job.batch.tasks import Failure, FileJob
 from vfx.job.options import Options, Settings
 from vfx.job.plan.schedule import positive
 from vfx.job.report import Cancel, Meter, OnProgress, Report
-from vfx.media.formats import format_of
+from vfx.media.formats import suffix_named
 from vfx.timeline import Effects, Timeline
 from vfx.values.kinds import read_whole
 from vfx.values.times import Clock, read_time
@@ -57,8 +57,8 @@ def batch(
     effects: Effects = (),
     *,
     format: str | None = None,
-    jobs: int | str | None = None,
-    timeout: float | str | None = None,
+    jobs: SupportsIndex | str | None = None,
+    timeout: SupportsFloat | str | None = None,
     scheduler: str | None = None,
     on_file: Callable[[FileReport], object] | None = None,
     on_progress: OnProgress | None = None,
@@ -76,17 +76,16 @@ def batch(
     with located("--jobs", UsageError):
         workers = None if jobs is None else read_whole(jobs, 1, 1024)
     timeout_seconds = _read_timeout(timeout)
-    if isinstance(inputs, str | os.PathLike):
-        inputs = [inputs]
-    named = list(map(Path, inputs))
+    named = _paths_of(inputs)
     out_folder = None if out_dir is None else Path(out_dir)
     diagnostics = Diagnostics(settings.strict)
-    items = _list_items(named, out_folder, _read_suffix(format), diagnostics)
+    items = _list_items(named, out_folder, suffix_named(format) if format else None, diagnostics)
     worker_options: dict[str, Any] = {
         **options,
+        "all": None,  # which is in the recipes' effects
         "audio": settings.audio and settings.audio.absolute(),
     }
-    recipes = _make_recipes(items, common_effects, worker_options)
+    recipes = _make_recipes(items, common_effects, settings, worker_options)
     check_outputs(items, _other_files_read(named, common_effects, recipes))
 
     meter.total = len(items)
@@ -174,20 +173,20 @@ class _Run:
         self._meter.advance()
 
 
-def _read_timeout(raw: float | str | None) -> float | None:
+def _paths_of(inputs: PathLike | Iterable[PathLike]) -> list[Path]:
+    if isinstance(inputs, str | os.PathLike) or not isinstance(inputs, Iterable):
+        inputs = [inputs]
+    listed = list(inputs)
+    if not all(isinstance(each, str | os.PathLike) for each in listed):
+        raise UsageError("A batch names its outputs after its inputs, so those must be paths.")
+    return list(map(Path, listed))
+
+
+def _read_timeout(raw: SupportsFloat | str | None) -> float | None:
     if raw is None:
         return None
     with located("--timeout", UsageError):
         return float(positive("", read_time(raw), Clock(), Fraction(0)))
-
-
-def _read_suffix(format: str | None) -> str | None:
-    if not format:
-        return None
-    suffix = "." + format.strip().lstrip(".").lower()
-    with located("--format", UsageError):
-        format_of(Path("it" + suffix))
-    return suffix
 
 
 def _list_items(
@@ -205,13 +204,15 @@ def _list_items(
     return [Item(path, default_output(out_dir, name, suffix)) for path, name in inputs.items()]
 
 
-def _make_recipes(items: Sequence[Item], common: Timeline, options: Mapping[str, Any]) -> _Recipes:
+def _make_recipes(
+    items: Sequence[Item], common: Timeline, settings: Settings, options: Mapping[str, Any]
+) -> _Recipes:
     """A fault in the common effects is raised. One in a row's timeline fails only its rows."""
-    recipes: _Recipes = {None: make_recipe(common, options)}
+    recipes: _Recipes = {None: make_recipe(common.resolved(settings.all), options)}
     for item in items:
         if item.timeline and item.timeline not in recipes:
             try:
-                effects = [*Timeline.load(item.timeline), *common]
+                effects = (Timeline.load(item.timeline) + common).resolved(settings.all)
                 recipes[item.timeline] = make_recipe(effects, options)
             except VfxError as error:
                 recipes[item.timeline] = Failure(str(error))

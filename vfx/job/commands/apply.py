@@ -1,22 +1,22 @@
 """The main job: a source and a timeline in, a file out."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Unpack
 
 from vfx.core.errors import Diagnostics
 from vfx.core.files import PathLike
+from vfx.job.commands.inputs import Input, open_input
 from vfx.job.options import OutputOptions, Settings
 from vfx.job.plan.binding import blank_source
 from vfx.job.report import Cancel, Meter, OnProgress, Report
 from vfx.job.run.job import Job
-from vfx.media import open_source
 from vfx.media.output import Output
+from vfx.media.pipes import PipeClosed
 from vfx.timeline import Effects, Timeline
 
 
 def apply(
-    input: PathLike,
+    input: Input,
     output: PathLike,
     effects: Effects = (),
     *,
@@ -26,18 +26,17 @@ def apply(
 ) -> Report:
     """Write `input` with `effects` on it to `output`, whose extension picks the format.
 
-    `on_progress` is called after each frame. Once `cancel` is set or returns true, the job
-    raises `Cancelled` and leaves no output.
+    Either may be a FIFO, or "-" for the standard input or output, and `input` may be an array or
+    a Pillow image. `on_progress` is called after each frame. Once `cancel` is set or returns true,
+    the job raises `Cancelled` and leaves no output.
     """
     meter = Meter(on_progress, cancel)
     settings = Settings.read(options)
     timeline = Timeline(effects)
-    target = Output.at(Path(output), settings.overwrite)
+    target = Output.named(output, settings.overwrite, settings.format, meter.check_cancelled)
     diagnostics = Diagnostics(settings.strict)
-    if not target.sequence:
-        target.check([Path(input)])
-    source = open_source(Path(input), diagnostics, salvage=settings.salvage, rate=settings.fps)
-    return run(Job(source, target, timeline, settings, diagnostics, meter), meter)
+    with open_input(input, target, settings, diagnostics, meter) as source:
+        return run(Job(source, target, timeline, settings, diagnostics, meter), meter)
 
 
 def generate(
@@ -52,7 +51,7 @@ def generate(
     meter = Meter(on_progress, cancel)
     settings = Settings.read(options)
     timeline = Timeline(effects)
-    target = Output.at(Path(output), settings.overwrite)
+    target = Output.named(output, settings.overwrite, settings.format, meter.check_cancelled)
     source = blank_source(settings)
     if source.first.alpha:  # its colour is in the picture, and must not also be laid under that
         settings = replace(settings, background=None)
@@ -61,6 +60,15 @@ def generate(
 
 
 def run(job: Job, meter: Meter) -> Report:
+    """Render a job, or as much of it as the reader of a pipe takes."""
+    try:
+        _render(job, meter)
+    except PipeClosed:
+        return replace(job.report(meter.seconds), pipe_closed=True)
+    return job.report(meter.seconds)
+
+
+def _render(job: Job, meter: Meter) -> None:
     """Render a job: in pieces if `--smart` asks for that and it is safe, and otherwise whole."""
     if job.settings.smart:
         from vfx.job.run.pieces import render_smart
@@ -74,4 +82,3 @@ def run(job: Job, meter: Meter) -> Report:
             from vfx.job.run.pieces import suggest_smart
 
             suggest_smart(job)
-    return job.report(meter.seconds)

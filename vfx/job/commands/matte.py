@@ -5,6 +5,7 @@ from contextlib import closing
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
+from typing import SupportsFloat
 
 import numpy as np
 
@@ -14,13 +15,13 @@ from vfx.core.files import PathLike
 from vfx.core.frame import Frame, Geometry
 from vfx.core.reshape import resized
 from vfx.effects.imaging.canvas import to_bytes
+from vfx.job.commands.inputs import Input, open_whole
 from vfx.job.options import Settings
 from vfx.job.plan.attendance import nobody_in
 from vfx.job.plan.cast import Cast, PersonMatte
 from vfx.job.report import Cancel, Meter, OnProgress, Report
 from vfx.job.run.job import Job
 from vfx.job.run.pipeline import queue_depth, read_ahead, write_behind
-from vfx.media import open_source
 from vfx.media.output import Output
 from vfx.media.source import Extras, Frames, Source, timed
 from vfx.timeline import Timeline
@@ -32,10 +33,10 @@ _X264_MUXERS = ("matroska", "mp4", "mov")
 
 
 def matte(
-    input: PathLike,
+    input: Input,
     output: PathLike,
     *,
-    point: str | Sequence[float | str] | None = None,
+    point: str | Sequence[SupportsFloat | str] | None = None,
     quality: str | None = None,
     overwrite: bool = False,
     on_progress: OnProgress | None = None,
@@ -51,11 +52,11 @@ def matte(
     with located("--point", UsageError):
         person = Person(None if point is None else Point().read(point))
     target = Output.at(Path(output), overwrite)
-    if not target.sequence:
-        target.check([Path(input)])
-    source = open_source(Path(input), diagnostics)
+    source = open_whole(input, target, settings, diagnostics)
     if source.still and (target.format.muxer or target.sequence):
-        raise UsageError(f"{input} is a still picture, so its matte is one too. Name it .png.")
+        raise UsageError(
+            f"{source.path or 'The input'} is a still picture, so its matte is one too. Name it .png."
+        )
     if quality is None and target.format.muxer in _X264_MUXERS:
         # A matte is small at any preset, and the usual one would add a fifth to the job.
         settings = replace(settings, preset="ultrafast")

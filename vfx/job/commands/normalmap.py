@@ -1,28 +1,30 @@
 """Making a normal map from a height map, or from a sprite's shape."""
 
 from pathlib import Path
+from typing import SupportsFloat
 
 import cv2
 import numpy as np
 
 from vfx.core.color import Array
-from vfx.core.errors import UsageError, located
+from vfx.core.errors import Diagnostics, UsageError, located
 from vfx.core.files import PathLike
 from vfx.effects.imaging.canvas import blurred, matte_of
 from vfx.effects.imaging.normals import encode, slopes
+from vfx.job.commands.inputs import Input, open_whole
 from vfx.job.commands.stills import write_picture
-from vfx.media import open_source
+from vfx.job.options import Settings
 from vfx.media.convert import Converter
 from vfx.media.output import Output
 from vfx.values import text
 
 
 def normalmap(
-    input: PathLike,
+    input: Input,
     output: PathLike,
     *,
-    strength: float = 1,
-    blur: float = 1,
+    strength: SupportsFloat = 1,
+    blur: SupportsFloat = 1,
     tile: bool = False,
     flip_y: bool = False,
     overwrite: bool = False,
@@ -38,10 +40,10 @@ def normalmap(
         if not 0 <= blur <= 1000:
             raise UsageError("blur runs from 0 to 1000 pixels.")
     target = Output.at(Path(output), overwrite)
-    target.check([Path(input)])
     if target.format.muxer or target.format.depth != 16 or target.sequence:
         raise UsageError(f"{output}: a normal map needs 16 exact bits. Name it .png or .tif.")
-    picture = Converter().as_data(open_source(Path(input), as_data=True).first)
+    source = open_whole(input, target, Settings(), Diagnostics(), as_data=True)
+    picture = Converter().as_data(source.first)
     matte = matte_of(picture)
     height = _inflated(matte) if picture.alpha else matte / np.float32(65535)
     if blur:

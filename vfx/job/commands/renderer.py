@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 from threading import Lock
-from typing import Self, TypeVar
+from typing import Self, SupportsFloat, SupportsIndex, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,7 +27,7 @@ from vfx.values.times import Clock, read_time
 from vfx.values.units import Stage
 
 _Sample = TypeVar("_Sample", np.uint8, np.uint16, np.float32)
-_Time = float | Fraction | str
+_Time = SupportsFloat | str
 _ASK_FOR_DURATION = "Give the Renderer duration=."
 
 
@@ -35,7 +35,8 @@ class Renderer:
     """Draws effects on arrays. Frames may come in any order, and from any thread.
 
     `fps` and `duration` are needed only by values that depend on them, such as `45f` and `50%`.
-    `audio` is a file for those that follow the sound, and gives the default duration.
+    `audio` is a file for those that follow the sound, from `audio_from` on, and gives the default
+    duration.
     """
 
     def __init__(
@@ -45,13 +46,17 @@ class Renderer:
         fps: _Time | None = None,
         duration: _Time | None = None,
         audio: PathLike | None = None,
-        device: int | None = None,
+        audio_from: _Time | None = None,
+        device: SupportsIndex | None = None,
         require_gpu: bool = False,
     ) -> None:
-        self._effects = Timeline(effects)
+        self._effects = Timeline(effects).resolved()
         with located("fps", UsageError):
             rate = None if fps is None else read_rate(fps)
-        self._audio = AudioInputs.of(None, Settings.read({"audio": audio}), Diagnostics())
+        settings = Settings.read(
+            {"audio": audio, "audio_from": audio_from, "fps": rate, "device": device}
+        )
+        self._audio = AudioInputs.of(None, settings, Diagnostics())
         length = self._audio.soundtrack.length if self._audio.soundtrack else None
         if duration is not None:
             endless = Clock(rate, ask_for_duration=_ASK_FOR_DURATION)
@@ -62,7 +67,7 @@ class Renderer:
         self._plan: Plan | None = None
         self._lock = Lock()
         self._assets = Assets()
-        self._renderer = FrameRenderer(device, require_gpu)
+        self._renderer = FrameRenderer(settings.device, require_gpu)
 
     @property
     def name(self) -> str:

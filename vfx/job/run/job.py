@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from vfx.core.errors import Diagnostics, MediaError, UsageError
 from vfx.core.frame import Frame
@@ -15,12 +16,16 @@ from vfx.job.plan.timing import Timing, ping_pong, time_of_option
 from vfx.job.report import Meter, Report
 from vfx.job.run.pipeline import queue_depth, read_ahead, write_behind
 from vfx.job.run.precompile import precompile
+from vfx.media.formats import Y4M
 from vfx.media.output import Output
 from vfx.media.sink import Request, Sink
 from vfx.media.source import Frames, Source
 from vfx.render.renderer import FrameRenderer
 from vfx.timeline import Timeline
 from vfx.values.times import Clock
+
+if TYPE_CHECKING:
+    from vfx.job.plan.streaming import StreamPlan
 
 
 class Job:
@@ -48,11 +53,12 @@ class Job:
             source, timeline, settings, self.audio, Assets(), diagnostics, output.format
         )
         self.timing = self._timing()
-        named = {path for effect in timeline for path in files_of(effect)}
+        named = {path for bound in self.plan.effects for path in files_of(bound.effect)}
         named.update(path for bound in self.plan.effects for path in bound.pictures)
         output.check([*source.files, *named, *filter(None, (timeline.path, settings.audio))])
         note_outside_files(self.plan, diagnostics)
         self.request = self._request()
+        self._stream_plan = self._plan_stream() if source.is_stream else None
         self.read = self.changed = self.copied = 0
         self.drawn: set[str] = set()  # the labels of the effects that have shown
         self.attendance = Attendance()
@@ -102,6 +108,11 @@ class Job:
 
     def _timing(self) -> Timing:
         source, settings, clock = self.source, self.settings, self.plan.source.clock
+        kind: type[Timing] = Timing
+        if source.is_stream:
+            from vfx.job.plan.streaming import StreamTiming
+
+            kind = StreamTiming
         if not self.moving:
             chosen = self.plan.still_time()
             if settings.time:
@@ -111,34 +122,36 @@ class Job:
                 if source.still:
                     note += " For an animation, name it .apng, .gif, .webp or .mp4."
                 self.diagnostics.note(note)
-            return Timing.single(source, clock, chosen)
+            return kind.single(source, clock, chosen)
         rate = clock.rate if source.still else settings.fps
         if not rate and self.output.format.muxer == "avi" and not clock.steady:
             rate = clock.rate
             self.diagnostics.warn(
                 "AVI has one frame rate, so some frames were repeated or dropped."
             )
-        return Timing.moving(source, clock, settings, rate)
+        return kind.moving(source, clock, settings, rate)
+
+    def _plan_stream(self) -> "StreamPlan":
+        from vfx.job.plan.streaming import StreamPlan
+
+        return StreamPlan(self.plan, self.timing, self.request)
 
     def _request(self) -> Request:
         settings, timing = self.settings, self.timing
-        with_tracks = bool(self.output.format.muxer) and not (settings.ping_pong or settings.layer)
+        format = self.output.format
+        with_tracks = bool(format.audio) and not (settings.ping_pong or settings.layer)
         if (self.source.has_sound or settings.audio) and not with_tracks and self.moving:
-            say = (
-                self.diagnostics.note
-                if settings.layer or not self.output.format.muxer
-                else self.diagnostics.warn
-            )
-            say("The sound is left out.")
+            is_expected = settings.layer or not format.muxer
+            say = self.diagnostics.note if is_expected else self.diagnostics.warn
+            advice = " Y4M holds none, but NUT and MKV do." if format is Y4M else ""
+            say(f"The sound is left out.{advice}")
         rate = timing.rate or timing.clock.need_rate()
         return Request(
-            self.output.format,
+            format,
             self.source,
             self.diagnostics,
             rate=rate,
-            tick=1 / rate
-            if timing.rate or self.output.format.muxer == "avi"
-            else timing.clock.tick,
+            tick=1 / rate if timing.rate or format.constant_rate else timing.clock.tick,
             start=timing.start,
             end=timing.end,
             pixel_aspect=self.layout.pixel_aspect,
@@ -146,6 +159,7 @@ class Job:
             length=timing.clock.duration,
             audio=self.audio.soundtrack,
             with_tracks=with_tracks,
+            pipe=self.output.pipe,
             background=settings.fill,
             quality=settings.quality,
             keep_location=settings.keep_location,
@@ -176,12 +190,17 @@ class Job:
         is_resampled = timing.rate and (self.source.still or self.settings.fps)
         steps = Clock(timing.rate) if is_resampled else None
         scene = scene_of(self.source, self.layout, self.plan, steps)._replace(cells=self._prepared)
-        with closing(read_ahead(timing.frames(self._prepared), depth)) as sources:
+        if self._stream_plan:
+            scene = scene._replace(schedule=self._stream_plan)
+        sources = read_ahead(timing.frames(self._prepared), depth, self.source.interrupt)
+        with closing(sources):
             tagged = ((source.cells, source.time, source) for source in sources)
             for rendered, source in renderer.stream(
                 scene, tagged, timing.count, meter.check_cancelled
             ):
                 self.read += 1
+                if self._stream_plan:
+                    self._stream_plan.advance(source.time)
                 self.changed += rendered.cells != source.cells
                 self.drawn |= rendered.shown
                 for warning in rendered.warnings:
@@ -209,7 +228,7 @@ class Job:
             if settings.ping_pong:
                 frames = stack.enter_context(closing(ping_pong(frames, sink.path.parent)))
             meter.advance(0)
-            write_behind(frames, sink.write, depth, meter.advance)
+            write_behind(frames, sink.write, depth, meter.advance, sink.interrupt)
         if meter.frames == before:
             raise MediaError(f"{self.source.path} has no frame that can be read there.")
 
@@ -223,11 +242,14 @@ class Job:
                 self.diagnostics.warn(f"{bound.label} changed no frame: {why}")
 
     def render_whole(self, meter: Meter) -> None:
-        meter.total = self.timing.count
-        if self.settings.ping_pong:
+        is_endless = self.source.is_stream and self.timing.end is None
+        meter.total = 0 if is_endless else self.timing.count
+        if self.settings.ping_pong and not is_endless:
             meter.total += max(self.timing.count - 2, 0)
         with self.output.open(self.request, self.moving) as sink:
             self.write(sink, self.timing, meter)
+            if self.source.is_stream:  # whose length is known only now
+                self.timing = replace(self.timing, count=self.read)
             self.warn_of_idle()
 
     def report(self, seconds: float) -> Report:

@@ -31,6 +31,8 @@ def require_joinable(request: Request) -> VideoSource:
     source = request.source
     if not isinstance(source, VideoSource):
         raise UnsafeSplice("the source is not a video")
+    if source.is_stream or request.pipe:
+        raise UnsafeSplice("a pipe cannot be spliced")
     if request.format.muxer not in _CONTAINERS:
         raise UnsafeSplice("only MP4, MOV, MKV and WebM are spliced")
     return source

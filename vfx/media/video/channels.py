@@ -10,7 +10,7 @@ import av
 import numpy as np
 from av.audio.stream import AudioStream
 
-from vfx.media.video.demux import opened, packets
+from vfx.media.video.demux import is_piped, opened, packets
 
 # Ordinary players know these, and each list is in order of size.
 _STANDARD_LAYOUTS = {
@@ -49,7 +49,8 @@ def survey(stream: AudioStream) -> Survey:
     """Sample a whole track, where its header may not tell all."""
     header = stream.layout.name, stream.rate
     may_have_lfe = not names_of(stream.layout) and stream.layout.nb_channels >= 6
-    if not may_have_lfe and stream.codec_context.codec.canonical_name not in _CHANGING_CODECS:
+    may_change = stream.codec_context.codec.canonical_name in _CHANGING_CODECS
+    if not (may_have_lfe or may_change) or is_piped(stream.container):
         return Survey(stream.layout, stream.rate, changes=False, is_discrete=False)
     counts: Counter[tuple[str, int]] = Counter()
     is_discrete = False

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import av
-from av.container import InputContainer
+from av.container import Container, InputContainer
 from av.stream import Discard, Stream
 
 from vfx.core import limits
 from vfx.core.errors import MediaError
+from vfx.media.pipes import InputPipe
 from vfx.media.source import NotThisKind
 
 # PyAV's packet type is generic only in its stubs.
@@ -28,41 +30,60 @@ _PICTURES = {"image2", "gif", "apng"}
 def opened(
     path: Path, pictures: bool = False, muxer: str = "", all_tags: bool = False
 ) -> Iterator[InputContainer]:
-    """Open a media file. FFmpeg gets an open file and no protocols, so it can reach nothing else.
-
-    `pictures` accepts picture formats too. `muxer` is the file's format, if that is known already:
-    where the format's header describes the streams fully, no frame is decoded to probe them.
-    `all_tags` also shows those tags of an MP4 that FFmpeg does not know.
-    """
-    container_options = {"protocol_whitelist": "none"}
-    if all_tags:
-        container_options |= {"export_all": "1", "export_xmp": "1"}
-    options = {"max_pixels": str(limits.PIXELS)}
-    if muxer.startswith(("mov", "matroska")):
-        options["skip_frame"] = "all"
+    """Open a media file, as `opened_file` does."""
     try:
         file = path.open("rb")
     except OSError as error:
         raise MediaError(f"{path} cannot be read: {error.strerror}.") from error
-    with file:
-        try:
-            container = av.open(
-                file,
-                "r",
-                # A very short transport stream is not recognised by its content.
-                format="mpegts" if muxer == "mpegts" else None,
-                container_options=container_options,
-                options=options,
-                metadata_errors="replace",
-            )
-        except (av.FFmpegError, OSError) as error:
-            raise NotThisKind from error
-        with container:
-            name = container.format.name
-            is_picture = name in _PICTURES or name.endswith("_pipe")
-            if name in _REFUSED or (is_picture and not pictures):
-                raise NotThisKind
-            yield container
+    with file, opened_file(file, pictures, muxer, all_tags) as container:
+        yield container
+
+
+@contextmanager
+def opened_file(
+    file: BinaryIO | InputPipe,
+    pictures: bool = False,
+    muxer: str = "",
+    all_tags: bool = False,
+    rate: Fraction | None = None,
+) -> Iterator[InputContainer]:
+    """Give FFmpeg an open file and no protocols, so that it can reach nothing else.
+
+    `pictures` accepts picture formats too, at `rate` a second. `muxer` is the file's format, if that
+    is known already: where its header describes the streams fully, no frame is decoded to probe
+    them. `all_tags` also shows those tags of an MP4 that FFmpeg does not know.
+    """
+    container_options = {"protocol_whitelist": "none"}
+    if all_tags:
+        container_options |= {"export_all": "1", "export_xmp": "1"}
+    if rate:
+        container_options["framerate"] = str(rate)
+    options = {"max_pixels": str(limits.PIXELS)}
+    if muxer.startswith(("mov", "matroska")):
+        options["skip_frame"] = "all"
+    try:
+        container = av.open(
+            file,
+            "r",
+            # A very short transport stream is not recognised by its content.
+            format="mpegts" if muxer == "mpegts" else None,
+            container_options=container_options,
+            options=options,
+            metadata_errors="replace",
+        )
+    except (av.FFmpegError, OSError) as error:
+        raise NotThisKind from error
+    with container:
+        name = container.format.name
+        is_picture = name in _PICTURES or name.endswith("_pipe")
+        if name in _REFUSED or (is_picture and not pictures):
+            raise NotThisKind
+        yield container
+
+
+def is_piped(container: Container) -> bool:
+    """Return whether it comes through a pipe, and so cannot be opened a second time."""
+    return isinstance(container, InputContainer) and (container.size or 0) <= 0
 
 
 def packets(container: InputContainer, streams: list[Stream]) -> Iterator[Packet]:

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -13,7 +13,7 @@ from vfx.core import color as colors
 from vfx.core.color import ColorSpace
 from vfx.core.errors import UsageError, brief, nearest
 from vfx.core.frame import Frame
-from vfx.media.formats import Format
+from vfx.media.formats import Y4M, Format
 from vfx.media.planes import PixelLayout, Subsampling, layout_of, site_position
 from vfx.media.sink import Request
 from vfx.media.source import Source
@@ -36,6 +36,17 @@ _PRORES_4444 = _PRORES_PROFILES.index("4444")
 # ProRes has tags for only three matrices, and one for all of television's gamma curves.
 _PRORES_MATRICES = {4: colors.BT601, 5: colors.BT601, 7: colors.BT709, 10: colors.BT2020}
 _PRORES_TRANSFERS = dict.fromkeys((6, 14, 15), colors.BT709)
+_UNPACKED = "wrapped_avframe"  # hands the muxer a frame as it is, which saves a copy
+_Y4M_PIXELS = (
+    *(f"yuv{ratio}p" for ratio in (411, 420, 422, 444)),
+    *(f"yuv{ratio}p{depth}le" for ratio in (420, 422, 444) for depth in (10, 12, 14, 16)),
+    *("yuva444p", "gray", "gray10le", "gray12le", "gray16le"),
+)
+_RAW_PIXELS = (
+    *_Y4M_PIXELS,
+    *("yuv410p", "yuv440p", "yuva420p", "yuva422p", "yuva444p10le", "yuva444p16le"),
+    *("rgb24", "bgr24", "rgba", "bgra", "rgb48le", "rgba64le"),
+)
 _ENCODERS = {
     "h264": "libx264",
     "hevc": "libx265",
@@ -62,6 +73,11 @@ def choose(format: Format, frame: Frame, request: Request) -> Encoding:
     """Return how to encode frames like this one."""
     if request.quality == "edit" and format.muxer != "mov" and not request.codec:
         raise UsageError("--quality edit writes ProRes. Name the output .mov.")
+    has_encoder_options = request.codec or request.preset or request.crf is not None
+    if format is Y4M and (has_encoder_options or request.encoder_option):
+        raise UsageError(
+            "Y4M holds bare pixels, so it takes no encoder options. Choose a format such as mkv."
+        )
     codec = _encoder(request.codec or _default_codec(format, frame, request))
     wanted = _wanted_layout(codec, format, frame, request)
     options = quality_options(codec.name, request.quality, frame.size, request.rate)
@@ -71,28 +87,32 @@ def choose(format: Format, frame: Frame, request: Request) -> Encoding:
         wanted = wanted._replace(subsampling=_444 if profile >= _PRORES_4444 else _422)
     options = _with_users_options(options, request)
 
-    pix_fmt = request.pix_fmt or _nearest_format(codec, wanted)
-    layout = _checked_layout(codec, pix_fmt)
+    formats = _pixel_formats(codec, format)
+    pix_fmt = request.pix_fmt or _nearest_format(formats, wanted)
+    layout = _checked_layout(pix_fmt, formats, format.name if format is Y4M else codec.name)
     color = frame.color
     if color.hdr and wanted.depth == 8 and not request.pix_fmt:
         color = ColorSpace()  # it is tone-mapped, since HDR needs 10 bits
     color = _encoded_color(color, layout, pix_fmt, codec.name)
-    if (
-        format.muxer == "avi"
-        and codec.name == "ffv1"
-        and color.yuv
-        and request.quality != "lossless"
-    ):
-        # Neither has colour tags, so the colours must be what players will assume.
+    keeps_samples = request.quality == "lossless" or (format.raw and frame.color.yuv)
+    if lacks_color_tags(format, codec.name) and color.yuv and not keeps_samples:
+        # The colours must be what players will assume.
         color = replace(color, matrix=usual_matrix(*frame.size), full_range=False)
     needs_even_size = _needs_whole_chroma_samples(codec) and layout.subsampling != _444
     return Encoding(codec.name, pix_fmt, color, layout.alpha, options, needs_even_size)
+
+
+def lacks_color_tags(format: Format, codec: str) -> bool:
+    """Return whether neither the container nor the codec can say what the colours are."""
+    return (format.raw or format.muxer == "avi") and codec in ("ffv1", "rawvideo", _UNPACKED)
 
 
 def _default_codec(format: Format, frame: Frame, request: Request) -> str:
     color = frame.color
     muxer = format.muxer
     is_deep = (color.depth > 8 or color.hdr) and min(frame.size) >= _SMALLEST_DEEP_SIDE
+    if format.raw:
+        return _UNPACKED if format is Y4M else "rawvideo"
     if request.quality == "lossless":
         return "ffv1"
     if muxer == "webm":  # PyAV's VP9 has only 8 bits
@@ -124,7 +144,7 @@ def _wanted_layout(codec: av.Codec, format: Format, frame: Frame, request: Reque
             is_deep = color.hdr or color.depth > 8
         return PixelLayout(True, 10 if is_deep else 8, _420, alpha)
 
-    yuv = color.yuv or codec.name != "ffv1"
+    yuv = color.yuv or codec.name not in ("ffv1", "rawvideo")
     subsampling = color.subsampling
     if subsampling == _444 and request.quality != "lossless":
         subsampling = request.source.subsampling  # cropping and padding may have spread it out
@@ -190,8 +210,15 @@ def _encoder(name: str) -> av.Codec:
     )
 
 
-def _nearest_format(codec: av.Codec, wanted: PixelLayout) -> str:
-    """Return the encoder's pixel format that loses least, and of those the smallest."""
+def _pixel_formats(codec: av.Codec, format: Format) -> Sequence[av.VideoFormat]:
+    """Return those that can be written. For bare pixels, the container decides."""
+    if not format.raw or codec.name not in ("rawvideo", _UNPACKED):
+        return codec.video_formats or ()
+    return list(map(av.VideoFormat, _Y4M_PIXELS if format is Y4M else _RAW_PIXELS))
+
+
+def _nearest_format(formats: Sequence[av.VideoFormat], wanted: PixelLayout) -> str:
+    """Return the pixel format that loses least, and of those the smallest."""
 
     def cost(format: av.VideoFormat) -> tuple[float, ...]:
         layout = layout_of(format)
@@ -208,15 +235,15 @@ def _nearest_format(codec: av.Codec, wanted: PixelLayout) -> str:
         losses = loses_alpha, is_grey, changes_model, lost_bits, loses_chroma
         return (*losses, is_unusual, size, is_packed)
 
-    formats = [format for format in codec.video_formats or () if format.components]
+    formats = [format for format in formats if format.components]
     return min(formats, key=cost).name if formats else "yuv420p"
 
 
-def _checked_layout(codec: av.Codec, pix_fmt: str) -> PixelLayout:
-    known = [format.name for format in codec.video_formats or ()]
+def _checked_layout(pix_fmt: str, formats: Sequence[av.VideoFormat], writer: str) -> PixelLayout:
+    known = [format.name for format in formats]
     if known and pix_fmt not in known:
         raise UsageError(
-            f"--pix-fmt: {codec.name} cannot write {brief(pix_fmt)}. {nearest(pix_fmt, known)}"
+            f"--pix-fmt: {writer} cannot write {brief(pix_fmt)}. {nearest(pix_fmt, known)}"
         )
     try:
         return layout_of(av.VideoFormat(pix_fmt))
@@ -272,7 +299,8 @@ def working_encoders(hardware: bool) -> list[str]:
             assert isinstance(context, av.VideoCodecContext)
             context.width = context.height = 256
             context.time_base = Fraction(1, 25)
-            context.pix_fmt = _nearest_format(context.codec, PixelLayout(True, 8, _420, False))
+            formats = context.codec.video_formats or ()
+            context.pix_fmt = _nearest_format(formats, PixelLayout(True, 8, _420, False))
             context.options = {"x265-params": "log-level=none"}
             context.open()
             working.append(name)

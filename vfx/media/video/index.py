@@ -6,18 +6,19 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
-from pathlib import Path
 from typing import Any
 
 import av
 from av.container import InputContainer
 from av.stream import Stream
 
+from vfx.media.formats import Y4M
 from vfx.media.splice.nal import Header
 from vfx.media.video.demux import Packet, edited_end, packets
 from vfx.media.video.location import POSITION
 from vfx.media.video.stream_header import SEGMENT, read_size
 
+HEADER_BYTES = 256  # as many of a file's first as `cut_short` needs
 _LONGEST_CHECKED_GROUP = 600  # packets
 _TRANSPORT_PACKET_SIZES = (188, 192, 204)
 _MATROSKA_SEGMENT = SEGMENT.to_bytes(4)
@@ -112,6 +113,10 @@ def scan(container: InputContainer, stream: Stream, header: Header | None = None
     if not index.damage:
         file_end = max([Fraction(0), *map(_end_seconds, latest.values())])
         index.damage = _shortfall(container, stream, index, file_end)
+    if not index.damage and stream.index in latest:
+        with open(container.name, "rb") as file:
+            head = file.read(HEADER_BYTES)
+        index.damage = cut_short(muxer, head, container.size or 0, latest[stream.index])
     is_raw_video = is_video and not container.duration
     if not index.damage and is_raw_video and not _last_frame_decodes(stream, last_group):
         index.damage = "its last frame is incomplete"
@@ -149,12 +154,19 @@ def _shortfall(container: InputContainer, stream: Stream, index: Index, end: Fra
             return f"it holds {found} of its {promised} frames, or lacks some sound"
     elif muxer == "avi" and index.end + 1 < stream.frames:
         return f"it holds {index.end} of its {stream.frames} frames"
-    elif muxer == "mpegts" and all(size % length for length in _TRANSPORT_PACKET_SIZES):
-        return "it ends inside a packet"
-    elif muxer.startswith("matroska") and _matroska_size(Path(container.name)) > size:
-        return f"it ends at {float(end):.2f} s, short of the size in its header"
     elif muxer == "flv" and container.duration and end < container.duration / av.time_base - 1:
         return f"it ends at {float(end):.2f} s of {container.duration / av.time_base:.2f} s"
+    return ""
+
+
+def cut_short(muxer: str, head: bytes, size: int, last: Packet) -> str:
+    """Say how the size of a file or a stream shows that its end is missing, or else nothing."""
+    if muxer == "mpegts" and all(size % length for length in _TRANSPORT_PACKET_SIZES):
+        return "it ends inside a packet"
+    if muxer.startswith("matroska") and _matroska_size(head) > size:
+        return f"it ends at {float(_end_seconds(last)):.2f} s, short of the size in its header"
+    if muxer == Y4M.muxer and (last.pos or 0) + last.size < size:
+        return "its last frame is incomplete"
     return ""
 
 
@@ -167,10 +179,8 @@ def _last_byte(stream: Stream) -> int:
     return last.pos + last.size
 
 
-def _matroska_size(path: Path) -> int:
+def _matroska_size(head: bytes) -> int:
     """Return the size that the header promises, or 0 for a live recording, which promises none."""
-    with path.open("rb") as file:
-        head = file.read(256)
     at = head.find(_MATROSKA_SEGMENT) + len(_MATROSKA_SEGMENT)
     if not len(_MATROSKA_SEGMENT) <= at < len(head):
         return 0

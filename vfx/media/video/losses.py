@@ -6,6 +6,7 @@ So a loss is reported whatever caused it, even for a tag or side data that vfx h
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from io import BytesIO
 from itertools import chain
 from pathlib import Path
 
@@ -20,7 +21,7 @@ from vfx.media.source import NotThisKind
 from vfx.media.video import tags
 from vfx.media.video.channels import guessed_layout, names_of, places_in
 from vfx.media.video.decoding import decoder_for, picture_stream
-from vfx.media.video.demux import opened, packets
+from vfx.media.video.demux import opened, opened_file, packets
 from vfx.media.video.index import has_captions
 from vfx.media.video.metadata import lasting_tags, plain_name, track_tags
 from vfx.media.video.reading import VideoSource, timecode_of
@@ -41,16 +42,22 @@ def report_losses(
 
     `carried` has the source's streams that were given a track, each with whether it got any packet.
     """
-    muxer = request.format.muxer
+    muxer = "matroska" if request.format.muxer == "webm" else request.format.muxer
+    if request.pipe:  # of which only the start is kept
+        output = opened_file(BytesIO(request.pipe.head), muxer=muxer, all_tags=True)
+    else:
+        output = opened(path, muxer=muxer, all_tags=True)
     with source.opened(all_tags=True) as old:
         try:
-            with opened(path, muxer="matroska" if muxer == "webm" else muxer, all_tags=True) as new:
+            with output as new:
                 lost = [
                     *_lost_from_file(old, new, source, request),
                     *_lost_from_tracks(old, new, carried, request),
                     *_lost_from_picture(new, source, request),
                 ]
         except NotThisKind:
+            if request.pipe:  # its first fragment is longer than what was kept
+                return
             raise MediaError(
                 f"The finished {request.format.name} could not be read back. "
                 "Check the encoder options, or try another format."
@@ -126,7 +133,8 @@ def _lost_from_track(old: Stream, new: Stream, request: Request) -> Iterator[str
 def _lost_from_picture(new: InputContainer, source: VideoSource, request: Request) -> Iterator[str]:
     """Name the side data and the captions that are gone. Few sources have any to look for."""
     wanted = source.side_data_names - {tags.CAPTIONS}
-    lacks_captions = source.has_captions_between(request.start, request.end)
+    end = request.start + 1 if request.pipe else request.end
+    lacks_captions = source.has_captions_between(request.start, end)
     if not wanted and not lacks_captions:
         return
     stream = picture_stream(new, Path(new.name))

@@ -10,6 +10,8 @@ from av.stream import Stream
 from vfx.core.errors import MediaError
 from vfx.core.files import stamp_of
 from vfx.media.audio import main_sound
+from vfx.media.formats import Y4M
+from vfx.media.pipes import CHUNK_BYTES
 from vfx.media.sink import Request, Soundtrack
 from vfx.media.source import NotThisKind, changed_while_read
 from vfx.media.video import metadata
@@ -18,6 +20,7 @@ from vfx.media.video.location import is_telemetry
 from vfx.media.video.losses import report_losses
 from vfx.media.video.reading import VideoSource
 from vfx.media.video.retiming import Retiming
+from vfx.media.video.streaming import StreamSource
 from vfx.media.video.tracks import Tracks, kind_of, track_name
 
 _QUICKTIME = {
@@ -25,7 +28,13 @@ _QUICKTIME = {
     "movie_timescale": "90000",  # the default would round each track's delay to a millisecond
     "strict": "unofficial",  # or the boxes for 360° and 3D pictures are left out
 }
-_OPTIONS = {"mp4": _QUICKTIME, "mov": _QUICKTIME, "mpegts": {"mpegts_copyts": "1"}}
+_OPTIONS = {
+    "mp4": _QUICKTIME,
+    "mov": _QUICKTIME,
+    "mpegts": {"mpegts_copyts": "1"},
+    Y4M.muxer: {"strict": "unofficial"},  # or it refuses alpha, and more than 8 bits
+}
+_IN_FRAGMENTS = {"movflags": "+delay_moov+default_base_moof+frag_keyframe"}
 PIECE_TAG = "comment"  # holds `source_version` in a piece, since every container has this tag
 
 
@@ -48,7 +57,15 @@ class Muxer:
         self._soundtrack_stamp = stamp_of(request.audio.path) if request.audio else None
         muxer = request.format.muxer
         options = dict(_OPTIONS.get(muxer, {}))
-        self.container = av.open(f"file:{path}", "w", muxer, container_options=options)
+        if request.pipe and "movflags" in options:
+            options |= _IN_FRAGMENTS
+        self.container = av.open(
+            request.pipe or f"file:{path}",
+            "w",
+            muxer,
+            container_options=options,
+            buffer_size=CHUNK_BYTES,
+        )
         self._stack = ExitStack()
         self._stack.callback(self.container.close)
 
@@ -57,7 +74,7 @@ class Muxer:
         request = self._request
         if isinstance(request.source, VideoSource) and request.is_piece:
             self.container.metadata[PIECE_TAG] = source_version(request.source)
-        elif isinstance(request.source, VideoSource):
+        elif isinstance(request.source, VideoSource) and request.format is not Y4M:
             self._add_source(request.source, video)
         if request.audio and request.with_tracks:
             self._add_soundtrack(request.audio)
@@ -70,7 +87,8 @@ class Muxer:
         streams = self._wanted_streams(container, source)
         if request.with_tracks:
             retiming = Retiming.of(source, request)
-            self._source_tracks = Tracks(container, self.container, retiming, request)
+            piped = source if isinstance(source, StreamSource) else None
+            self._source_tracks = Tracks(container, self.container, retiming, request, piped)
             self._inputs.append(self._source_tracks)
             for stream in streams:
                 self._source_tracks.add(stream)
@@ -118,6 +136,8 @@ class Muxer:
         for tracks in self._inputs:
             tracks.copy_until((packet.dts or 0) * self._tick)
         self.container.mux_one(packet)
+        if self._request.pipe:
+            self._request.pipe.check()
 
     def finish(self) -> None:
         """Complete the file, and warn of all that it lacks of its source."""
@@ -127,7 +147,10 @@ class Muxer:
         self._stack.close()
         if request.audio and stamp_of(request.audio.path) != self._soundtrack_stamp:
             raise changed_while_read(request.audio.path)
-        if isinstance(request.source, VideoSource) and not request.is_piece:
+        if request.pipe:
+            request.pipe.check()
+        has_tags = request.format is not Y4M and not request.is_piece
+        if isinstance(request.source, VideoSource) and has_tags:
             carried = {request.source.stream_index: True}
             if self._source_tracks:
                 carried |= self._source_tracks.carried

@@ -3,7 +3,7 @@
 import math
 from array import array
 from bisect import bisect_right
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from fractions import Fraction
@@ -35,7 +35,7 @@ from vfx.values.times import Clock, Timecode
 
 DecodedFrames = Generator[av.VideoFrame, None, None]
 
-_DEFAULT_RATE = Fraction(25)
+DEFAULT_RATE = Fraction(25)
 _BOTTOM_FIRST = (3, 5)  # of FFmpeg's field orders
 _RATE_TOLERANCE = 0.07  # how far a header's frame rate may be from the measured one
 
@@ -53,39 +53,51 @@ class VideoSource(Source):
         self._first_pts = 0
         self.stamp = stamp_of(path)
         with self.watched(), opened(path) as container:
-            stream = picture_stream(container, path)
-            limits.check_size(stream.width, stream.height, str(path))
-            self.stream_index = stream.index
-            self.muxer = container.format.name
-            self.codec = stream.codec_context.codec.canonical_name
-            self.profile = stream.profile
-            self.tick: Fraction = stream.time_base or Fraction(1, 90_000)
-            self.pixel_aspect = stream.sample_aspect_ratio or Fraction(1)
-            self.has_sound = bool(container.streams.audio)
-            self.bottom_field_first = stream.codec_context.field_order in _BOTTOM_FIRST
-            self.container_start = Fraction(container.start_time or 0, av.time_base)
-            self.header = Header.read(self.codec, stream.codec_context.extradata)
-            self.stream_header = StreamHeader.of(stream)
-            timecode = timecode_of(container, stream)
-            has_subtitles = bool(container.streams.subtitles)
-            has_chapters = bool(container.chapters())
-            guessed_rate = stream.guessed_rate
-            average_rate = stream.average_rate
+            stream = self._read_container(container)
             self.index = scan(container, stream, self.header)
         if self.index.damage:
             self._report_damage(self.index.damage)
+        with closing(self._decode(None, None, threaded=False)) as frames:
+            decoded = next(frames, None)
+        self._describe(decoded)
 
-        decoded = self._first_decoded()
+    def _read_container(self, container: InputContainer) -> VideoStream:
+        """Take in all that the container's header says, and return its picture's stream."""
+        stream = picture_stream(container, self.path)
+        limits.check_size(stream.width, stream.height, str(self.path))
+        self.stream_index = stream.index
+        self.muxer = container.format.name
+        self.codec = stream.codec_context.codec.canonical_name
+        self.profile = stream.profile
+        self.tick: Fraction = stream.time_base or Fraction(1, 90_000)
+        self.pixel_aspect = stream.sample_aspect_ratio or Fraction(1)
+        self.has_sound = bool(container.streams.audio)
+        self.bottom_field_first = stream.codec_context.field_order in _BOTTOM_FIRST
+        self.container_start = Fraction(container.start_time or 0, av.time_base)
+        self.header = Header.read(self.codec, stream.codec_context.extradata)
+        self.stream_header = StreamHeader.of(stream)
+        self._timecode = timecode_of(container, stream)
+        self._has_subtitles = bool(container.streams.subtitles)
+        self._has_chapters = bool(container.chapters())
+        self._guessed_rate = stream.guessed_rate
+        self._average_rate = stream.average_rate
+        return stream
+
+    def _describe(self, decoded: av.VideoFrame | None) -> None:
+        """Take in all that the first frame says."""
+        if decoded is None:
+            raise MediaError(f"{self.path} is cut off or damaged: not one frame of it can be read.")
+        limits.check_size(decoded.width, decoded.height, str(self.path))
         side_data = tags.side_data(decoded)
         self._read_frame_tags(decoded, side_data)
         self._read_shape(decoded, tags.orientation_of(side_data))
         first = self._new_unpacker()(decoded)
-        super().__init__(path, first, Extras(depth=first.color.depth))
-        self.clock = replace(self._clock(decoded, guessed_rate, average_rate), timecode=timecode)
+        super().__init__(self.path, first, Extras(depth=first.color.depth))
+        self.clock = replace(self._clock(decoded), timecode=self._timecode)
         self.origin = self._first_pts * self.tick
         present = {
-            "subtitles": has_subtitles,
-            "chapters": has_chapters,
+            "subtitles": self._has_subtitles,
+            "chapters": self._has_chapters,
             tags.CAPTIONS: self.has_captions_between(Fraction(0), None),
             "360° or 3D tags": bool(self.stream_header.projection("matroska")),
         }
@@ -150,20 +162,10 @@ class VideoSource(Source):
         with self.watched(), opened(self.path, muxer=self.muxer, all_tags=all_tags) as container:
             yield container
 
-    def _first_decoded(self) -> av.VideoFrame:
-        with closing(self._decode(None, None, threaded=False)) as frames:
-            decoded = next(frames, None)
-        if decoded is None:
-            raise MediaError(f"{self.path} is cut off or damaged: not one frame of it can be read.")
-        limits.check_size(decoded.width, decoded.height, str(self.path))
-        return decoded
-
-    def _clock(
-        self, first: av.VideoFrame, guessed: Fraction | None, average: Fraction | None
-    ) -> Clock:
-        index = self.index
+    def _clock(self, first: av.VideoFrame) -> Clock:
+        index, guessed, average = self.index, self._guessed_rate, self._average_rate
         if not index.times:  # a raw stream has only its frame rate
-            rate = guessed or average or _DEFAULT_RATE
+            rate = guessed or average or DEFAULT_RATE
             self.tick = 1 / rate
             return Clock(rate, index.count / rate, range(index.count), self.tick)
 
@@ -174,7 +176,7 @@ class VideoSource(Source):
             ticks.append(0)
         gaps = [later - earlier for earlier, later in pairwise(ticks)]
         usual_gap = (
-            median_low(gaps) * self.tick if gaps else 1 / (average or guessed or _DEFAULT_RATE)
+            median_low(gaps) * self.tick if gaps else 1 / (average or guessed or DEFAULT_RATE)
         )
         duration = (index.end - start) * self.tick
         if duration <= ticks[-1] * self.tick:
@@ -229,7 +231,8 @@ class VideoSource(Source):
     def _decode(self, seek: int | None, wanted: int | None, threaded: bool = True) -> DecodedFrames:
         """Decode from the keyframe at `seek`. Before `wanted`, only reference frames are decoded."""
         # dav1d reads the skip setting once, and would go on skipping to the end.
-        can_skip = self.index.has_timestamps and self.codec != "av1"
+        if not self.index.has_timestamps or self.codec == "av1":
+            wanted = None
         began = False
         with self.opened() as container:
             stream = container.streams[self.stream_index]
@@ -238,26 +241,34 @@ class VideoSource(Source):
             try:
                 if seek is not None:
                     container.seek(seek, stream=stream)
-                for packet in chain(packets(container, [stream]), [None]):
-                    if wanted is not None and can_skip and packet is not None:
-                        decoder.skip_frame = "NONREF" if (packet.pts or 0) < wanted else "DEFAULT"
-                    if packet is not None:
-                        self._skip_damaged_metadata(packet)
-                    try:
-                        frames = decoder.decode(packet)
-                    except av.FFmpegError:
-                        if began:  # a recording may open in mid-picture, and that is no fault
-                            self._report_bad_frame(packet)
-                        continue
-                    for frame in frames:
-                        if frame.is_corrupt:
-                            self._report_bad_frame(packet)
-                        began = True
-                        self.require_unchanged()  # here too, since few readers go on to the end
-                        yield frame
+                for frame in self._decoded(decoder, packets(container, [stream]), wanted):
+                    began = True
+                    yield frame
             except av.FFmpegError as error:
                 if seek is None or began:
                     self._report_damage(str(error.strerror).lower())
+
+    def _decoded(
+        self, decoder: av.VideoCodecContext, coded: Iterable[Packet], wanted: int | None = None
+    ) -> DecodedFrames:
+        began = False
+        for packet in chain(coded, [None]):
+            if wanted is not None and packet is not None:
+                decoder.skip_frame = "NONREF" if (packet.pts or 0) < wanted else "DEFAULT"
+            if packet is not None:
+                self._skip_damaged_metadata(packet)
+            try:
+                frames = decoder.decode(packet)
+            except av.FFmpegError:
+                if began:  # a recording may open in mid-picture, and that is no fault
+                    self._report_bad_frame(packet)
+                continue
+            for frame in frames:
+                if frame.is_corrupt:
+                    self._report_bad_frame(packet)
+                began = True
+                self.require_unchanged()  # here too, since few readers go on to the end
+                yield frame
 
     def _skip_damaged_metadata(self, packet: Packet) -> None:
         if self.header and self.header.blank_damaged_sei(memoryview(packet)):

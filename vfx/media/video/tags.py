@@ -16,6 +16,7 @@ SideData = dict[Type, bytes]
 LIMITED_RANGE = 1
 FULL_RANGE = 2
 CAPTIONS = "closed captions"
+_PAL_AND_NTSC = {5, 6}  # as matrices
 _RESERVED = (0, 3)  # as a transfer function or as primaries
 # PyAV has no names for these kinds of side data.
 _VIEW_ID = Type(29)
@@ -50,6 +51,11 @@ _CODING_DETAILS = {
 def usual_matrix(width: int, height: int) -> int:
     """Return what players assume of video with no tag: BT.709 for HD and BT.601 below it."""
     return colors.BT709 if width >= 1280 or height > 576 else colors.BT601
+
+
+def same_matrix(first: int, second: int) -> bool:
+    """Return whether two tags name one matrix, as PAL's and NTSC's do."""
+    return first == second or {first, second} == _PAL_AND_NTSC
 
 
 def color_of(frame: av.VideoFrame, site: str) -> tuple[ColorSpace, bool]:

@@ -15,7 +15,7 @@ from av.stream import AttachmentStream, Disposition, Stream
 from vfx.media.sink import Request
 from vfx.media.video.channels import guessed_layout, names_of, places_in, survey
 from vfx.media.video.demux import Packet, edited_end, opened, packets
-from vfx.media.video.location import public_cover
+from vfx.media.video.location import POSITION, public_cover
 from vfx.media.video.metadata import copy_stream_tags, note_location_dropped
 from vfx.media.video.recode import (
     Recoder,
@@ -25,6 +25,7 @@ from vfx.media.video.recode import (
     subtitle_recoder,
 )
 from vfx.media.video.retiming import Retiming
+from vfx.media.video.streaming import StreamSource
 
 _COVER_CODECS = {"mp4": ("mjpeg", "png", "bmp"), "matroska": ("mjpeg", "png")}
 _AC3_SYNC_WORD = b"\x0b\x77"
@@ -73,8 +74,14 @@ class Tracks:
     """Copies or converts chosen tracks of one input file, in step with the output's picture."""
 
     def __init__(
-        self, source: InputContainer, output: OutputContainer, retiming: Retiming, request: Request
+        self,
+        source: InputContainer,
+        output: OutputContainer,
+        retiming: Retiming,
+        request: Request,
+        piped: StreamSource | None = None,
     ) -> None:
+        """`piped` is the reader that hands over the input's packets, if that is a pipe."""
         self._input = source
         self._output = output
         self._retiming = retiming
@@ -85,7 +92,8 @@ class Tracks:
         self._recoders: dict[int, Recoder] = {}  # by the input stream's index
         self._damaged: set[int] = set()
         self._last_dts: dict[int, int] = {}  # by the output stream's index
-        self._packets = self._read()
+        self._piped = piped
+        self._packets = self._take_from(piped) if piped else self._read()
         self._waiting: tuple[float, Packet] | None = None
 
     def add(self, stream: Stream) -> None:
@@ -190,8 +198,7 @@ class Tracks:
         codec = _codec_name(stream)
         if codec not in _COVER_CODECS.get(self._muxer, ()):
             return False
-        with opened(Path(self._input.name)) as again:
-            packet = next(packets(again, [again.streams[stream.index]]), None)
+        packet = self._first_packet(stream)
         if packet is None:
             return False
         picture = bytes(packet) if self._request.keep_location else public_cover(bytes(packet))
@@ -204,6 +211,13 @@ class Tracks:
         self._output.add_attachment(name, mime_type, picture)
         self.carried[stream.index] = True
         return True
+
+    def _first_packet(self, stream: Stream) -> Packet | None:
+        if self._piped:
+            waiting = self._piped.other_packets.copy()  # which another thread adds to
+            return next((packet for packet in waiting if packet.stream is stream), None)
+        with opened(Path(self._input.name)) as again:
+            return next(packets(again, [again.streams[stream.index]]), None)
 
     def _connect(self, old: Stream, add: _AddStream) -> bool:
         """Add a track for a stream, and return whether the muxer accepts it."""
@@ -248,7 +262,7 @@ class Tracks:
 
         return new, copy
 
-    def _read(self) -> Iterator[tuple[float, Packet]]:
+    def _read(self) -> Iterator[tuple[float, Packet] | None]:
         """Yield each packet of the chosen tracks, after its time on the output's clock."""
         streams = [self._input.streams[index] for index in self._recoders]
         if not streams:
@@ -263,6 +277,26 @@ class Tracks:
                     return
                 yield (packet.dts or 0) * tick + offset, packet
 
+    def _take_from(self, piped: StreamSource) -> Iterator[tuple[float, Packet] | None]:
+        """Like `_read`, with None whenever the next packet has yet to come."""
+        while True:
+            while piped.other_packets:
+                packet = piped.other_packets.popleft()
+                if packet.stream_index in self._recoders and not self._drops_position(packet):
+                    yield (
+                        float((packet.dts or 0) * packet.time_base + self._retiming.offset),
+                        packet,
+                    )
+            yield None
+
+    def _drops_position(self, packet: Packet) -> bool:
+        """A pipe's track cannot be searched for GPS positions beforehand, so each packet is."""
+        is_kept = self._request.keep_location or packet.stream.type in ("audio", "video")
+        if is_kept or not POSITION.search(memoryview(packet)):
+            return False
+        note_location_dropped(self._request)
+        return True
+
     def copy_until(self, time: float) -> None:
         """Write all that belongs before `time` on the output's clock."""
         while waiting := self._waiting or next(self._packets, None):
@@ -275,6 +309,8 @@ class Tracks:
 
     def finish(self) -> None:
         """Write all that is left."""
+        if self._piped and self._recoders and self._retiming.end is not None:
+            self._piped.read_tracks_until(self._retiming.end)
         self.copy_until(math.inf)
         for index in self._recoders:
             self._write(index, None)

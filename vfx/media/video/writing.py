@@ -15,12 +15,13 @@ from vfx.core.errors import MediaError, UsageError, nearest
 from vfx.core.frame import UPRIGHT, Frame
 from vfx.core.reshape import evened, upright
 from vfx.media.convert import Converter, is_bright
+from vfx.media.formats import Y4M, Format
 from vfx.media.planes import Filter, Packer, site_name
 from vfx.media.sink import Request, Sink
 from vfx.media.video import stream_header, tags
 from vfx.media.video.cropping import uncropped
 from vfx.media.video.demux import Packet
-from vfx.media.video.encoding import Encoding, choose, reductions
+from vfx.media.video.encoding import Encoding, choose, lacks_color_tags, reductions
 from vfx.media.video.muxing import Muxer
 from vfx.media.video.qualities import PARAMS_OPTIONS
 from vfx.media.video.reading import VideoSource
@@ -57,7 +58,8 @@ class VideoSink(Sink):
         self._converter = Converter()
         video = self._video
         has_side_data = video and (video.side_data_names or video.index.captioned)
-        self._pack = Packer(keep_side_data=bool(has_side_data))
+        may_get_some = video and video.is_stream and video.codec != "rawvideo"
+        self._pack = Packer(keep_side_data=bool(has_side_data or may_get_some))
         self._crop = video.crop if video and request.keeps_margins else NO_CROP
         self._mark_fields: Filter | None = None
         self._makes_pixels_square = False
@@ -144,7 +146,9 @@ class VideoSink(Sink):
         oriented = self._oriented(first)
         self._encoding = encoding = choose(request.format, oriented, request)
         # PyAV cannot set Matroska's own pixel shape, so there only the codec can carry it.
-        has_aspect_tag = request.format.rotates or encoding.codec.startswith("libx26")
+        has_aspect_tag = (
+            request.format.rotates or request.format.raw or encoding.codec.startswith("libx26")
+        )
         self._makes_pixels_square = request.pixel_aspect != 1 and not has_aspect_tag
         converted = self._converted(first, encoding)
         crop = self._crop
@@ -201,9 +205,9 @@ class VideoSink(Sink):
             if lost or converts or (before.alpha and not after.alpha):
                 why = lost[0] if lost else "its colours would have to be converted"
                 raise UsageError(f"--quality lossless is refused: {why}.")
-        has_no_color_tags = request.format.muxer == "avi" and encoding.codec == "ffv1"
-        if has_no_color_tags and _needs_color_tags(after):
-            lost.append("the colour tags cannot be carried in AVI, so players will guess wrong")
+        if lacks_color_tags(request.format, encoding.codec) and _is_misread(after, request.format):
+            name = request.format.name
+            lost.append(f"the colour tags cannot be carried in {name}, so players will guess wrong")
         for loss in lost:
             request.diagnostics.warn(f"{loss[0].upper()}{loss[1:]}.")
 
@@ -296,11 +300,12 @@ def _with_two_more_rows(frame: Frame) -> Frame:
     return frame.with_planes(planes)
 
 
-def _needs_color_tags(frame: Frame) -> bool:
-    """Return whether players would guess a frame's colour space wrong."""
+def _is_misread(frame: Frame, format: Format) -> bool:
+    """Return whether players would guess a frame's colour space wrong, where it has no tags."""
     color = frame.color
-    is_unusual = color.full_range or color.hdr or color.matrix != tags.usual_matrix(*frame.size)
-    return color.yuv and is_unusual
+    loses_range = color.full_range and format is not Y4M  # whose only tag is for that
+    has_odd_matrix = not tags.same_matrix(color.matrix, tags.usual_matrix(*frame.size))
+    return color.yuv and (loses_range or color.hdr or has_odd_matrix)
 
 
 def _check_option_names(context: av.VideoCodecContext, encoding: Encoding) -> None:
