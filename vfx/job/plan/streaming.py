@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from vfx.core import limits
 from vfx.core.errors import Diagnostics, located
-from vfx.core.frame import Frame
+from vfx.core.frame import Box, Frame
 from vfx.effects.active import ActiveEffect
 from vfx.effects.passes import ClipAt
 from vfx.job.options import Settings
@@ -77,8 +77,8 @@ class StreamPlan:
         if self._keeps_frames:
             self._source.keep_from = time - self._reach
 
-    def active(self, time: Fraction) -> list[ActiveEffect]:
-        return self._extended(time).active(time)
+    def active(self, time: Fraction, box: Box | None = None) -> list[ActiveEffect]:
+        return self._extended(time).active(time, box)
 
     def replay_from(self, time: Fraction) -> Fraction:
         return self._extended(time).replay_from(time)
