@@ -38,7 +38,8 @@ lock: $(READY)
 		--no-header --no-annotate -o requirements-dev.lock
 
 system:
-	@sh .ci/packages.sh libegl1 libegl-mesa0 libgl1-mesa-dri libgl1 libglib2.0-0 g++ libx11-dev
+	@sh .ci/packages.sh libegl1 libegl-mesa0 libgl1-mesa-dri libgl1 libglib2.0-0 g++ libx11-dev \
+		libportaudio2
 
 # Independent readers, and a screen, for the tests and the benchmark. vfx itself needs none of them.
 tools:
