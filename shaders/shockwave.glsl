@@ -1,3 +1,6 @@
+const vec2 TO_LAMP = vec2(-0.6, -0.8);
+const float CREST = 0.25;  // where the light is brightest, as a share of the way through a ring
+
 // The way from the centre to a point, on the floor where the ring is a circle.
 vec2 shockwave_unsquashed(Shockwave e, vec2 p) {
     vec2 away = p - e.center;
@@ -12,6 +15,19 @@ float shockwave_ring(Shockwave e, float depth) {
     return e.flat_top ? smooth01(min(front, back)) : smooth01(front) * smooth01(back);
 }
 
+// The front as lit relief: a thin crest with a long tail, and a trough that lies in its shadow.
+// `facing` is 1 where the ring runs toward the lamp, and -1 where it runs away from it.
+float shockwave_relief(float within, float facing) {
+    float off_crest = (within - CREST) / 0.04;
+    float crest = 1.0 / (1.0 + off_crest * off_crest);
+    float ahead = smooth01(within / CREST);
+    float tail = smooth01((1.0 - within) / (1.0 - CREST));
+    float trough = smooth01((within - CREST) / 0.6);
+    float lit = crest * (1.2 + 0.5 * facing) + tail * tail * (0.17 + 0.05 * facing);
+    float shade = trough * (0.65 + 0.25 * facing) + smooth01(2.5 - 2.5 * ahead) * (0.55 - 0.35 * facing);
+    return ahead * tail * (lit - shade);
+}
+
 Warp warp(Shockwave e, vec2 p) {
     vec2 on_floor = shockwave_unsquashed(e, p);
     float d = sqrt(dot(on_floor, on_floor) + 1e-20);
@@ -23,7 +39,10 @@ Warp warp(Shockwave e, vec2 p) {
     }
     // No pixel is pulled more than half way to the centre, so the centre stays whole.
     vec2 offset = (p - e.center) * clamp(-e.force * ring / d, -0.5, 0.5);
-    return Warp(offset, e.aberration, e.light * front);
+    float relief = shockwave_relief((e.size - d) * e.per_spacing, dot(on_floor, TO_LAMP) / d);
+    // However strong the light is, its shadows stay shallow.
+    if (relief < 0.0) relief *= e.shadows;
+    return Warp(offset, e.aberration, e.light * (e.hard ? front : relief));
 }
 
 // A pattern around the ring, from -1 to 1, with about `count` swells. It drifts with `phase`.
@@ -33,27 +52,33 @@ float shockwave_swells(float angle, float count, float phase) {
     return 0.55 * first + 0.45 * second;
 }
 
-// A thin, hot line near the front, in a soft halo that trails behind it in streaks.
+// A thin, hot line near the front, with streaks that trail behind it. Its light spills to each side.
 vec4 glow(Shockwave e, vec2 p, vec4 under) {
     vec2 on_floor = shockwave_unsquashed(e, p);
-    float depth = e.size - length(on_floor);
-    float ring = floor(depth / e.spacing);
-    float weight = depth > 0.0 ? clamp(e.rings - ring, 0.0, 1.0) / (1.0 + ring) : 0.0;
-    float within = depth / e.spacing - ring;
+    float depth = (e.size - length(on_floor)) / e.spacing;
+    float ring = max(floor(depth), 0.0);
+    float weight = clamp(e.rings - ring, 0.0, 1.0) / (1.0 + ring);
+    float within = depth - ring;
 
     float angle = atan(on_floor.y, on_floor.x + 1e-9);
-    float broad = shockwave_swells(angle, 3.0, e.phase);
-    float middle = shockwave_swells(angle, 13.0, 2.0 * e.phase + 2.0 * broad);
-    float fine = shockwave_swells(angle, 43.0, 3.0 * middle + 2.0 * within);
+    float broad = shockwave_swells(angle, 2.0, e.phase);
+    float middle = shockwave_swells(angle, 11.0, 2.0 * e.phase + 2.0 * broad);
+    float fine = shockwave_swells(angle, 47.0, 3.0 * middle + within);
 
-    float crest = 0.2 + 0.015 * middle;
-    float behind = max(within - crest, 0.0) / (1.0 - crest);
-    float nearness = within < crest ? within / crest : 1.0 - behind;
-    float off_line = (within - crest) * e.thinness / (1.0 + 0.55 * broad + 0.2 * middle);
-    float line = (1.0 + 0.45 * broad) / (1.0 + off_line * off_line);
-    float streaks = max(1.0 + (0.9 * middle + 0.7 * fine) * smooth01(0.15 + 2.5 * behind), 0.0);
-    float halo = nearness * nearness * streaks * (1.0 + 0.4 * broad);
-    float light = e.glow * weight * smooth01(3.0 * nearness) * (0.6 * halo + 1.6 * line);
+    float behind = max(within - CREST, 0.0) / (1.0 - CREST);
+    float nearness = within < CREST ? max(within / CREST, 0.0) : 1.0 - behind;
+    float off_line = (within - CREST) * e.thinness;
+    float line = (1.1 + 0.45 * broad) / (1.0 + off_line * off_line);
+    float streaks = 1.0 + (0.6 * middle + 0.4 * fine) * smooth01(0.2 + 3.5 * behind);
+    float halo = nearness * nearness * (0.4 + 0.6 * nearness) * streaks * (1.0 + 0.35 * broad);
+    float own = weight * smooth01(3.0 * nearness) * (0.55 * halo + 1.7 * line);
+
+    float away = min(abs(depth - CREST) / e.spill, 1.0);
+    float spill = e.glow * (1.0 - away) * (1.0 - away) / (1.0 + 2.0 * away) * (1.0 + 0.25 * broad);
+    // Surfaces near the ring catch its light, and the air scatters a little of it.
+    float room = max(1.0 - luma(under), 0.0);
+    under.rgb *= 1.0 + 1.8 * e.glow_color.a * smooth_limit(spill) * room * room * room;
+    float light = e.glow * own + 0.3 * spill;
 
     vec3 color = mix(e.glow_color.rgb, e.hot_color.rgb, smooth01(line * e.glow * weight));
     return over(vec4(color, e.glow_color.a * smooth_limit(light)), under);

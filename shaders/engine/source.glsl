@@ -78,18 +78,17 @@ vec4 in_three_bands(vec2 at, vec2 spread, vec4 middle) {
     return vec4(green + FROM_RGB * split, max(middle.a, max(red.a, blue.a)));
 }
 
-uniform float spectrum_start;
-
-// Each channel is a mean of many places along the spread, and overlaps the next channel's.
+// Each channel is a mean of many places along the spread. All three peak at the middle, so that
+// thin things keep their shape. Red trails off to one side of it, and blue to the other.
 vec4 in_a_spectrum(vec2 at, vec2 spread, vec2 p) {
-    const int TAPS = 16;
+    const int TAPS = 20;
     // Each pixel's taps are shifted a little, so that they leave no copies of an edge.
-    float jitter = fract(dot(floor(p * pixel.y), vec2(0.7548777, 0.5698403)));
+    float jitter = fract(52.9829189 * fract(dot(floor(p * pixel.y), vec2(0.06711056, 0.00583715))));
     vec3 sum = vec3(0.0), alphas = vec3(0.0), weights = vec3(0.0);
     for (int tap = 0; tap < TAPS; tap++) {
-        float side = 4.8 * (float(tap) + jitter) / float(TAPS) - 2.4;
-        vec3 weight = max(1.0 - abs(side - vec3(1.0, 0.0, -1.0)) / 1.4, 0.0);
-        vec4 color = rgb_at(at + side * spread);
+        float hue = 2.0 * (float(tap) + jitter) / float(TAPS) - 1.0;  // from blue to red
+        vec3 weight = max(1.0 - abs(hue - vec3(0.55, 0.0, -0.55)) / vec3(0.85, 0.75, 0.85), 0.0);
+        vec4 color = rgb_at(at + 2.8 * hue * hue * hue * spread);
         sum += weight * color.rgb * color.a;
         alphas += weight * color.a;
         weights += weight;
@@ -110,11 +109,9 @@ vec3 brightened(vec4 color, float light) {
 vec4 shifted(vec2 p, Shift s, vec4 here) {
     vec4 color = native_at(p + s.offset);
     if (SPREADS) {
-        vec4 split = in_three_bands(p + s.offset, s.spread, color);
-        if (SPECTRUM) {
-            float smear = smoothstep(1.0, 1.35, length(s.spread) / spectrum_start);
-            if (smear > 0.0) split = mix(split, in_a_spectrum(p + s.offset, s.spread, p), smear);
-        }
+        vec4 split = vec4(0.0);
+        if (!SPECTRUM) split = in_three_bands(p + s.offset, s.spread, color);
+        else if (s.spread != vec2(0.0)) split = in_a_spectrum(p + s.offset, s.spread, p);
         if (split.a > 0.0) color = vec4(split.rgb / split.a, split.a);
     }
     if (!EXACT_CENTERS && vec4(s.offset, s.spread) == vec4(0.0)) color = here;

@@ -63,9 +63,9 @@ def test_rings_trail_behind_the_first():
     )
 
 
-def test_light_brightens_by_the_ring():
+def test_hard_light_brightens_by_the_ring():
     got = render(
-        "shockwave size=0.4 force=0 thickness=0.1 feather=0.1 light=0.5",
+        "shockwave size=0.4 force=0 thickness=0.1 feather=0.1 light=0.5 hard=true",
         np.full((80, 120, 3), 100, np.uint8),
     )
     x, y = ref.centers(120, 80)
@@ -104,14 +104,23 @@ def test_a_large_noisy_frame_is_accurate_in_the_ring_and_exact_outside(feather, 
 RING = "shockwave size=0.45 force=0 thickness=0.1 feather=0.1"
 
 
-def test_glow_is_a_bright_ring_on_black_and_nothing_beside_it():
+def test_glow_is_a_bright_ring_on_black_and_its_light_spills_beside_it():
     got = render(f"{RING} glow=1", np.zeros((200, 300, 3), np.uint8))
     x, y = ref.centers(300, 200)
     d = np.hypot(x - 0.75, y - 0.5)
     sector = np.floor(np.arctan2(y - 0.5, x - 0.75) * 10)
     peaks = [got[sector == each].min(axis=1).max() for each in range(-30, 30)]
     assert min(peaks) > 150 and max(peaks) > 220
-    assert not got[(d > 0.45) | (d < 0.25)].any()
+    assert 5 < got[np.abs(d - 0.5) < 0.01].mean() < 40
+    assert not got[(d > 0.7) | (d < 0.1)].any()
+
+
+def test_light_is_a_thin_crest_with_a_shadow_behind_it():
+    got = render(f"{RING} light=1", np.full((400, 400, 3), 100, np.uint8))
+    inward = got[20:100, 200, 0].astype(int) - 100  # across the top of the ring
+    assert inward.max() > 80 and 2 < (inward > inward.max() / 2).sum() < 14
+    assert -25 < inward.min() < -5 and inward.argmin() > inward.argmax()
+    assert inward.max() > got[300:380, 200, 0].max() - 100 + 20
 
 
 def test_the_default_wave_s_glow_starts_as_a_flare():
@@ -121,7 +130,7 @@ def test_the_default_wave_s_glow_starts_as_a_flare():
 
 def test_strong_light_pales_a_colour_and_does_not_clip_it():
     sky = np.full((200, 300, 3), (120, 170, 220), np.uint8)
-    assert 225 < render(f"{RING} light=3", sky)[30, 150].min() <= 254
+    assert 225 < render(f"{RING} light=3", sky)[20, 150].min() <= 254
 
 
 def test_the_default_wave_s_glow_dies_with_it():
@@ -132,17 +141,27 @@ def test_the_default_wave_s_glow_dies_with_it():
 
 @pytest.mark.parametrize("side", [80, 480])
 def test_strong_light_keeps_the_order_of_bright_greys(side):
-    line, row = f"{RING} light=4", round(side * 0.15)
+    line, row = f"{RING} light=4", round(side * 0.1)
     greys = [np.full((side, side, 3), level, np.uint8) for level in (100, 150, 200)]
     soft = [render(line, grey)[row, side // 2, 0] for grey in greys]
     assert 200 < soft[0] < soft[1] < soft[2] < 255
     assert render(f"{line} hard=true", greys[0])[row, side // 2, 0] == 255
 
 
+SPLIT = "shockwave size=0.7 thickness=0.4 feather=0.05 force=0.06 aberration=1"
+
+
 def test_strong_aberration_has_no_hard_bands():
     edge = np.zeros((400, 600, 3), np.uint8)
     edge[:, 470:] = 255
-    line = "shockwave size=0.7 thickness=0.4 feather=0.05 force=0.06 aberration=1"
-    smooth, hard = (render(line + more, edge)[196:204].mean(axis=0) for more in ("", " hard=true"))
-    assert np.abs(np.diff(hard, axis=0)).max() > 150 > 30 > np.abs(np.diff(smooth, axis=0)).max()
-    assert np.abs(smooth.mean(axis=0) - hard.mean(axis=0)).max() < 2
+    smooth, hard = (render(SPLIT + more, edge)[196:204].mean(axis=0) for more in ("", " hard=true"))
+    soft_steps, hard_steps = (np.abs(np.diff(row[:, 0] - row[:, 2])) for row in (smooth, hard))
+    assert hard_steps.max() > 150 and soft_steps.max() < 30
+    assert np.abs(smooth.mean(axis=0) - hard.mean(axis=0)).max() < 4
+
+
+def test_a_thin_line_survives_strong_aberration():
+    line = np.full((400, 600, 3), 255, np.uint8)
+    line[:, 469:472] = 0
+    row = render(SPLIT, line)[196:204].mean(axis=0)
+    assert np.abs(row.argmin(axis=0) - 494).max() <= 1 and row.min(axis=0).max() < 215

@@ -10,6 +10,7 @@ from vfx.values.units import Rgba
 
 _FORCE = 0.055  # past feather / 1.5, the ring's inner slope would smear the picture
 _FLARE = 0.35  # the radius of the light at the centre, which is gone when the ring gets there
+_SPILL = 1.5  # how far the glow lights the picture to each side, in widths of the ring
 
 
 class Shockwave(Warp):
@@ -27,10 +28,10 @@ class Shockwave(Warp):
     aberration: Number = param(0, "How far red and blue split.", low=-2, high=2, off=0)
     squash: Number = param(0, "Flattens the ring, as on a floor.", low=0, high=0.99, off=0)
     rings: Number = param(1, "More than 1 adds weaker rings behind.", low=1, high=16, off=1)
-    light: Number = param(0, "Brightens the front.", low=-1, high=10, off=0)
+    light: Number = param(0, "Lights the front as a ridge.", low=-1, high=10, off=0)
     glow: Number = param(0, "A ring of light. 1 is bright on black.", low=0, high=10)
     glow_color: Color = param("#9fd4ff", "The colour around its white core.")
-    hard: Switch = param(False, "Let light clip, and split colours into three plain copies.")
+    hard: Switch = param(False, "Flat light that clips, and colours split into three plain copies.")
     duration: Time = param(1, "How long a wave lasts.")
     follow: Switch = param(False, "Move with the track, and not stay where it was at the start.")
 
@@ -57,8 +58,13 @@ class Shockwave(Warp):
         return not self.hard
 
     def has_spectrum(self, info: FrameInfo) -> bool:
-        widest = abs(self.force * self.aberration)
-        return not self.hard and widest > spectrum_start(info.stage.pixel)
+        if self.hard or not self.aberration:
+            return False
+        # A wave that began with a spectrum keeps it as its force dies away.
+        first, _ = info.later(-info.t)
+        assert isinstance(first, Shockwave)
+        widest = max(abs(wave.force * wave.aberration) for wave in (self, first))
+        return widest > spectrum_start(info.stage.pixel)
 
     def passes(self, info: FrameInfo) -> list[Pass]:
         passes = []
@@ -77,9 +83,9 @@ class Shockwave(Warp):
             "phase": math.tau * info.random().random() + 2 * self.size,
         }
         if self.size and spacing:
-            thinness = min(28, spacing / info.stage.pixel)  # the line is about a pixel at least
-            ring = values | {"spacing": spacing, "thinness": thinness}
-            passes.append(Pass("glow", area=self.area(info), values=ring))
+            thinness = min(45, spacing / info.stage.pixel)  # the line is about a pixel at least
+            ring = values | {"spacing": spacing, "thinness": thinness, "spill": _SPILL}
+            passes.append(Pass("glow", area=self._band(_SPILL * spacing), values=ring))
         if "size" not in self.given and self.size < _FLARE:
             area = Area(*self.center, _FLARE, _FLARE * (1 - self.squash), round=True)
             left = 2 * self.glow * (1 - self.size / _FLARE) ** 2
@@ -88,8 +94,13 @@ class Shockwave(Warp):
         return passes
 
     def area(self, info: FrameInfo) -> Area:
-        hole = max(self._hole_radius / self.size, 0)
-        return Area(*self.center, self.size, self.size * (1 - self.squash), round=True, hole=hole)
+        return self._band(0)
+
+    def _band(self, margin: float) -> Area:
+        """The rings, and a margin to each side of them."""
+        radius = self.size + margin
+        hole = max((self._hole_radius - margin) / radius, 0)
+        return Area(*self.center, radius, radius * (1 - self.squash), round=True, hole=hole)
 
     def uniforms(self, info: FrameInfo) -> dict[str, Any]:
         return {
@@ -97,6 +108,8 @@ class Shockwave(Warp):
             "spacing": self._spacing,
             "flat_top": self.thickness >= self.feather,
             "light": self._light,
+            "per_spacing": 1 / max(self._spacing, 1e-7),
+            "shadows": 1 / (1 + abs(self._light)),
         }
 
     def hints(self, info: FrameInfo) -> Hints:
@@ -106,4 +119,6 @@ class Shockwave(Warp):
         # A cubic through nodes h apart misses a smoothstep of height 1 by 0.3·(h / feather)².
         height = max(force / (TOLERANCE * info.stage.pixel), abs(self._light) * 500, 1)
         spacing = self.feather / math.sqrt(0.3 * height)
+        if self._light and not self.hard:
+            spacing = min(spacing, self._spacing / 80)  # for the thin crest
         return Hints(sample_spacing=(spacing, spacing * (1 - self.squash)))
