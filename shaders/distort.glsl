@@ -29,10 +29,30 @@ float map_cover(Distort e, vec2 within) {
     return e.sprite && max(abs(within.x), abs(within.y)) > 0.5 ? 0.0 : 1.0;
 }
 
+Warp pushed(Distort e, vec2 push) {
+    return Warp(e.strength * push, e.aberration, e.light * (push.x + push.y));
+}
+
 Warp warp(Distort e, vec2 p) {
     vec2 within = on_map(e, p);
     vec2 push = push_at(e, (within + 0.5) * e.tile);
     if (e.flip_y) push.y = -push.y;
-    push = turn_of(e) * push * map_cover(e, within);
-    return Warp(e.strength * push, e.aberration, e.light * (push.x + push.y));
+    return pushed(e, turn_of(e) * push * map_cover(e, within));
+}
+
+// Heat as 16-bit games draw it: each row slides sideways by whole pixels, in waves that rise.
+Warp slide_rows(Distort e, vec2 p) {
+    float waves = (floor(p.y * pixel.y) + 0.5) * pixel.x / e.wavelength;
+    float swell = 0.8 + 0.2 * sin(TAU * (0.31 * waves - e.current_slid.y));
+    float push = 0.5 * swell * sin(TAU * (waves - e.wave_slid)) * map_cover(e, on_map(e, p));
+    Warp slid = pushed(e, vec2(push, 0.0));
+    slid.offset = round(slid.offset * pixel.y) * pixel.x;
+    return slid;
+}
+
+// Where the air blurs the picture: in the thick of each plume.
+float haze(Distort e, vec2 p) {
+    vec2 within = on_map(e, p);
+    float plume = plume_of(current_at(e, (within + 0.5) * e.tile));
+    return smooth01(1.4 * plume - 0.3) * map_cover(e, within);
 }

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import reference as ref
-from kit import ROOT, load, render
+from kit import ROOT, load, render, texture
 
 import vfx
 
@@ -45,3 +45,20 @@ def test_with_no_churn_it_is_the_map_scrolling(demo_folder):
     vfx.apply(demo_folder / "scene.png", "out.png", line, time=0.52, duration=2, size="128x")
     wanted = load(ROOT / "tests" / "golden" / "scrolling-heat.png", "RGB")
     assert ref.psnr(load("out.png", "RGB"), wanted) > 55
+
+
+def test_it_blurs_in_its_plumes_and_stays_sharp_between_them():
+    noise = texture(SIDE, SIDE, blur=0)
+    got = render("distort map=heat strength=0.012", noise, 1)
+    detail = got[..., 1].reshape(40, 10, 40, 10).std(axis=(1, 3)) / noise.std()
+    assert np.quantile(detail, 0.15) < 0.25 and np.quantile(detail, 0.85) > 0.55
+
+
+def test_on_pixel_art_whole_rows_slide_by_one_pixel_in_waves_that_rise(path):
+    columns = np.tile(np.arange(64, dtype=np.uint8)[:, None], (56, 1, 3))
+    before, after = (
+        render("distort map=heat filter=nearest", columns, t)[:, 2:-2, 0] - np.arange(2, 62)
+        for t in (1, 1.09)
+    )
+    assert not np.ptp(before, axis=1).any() and set(before[:, 0]) == {-1, 0, 1}
+    assert likeness(before[2:], after[:-2]) > 0.9 > likeness(before[:-2], after[2:])

@@ -2,8 +2,9 @@ import math
 from typing import NamedTuple
 
 from vfx.effects.base import Moving, Warp
-from vfx.effects.filters import Gaussian
+from vfx.effects.filters import Coverage, Gaussian
 from vfx.effects.frame_info import FrameInfo
+from vfx.effects.grips import Grip, PointGrip, RingGrip
 from vfx.effects.params import param
 from vfx.effects.passes import EVERYWHERE, Area, Hints, Pass, Texture
 from vfx.values import text
@@ -47,7 +48,11 @@ _OWN_MAP = Preset(0.05)
 # The currents of `churn` are a second copy of the map. Beside the first, this is how often it
 # repeats across and down, and how fast it scrolls in its own tiles.
 _CURRENT_REPEATS, _CURRENT_PACE = (0.26, 0.08), 0.22
-_BLUR = 0.17  # how far churning air blurs the picture, as a fraction of `strength`
+_BLUR = 0.33  # how far a plume blurs the picture, as a fraction of `strength`
+_HAZE_LINES = 90  # of the buffer that says where the plumes are
+# Heat on pixel art is a wave of sliding rows. This is its length, in heights and at least in pixels.
+_ROW_WAVE, _LEAST_ROW_WAVE = 0.08, 14
+_LEAST_ROW_STRENGTH = 2.4  # pixels, at which rows slide by one pixel each way
 
 
 class Distort(Warp, Moving):
@@ -73,13 +78,20 @@ class Distort(Warp, Moving):
     aberration: Number = param(0, "How far red and blue split.", low=-2, high=2, off=0)
     light: Number = param(0, "Lights its slopes from the top left.", low=-4, high=4, off=0)
 
+    def grips(self) -> list[Grip]:
+        return [PointGrip("center"), RingGrip("size", radius=0.5)]
+
     def passes(self, info: FrameInfo) -> list[Pass]:
         from vfx.effects.imaging.normals import vectors_of
 
         preset = PRESETS.get(text.canonical(self.raw("map")), _OWN_MAP)
         picture = self.map.frame(info.time)
         extent = self._extent(preset, picture.geometry.aspect, info.stage.aspect)
+        churn = preset.churn if self.churn is None else self.churn
+        slides_rows = self.filter == "nearest" and churn > 0 and preset.churn > 0
         suitable = preset.strength * (extent[1] if preset.round else 1)
+        if slides_rows:
+            suitable = max(suitable, _LEAST_ROW_STRENGTH * info.stage.pixel)
         strength = self.strength or (suitable, suitable)
         if not ((any(strength) or self.light) and all(extent)):
             return []
@@ -87,7 +99,6 @@ class Distort(Warp, Moving):
         scroll = self.scroll or preset.scroll
         rate = preset.scroll if self.scroll is None else "scroll"
         slid = info.cycles(rate, 1, 0), info.cycles(rate, 0, 1)
-        churn = preset.churn if self.churn is None else self.churn
         tile = self.tile or _tiles(preset, extent[1])
         sprite, turned = self.size is not None, bool(self.rotation % 360)
         turn = math.cos(math.radians(self.rotation)), math.sin(math.radians(self.rotation))
@@ -123,12 +134,21 @@ class Distort(Warp, Moving):
         }
         inputs = {"map": Texture(vectors, repeat)}
         area = self._sprite_area(extent, turn, is_round) if sprite else EVERYWHERE
+        if slides_rows:
+            wavelength = max(_ROW_WAVE, _LEAST_ROW_WAVE * info.stage.pixel)
+            values |= {"wavelength": wavelength, "wave_slid": info.cycles(rate, 0, 2)}
+            return [Pass("slide_rows", area=area, values=values)]
         warp = Pass("warp", inputs, area=area, values=values, hints=Hints((spacing, spacing)))
         blur = _BLUR * churn * max(map(abs, strength))
-        # A blur would show the rim of a map that has a `size`.
-        if not blur or sprite or self.filter == "nearest":
+        if not blur or self.filter == "nearest":
             return [warp]
-        return [warp, Pass(Gaussian(blur))]
+        scale = info.scale_for(_HAZE_LINES)
+        return [
+            warp,
+            Pass("haze", inputs, "haze", scale, values=values),
+            Pass(Coverage(scale), {"image": "haze"}, "haze"),
+            Pass(Gaussian(blur), {"weight": "haze"}),
+        ]
 
     def _extent(self, preset: Preset, map_aspect: float, aspect: float) -> _Xy:
         """The map's width and height on the picture."""
