@@ -5,7 +5,12 @@ const float LEVELS = 127.0;
 // The pattern lies in the unit disc.
 vec2 in_pattern(Crack e, vec2 p) { return (p - e.center) / e.size; }
 
-vec2 tilt_at(sampler2D tilts, vec2 at) { return 2.0 * textureLod(tilts, 0.5 + 0.5 * at, 0.0).xy - 1.0; }
+// Filtering would give the border of two shards a tilt that neither has.
+vec2 tilt_at(sampler2D tilts, vec2 at) {
+    vec2 side = vec2(textureSize(tilts, 0));
+    vec2 texel = clamp((0.5 + 0.5 * at) * side, vec2(0.0), side - 1.0);
+    return 2.0 * texelFetch(tilts, ivec2(texel), 0).xy - 1.0;
+}
 
 // 1 where the cracks have got to. They run ahead in some directions.
 float reached(Crack e, vec2 at) {
@@ -35,20 +40,30 @@ float lighting(Crack e, vec2 p) {
     vec2 at = in_pattern(e, p);
     float line = line_at(e, p);
     vec2 to_caster = TO_LAMP * max(0.002 * e.size * e.boldness, thinnest());
-    float shadow = e.pixel_art ? 0.6 * line_at(e, p - vec2(0.0, pixel.x)) : line_at(e, p + to_caster);
+    float shadow = line_at(e, p + to_caster);
+    // In pixel art only the brightest stretch of a line has a full shadow, so it seems to thin out.
+    if (e.pixel_art) shadow = 0.75 * smooth01(1.4 * line_at(e, p - vec2(0.0, pixel.x)) - 0.4);
 
-    // Each shard mirrors another part of one broad, soft light.
+    // Each shard mirrors another part of one broad, soft light. In pixel art it is one flat tone.
     vec2 tilt = tilt_at(shards, at);
-    float band = sin(5.0 * dot(at, TO_LAMP) + 4.0 * tilt.x + 2.0 * tilt.y);
-    float loose = smooth01(1.7 - 2.17 * length(at));
+    float sweep = e.pixel_art ? 0.0 : 5.0 * dot(at, TO_LAMP);
+    float band = sin(sweep + 4.0 * tilt.x + 2.0 * tilt.y);
+    float loose = e.pixel_art ? 1.0 : smooth01(1.7 - 2.17 * length(at));
     float mirrored = band * band * band * (band > 0.0 ? 0.24 : 0.32);
     float sheen = e.shine * loose * (0.4 + 0.6 * loose) * mirrored;
     float powder = e.pixel_art ? 0.0 : 0.55 * exp(-dot(at, at) * 190.0);
 
     float light = mix(sheen + powder, -0.75, shadow);
     light = mix(light, 1.0, e.pixel_art ? 0.9 * line : min(1.2 * line, 1.0));
-    float dither = fract(dot(floor(p * pixel.y), vec2(0.7548777, 0.5698403)));
+    float dither = e.pixel_art ? 0.5 : fract(dot(floor(p * pixel.y), vec2(0.7548777, 0.5698403)));
     return floor(LEVELS * (1.0 + light) + 0.1 + 0.8 * dither) / 255.0;
+}
+
+// Where two shards show different things, and their border would be jagged.
+float jaggedness(Crack e, vec2 p) {
+    vec2 at = in_pattern(e, p);
+    float seam = textureLod(seams, 0.5 + 0.5 * at, 0.0).r;
+    return min(1.6 * seam, 1.0) * min(4.0 * looseness(e, at), 1.0);
 }
 
 vec4 paint(Crack e, vec2 p, vec4 under) {

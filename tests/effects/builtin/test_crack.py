@@ -43,7 +43,7 @@ def test_shards_shift_the_picture_in_steps_of_at_most_shift():
     assert np.abs(offsets[unshaded & (AWAY > 0.62)]).max() < 1e-6
     inner = (unshaded & (AWAY < 0.25))[:, 1:]
     jumps = np.abs(np.diff(offsets[..., 0], axis=1))[inner & unshaded[:, :-1]]
-    assert (jumps < 1e-5).mean() > 0.3 and jumps.max() > 0.02
+    assert (jumps < 5e-4).mean() > 0.3 and jumps.max() > 0.02
 
 
 def test_video_beyond_its_size_is_untouched(path):
@@ -78,6 +78,20 @@ def test_it_looks_the_same_at_any_resolution():
 def test_pixel_art_lines_are_unbroken_and_make_no_blob():
     black = np.zeros((90, 160, 3), np.uint8)
     got = render("crack filter=nearest size=0.45 shine=0 shift=0", black, 1)
-    bold = (got[..., 0] > 200).astype(np.uint8)
-    assert cv2.connectedComponents(bold)[0] == 2  # the ground, and one star
-    assert 0.1 < bold[35:55, 70:90].mean() < 0.5
+    drawn = (got[..., 0] > 0).astype(np.uint8)
+    assert cv2.connectedComponents(drawn)[0] == 2  # the ground, and one star
+    assert 0.1 < drawn[35:55, 70:90].mean() < 0.5
+
+
+def test_pixel_art_lines_fade_toward_their_tips():
+    got = render("crack filter=nearest size=0.5 shine=0", flat(0), 1)[..., 0]
+    assert got[AWAY < 0.1].max() > 210 and 20 < got[AWAY > 0.45].max() < 110
+
+
+def test_the_borders_of_shards_are_not_jagged(path):
+    ramp = np.dstack([X, X, X]).astype(np.float32) / 2
+    line = "crack size=0.9 shine=0 color=clear shift={}"
+    moved, still = (render(line.format(shift), ramp, 1)[..., 0] for shift in (0.1, 0))
+    unshaded = (still == ramp[..., 0]) & (AWAY > 0.1) & (AWAY < 0.3)
+    steps = np.abs(np.diff(moved, axis=1))[unshaded[:, 1:] & unshaded[:, :-1]]
+    assert 0.01 < steps.max() < 0.05  # a bare border steps by up to 0.1

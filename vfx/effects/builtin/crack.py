@@ -1,6 +1,7 @@
 import math
 
 from vfx.effects.base import Warp
+from vfx.effects.filters import Coverage, Gaussian
 from vfx.effects.frame_info import FrameInfo
 from vfx.effects.params import param
 from vfx.effects.passes import Area, Pass, Texture
@@ -59,9 +60,16 @@ class Crack(Warp):
         # A warp that holds still keeps its maps.
         settled = {"front": 1.0, "spreading": False} if front >= _PAST_LOOSE else {}
         cracked, shifted = (self._disc(min(front, most)) for most in (1, _LOOSE))
+        passes = [Pass("warp", {"shards": shards}, area=shifted, values=values | settled)]
+        if settled and values["shift"] and self.filter != "nearest":
+            passes += [
+                Pass("jaggedness", {"seams": Texture(pattern.seams)}, "jagged", 0.5, values=values),
+                Pass(Coverage(0.5), {"image": "jagged"}, "jagged"),
+                Pass(Gaussian(info.stage.pixel), {"weight": "jagged"}),
+            ]
         return [
+            *passes,
             Pass("lighting", {"lines": lines, "shards": shards}, "light", values=values),
-            Pass("warp", {"shards": shards}, area=shifted, values=values | settled),
             Pass("paint", {"light": "light"}, area=cracked, values=values),
         ]
 

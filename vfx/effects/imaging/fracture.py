@@ -16,6 +16,7 @@ SIDE = 4096  # at which the lines are drawn, so that they are the same at every 
 _SHARDS_SIDE = 2048
 _SHIFT = 4  # the bits after the point in OpenCV's coordinates
 _CRUSHED = 0.065  # the radius of the powdered middle
+_PIXEL_LEVELS = 5  # of the light in a crack of pixel art
 _RADII = np.linspace(0.1, 0.995, 48) ** 2  # at which a ray's points lie
 
 
@@ -34,6 +35,7 @@ class Ray(NamedTuple):
 class Fracture(NamedTuple):
     lines: Array  # how much light the cracks catch
     shards: Array  # each shard's tilt across and down, in bytes around 128
+    seams: Array  # a band a few pixels wide along the borders of the shards
 
 
 @lru_cache(maxsize=32)
@@ -46,15 +48,19 @@ def fracture(seed: int, count: int, side: int, boldness: float | None) -> Fractu
     rays = list(_rays(random, count))
     chords = list(_chords(random, rays))
     if boldness is None:
+        rays, chords = _far_apart(random, rays, side)
         lines = _pixel_lines(rays, chords, side)
     else:
         lines = resized(_fine_lines(random, rays, chords, boldness), (side, side))
     borders = [*chords, *(ray.points[ray.first :] for ray in rays if ray.weight == 1)]
     borders += [ray.points[ray.first : ray.last + 1] for ray in rays]
-    shards = _shards(seed, borders)
+    shards = _shards(seed, borders, outer_ones_level=boldness is None)
     if side < _SHARDS_SIDE // 2:
         shards = cv2.resize(shards, (2 * side, 2 * side), interpolation=cv2.INTER_NEAREST_EXACT)
-    return Fracture(lines, shards)
+    seams = np.zeros((side // 2, side // 2), np.uint8)
+    paths = [_in_pixels(points, len(seams)) for points in borders]
+    cv2.polylines(seams, paths, False, (255,), 1, cv2.LINE_AA, _SHIFT)
+    return Fracture(lines, shards, seams)
 
 
 def _fine_lines(random: Random, rays: list[Ray], chords: list[Array], boldness: float) -> Array:
@@ -72,19 +78,43 @@ def _fine_lines(random: Random, rays: list[Ray], chords: list[Array], boldness: 
     return lines
 
 
-def _pixel_lines(rays: list[Ray], chords: list[Array], side: int) -> Array:
-    """Only the cracks that are far enough apart to be told from each other, the bold ones on top."""
-    lines = np.zeros((side, side), np.uint8)
+def _far_apart(random: Random, rays: list[Ray], side: int) -> tuple[list[Ray], list[Array]]:
+    """The rays that are far enough apart to be told from each other in pixels, and new chords."""
     pixel = 2 / side
-    cracks = [(chord, 150) for chord in chords if abs(chord[-1] - chord[0]) > 4 * pixel]
-    branches = [ray for ray in rays if ray.first and ray.weight > 0.55]
-    cracks += [(ray.points[ray.first : ray.last + 1], 170) for ray in branches]
-    cracks += [(ray.points[: ray.last + 1], 255) for ray in rays if ray.weight == 1]
-    for points, light in cracks:
+    kept: list[Ray] = []
+    for ray in sorted(rays, key=lambda ray: -ray.weight):
+        if ray.weight < 1 and not (ray.first and ray.weight > 0.4):
+            continue
+        middle = (ray.first + 2 * ray.last) // 3
+        gaps = (abs(other.points[middle] - ray.points[middle]) for other in kept)
+        has_parent = not ray.first or any(
+            abs(other.points[ray.first] - ray.points[ray.first]) < pixel for other in kept
+        )
+        if has_parent and min(gaps, default=math.inf) > 6 * pixel:
+            kept.append(ray)
+    chords: list[Array] = []
+    for chord in _chords(random, kept):
+        gaps = (abs(other.mean() - chord.mean()) for other in chords)
+        if abs(chord[-1] - chord[0]) > 3 * pixel and min(gaps, default=math.inf) > 6 * pixel:
+            chords.append(chord)
+    return kept, chords
+
+
+def _pixel_lines(rays: list[Ray], chords: list[Array], side: int) -> Array:
+    """Lines one pixel wide, which taper by growing dimmer in a few steps."""
+    lines = np.zeros((side, side), np.uint8)
+    cracks = [(chord, 0.85 - 0.7 * abs(chord[0]), 0.0) for chord in chords]
+    cracks += [(ray.points[ray.first : ray.last + 1], ray.weight**0.6, 1.0) for ray in rays]
+    for points, light, taper in cracks:
         # Long straight runs have even steps, with no doubled corners.
         whole = np.rint(_in_pixels(points, side) / 2**_SHIFT).astype(np.int32)
-        corners = cv2.approxPolyDP(whole, 1, closed=False)
-        cv2.polylines(lines, [corners], False, (light,))
+        line = np.zeros_like(lines)
+        cv2.polylines(line, [cv2.approxPolyDP(whole, 1, closed=False)], False, (1,))
+        rows, columns = np.nonzero(line)
+        along = np.hypot(columns - whole[0, 0], rows - whole[0, 1])
+        lights = light * (1 - taper * (along / (along.max() + 1)) ** 1.6)
+        levels = np.ceil(lights * _PIXEL_LEVELS) * (255 // _PIXEL_LEVELS)
+        lines[rows, columns] = np.maximum(lines[rows, columns], levels)
     return lines
 
 
@@ -205,7 +235,8 @@ def _draw_crush(image: Array, random: Random) -> None:
         _fill(image, _in_pixels(points, SIDE), light / max(distance, 1))
 
 
-def _shards(seed: int, borders: list[Array]) -> Array:
+def _shards(seed: int, borders: list[Array], outer_ones_level: bool) -> Array:
+    """A random tilt for each shard, or only for those that lie wholly near the middle."""
     whole = np.ones((_SHARDS_SIDE, _SHARDS_SIDE), np.uint8)
     middle = _SHARDS_SIDE // 2
     cv2.circle(whole, (middle, middle), int(middle * (_RADII[-1] - 0.004)), (0,), 2)
@@ -214,4 +245,7 @@ def _shards(seed: int, borders: list[Array]) -> Array:
     # The borders themselves go to a shard beside them.
     cv2.copyTo(cv2.dilate(labels, np.ones((3, 3), np.uint8)), 1 - whole, labels)
     tilts = np.random.default_rng(seed).integers(0, 2**16, count, np.uint16)
+    if outer_ones_level:
+        inner = cv2.circle(np.zeros_like(whole), (middle, middle), int(0.7 * middle), (1,), -1)
+        tilts[labels[inner == 0]] = 0x8080
     return tilts[np.asarray(labels, np.uint16)].view(np.uint8).reshape(*labels.shape, 2)
