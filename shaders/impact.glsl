@@ -1,55 +1,109 @@
-// Blurred, these give the mean and the variance of the brightness of what is visible, and its warmth.
-vec4 moments(Impact e, vec2 p, vec4 under) {
-    vec4 color = clamp(under, 0.0, 1.0);
-    float tone = luma(color);
-    return vec4(tone, tone * tone, color.r - color.g, 1.0) * (under.a + 1e-3);
+// The picture is first sketched at a small size, as levels that are above 0 for paper and below 0
+// for ink. Cutting those at 0 gives clean edges at any size.
+
+// From 0 to 1, how much a colour is the green of leaves. The last two parts are R - B and R - G.
+float leafiness(vec3 tone) {
+    float green = tone.y - tone.z - 2.5 * max(tone.z, 0.0);
+    return smoothstep(0.02, 0.16, green / tone.x);
 }
 
-vec3 means(vec4 sums) { return sums.xyz / sums.w; }
-
-float deviation(vec3 mean) { return sqrt(max(mean.y - mean.x * mean.x, 0.0)); }
-
-vec2 shade_at(Impact e, vec2 p, vec2 texels) {
-    return means(near(p + e.texel * texels)).xz * vec2(1.0, 2.5);
+// Brightness, two colour differences and 1, weighted by alpha. Leaves are darkened and dulled.
+vec4 toning(Impact e, vec2 p, vec4 under) {
+    vec3 color = sqrt(clamp(under.rgb, 0.0, 1.0) + 0.004);  // so that shadows count for more
+    vec3 tone = vec3(dot(color, vec3(0.3, 0.55, 0.15)), color.r - color.bg);
+    if (!NEAREST) tone *= 1.0 - vec3(0.35, 0.55, 0.55) * leafiness(tone);
+    return vec4(tone, 1.0) * (under.a + 1e-3);
 }
 
-// How fast brightness and warmth change, from the corners of a triangle.
-float slope(Impact e, vec2 p) {
-    vec2 left = shade_at(e, p, vec2(-1.0, 0.5)), right = shade_at(e, p, vec2(1.0, 0.5));
-    vec2 above = shade_at(e, p, vec2(0.0, -1.0));
-    return length(vec4(right - left, (left + right - 2.0 * above) / 1.5));
+vec3 mean(vec4 sums) { return sums.xyz / sums.w; }
+
+// Brightness changes within a texture too, but colour mostly changes where one thing ends.
+vec3 boundary_tone(vec4 sums) { return mean(sums) * vec3(0.4, 1.0, 1.6); }
+
+// The slope with its angle doubled, so that in a blur the sides of a line add up and the slopes of
+// a texture cancel. Then its steepness, and that of brightness alone.
+vec4 sloping(Impact e, vec2 p) {
+    vec3 left = boundary_tone(near(p + e.texel * vec2(-1.0, 0.5)));
+    vec3 right = boundary_tone(near(p + e.texel * vec2(1.0, 0.5)));
+    vec3 above = boundary_tone(near(p - e.texel * vec2(0.0, 1.0)));
+    vec3 across = (right - left) / 2.0, down = (left + right - 2.0 * above) / 3.0;
+    float xx = dot(across, across), yy = dot(down, down), xy = dot(across, down);
+    vec3 slope = vec3(xx - yy, 2.0 * xy, xx + yy) * inversesqrt(xx + yy + 1e-12);
+    return vec4(slope, 2.5 * length(vec2(across.x, down.x))) * e.slope_gain;
 }
 
-// The gain and the offset that take brightness to a scale on which ink is below 0, how steep the
-// step to ink can be without jagged edges, and a contour, which is inked where it is above 0.
+// Blurred, this gives the mean and the variance of brightness.
+vec4 moments(Impact e, vec2 p) {
+    float brightness = mean(e.around).x;
+    return vec4(brightness, brightness * brightness, 0.0, 1.0) * e.around.w;
+}
+
+// The brightness that divides ink from paper, the contrast, and how steep the slopes nearby are.
+vec4 surveying(Impact e, vec2 p) {
+    vec3 broad = mean(e.broad);
+    float contrast = 1.1 * sqrt(max(broad.y - broad.x * broad.x, 0.0)) + 0.02;
+    float middle = mix(broad.x, 0.62, min(1.5 * contrast, 0.25));
+    return vec4(middle + (1.5 * e.darkness - 0.2) * contrast, contrast, e.clutter.zw);
+}
+
+// The level of the drawing, that of its masses alone, and how much of a contour is there.
+vec4 sketching(Impact e, vec2 p) {
+    float middle = e.survey.x, contrast = e.survey.y, clutter = e.survey.z;
+    vec3 near = mean(e.near), wide = mean(e.wide), around = mean(e.around);
+    middle -= clamp(0.22 * wide.y, 0.0, 0.08);  // so that skin and fire stay light
+    float aligned = length(e.flow.xy), coherence = aligned / (e.flow.z + 1e-6);
+    float edge = smoothstep(0.7, 1.4, aligned / (clutter + 0.002));
+    float textured = smoothstep(0.04, 0.14, e.survey.w / contrast) * (1.0 - edge);
+    float foliage = textured * leafiness(around * vec3(1.0, 2.0, 2.0));
+
+    // Textures merge into masses, and foliage sinks into the ink.
+    float merged = min(around.x, wide.x + 0.3 * contrast);  // or a lamp would have a ring round it
+    float height = mix(near.x, merged, textured) - middle - 1.5 * foliage * contrast;
+    float mass = clamp(height / (0.7 * e.flow.w + 0.002), -1.0, 1.0);
+
+    // A contour is the crest of a slope that keeps its way and stands out from those nearby.
+    float outer = min(e.lines, 1.0) * smoothstep(0.1, 0.7, distance(p, e.center) - e.size);
+    float faintest = (0.85 + 0.7 * outer + 0.8 * foliage) * clutter + 0.003;
+    float crest = min(e.slopes.z / (1.15 * e.flow.z + 1e-6), 1.3 * aligned / faintest);
+    float contour = clamp(4.0 * (crest - 1.0), -1.0, 1.0);
+    // It is ink between two papers and light between two inks. Where they meet, it is not needed.
+    float within = (wide.x - middle) / (2.0 * e.flow.w + 0.004) - 3.0 * foliage;
+    float light_line = min(contour, -2.0 * within);
+    float dark_line = min(contour, 2.0 * within - 0.3);
+
+    // Folds, fingers and eyes are a little darker than what is around them, and glints are lighter.
+    float shallowest = (0.2 * e.survey.w + 0.008 * contrast) * (1.0 + outer) + 0.002;
+    float relief = (near.x - wide.x) / shallowest * (0.4 + coherence);
+    float glint = min(relief * coherence * (0.55 - foliage) - 1.0, 1.0);
+    float level = max(min(mass, -min(max(dark_line, -relief - 1.0), 1.0)), max(light_line, glint));
+    float drawn = (1.0 - foliage) * max(aligned - 0.5 * e.flow.z, 0.0) / contrast;
+    return vec4(level, mass, drawn, 0.0);
+}
+
+// From 0 to 1, how much room the drawing leaves for speed lines. Near the borders they take it.
+float room_at(Impact e, vec2 p, float drawn) {
+    return 1.0 - smoothstep(0.006, 0.016, drawn) * smooth01(3.8 - 4.0 * distance(p, e.center));
+}
+
+// The sketch, smoothed along its contours as a brush would. This and `pixel_leveling` give a level,
+// what a pixel's brightness adds to that, the room for speed lines, and the level of their ground.
 vec4 leveling(Impact e, vec2 p) {
-    vec3 local = means(e.near), around = means(e.around), broad = means(e.broad);
-    float contrast = deviation(broad) + 0.025;
-    float middle = mix(broad.x, 0.45, min(1.35 * contrast, 0.5));
-    float outer = min(e.lines, 1.0) * smooth01((distance(p, e.center) - e.size) * 1.5);
+    // Halving the slope's doubled angle, and a quarter turn, give the way along the contour.
+    float aligned = length(e.flow.xy);
+    vec2 along = vec2(-e.flow.y, aligned + e.flow.x);
+    if (e.flow.x < 0.0) along = vec2(aligned - e.flow.x, -e.flow.y);
+    along *= 0.0055 * inversesqrt(dot(along, along) + 1e-12);
+    float level = (sketch(p - along).x + e.sketch.x + sketch(p + along).x) / 3.0;
+    return vec4(level, 0.0, room_at(e, p, e.rough.z), e.rough.y);
+}
 
-    // In a texture all slopes are alike. Textures merge into masses, and sink into the ink.
-    float busy = smoothstep(0.12, 0.4, e.clutter / contrast);
-    float edge = smoothstep(1.1, 2.2, e.slopes / (e.clutter + 0.004));
-    float detail = mix(1.0 - 0.65 * busy, 1.0, edge);
-    float shape = mix(around.x, local.x, detail) - 0.12 * contrast * busy * (1.0 - edge);
-    // Skin and fire stand out from leaves and sky that are just as bright.
-    shape += clamp(0.9 * (local.z - broad.z), -0.05, 0.12);
-    float mass = clamp(2.6 * (shape - middle) / contrast - 2.5 * e.darkness, -1.5, 1.5);
-
-    // Faint edges are drawn as boldly as strong ones.
-    float spread = deviation(around) + 0.02;
-    float gain = mix(0.2, 2.0, edge) * (1.0 - 0.5 * outer) / spread;
-    mass += 1.8 * edge * (1.0 - 0.5 * outer) * (local.x - around.x) / spread;
-
-    // A contour is a slope that stands out from those around it.
-    float least = (0.7 + 0.6 * busy) * e.clutter + (0.08 + 0.3 * outer) * contrast + 0.004;
-    // A strong one is cut back to its crest, which keeps it thin.
-    float contour = clamp(e.slopes / max(least, 1.02 * e.beside) - 1.0, -0.5, 0.5);
-    // Where all around is ink, it is a line of light instead.
-    float inked = smoothstep(0.15, 0.4, (middle - around.x) / contrast + e.darkness);
-    mass += 7.0 * inked * edge * edge * max(contour, 0.0);
-    return vec4(gain, mass - gain * local.x, max(0.4 / spread, 7.0), mix(contour, -0.5, inked));
+// Pixel art has its own contours, so each pixel is only compared with those around it.
+vec4 pixel_leveling(Impact e, vec2 p) {
+    float middle = e.survey.x, contrast = e.survey.y;
+    float around = e.around.x + 0.8 * (1.0 - e.around.w);  // a lone sprite stands on paper
+    float least = mix(around - 0.2 * contrast, middle, 0.3);
+    float room = room_at(e, p, 0.09 * e.clutter.w / contrast);
+    return vec4(0.004 - least * least, 1.0, room, 30.0 * (around - least));
 }
 
 vec4 field(Impact e, vec2 p) { return levels(p); }
@@ -75,36 +129,51 @@ vec3 wedge(float turn, float count, float deal) {
 // How much of a pixel a needle covers, given its width as a share of its wedge's.
 float needle(float width, vec3 wedge, float count, float radius) {
     float half_wedge = radius * 0.5 * TAU / count * pixel.y;
-    float half_width = width * half_wedge;
-    return clamp(min(0.5 + half_width - wedge.x * half_wedge, 2.0 * half_width), 0.0, 1.0);
+    float half_width = width * half_wedge, aside = wedge.x * half_wedge;
+    if (NEAREST) return step(0.2, half_width) * step(aside, max(half_width, 0.5));
+    return clamp(min(0.5 + half_width - aside, 2.0 * half_width), 0.0, 1.0);
+}
+
+// How much of a pixel a star of four rays covers. They taper from `girth` at its middle.
+float star(vec2 at, float reach, float girth) {
+    float along = max(abs(at.x), abs(at.y)), aside = min(abs(at.x), abs(at.y));
+    float left = max(1.0 - along / reach, 0.0), cubed = left * left * left;
+    float half_width = girth * left * (0.15 + 0.85 * cubed * cubed);
+    return min(cover(max(half_width, 0.5 * thinnest()) - aside), 8.0 * half_width * pixel.y);
+}
+
+// The paper with a light star on it, whose dark rim shows it on paper too.
+float with_burst(Impact e, vec2 away, float paper) {
+    vec2 at = mat2(e.tilt.x, e.tilt.y, -e.tilt.y, e.tilt.x) * away;
+    vec2 between = vec2(at.x + at.y, at.x - at.y) * sqrt(0.5);
+    float size = e.burst;
+    if (NEAREST) {
+        // Pixel art has no room for a rim, so its star is fat, and in the other tone.
+        float rays = max(star(at, 3.0 * size, 3.0 * size), star(between, 2.7 * size, 3.0 * size));
+        return abs(paper - step(0.5, rays));
+    }
+    float rim = max(star(at, 3.0 * size, 0.45 * size), star(between, 1.4 * size, 0.5 * size));
+    float core = max(star(at, 2.6 * size, 0.24 * size), star(between, 1.1 * size, 0.28 * size));
+    return max(paper * (1.0 - rim), core);
 }
 
 vec4 paint(Impact e, vec2 p, vec4 under, vec4 level) {
+    float tone = NEAREST ? level.x + level.y * luma(under) : level.x;
+    float paper = clamp(0.5 + tone * max(pixel.y / 220.0, 2.0), 0.0, 1.0);
+    if (NEAREST) paper = step(0.5, paper);
+
+    // Speed lines are needles that point at the centre, in the tone that their ground is not.
     float turn = turn_of(p - e.center, e.deal), radius = distance(p, e.center);
     vec3 fine = wedge(turn, e.fine, e.deal), bold = wedge(turn, e.bold, e.deal);
+    float past = radius - e.size, weight = e.lines * level.z;
+    float thin = min((past - 0.45 * fine.y * fine.y) * 0.9, 0.42) * step(fine.z, 0.7) * weight;
+    float thick = min((past - 0.35 * bold.y) * bold.z * bold.z * 1.7, 0.8) * weight;
+    float lines = max(needle(thin, fine, e.fine, radius), needle(thick, bold, e.bold, radius));
+    paper = mix(paper, clamp(0.5 - 30.0 * level.w, 0.0, 1.0), lines);
 
-    // Middle tones become pen strokes, but only where there is room between them.
-    float pressure = 1.1 + 1.6 * fine.y;
-    float stroke = 1.1 - (1.0 - fine.x) * pressure;
-    float fine_pixels = radius * 0.5 * TAU / e.fine * pixel.y;
-    float hatching = min(e.lines, 1.0) * clamp(min(3.2 * radius - 0.7, fine_pixels - 1.2), 0.0, 1.0);
-    float tone = min(luma(under), 1.0) * level.x + level.y + hatching * stroke;
-    float steepness = mix(level.z, clamp(0.5 * fine_pixels, 1.3, 6.0), hatching);
-    float off_contour = -3.5 * max(e.texel * pixel.y, 1.0) * level.w;
-    float paper = clamp(0.5 + min(tone * steepness, off_contour), 0.0, 1.0);
-
-    // Speed lines are needles that point at the centre: thin ones of both tones, and thick dark ones.
-    float past = radius - e.size;
-    float thin = needle(min((past - 0.7 * fine.y * fine.y) * 1.25 * e.lines, 0.9), fine, e.fine, radius);
-    paper = mix(paper, step(fine.z, 0.36), thin * step(fine.z, 0.8));
-    float thick = min((past - 0.4 * bold.y) * bold.z * bold.z * 1.9 * e.lines, 0.9);
-
-    // The burst is light needles that point outward, over dark ones that show it on paper too.
-    float outward = (radius + 1e-6) * (1.0 / (e.burst + 1e-9));
-    float halo = 2.0 - outward * (3.6 - 2.4 * bold.y);
-    paper *= 1.0 - needle(max(thick, halo), bold, e.bold, radius);
-    float flare = needle(1.5 - outward * (4.2 - 3.75 * bold.z), bold, e.bold, radius);
-    paper = outward < 0.4 - 0.14 * bold.x ? 1.0 : max(paper, flare);
+    // It would hide a sprite's face, so on pixel art it goes behind.
+    bool is_hidden = e.interior || e.burst <= 0.0 || (NEAREST && level.z < 0.02);
+    if (!is_hidden) paper = with_burst(e, p - e.center, paper);
     if (e.grey && CHROMA) paper = 0.0;  // both tones have the same chroma
     vec4 drawn = mix(e.dark, e.light, NEAREST ? step(0.5, paper) : paper);
     return tinted(under, drawn.rgb, drawn.a);

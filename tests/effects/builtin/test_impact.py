@@ -88,3 +88,23 @@ def test_it_looks_the_same_at_any_resolution():
         cv2.resize(each, (150, 120), interpolation=cv2.INTER_AREA) for each in (small, large)
     )
     assert np.corrcoef(small.ravel(), large.ravel())[0, 1] > 0.97
+
+
+def test_a_dark_subject_keeps_a_light_contour_against_leaves_that_sink_into_the_ink():
+    pixels = (texture(WIDTH, HEIGHT, 1, blur=1) * np.array([0.4, 0.6, 0.2])).astype(np.uint8)
+    pixels[240:] = 220
+    away = np.hypot(X - 0.75, Y - 0.4)
+    pixels[away < 0.15] = 8, 16, 60
+    got = render(PLAIN, pixels)[..., 0]
+    assert got[np.abs(away - 0.15) < 0.002].mean() > 200 and not got[away < 0.13].any()
+    assert got[(away > 0.18) & (Y < 0.7)].mean() < 3
+
+
+def test_a_sprite_keeps_its_face_under_the_star_and_the_lines():
+    face = np.zeros((12, 12), bool)
+    face[[0, -1]] = face[:, [0, -1]] = face[4, [3, 8]] = face[8, 4:8] = True
+    pixels = np.full((90, 160, 3), (100, 170, 230), np.uint8)
+    for left in (24, 74):
+        pixels[39:51, left : left + 12] = np.where(face[..., None], (50, 30, 40), (250, 150, 130))
+    got = render("impact filter=nearest", pixels)[39:51, :, 0]
+    assert np.array_equal(got[:, 24:36] == 0, face) and np.array_equal(got[:, 74:86] == 0, face)

@@ -4,12 +4,13 @@ from vfx.effects.base import Paint
 from vfx.effects.filters import Gaussian
 from vfx.effects.frame_info import FrameInfo
 from vfx.effects.params import param
-from vfx.effects.passes import Hints, Pass
+from vfx.effects.passes import Area, Hints, Pass
 from vfx.values.kinds import Color, Length, Number, Point, Switch, Time
 
 _DRAWINGS = 30  # a second
 _LINES = 240  # of the buffers that decide where the ink goes
-_NEIGHBOURHOODS = {"near": 0.0028, "around": 0.012, "broad": 0.25}  # each one's sigma
+_SMALL_SCREEN = 90  # lines
+_STAR_REACH = 3  # its longest rays, as a multiple of `burst`
 
 
 class Impact(Paint):
@@ -20,7 +21,7 @@ class Impact(Paint):
     center: Point = param("0.5,0.5", "Where the lines point.")
     lines: Number = param(1, "How heavy the speed lines are.", low=0, high=2, off=0)
     size: Length = param(0.38, "The radius that the speed lines leave clear.", low=0)
-    burst: Length = param(0.09, "The radius of the star at the centre.", low=0, off=0)
+    burst: Length = param(0.09, "The size of the star at the centre.", low=0, off=0)
     invert: Switch = param(False, "Exchange the two tones.")
     flip: Switch = param(True, "Exchange them again halfway through.")
     color: Color = param("white", "The light tone.")
@@ -33,31 +34,64 @@ class Impact(Paint):
         dark, light = (self.ink, self.color) if self.invert == flipped else (self.color, self.ink)
         # The slack keeps rounding from holding a drawing for two frames.
         drawing = math.floor(info.t * _DRAWINGS + 0.01)
+        deal = (info.random().random() + 0.618034 * drawing) % 1
+        tilt = 0 if self.filter == "nearest" else 0.15 + 0.5 * deal
         is_grey = all(tone.r == tone.g == tone.b for tone in (dark, light))
         height = 1 / info.stage.pixel
-        scale = info.scale_for(_LINES)
         values = {
-            "texel": info.stage.pixel / scale,
             "dark": dark,
             "light": light,
             "grey": is_grey and dark.a == light.a and self.blend == "normal",
-            "deal": (info.random().random() + 0.618034 * drawing) % 1,
+            "deal": deal,
+            "tilt": (math.cos(tilt), math.sin(tilt)),
             # The wedges round the centre, of which a very small picture has room for fewer.
-            "fine": min(150, math.ceil(height)),
-            "bold": min(90, math.ceil(0.7 * height)),
+            "fine": min(150, math.ceil(0.6 * height)),
+            "bold": min(90, math.ceil(0.4 * height)),
+            "interior": False,
         }
-        means = {name: name for name in (*_NEIGHBOURHOODS, "slopes", "beside", "clutter")}
-        blurs = (
-            Pass(Gaussian(sigma), {"image": "tones"}, name)
-            for name, sigma in _NEIGHBOURHOODS.items()
-        )
-        smooth = Hints(sample_spacing=(1 / _LINES, 1 / _LINES))
-        return [
-            Pass("moments", target="tones", scale=scale),
-            *blurs,
-            Pass("slope", {"near": "near"}, "slopes", scale, values=values),
-            Pass(Gaussian(0.0055), {"image": "slopes"}, "beside"),
-            Pass(Gaussian(0.022), {"image": "slopes"}, "clutter"),
-            Pass("leveling", means, "levels", scale),
-            Pass("paint", {"levels": "levels"}, values=values, hints=smooth),
+        reach = _STAR_REACH * self.burst
+        star = Area(*self.center, reach, reach, round=True) if reach else None
+        hints = Hints(sample_spacing=(1 / _LINES, 1 / _LINES), edge_area=star)
+        paint = Pass("paint", _inputs("levels"), values=values, hints=hints)
+        return [*self._leveling_passes(info), paint]
+
+    def _leveling_passes(self, info: FrameInfo) -> list[Pass]:
+        """The passes that draw the buffer `levels`, which says where the ink goes."""
+        scale, is_pixel_art = info.scale_for(_LINES), self.filter == "nearest"
+        texel = info.stage.pixel / scale
+        # A lone sprite is treated as a part of a small screen, whose pixels are as large as its own.
+        enlarged = max(texel * _SMALL_SCREEN, 1)
+        around, clutter = (0.03 * enlarged, 0.02 * enlarged) if is_pixel_art else (0.014, 0.04)
+        slopes = {"texel": texel, "slope_gain": 0.0037 * enlarged / texel}
+        survey = [
+            Pass("toning", target="tones", scale=scale),
+            _blur("tones", 0.0026, "near"),
+            _blur("tones", around, "around"),
+            Pass("sloping", _inputs("near"), "slopes", scale, values=slopes),
+            _blur("slopes", clutter, "clutter"),
+            Pass("moments", _inputs("around"), "moments", scale / 4),
+            _blur("moments", 0.3, "broad"),
+            Pass("surveying", _inputs("broad", "clutter"), "survey", scale / 4),
         ]
+        if is_pixel_art:
+            inputs = _inputs("around", "clutter", "survey")
+            return [*survey, Pass("pixel_leveling", inputs, "levels", scale)]
+        inputs = _inputs("near", "wide", "around", "slopes", "flow", "survey")
+        return [
+            *survey,
+            _blur("tones", 0.0055, "wide"),
+            _blur("slopes", 0.0065, "flow"),
+            Pass("sketching", inputs, "sketch", scale),
+            _blur("sketch", 0.026, "rough"),
+            Pass("leveling", _inputs("sketch", "flow", "rough"), "levels", scale),
+            _blur("levels", 0.002, "levels"),
+        ]
+
+
+def _inputs(*names: str) -> dict[str, str]:
+    """Buffers that the shader knows by their own names."""
+    return {name: name for name in names}
+
+
+def _blur(image: str, sigma: float, target: str) -> Pass:
+    return Pass(Gaussian(sigma), {"image": image}, target)
