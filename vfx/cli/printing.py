@@ -82,19 +82,7 @@ def run_job(
     if report.pipe_closed:
         return
     print_diagnostics(report.notes, report.warnings)
-    if report.frames_read == 1:
-        frames = "frame"
-        speed = ""
-    else:
-        frames = "frames"
-        speed = f" ({report.fps:.0f} a second)"
-    renderer = f", on {report.renderer}" if report.renderer else ""
-    copied = f" and {report.frames_copied} copied untouched" if report.frames_copied else ""
-    typer.echo(
-        f"{report.output}: {report.frames_changed} of {report.frames_read} {frames} {changed}{copied}, "
-        f"in {report.seconds:.1f} s{speed}{renderer}",
-        err=True,
-    )
+    typer.echo(report.summary(changed), err=True)
 
 
 def print_diagnostics(

@@ -3,12 +3,15 @@
 import re
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from vfx.core import limits
 from vfx.core.errors import TimelineError
-from vfx.core.files import Stamp, read_text, shipped, stamp_of
+from vfx.core.files import Stamp, shipped, stamp_of
 from vfx.effects.declared import Declared
 from vfx.effects.glsl import shader_text
+
+if TYPE_CHECKING:
+    from vfx.effects.dialects.listing import Listing
 
 
 def is_users(kind: type) -> bool:
@@ -23,7 +26,16 @@ def glsl_of(kind: type[Declared]) -> str:
     path = glsl_file(kind)
     if path is None:
         raise TimelineError(f"its shader is missing. Write it in {_possible_files(kind)[0]}.")
-    return _read(path, stamp_of(path))
+    return _read(path, stamp_of(path))[1]
+
+
+def explain(kind: type[Declared], log: str) -> str:
+    """Return the first error in a compiler's log, at its line of the effect's own file."""
+    from vfx.effects.dialects.listing import Listing
+
+    path = glsl_file(kind)
+    listing = _read(path, stamp_of(path))[0] if path else Listing.of(kind._defined_in, "")
+    return listing.explain(log)
 
 
 def glsl_file(kind: type[Declared]) -> Path | None:
@@ -43,6 +55,9 @@ def _possible_files(kind: type[Declared]) -> list[Path]:
 
 
 @lru_cache(maxsize=64)
-def _read(path: Path, stamp: Stamp | None) -> str:
-    """The stamp is in the cache's key, so that a file is read again once it has been edited."""
-    return read_text(path, limits.SHADER_BYTES, errors="replace")
+def _read(path: Path, stamp: Stamp | None) -> tuple["Listing", str]:
+    """Return a file's listing and its code. With the stamp in the key, an edit is noticed."""
+    from vfx.effects.dialects.listing import Listing, text_of
+
+    listing = Listing.of(path, text_of(path))
+    return listing, listing.numbered

@@ -82,3 +82,21 @@ class Report:
     @property
     def fps(self) -> float:
         return self.frames_read / max(self.seconds, 1e-9)
+
+    def summary(self, changed: str = "changed") -> str:
+        """Return the line that the command line ends with. `changed` says what frames count."""
+        frames, speed = "frames", f" ({self.fps:.0f} a second)"
+        if self.frames_read == 1:
+            frames, speed = "frame", ""
+        copied = f" and {self.frames_copied} copied untouched" if self.frames_copied else ""
+        renderer = f", on {self.renderer}" if self.renderer else ""
+        return (
+            f"{self.output}: {self.frames_changed} of {self.frames_read} {frames} {changed}{copied}, "
+            f"in {self.seconds:.1f} s{speed}{renderer}"
+        )
+
+    def _repr_html_(self) -> str:
+        """Notebooks call this, and show the result."""
+        from vfx.job.notebook import as_html
+
+        return as_html(self)

@@ -1,18 +1,16 @@
 """Reading an array or a Pillow image as a source."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
+from PIL import Image, ImageOps
 
 from vfx.core.color import Array
+from vfx.core.reshape import upright
+from vfx.media.convert import Converter
 from vfx.media.image.contents import ICC, Block, Contents
 from vfx.media.image.decoding import Decoded, rgba_of
 from vfx.media.image.reading import described
 from vfx.media.source import Source
 from vfx.values.bitmaps import Bitmap, is_image
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
 
 _MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}  # by the number of channels
 
@@ -32,9 +30,17 @@ def open_bitmap(bitmap: Bitmap) -> Source:
     return source
 
 
-def _decoded_image(image: "Image", icc: bytes) -> Decoded:
-    from PIL import ImageOps
+def array_of(image: Image.Image) -> Array:
+    """Return an image as upright 8-bit sRGB, with alpha only if it has transparency."""
+    frame = upright(Converter().as_srgb(open_bitmap(Bitmap(image)).first, depth=8))
+    return frame.planes[0] if image.has_transparency_data else frame.pixels()
 
+
+def image_of(pixels: Array) -> Image.Image:
+    return Image.fromarray(pixels)
+
+
+def _decoded_image(image: Image.Image, icc: bytes) -> Decoded:
     image = ImageOps.exif_transpose(image)
     if image.mode == "F":
         return _decoded_array(np.asarray(image))

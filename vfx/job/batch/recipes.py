@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from vfx.core.errors import TimelineError, VfxError
 from vfx.core.files import stamp_of
 from vfx.effects.base import Effect
+from vfx.effects.glsl_files import is_users
 from vfx.job.plan.bound import files_of
 from vfx.job.plan.cast import people_of
 from vfx.timeline import Timeline
@@ -33,7 +34,7 @@ def make_recipe(effects: list[Effect], options: Mapping[str, Any]) -> Recipe:
     described: list[object] = []
     files_read = []
     for effect in effects:
-        described += [effect.name, _describe_parameters(effect)]
+        described += [effect.name, _describe_parameters(effect), *_describe_code(effect)]
         files_read += sorted(set(_files_read_by(effect)))
     if options["audio"]:
         files_read.append(options["audio"])
@@ -42,8 +43,33 @@ def make_recipe(effects: list[Effect], options: Mapping[str, Any]) -> Recipe:
         if name not in _SAME_RESULT and raw is not None and raw is not False:
             described.append((name, str(raw)))
     digest = hashlib.sha256(repr(described).encode()).hexdigest()[:20]
-    pickled = pickle.dumps(Timeline(each.rooted() for each in effects))
+    pickled = _pickled(Timeline(each.rooted() for each in effects))
     return Recipe(pickled, digest, files_read, any(any(people_of(each)) for each in effects))
+
+
+def _pickled(effects: Timeline) -> bytes:
+    if not any(is_users(type(effect)) for effect in effects):
+        return pickle.dumps(effects)
+    import cloudpickle  # which also sends a class that a worker could not import, as a script's
+
+    try:
+        pickled: bytes = cloudpickle.dumps(effects)
+    except (pickle.PicklingError, TypeError) as error:
+        raise TimelineError(
+            f"An effect's class cannot be sent to a worker: {error}. "
+            "Define it in a module that can be imported."
+        ) from error
+    return pickled
+
+
+def _describe_code(effect: Effect) -> Iterator[object]:
+    """Yield what changes when a user edits their own class, or its shader."""
+    kind = type(effect)
+    if not is_users(kind):
+        return
+    yield stamp_of(kind._defined_in) or _pickled(Timeline(effect))  # a notebook has no file
+    with suppress(VfxError):  # it may need no shader, and else each job says that it is missing
+        yield effect.glsl
 
 
 def _describe_parameters(effect: Effect) -> dict[str, object]:

@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 from threading import Lock
-from typing import Self, SupportsFloat, SupportsIndex, TypeVar
+from typing import TYPE_CHECKING, Any, Self, SupportsFloat, SupportsIndex, TypeVar, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,10 +21,15 @@ from vfx.job.plan.bound import SourceInfo
 from vfx.job.plan.plan import Plan
 from vfx.job.plan.schedule import positive
 from vfx.job.run.precompile import precompile
+from vfx.job.run.trial import try_users_classes
 from vfx.render.renderer import FrameRenderer, Scene
 from vfx.timeline import Effects, Timeline
+from vfx.values.bitmaps import is_image
 from vfx.values.times import Clock, read_time
 from vfx.values.units import Stage
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 _Sample = TypeVar("_Sample", np.uint8, np.uint16, np.float32)
 _Time = SupportsFloat | str
@@ -74,8 +79,20 @@ class Renderer:
         """The GPU, or the software that stands in for one."""
         return self._renderer.name
 
-    def render(self, frame: NDArray[_Sample], time: _Time = 0) -> NDArray[_Sample]:
-        """A new array: `frame`, H×W×3 or H×W×4, as it looks `time` seconds in."""
+    @overload
+    def render(self, frame: NDArray[_Sample], time: _Time = 0) -> NDArray[_Sample]: ...
+    @overload
+    def render(self, frame: "Image", time: _Time = 0) -> "Image": ...
+
+    def render(self, frame: Any, time: _Time = 0) -> Any:
+        """A new array: `frame`, H×W×3 or H×W×4, as it looks `time` seconds in.
+
+        A Pillow image gives an RGB or an RGBA image.
+        """
+        if is_image(frame):
+            from vfx.media.arrays import array_of, image_of
+
+            return image_of(self.render(array_of(frame), time))
         _check(frame)
         with located("time", UsageError):
             seconds = self._clock.at(read_time(time))
@@ -104,6 +121,7 @@ class Renderer:
         plan = Plan(self._effects, source, Diagnostics())
         if self._plan is None:
             precompile(plan, frame, self._renderer, Diagnostics())
+            try_users_classes(plan, frame, self._renderer)
         self._plan = plan
         return plan
 
@@ -121,7 +139,9 @@ class Renderer:
 
 def _check(frame: object) -> None:
     if not isinstance(frame, np.ndarray):
-        raise UsageError(f"The frame is a {type(frame).__name__}. Pass a NumPy array.")
+        raise UsageError(
+            f"The frame is a {type(frame).__name__}. Pass a NumPy array or a Pillow image."
+        )
     if frame.ndim != 3 or frame.shape[2] not in (3, 4) or not frame.size:
         raise UsageError(f"The frame's shape is {frame.shape}. It must be (H, W, 3) or (H, W, 4).")
     if frame.dtype not in (np.uint8, np.uint16, np.float32):

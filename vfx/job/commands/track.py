@@ -7,7 +7,7 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import takewhile
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, SupportsFloat
 
 import cv2
 import numpy as np
@@ -52,8 +52,8 @@ def track(
     input: files.PathLike,
     output: files.PathLike | None = None,
     *,
-    box: str | Sequence[float | str] | None = None,
-    time: float | Fraction | str = 0,
+    box: str | Sequence[SupportsFloat | str] | None = None,
+    time: SupportsFloat | str = 0,
     show: files.PathLike | None = None,
     overwrite: bool = False,
     on_progress: OnProgress | None = None,
@@ -97,7 +97,7 @@ def track(
     return found
 
 
-def _read_box(raw: str | Sequence[float | str], source: Source) -> _Box:
+def _read_box(raw: str | Sequence[SupportsFloat | str], source: Source) -> _Box:
     stage = units.Stage.of(*source.shown_size)
     with located("--box", UsageError):
         parts = text.items(raw)

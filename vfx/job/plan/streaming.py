@@ -39,8 +39,10 @@ class StreamTiming(Timing):
         longest = replace(clock, duration=Fraction(limits.SECONDS))
         return replace(super().moving(source, longest, settings, rate), clock=clock)
 
-    def frames(self, prepare: Callable[[Frame], list[Frame]]) -> Generator[SourceFrame, None, None]:
-        with closing(super().frames(prepare)) as frames:
+    def frames(
+        self, prepare: Callable[[Frame], list[Frame]], pans: bool = False
+    ) -> Generator[SourceFrame, None, None]:
+        with closing(super().frames(prepare, pans)) as frames:
             for frame in frames:
                 # As for a file, a sliver of time past the last whole frame is not one more.
                 sliver = frame.duration / 4 if frame.time > self.start else 0

@@ -16,6 +16,7 @@ from vfx.job.plan.timing import Timing, ping_pong, time_of_option
 from vfx.job.report import Meter, Report
 from vfx.job.run.pipeline import queue_depth, read_ahead, write_behind
 from vfx.job.run.precompile import precompile
+from vfx.job.run.trial import has_users_classes, try_users_classes
 from vfx.media.formats import Y4M
 from vfx.media.output import Output
 from vfx.media.sink import Request, Sink
@@ -224,6 +225,8 @@ class Job:
             stack.callback(self.plan.source.assets.close)
             if any(bound.effect.source_files for bound in self.plan.effects):
                 precompile(self.plan, self._prepared(first)[0], renderer, self.diagnostics)
+            if has_users_classes(self.plan):
+                try_users_classes(self.plan, self._prepared(first)[0], renderer)
             frames = stack.enter_context(closing(self._frames(renderer, timing, depth, meter)))
             if settings.ping_pong:
                 frames = stack.enter_context(closing(ping_pong(frames, sink.path.parent)))

@@ -169,6 +169,8 @@ class Tracks:
                 return bool(places_in(guessed_layout(stream.layout), names))
         if codec == "aac" and source_muxer in ("mpegts", "aac") and self._muxer != "mpegts":
             # Other containers describe AAC once, in their header.
+            if self._request.pipe and self._muxer != "nut":
+                return False  # which is sent before the first packet has told what it is
             return not survey(stream).changes
         return True
 
