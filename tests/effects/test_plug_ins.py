@@ -6,6 +6,7 @@ import runpy
 import subprocess
 import sys
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 import pytest
@@ -32,16 +33,6 @@ GLSL = """// It reads from the right.
 Warp warp(SlideLeft e, vec2 p) {
     return moved(vec2(e.by * float(e.times), 0.0));
 }
-"""
-PROJECT = """
-[project]
-name = "vfx-slide"
-version = "1.0"
-entry-points."vfx.effects" = { slide = "slidefx:SlideLeft" }
-
-[tool.setuptools]
-packages = ["slidefx"]
-package-data = { slidefx = ["*.glsl"] }
 """
 
 
@@ -122,12 +113,24 @@ def test_a_batch_takes_a_scripts_class_and_an_array_and_notices_an_edited_shader
     assert is_slid(load("out/in.png"), 12)
 
 
+def wheel():
+    """Builds a plug-in package, as any build backend would."""
+    metadata = {
+        "METADATA": "Metadata-Version: 2.1\nName: vfx-slide\nVersion: 1\n",
+        "WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+        "entry_points.txt": "[vfx.effects]\nslide = slidefx:SlideLeft\n",
+    }
+    contents = {"slidefx/__init__.py": CLASS, "slidefx/slide_left.glsl": GLSL}
+    contents |= {f"vfx_slide-1.dist-info/{name}": text for name, text in metadata.items()}
+    contents["vfx_slide-1.dist-info/RECORD"] = "".join(f"{name},,\n" for name in contents)
+    with ZipFile("vfx_slide-1-py3-none-any.whl", "w") as archive:
+        for name, text in contents.items():
+            archive.writestr(name, text)
+    return archive.filename
+
+
 def test_an_installed_package_works_from_the_command_line_and_in_a_batch():
-    written("package/pyproject.toml", PROJECT)
-    written("package/slidefx/__init__.py", CLASS)
-    written("package/slidefx/slide_left.glsl", GLSL)
-    offline = ["--no-index", "--no-build-isolation", "--no-deps", "--no-compile"]
-    install = [sys.executable, "-m", "pip", "install", "--target", "site", *offline, "./package"]
+    install = [sys.executable, "-m", "pip", "install", "--no-index", "--target", "site", wheel()]
     subprocess.run(install, check=True, capture_output=True)
     environment = os.environ | {"PYTHONPATH": os.path.abspath("site")}
     save("in.png", texture())

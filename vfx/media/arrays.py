@@ -8,7 +8,7 @@ from vfx.core.reshape import upright
 from vfx.media.convert import Converter
 from vfx.media.image.contents import ICC, Block, Contents
 from vfx.media.image.decoding import Decoded, rgba_of
-from vfx.media.image.reading import described
+from vfx.media.image.reading import PictureSource, described
 from vfx.media.source import Source
 from vfx.values.bitmaps import Bitmap, is_image
 
@@ -25,7 +25,7 @@ def open_bitmap(bitmap: Bitmap) -> Source:
     else:
         decoded = _decoded_array(picture)
     contents = Contents("PNG", blocks=[Block(ICC, icc)] if icc else [])
-    source = Source(None, *described(decoded, contents))
+    source = PictureSource(None, *described(decoded, contents), contents.blocks)
     source.digest = bitmap.digest
     return source
 

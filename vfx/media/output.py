@@ -192,6 +192,10 @@ def _replace_all(pictures: Iterable[Path], folder: Path) -> None:
 
 
 def _sink_class(format: Format, moving: bool) -> type[Sink]:
+    if format is Y4M:
+        from vfx.media.video.y4m import Y4mSink
+
+        return Y4mSink
     if format.constant_rate:
         from vfx.media.video.constant_rate import ConstantRateSink
 

@@ -201,7 +201,7 @@ class OutputPipe(Pipe):
             sys.stdout.flush()
             os.dup2(self._descriptor, _STDOUT)
 
-    def write(self, data: bytes) -> int:
+    def write(self, data: bytes | memoryview) -> int:
         self.head += data[: _HEAD_BYTES - len(self.head)]
         try:
             self.check()

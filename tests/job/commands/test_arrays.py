@@ -122,7 +122,7 @@ def test_numpy_numbers_mean_what_they_look_like():
         follow=np.True_,
     )
     assert from_numpy == plain
-    fade = vfx.keys((np.int64(0), np.float32(1)), (np.float32(0.2), np.int8(0)))
+    fade = vfx.keys((np.int64(0), np.float32(1)), (np.float32(0.15), np.int8(0)))
     flash = vfx.Flash(start=np.float32(0.1), mix=fade, color=lambda t: np.ones(3, np.float32))
     options = {"fps": np.int64(10), "duration": np.float32(0.4), "size": np.array([16, 8])}
     assert vfx.generate("out.y4m", flash, **options).frames_changed == 2

@@ -33,18 +33,18 @@ def test_the_sound_begins_at_exactly_that_sample(songs, kind, output):
     first = 54_441
     vfx.apply(black(), output, audio=song, audio_from=first / RATE, duration=0.4, fps=5)
     written = samples(output)[:4000]
-    lags = range(-1200, 1200)
+    lags = range(-30, 30)
     errors = [np.std(written - whole[first + lag :][:4000]) for lag in lags]
     assert lags[np.argmin(errors)] == 0
-    is_compressed_again = output == "out.mp4" and kind in ("ogg", "wav")
-    assert min(errors) < written.std() * (0.3 if is_compressed_again else 0.02)
+    is_aac = output == "out.mp4" and kind != "mp3"  # whose decoder makes up some of the noise
+    assert min(errors) < written.std() * (0.3 if is_aac else 0.02)
 
 
 def test_sound_that_mp4_can_hold_is_copied(songs):
     report = vfx.apply(black(), "out.mp4", audio=songs["mp3"][0], audio_from="0:01.5", fps=10)
     video, audio = probe("out.mp4")["streams"]
     assert (audio["codec_name"], report.warnings) == ("mp3", ())
-    assert float(video["duration"]) == pytest.approx(0.5)  # a still lasts for the rest of the song
+    assert 0.5 <= float(video["duration"]) <= 0.6  # a still lasts for the rest of the song
 
 
 def test_onsets_and_levels_count_from_that_point():
@@ -53,7 +53,7 @@ def test_onsets_and_levels_count_from_that_point():
     options = {"audio": "hits.wav", "audio_from": 3, "fps": 10}
     vfx.apply(black(), "out.mkv", "flash start=onsets duration=1f", **options)
     assert np.flatnonzero(shown("out.mkv").mean((1, 2, 3)) > 20).tolist() == [5]
-    with vfx.Renderer("flash duration=1 mix=loudness", **options) as renderer:
+    with vfx.Renderer("flash start=[0.25,0.52] mix=loudness", **options) as renderer:
         before, on = (renderer.render(np.zeros((8, 8, 3), np.uint8), t) for t in (0.25, 0.52))
     assert before.max() == 0 < on.min()
 

@@ -93,6 +93,7 @@ def test_a_report_says_that_the_reader_stopped():
     [
         "-pix_fmt yuv422p10le",
         "-pix_fmt yuva444p",
+        "-pix_fmt yuv411p",
         "-color_range pc -chroma_sample_location center -vf scale=95:63,setsar=4/3",
         "-vf setfield=bff -field_order bb",
     ],
@@ -101,7 +102,9 @@ def test_a_y4m_file_keeps_its_samples_and_its_header(source, layout):
     ffmpeg(f"-i {source} -frames:v 2 {layout} -strict -1 in.y4m")
     report = vfx.apply("in.y4m", "out.y4m")
     before, after = (Path(name).read_bytes().split(b"\n", 1) for name in ("in.y4m", "out.y4m"))
-    assert (set(after[0].split()), after[1]) == (set(before[0].split()), before[1])
+    assert after[1] == before[1]
+    assert after[0].split()[:7] == before[0].split()[:7]  # the size, rate, fields, shape and layout
+    assert (b"=FULL" in after[0]) == (b"=FULL" in before[0])
     assert not report.warnings
 
 

@@ -36,7 +36,6 @@ _PRORES_4444 = _PRORES_PROFILES.index("4444")
 # ProRes has tags for only three matrices, and one for all of television's gamma curves.
 _PRORES_MATRICES = {4: colors.BT601, 5: colors.BT601, 7: colors.BT709, 10: colors.BT2020}
 _PRORES_TRANSFERS = dict.fromkeys((6, 14, 15), colors.BT709)
-_UNPACKED = "wrapped_avframe"  # hands the muxer a frame as it is, which saves a copy
 _Y4M_PIXELS = (
     *(f"yuv{ratio}p" for ratio in (411, 420, 422, 444)),
     *(f"yuv{ratio}p{depth}le" for ratio in (420, 422, 444) for depth in (10, 12, 14, 16)),
@@ -104,7 +103,7 @@ def choose(format: Format, frame: Frame, request: Request) -> Encoding:
 
 def lacks_color_tags(format: Format, codec: str) -> bool:
     """Return whether neither the container nor the codec can say what the colours are."""
-    return (format.raw or format.muxer == "avi") and codec in ("ffv1", "rawvideo", _UNPACKED)
+    return (format.raw or format.muxer == "avi") and codec in ("ffv1", "rawvideo")
 
 
 def _default_codec(format: Format, frame: Frame, request: Request) -> str:
@@ -112,7 +111,7 @@ def _default_codec(format: Format, frame: Frame, request: Request) -> str:
     muxer = format.muxer
     is_deep = (color.depth > 8 or color.hdr) and min(frame.size) >= _SMALLEST_DEEP_SIDE
     if format.raw:
-        return _UNPACKED if format is Y4M else "rawvideo"
+        return "rawvideo"
     if request.quality == "lossless":
         return "ffv1"
     if muxer == "webm":  # PyAV's VP9 has only 8 bits
@@ -144,7 +143,8 @@ def _wanted_layout(codec: av.Codec, format: Format, frame: Frame, request: Reque
             is_deep = color.hdr or color.depth > 8
         return PixelLayout(True, 10 if is_deep else 8, _420, alpha)
 
-    yuv = color.yuv or codec.name not in ("ffv1", "rawvideo")
+    holds_rgb = codec.name in ("ffv1", "rawvideo") and format is not Y4M
+    yuv = color.yuv or not holds_rgb
     subsampling = color.subsampling
     if subsampling == _444 and request.quality != "lossless":
         subsampling = request.source.subsampling  # cropping and padding may have spread it out
@@ -212,7 +212,7 @@ def _encoder(name: str) -> av.Codec:
 
 def _pixel_formats(codec: av.Codec, format: Format) -> Sequence[av.VideoFormat]:
     """Return those that can be written. For bare pixels, the container decides."""
-    if not format.raw or codec.name not in ("rawvideo", _UNPACKED):
+    if not format.raw or codec.name != "rawvideo":
         return codec.video_formats or ()
     return list(map(av.VideoFormat, _Y4M_PIXELS if format is Y4M else _RAW_PIXELS))
 

@@ -10,7 +10,6 @@ from av.stream import Stream
 from vfx.core.errors import MediaError
 from vfx.core.files import stamp_of
 from vfx.media.audio import main_sound
-from vfx.media.formats import Y4M
 from vfx.media.pipes import CHUNK_BYTES
 from vfx.media.sink import Request, Soundtrack
 from vfx.media.source import NotThisKind, changed_while_read
@@ -28,12 +27,7 @@ _QUICKTIME = {
     "movie_timescale": "90000",  # the default would round each track's delay to a millisecond
     "strict": "unofficial",  # or the boxes for 360° and 3D pictures are left out
 }
-_OPTIONS = {
-    "mp4": _QUICKTIME,
-    "mov": _QUICKTIME,
-    "mpegts": {"mpegts_copyts": "1"},
-    Y4M.muxer: {"strict": "unofficial"},  # or it refuses alpha, and more than 8 bits
-}
+_OPTIONS = {"mp4": _QUICKTIME, "mov": _QUICKTIME, "mpegts": {"mpegts_copyts": "1"}}
 _IN_FRAGMENTS = {"movflags": "+delay_moov+default_base_moof+frag_keyframe"}
 PIECE_TAG = "comment"  # holds `source_version` in a piece, since every container has this tag
 
@@ -74,7 +68,7 @@ class Muxer:
         request = self._request
         if isinstance(request.source, VideoSource) and request.is_piece:
             self.container.metadata[PIECE_TAG] = source_version(request.source)
-        elif isinstance(request.source, VideoSource) and request.format is not Y4M:
+        elif isinstance(request.source, VideoSource):
             self._add_source(request.source, video)
         if request.audio and request.with_tracks:
             self._add_soundtrack(request.audio)
@@ -149,8 +143,7 @@ class Muxer:
             raise changed_while_read(request.audio.path)
         if request.pipe:
             request.pipe.check()
-        has_tags = request.format is not Y4M and not request.is_piece
-        if isinstance(request.source, VideoSource) and has_tags:
+        if isinstance(request.source, VideoSource) and not request.is_piece:
             carried = {request.source.stream_index: True}
             if self._source_tracks:
                 carried |= self._source_tracks.carried

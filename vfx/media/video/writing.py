@@ -88,23 +88,27 @@ class VideoSink(Sink):
                 frame = uncropped(frame, self._crop, self._video.stored_color)
             encoding = self._encoding or self._open(frame)
             converted = self._converted(frame, encoding)
-            packed = self._pack(replace(converted, decoded=frame.decoded))
-            if self._mark_fields:
-                packed = self._mark_fields(packed)
-            context = self._stream.codec_context
-            packed.colorspace = context.colorspace
-            packed.color_range = context.color_range
-            packed.color_trc = encoding.color.transfer
-            packed.color_primaries = encoding.color.primaries
-            packed.pict_type = PictureType.NONE  # or the source's frame types would be forced
+            self._send(replace(converted, decoded=frame.decoded), encoding)
 
-            tick = self.request.tick
-            pts = max(round((frame.time + self._first_frame_at) / tick), self._last_pts + 1)
-            packed.time_base = tick
-            packed.pts = self._last_pts = pts
-            packed.duration = self._durations[pts] = max(round(frame.duration / tick), 1)
-            self._frame_count += 1
-            self._encode(packed)
+    def _send(self, frame: Frame, encoding: Encoding) -> None:
+        """Write a frame that has been converted."""
+        packed = self._pack(frame)
+        if self._mark_fields:
+            packed = self._mark_fields(packed)
+        context = self._stream.codec_context
+        packed.colorspace = context.colorspace
+        packed.color_range = context.color_range
+        packed.color_trc = encoding.color.transfer
+        packed.color_primaries = encoding.color.primaries
+        packed.pict_type = PictureType.NONE  # or the source's frame types would be forced
+
+        tick = self.request.tick
+        pts = max(round((frame.time + self._first_frame_at) / tick), self._last_pts + 1)
+        packed.time_base = tick
+        packed.pts = self._last_pts = pts
+        packed.duration = self._durations[pts] = max(round(frame.duration / tick), 1)
+        self._frame_count += 1
+        self._encode(packed)
 
     def _encode(self, frame: av.VideoFrame | None) -> None:
         assert self._muxer
@@ -147,7 +151,7 @@ class VideoSink(Sink):
         self._encoding = encoding = choose(request.format, oriented, request)
         # PyAV cannot set Matroska's own pixel shape, so there only the codec can carry it.
         has_aspect_tag = (
-            request.format.rotates or request.format.raw or encoding.codec.startswith("libx26")
+            request.format.rotates or request.format is Y4M or encoding.codec.startswith("libx26")
         )
         self._makes_pixels_square = request.pixel_aspect != 1 and not has_aspect_tag
         converted = self._converted(first, encoding)
@@ -155,7 +159,12 @@ class VideoSink(Sink):
         if converted.size[1] >= oriented.size[1] + 2 and request.format.muxer in _CROPPING_MUXERS:
             crop = Crop(bottom=converted.size[1] - oriented.size[1])
         self._report_reductions(oriented, converted, encoding, hides_padding=crop != self._crop)
+        self._start(first, converted, encoding, crop)
+        return encoding
 
+    def _start(self, first: Frame, converted: Frame, encoding: Encoding, crop: Crop) -> None:
+        """Open the encoder, and write the file's header."""
+        request = self.request
         self._muxer = Muxer(self.path, request)
         try:
             stream = self._muxer.container.add_stream(
@@ -169,12 +178,10 @@ class VideoSink(Sink):
         assert isinstance(stream, VideoStream)
         self._stream = stream
         stream_header.describe(stream, converted.size, crop, self._header_elements(first, encoding))
-        was_transposed = first.geometry.orientation.swap and not request.format.rotates
-        self._describe_shape(converted, was_transposed)
+        self._describe_shape(converted, self._pixel_aspect(first))
         self._describe_color(converted)
         self._start_encoder(converted, encoding)
         self._muxer.start(stream)
-        return encoding
 
     def _header_elements(self, first: Frame, encoding: Encoding) -> stream_header.Elements:
         """Return what the source's container says of its picture that is true of the output's."""
@@ -211,15 +218,23 @@ class VideoSink(Sink):
         for loss in lost:
             request.diagnostics.warn(f"{loss[0].upper()}{loss[1:]}.")
 
-    def _describe_shape(self, frame: Frame, was_transposed: bool) -> None:
+    def _pixel_aspect(self, first: Frame) -> Fraction:
+        """Return the shape that the source's pixels have once they are converted."""
+        aspect = Fraction(1) if self._makes_pixels_square else self.request.pixel_aspect
+        is_transposed = first.geometry.orientation.swap and not self.request.format.rotates
+        return 1 / aspect if is_transposed else aspect
+
+    def _is_bottom_field_first(self) -> bool:
+        return self._video is not None and self._video.bottom_field_first
+
+    def _describe_shape(self, frame: Frame, pixel_aspect: Fraction) -> None:
         context = self._stream.codec_context
         context.width, context.height = frame.size
-        aspect = Fraction(1) if self._makes_pixels_square else self.request.pixel_aspect
-        context.sample_aspect_ratio = 1 / aspect if was_transposed else aspect
+        context.sample_aspect_ratio = pixel_aspect
         if frame.geometry.orientation != UPRIGHT:
             self._stream.set_display_matrix(tags.display_matrix(frame.geometry.orientation))
         if frame.interlaced:
-            bottom_first = self._video is not None and self._video.bottom_field_first
+            bottom_first = self._is_bottom_field_first()
             self._mark_fields = Filter([("setfield", "bff" if bottom_first else "tff")])
             context.field_order = _BOTTOM_FIRST if bottom_first else _TOP_FIRST
 
@@ -277,9 +292,12 @@ class VideoSink(Sink):
 
     def finish(self) -> None:
         with self._encoder_errors():
-            self._encode(None)
-            assert self._muxer
-            self._muxer.finish()
+            self._flush()
+
+    def _flush(self) -> None:
+        self._encode(None)
+        assert self._muxer
+        self._muxer.finish()
 
     def close(self) -> None:
         if self._muxer:
