@@ -9,22 +9,13 @@ from vfx.core.errors import UsageError
 
 EXAMPLE = "vfx check scene.toml --input in.mp4"
 _MAX_ROWS = 200
+_OPTIONS = (
+    "all", "audio", "audio_from", "duration", "fps", "start_timecode", "size", "fit", "focus",
+    "pad", "cells", "spacing", "margin", "atlas", "animate", "strict",
+)  # fmt: skip
 
 
-@shared.with_options(
-    (
-        "all",
-        "audio",
-        "audio_from",
-        "duration",
-        "fps",
-        "start_timecode",
-        "size",
-        "pad",
-        "cells",
-        "strict",
-    )
-)
+@shared.with_options(_OPTIONS)
 def check(
     timeline: Annotated[Path | None, typer.Argument(help="A TOML or JSON timeline.")] = None,
     effect: shared.EffectLines = None,

@@ -5,9 +5,10 @@ from vfx.cli import options as shared
 from vfx.cli.printing import run_job
 
 EXAMPLE = "vfx generate lamp.gif --size 256x512 --duration 8 -e lava"
+_FOR_AN_INPUT = ("fit", "focus", "atlas", "animate", "salvage", "smart")
 
 
-@shared.with_options(name for name in shared.JOB_OPTIONS if name not in ("fit", "salvage", "smart"))
+@shared.with_options(name for name in shared.JOB_OPTIONS if name not in _FOR_AN_INPUT)
 def generate(
     output: shared.OutputName,
     effect: shared.EffectLines = None,

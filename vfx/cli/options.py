@@ -114,9 +114,23 @@ JOB_OPTIONS = {
     "fit": _text(
         "--fit", "HOW", "contain (the default), cover or stretch.", "contain cover stretch"
     ),
+    "focus": _text(
+        "--focus", "WHAT", "What --fit cover keeps in view: X,Y, a track file or person.", "person"
+    ),
     "upscale": _text("--upscale", "N", "Repeat each pixel N times after the effects."),
     "pad": _text("--pad", "PX", "A margin to draw in: one width, or TOP,RIGHT,BOTTOM,LEFT."),
-    "cells": _text("--cells", "COLSxROWS", "Treat each cell of a sprite sheet as a picture."),
+    "cells": _text(
+        "--cells",
+        "GRID",
+        "A sprite sheet's columns and rows, as 7x1, or a cell's size, as 24x24px.",
+    ),
+    "spacing": _text("--spacing", "PX", "The gap between a sheet's cells."),
+    "margin": _text("--margin", "PX", "The gap around them."),
+    "atlas": _text("--atlas", "FILE", "A sheet's cells, from Aseprite's or TexturePacker's JSON."),
+    "animate": _switch("--animate", "A sheet's cells are frames in time."),
+    "flipbook": _text(
+        "--flipbook", "COLUMNS", "Write the frames as one sheet, with JSON beside it."
+    ),
     "background": _text(
         "--background", "COLOR", "Fills margins, and transparency that the output cannot hold."
     ),

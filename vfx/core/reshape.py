@@ -139,6 +139,17 @@ def _fill_values(frame: Frame, color: Triple, alpha: float) -> Sequence[Array]:
     return list(samples[: len(frame.planes)]) if frame.color.yuv else [samples]
 
 
+def blank(like: Frame, size: Size, color: Triple = (0, 0, 0)) -> Frame:
+    """Return a frame in the planes of another. It is transparent if that has alpha, else `color`."""
+    fills = _fill_values(like, (0, 0, 0), 0) if like.alpha else _fill_values(like, color, 1)
+    return like.with_planes(
+        np.full((height, width, *plane.shape[2:]), as_samples(fill, like))
+        for plane, (width, height), fill in zip(
+            like.planes, _plane_sizes(like, size), fills, strict=True
+        )
+    )
+
+
 def padded(frame: Frame, margins: Margins, color: Triple = (0, 0, 0)) -> Frame:
     """Add margins to an upright frame. They are transparent if it has alpha, and else `color`."""
     if not any(margins):
@@ -147,22 +158,16 @@ def padded(frame: Frame, margins: Margins, color: Triple = (0, 0, 0)) -> Frame:
     if left % frame.color.subsampling[0] or top % frame.color.subsampling[1]:
         frame = full_chroma(frame)
     width, height = frame.size
-    sizes = _plane_sizes(frame, (width + left + right, height + top + bottom))
-    fills = _fill_values(frame, (0, 0, 0), 0) if frame.alpha else _fill_values(frame, color, 1)
-    planes = []
-    for plane, (plane_width, plane_height), fill, (across, down) in zip(
-        frame.planes, sizes, fills, frame.shrinks, strict=True
-    ):
-        result = np.full((plane_height, plane_width, *plane.shape[2:]), as_samples(fill, frame))
+    planes = blank(frame, (width + left + right, height + top + bottom), color).planes
+    for plane, result, (across, down) in zip(frame.planes, planes, frame.shrinks, strict=True):
         window = result[max(top, 0) // down :, max(left, 0) // across :]
         kept = plane[max(-top, 0) // down :, max(-left, 0) // across :]
         kept = kept[: len(window), : window.shape[1]]
         window[: len(kept), : kept.shape[1]] = kept
-        planes.append(result)
     x0, y0, x1, y1 = frame.geometry.box
     step_x, step_y = frame.grids[0].step
     box = (x0 - left * step_x, y0 - top * step_y, x1 + right * step_x, y1 + bottom * step_y)
-    return replace(frame, planes=tuple(planes), geometry=replace(frame.geometry, box=box))
+    return replace(frame, planes=planes, geometry=replace(frame.geometry, box=box))
 
 
 def evened(frame: Frame) -> Frame:
@@ -187,11 +192,16 @@ def centered(inner: Size, outer: Size) -> Margins:
     return down // 2, across - across // 2, down - down // 2, across // 2
 
 
+def rounded(shown: tuple[float, float]) -> Size:
+    """Return a size in whole pixels."""
+    return max(round(shown[0]), 1), max(round(shown[1]), 1)
+
+
 def fitted(shown: tuple[float, float], size: Size, cover: bool = False) -> Size:
     """Return the size with the shape of `shown` that just fits inside `size`, or just covers it."""
     scales = size[0] / shown[0], size[1] / shown[1]
     scale = max(scales) if cover else min(scales)
-    return max(round(shown[0] * scale), 1), max(round(shown[1] * scale), 1)
+    return rounded((shown[0] * scale, shown[1] * scale))
 
 
 def transparent(frame: Frame) -> bool:

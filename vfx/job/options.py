@@ -11,8 +11,10 @@ from vfx.core.errors import UsageError, brief, located, nearest
 from vfx.core.files import PathLike
 from vfx.values import text
 from vfx.values.kinds import choice, read_sides, read_switch, read_whole
+from vfx.values.people import BodyPoint, Person, body_point_named, person_named
 from vfx.values.times import Timecode, TimeSpec, exact, read_time
-from vfx.values.units import Rgba, read_color
+from vfx.values.tracks import Track, table_named
+from vfx.values.units import Amount, Point, Rgba, read_color
 
 _Time = SupportsFloat | str | None
 _Sides = str | tuple[SupportsIndex, SupportsIndex] | None
@@ -39,9 +41,15 @@ class Options(TypedDict, total=False):
     audio_from: _Time
     size: _Sides
     fit: Literal["contain", "cover", "stretch"]
+    focus: PathLike | Sequence[SupportsFloat | str] | Track | None
     upscale: SupportsIndex
     pad: SupportsIndex | str | Sequence[SupportsIndex] | None
     cells: _Sides
+    spacing: SupportsIndex | None
+    margin: SupportsIndex | None
+    atlas: PathLike | None
+    animate: bool
+    flipbook: SupportsIndex | None
     background: str | Sequence[SupportsFloat] | None
     layer: bool
     smart: bool
@@ -68,10 +76,43 @@ def _read_shared_values(raw: Any) -> str | Mapping[str, Any]:
     raise text.not_a(raw, 'values such as "protect=hud.png filter=nearest"')
 
 
-def _read_cells(raw: Any) -> tuple[int, int]:
+@dataclass(frozen=True)
+class CellSize:
+    """The size of a sheet's cells in pixels. A side of 0 spans the sheet."""
+
+    width: int
+    height: int
+
+
+@dataclass(frozen=True)
+class FocusPoint:
+    """A fixed point for the middle of the crop."""
+
+    amount: Amount
+
+
+def _read_cells(raw: Any) -> tuple[int, int] | CellSize:
+    """Read columns and rows, or a size if it has px."""
+    written = text.tidy(raw if isinstance(raw, str) else "x".join(map(str, text.items(raw))))
+    if "px" in written:
+        bare = written.replace("px", "")
+        return CellSize(*read_sides(f"{bare}x{bare}" if bare.strip().isdigit() else bare))
     columns, rows = (max(side, 1) for side in read_sides(raw))
-    limits.check_count(columns * rows, limits.CELLS, "cells")
     return columns, rows
+
+
+def _read_focus(raw: Any) -> FocusPoint | Path | Track | Person | BodyPoint:
+    if isinstance(raw, Track):
+        return raw
+    if table := table_named(raw):
+        return Path(table.name)
+    if isinstance(raw, str) and text.tidy(raw).startswith("person"):
+        is_part = not text.tidy(raw).endswith(("person", ")"))
+        if named := body_point_named(raw) if is_part else person_named(raw):
+            return named
+    if len(text.items(raw)) == 1:
+        raise text.not_a(raw, "a point such as 0.3,0.5, a track such as ball.csv, or person")
+    return FocusPoint(Point().read(raw))
 
 
 def _read_margins(raw: Any) -> tuple[int, ...]:
@@ -144,9 +185,15 @@ class Settings:
     audio_from: TimeSpec | None = _option(read_time)
     size: tuple[int, int] | None = _option(read_sides)
     fit: str = _option(choice(("contain", "cover", "stretch")).read, "contain")
+    focus: FocusPoint | Path | Track | Person | BodyPoint | None = _option(_read_focus)
     upscale: int = _option(lambda raw: read_whole(raw, 1, 256), 1)
     pad: tuple[int, int, int, int] = _option(_read_margins, (0, 0, 0, 0))
-    cells: tuple[int, int] = _option(_read_cells, (1, 1))
+    cells: tuple[int, int] | CellSize = _option(_read_cells, (1, 1))
+    spacing: int | None = _option(read_whole)
+    margin: int = _option(read_whole, 0)
+    atlas: Path | None = _option(Path)
+    animate: bool = _option(read_switch, False)
+    flipbook: int | None = _option(lambda raw: read_whole(raw, 1, limits.CELLS))
     background: Rgba | None = _option(read_color)
     layer: bool = _option(read_switch, False)
     smart: bool = _option(read_switch, False)
@@ -156,6 +203,27 @@ class Settings:
     strict: bool = _option(read_switch, False)
     device: int | None = _option(read_whole)
     require_gpu: bool = _option(read_switch, False)
+    given: frozenset[str] = frozenset()  # the names of the options that were set
+
+    @property
+    def reads_sheet(self) -> bool:
+        """Whether the source is a sprite sheet."""
+        return bool(self.atlas or self.animate or self.cells != (1, 1))
+
+    @property
+    def cuts_cells(self) -> bool:
+        """Whether each frame is a sheet, whose cells all get the effects."""
+        return self.reads_sheet and not self.animate
+
+    @property
+    def focuses_on_people(self) -> bool:
+        return isinstance(self.focus, Person | BodyPoint)
+
+    @property
+    def files(self) -> dict[str, Path]:
+        """The files that options name, by option."""
+        named = {"audio": self.audio, "atlas": self.atlas, "focus": self.focus}
+        return {name: path for name, path in named.items() if isinstance(path, Path)}
 
     @property
     def fill(self) -> tuple[float, float, float]:
@@ -164,7 +232,9 @@ class Settings:
 
     @classmethod
     def read(cls, options: Mapping[str, Any]) -> "Settings":
-        readers = {option.name: option.metadata["read"] for option in fields(cls)}
+        readers = {
+            option.name: option.metadata["read"] for option in fields(cls) if option.metadata
+        }
         values = {}
         for name, raw in options.items():
             if name not in readers:
@@ -172,4 +242,26 @@ class Settings:
             if raw is not None:
                 with located(f"--{name.strip('_').replace('_', '-')}", UsageError):
                     values[name] = readers[name](raw)
-        return cls(**values)
+        settings = cls(**values, given=frozenset(values))
+        settings._check_together()
+        return settings
+
+    def _check_together(self) -> None:
+        """Refuse options that need another, or that rule each other out."""
+        has_cells = bool({"cells", "atlas"} & self.given)
+        if self.focus and not (self.fit == "cover" and all(self.size or (0,))):
+            raise UsageError(
+                "--focus says what a crop keeps in view. "
+                "Give the crop too, as in --size 1080x1920 --fit cover."
+            )
+        if self.focus and self.cuts_cells:
+            raise UsageError("--focus would crop the whole sheet. Add --animate, or leave it out.")
+        if {"cells", "atlas"} <= self.given:
+            raise UsageError("--cells and --atlas both say where the cells are. Give only one.")
+        if self.animate and not has_cells:
+            raise UsageError("--animate plays a sheet's cells. Name them with --cells or --atlas.")
+        if (self.spacing or self.margin) and not (has_cells or self.flipbook):
+            raise UsageError(
+                "--spacing and --margin are the gaps in a sheet, for --cells, --atlas or "
+                "--flipbook. For a margin around a picture, use --pad."
+            )

@@ -19,6 +19,7 @@ from vfx.job.plan.outside import note_outside_files
 from vfx.job.plan.plan import Plan
 from vfx.job.report import Meter, OnProgress
 from vfx.job.run.precompile import precompile
+from vfx.job.sheets import played
 from vfx.media import open_source
 from vfx.media.source import Source
 from vfx.render.renderer import FrameRenderer
@@ -79,6 +80,7 @@ def check(
     settings = Settings.read(options)
     diagnostics = Diagnostics(settings.strict)
     source = open_source(input, diagnostics, rate=settings.fps) if input else _stand_in(settings)
+    source = played(source, settings, diagnostics)
     audio = AudioInputs.of(source, settings, diagnostics, Meter(on_progress, None))
     has_sound = bool(input or settings.audio)
     if not has_sound:

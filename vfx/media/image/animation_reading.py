@@ -76,7 +76,7 @@ def open_animation(
     frame, extras = described(first, contents)
     if len(contents.patches) == 1 and not contents.cut_off:
         return PictureSource(path, frame, extras, contents.blocks)
-    clock = _clock([delay / 1000 for delay in delays])
+    clock = clock_of_delays([delay / 1000 for delay in delays])
     frame = timed(replace(frame, alpha=is_transparent), clock, 0)
     return Animation(path, frame, replace(extras, original=None), contents, clock, player, stamp)
 
@@ -86,7 +86,8 @@ def _is_transparent(decoded: Decoded) -> bool:
     return decoded.has_alpha and bool(alpha.min() < np.iinfo(alpha.dtype).max)
 
 
-def _clock(delays: list[Fraction]) -> Clock:
+def clock_of_delays(delays: list[Fraction]) -> Clock:
+    """Return the clock of frames that each show for so many seconds."""
     tick = max(Fraction(1, lcm(*{delay.denominator for delay in delays})), _FINEST_TICK)
     *ticks, end = accumulate((max(round(delay / tick), 1) for delay in delays), initial=0)
     return Clock(1 / median_low(delays), end * tick, ticks, tick)

@@ -1,0 +1,83 @@
+"""Drawing on each sprite of a sheet as on a picture of its own."""
+
+from collections.abc import Callable, Sequence
+
+from vfx.core import reshape
+from vfx.core.errors import Diagnostics, UsageError
+from vfx.core.frame import Frame
+from vfx.core.reshape import Size
+from vfx.job.options import Settings
+from vfx.job.sheets.grid import divides, grid_of
+from vfx.job.sheets.joining import Joiner
+from vfx.job.sheets.reading import read_sheet
+from vfx.job.sheets.sheet import Sheet, cuttable
+from vfx.media.source import Source
+
+
+class Cutter:
+    """Cuts a sheet into its sprites, and joins them again. Shared ones are cut only once."""
+
+    def __init__(
+        self,
+        source: Source,
+        settings: Settings,
+        fitted: Callable[[Frame], Frame],
+        is_stretched: bool,
+        nearest: bool,
+        diagnostics: Diagnostics,
+    ) -> None:
+        """`fitted` gives a frame its `--size`: if `is_stretched`, with no bars and no crop."""
+        self._fitted = fitted
+        self._picture = picture = reshape.full_chroma(fitted(source.first))
+        self._unscaled: Sheet | None = None  # if each sprite is to be scaled by itself
+        self.atlas = None
+        if _counts_only_in(picture.size, source, settings, is_stretched):
+            self.sheet = grid_of(picture, settings, diagnostics)
+        else:
+            _, own, self.atlas = read_sheet(source, settings, diagnostics)
+            self.sheet = _scaled(own, picture.size, is_stretched)
+            if own.size != picture.size and not nearest:
+                self._unscaled = own
+        self.cells = list(dict.fromkeys(self.sheet.cells))
+        self._joiner = Joiner(self.sheet, picture, settings, diagnostics)
+        self.written = self.sheet  # the layout of the picture that was last joined
+
+    @property
+    def counts(self) -> Size:
+        """A grid's columns and rows, and for an atlas the least that it can have."""
+        return (self.sheet.columns, self.sheet.rows) if self.sheet.columns else (1, 1)
+
+    def cut(self, frame: Frame) -> list[Frame]:
+        if self._unscaled is None:
+            picture = reshape.full_chroma(self._fitted(frame))
+            return [cell.cut(picture) for cell in self.cells]
+        # A filter that ran over the whole sheet would mix each sprite with its neighbours.
+        picture = cuttable(frame, self._unscaled.size)
+        sprites = []
+        for old, new in zip(dict.fromkeys(self._unscaled.cells), self.cells, strict=True):
+            part = old._replace(size=old.kept[2:], offset=(0, 0)).cut(picture)
+            part = reshape.scaled(part, new.kept[2:])
+            sprites.append(new.untrimmed(part.with_alpha() if self._picture.alpha else part))
+        return sprites
+
+    def joined(self, sprites: Sequence[Frame]) -> Frame:
+        by_cell = dict(zip(self.cells, sprites, strict=True))
+        picture, self.written = self._joiner.joined([by_cell[cell] for cell in self.sheet.cells])
+        return picture
+
+
+def _counts_only_in(size: Size, source: Source, settings: Settings, is_stretched: bool) -> bool:
+    """Whether columns and rows can be those of the picture at `--size`, and not the source's."""
+    if settings.atlas or settings.spacing or settings.margin or not divides(size, settings):
+        return False
+    return not (is_stretched and divides(reshape.rounded(source.shown_size), settings))
+
+
+def _scaled(sheet: Sheet, size: Size, is_stretched: bool) -> Sheet:
+    if is_stretched and (scaled := sheet.scaled(size)):
+        return scaled
+    width, height = sheet.size
+    raise UsageError(
+        f"--size: at {size[0]}x{size[1]}, the sheet would not have whole cells. "
+        f"Use a multiple of its {width}x{height}, such as {2 * width}x{2 * height}."
+    )

@@ -1,0 +1,77 @@
+"""Laying sprites out anew, once they no longer fit their old places."""
+
+import math
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+from vfx.core.frame import Frame
+from vfx.core.reshape import Size
+from vfx.job.sheets.sheet import Cell, Rect, Sheet
+
+_SPACING = 2  # pixels between packed sprites, which keep an engine's filter off the neighbours
+
+
+def regrown(grid: Sheet, cell: Size) -> Sheet:
+    """Return a grid with cells of another size, and the same gaps."""
+    old = grid.cells[0].size
+    wider, taller = cell[0] - old[0], cell[1] - old[1]
+    cells = []
+    for number, (rect, *_) in enumerate(grid.cells):
+        row, column = divmod(number, grid.columns)
+        cells.append(Cell(Rect(rect.left + column * wider, rect.top + row * taller, *cell), cell))
+    size = grid.size[0] + grid.columns * wider, grid.size[1] + grid.rows * taller
+    return Sheet(size, cells, grid.columns)
+
+
+def repacked(atlas: Sheet, sprites: Sequence[Frame], spacing: int | None, margin: int) -> Sheet:
+    """Return a layout for an atlas's new sprites, with none rotated.
+
+    One that was a plain grid stays one. In any other, sprites that were trimmed are trimmed again,
+    and those that look the same share their pixels.
+    """
+    cells, columns = atlas.cells, len({cell.rect.left for cell in atlas.cells})
+    is_whole = not any(cell.trimmed or cell.rotated for cell in cells)
+    if is_whole and len(set(cells)) == len(cells) and len({each.size for each in sprites}) == 1:
+        return Sheet.grid(len(cells), columns, sprites[0].size, spacing or 0, margin)
+    parts = [
+        _visible(sprite) if cell.trimmed else Rect(0, 0, *sprite.size)
+        for cell, sprite in zip(cells, sprites, strict=True)
+    ]
+    looks = list(map(_look, parts, sprites))
+    sizes = {look: (part.width, part.height) for look, part in zip(looks, parts, strict=True)}
+    size, rects = _shelves(sizes, _SPACING if spacing is None else spacing, margin)
+    packed = [
+        Cell(rects[look], sprite.size, (part.left, part.top))
+        for look, part, sprite in zip(looks, parts, sprites, strict=True)
+    ]
+    return Sheet(size, packed)
+
+
+def _visible(sprite: Frame) -> Rect:
+    """The box of all that is not transparent. It has one pixel at least."""
+    if not sprite.alpha:
+        return Rect(0, 0, *sprite.size)
+    columns, rows = (np.flatnonzero(sprite.opacity.any(axis)).tolist() or [0] for axis in (0, 1))
+    return Rect(columns[0], rows[0], columns[-1] + 1 - columns[0], rows[-1] + 1 - rows[0])
+
+
+def _look(part: Rect, sprite: Frame) -> Hashable:
+    return part.width, *(part.of(plane).tobytes() for plane in sprite.planes)
+
+
+def _shelves(
+    sizes: dict[Hashable, Size], spacing: int, margin: int
+) -> tuple[Size, dict[Hashable, Rect]]:
+    """Put boxes in rows, tallest first, on a sheet that is about square."""
+    area = sum((width + spacing) * (height + spacing) for width, height in sizes.values())
+    room = max(math.isqrt(area), *(width for width, _ in sizes.values()))
+    rects = {}
+    left = top = right = bottom = 0
+    for look, (width, height) in sorted(sizes.items(), key=lambda item: -item[1][1]):
+        if left + width > room:
+            left, top = 0, bottom + spacing
+        rects[look] = Rect(margin + left, margin + top, width, height)
+        right, bottom = max(right, left + width), max(bottom, top + height)
+        left += width + spacing
+    return (right + 2 * margin, bottom + 2 * margin), rects

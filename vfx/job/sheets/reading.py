@@ -1,0 +1,113 @@
+"""Taking a source as a sheet: a picture of sprites, or with `--animate` a run of frames."""
+
+import math
+from dataclasses import replace
+from fractions import Fraction
+from typing import NamedTuple
+
+from vfx.core import limits
+from vfx.core.errors import Diagnostics, UsageError
+from vfx.core.frame import Frame
+from vfx.core.reshape import rounded
+from vfx.job.options import Settings
+from vfx.job.sheets.atlas import Atlas, read_atlas
+from vfx.job.sheets.grid import grid_of
+from vfx.job.sheets.sheet import Sheet, cuttable
+from vfx.media.image.animation_reading import clock_of_delays
+from vfx.media.image.reading import PictureSource
+from vfx.media.source import Frames, Source, timed
+from vfx.values.times import Clock
+
+_DEFAULT_RATE = Fraction(10)  # Aseprite's
+
+
+class SourceSheet(NamedTuple):
+    """A source's first picture, and where its sprites are."""
+
+    picture: Frame
+    sheet: Sheet
+    atlas: Atlas | None
+
+
+def read_sheet(source: Source, settings: Settings, diagnostics: Diagnostics) -> SourceSheet:
+    picture = cuttable(source.first, rounded(source.shown_size))
+    if settings.atlas is None:
+        return SourceSheet(picture, grid_of(picture, settings, diagnostics), None)
+    atlas = read_atlas(settings.atlas, source.path, picture.size)
+    return SourceSheet(picture, atlas.sheet, atlas)
+
+
+class SheetAnimation(PictureSource):
+    """The cells of a sheet as frames in time. Sprites of different sizes meet at their pivots."""
+
+    still = False
+
+    def __init__(self, source: Source, settings: Settings, diagnostics: Diagnostics) -> None:
+        if not source.still:
+            raise UsageError(f"--animate reads a still sheet, and {source.path} moves already.")
+        picture, sheet, self.atlas = read_sheet(source, settings, diagnostics)
+        if self.atlas:
+            self.sheet, self.shifts = _on_one_canvas(self.atlas)
+        else:
+            self.sheet = _without_spare_cells(sheet, picture, diagnostics)
+            self.shifts = [(0, 0)] * len(self.sheet.cells)
+        is_trimmed = any(cell.trimmed for cell in self.sheet.cells)
+        self.picture = picture.with_alpha() if is_trimmed else picture
+        clock = self._clock(settings, diagnostics)
+        first = timed(self.sheet.cells[0].cut(self.picture), clock, 0)
+        Source.__init__(self, source.path, first, replace(source.extras, original=None))
+        self.clock = clock
+        self.color_blocks = getattr(source, "color_blocks", [])
+        self.blocks = getattr(source, "blocks", [])
+
+    def _clock(self, settings: Settings, diagnostics: Diagnostics) -> Clock:
+        milliseconds = self.atlas.durations() if self.atlas else None
+        if milliseconds and not settings.fps:
+            return clock_of_delays(
+                [Fraction(each).limit_denominator(1000) / 1000 for each in milliseconds]
+            )
+        if not settings.fps:
+            diagnostics.note(f"The cells play at {_DEFAULT_RATE} a second (--fps).")
+        rate, count = settings.fps or _DEFAULT_RATE, len(self.sheet.cells)
+        return Clock(rate, count / rate, range(count), 1 / rate)
+
+    def frames(self, start: Fraction = Fraction(0)) -> Frames:
+        cells = self.sheet.cells
+        for number in range(min(int(self.clock.frame_at(start)), len(cells) - 1), len(cells)):
+            yield timed(cells[number].cut(self.picture), self.clock, number)
+
+    def is_transparent(self) -> bool:
+        return self.picture.alpha
+
+
+def _on_one_canvas(atlas: Atlas) -> tuple[Sheet, list[tuple[int, int]]]:
+    """The sheet with every sprite grown to one size, and how far that moves each sprite."""
+    cells = atlas.sheet.cells
+    if len({cell.size for cell in cells}) == 1:
+        return atlas.sheet, [(0, 0)] * len(cells)
+    pivots = [
+        (math.floor(x * cell.size[0] + 0.5), math.floor(y * cell.size[1] + 0.5))
+        for cell, (x, y) in zip(cells, atlas.pivots(), strict=True)
+    ]
+    anchor_x, anchor_y = map(max, zip(*pivots, strict=True))
+    shifts = [(anchor_x - x, anchor_y - y) for x, y in pivots]
+    pairs = list(zip(cells, shifts, strict=True))
+    width = max(x + cell.size[0] for cell, (x, _) in pairs)
+    height = max(y + cell.size[1] for cell, (_, y) in pairs)
+    limits.check_size(width, height, "A frame that holds each sprite at its pivot")
+    grown = [
+        cell._replace(size=(width, height), offset=(cell.offset[0] + x, cell.offset[1] + y))
+        for cell, (x, y) in pairs
+    ]
+    return replace(atlas.sheet, cells=grown), shifts
+
+
+def _without_spare_cells(grid: Sheet, picture: Frame, diagnostics: Diagnostics) -> Sheet:
+    """The grid without the transparent cells that only fill up its last row."""
+    count = len(grid.cells)
+    least = count - grid.columns + 1 if grid.rows > 1 and picture.alpha else count
+    while count > least and not grid.cells[count - 1].rect.of(picture.opacity).any():
+        count -= 1
+    if count < len(grid.cells):
+        diagnostics.note(f"The cells after the first {count} are empty, so they are not frames.")
+    return replace(grid, cells=grid.cells[:count])
