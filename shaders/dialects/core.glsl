@@ -1,20 +1,31 @@
 // What every foreign dialect stands on. A dialect defines vfx_user(), which leaves the pixel's
 // colour in vfx_data[0] or, in a vertex shader, sets gl_Position.
 // The size that the shader believes this pass to have, and that over its true size.
-#if VFX_RUN > 1
+#if VFX_RUN > 1 && !VFX_BOXED
 const vec2 vfx_size = VFX_SIZES.xy, vfx_scale = VFX_SIZES.zw;
 #else
 uniform vec2 vfx_size, vfx_scale;  // so that small pictures of every size share one program
 #endif
 uniform vec4 vfx_frame;  // the frame's true size, and the size that it is believed to have
+// With a rect, the pass believes that box to be the picture, and the frame to be the screen.
+#if VFX_BOXED
+uniform vec2 vfx_origin;  // the box's first corner, in the frame's true pixels
+#define vfx_screen_size vfx_frame.zw
+#else
+const vec2 vfx_origin = vec2(0.0);
+#define vfx_screen_size vfx_size
+#endif
 uniform float vfx_time, vfx_delta, vfx_index;
 vec4 vfx_date() { return vec4(2000.0, 1.0, 1.0, vfx_time); }
 void vfx_user();
 
 #if VFX_SCALED
+uniform vec4 vfx_part;  // as vfx_frame, for the part of the picture that is in its rect
 ivec2 vfx_textureSize(sampler2D image, int level) {
-    bool whole = textureSize(image, 0) == ivec2(vfx_frame.xy);
-    return whole ? max(ivec2(vfx_frame.zw) >> level, 1) : textureSize(image, level);
+    ivec2 size = textureSize(image, 0);
+    if (size == ivec2(vfx_frame.xy)) return max(ivec2(vfx_frame.zw) >> level, 1);
+    if (size == ivec2(vfx_part.xy)) return max(ivec2(vfx_part.zw) >> level, 1);
+    return textureSize(image, level);
 }
 vec4 vfx_texelFetch(sampler2D image, ivec2 at, int level) {
     vec2 scale = vec2(textureSize(image, level)) / vec2(vfx_textureSize(image, level));
@@ -30,12 +41,16 @@ vec4 vfx_textureLod(sampler2D image, vec2 uv, float level) { return textureLod(i
 flat out int vfx_vertex_budget;
 #endif
 
+// The scale and the shift from the clip space of its box to that of the part which is drawn.
+uniform vec4 vfx_to_window;
+
 vec2 vfx_corner() { return vec2(gl_VertexID & 1, gl_VertexID >> 1); }
 
 void main() {
     gl_Position = vec4(vfx_corner() * 2.0 - 1.0, 0.0, 1.0);
 #if VFX_VARIED
     vfx_user();
+    gl_Position.xy = gl_Position.xy * vfx_to_window.xy + gl_Position.w * vfx_to_window.zw;
 #if VFX_HAS_BUDGET
     vfx_vertex_budget = vfx_budget;
     if (vfx_budget < 0) gl_Position = vec4(vfx_corner() * 2.0 - 1.0, 0.0, 1.0);
@@ -53,8 +68,9 @@ vec4 vfx_texture(sampler2D image, vec2 uv, float bias) { return texture(image, u
 const vec2 vfx_block = vec2(VFX_RUN, 1 + VFX_PLANAR);
 vec2 vfx_turn = vec2(0.0);
 vec2 vfx_pixel() { return floor(gl_FragCoord.xy) * vfx_block + vfx_turn + 0.5; }
-vec4 vfx_coord() { return vec4(vfx_pixel() * vfx_scale, gl_FragCoord.zw); }
-vec2 vfx_uv() { return vfx_pixel() * (vfx_scale / vfx_size); }
+vec4 vfx_coord() { return vec4((vfx_pixel() - vfx_origin) * vfx_scale, gl_FragCoord.zw); }
+vec2 vfx_uv() { return (vfx_pixel() - vfx_origin) * (vfx_scale / vfx_size); }
+vec2 vfx_screen_uv() { return VFX_BOXED == 1 ? vfx_pixel() / vfx_frame.xy : vfx_uv(); }
 
 vec4 vfx_data[4];
 uniform sampler2D vfx_under;

@@ -13,11 +13,16 @@ uniform sampler2D SPECULAR_SHININESS_TEXTURE;
 
 float TIME = vfx_time;
 vec2 TEXTURE_PIXEL_SIZE = 1.0 / vfx_size;
-vec2 SCREEN_PIXEL_SIZE = 1.0 / vfx_size;
+vec2 SCREEN_PIXEL_SIZE = 1.0 / vfx_screen_size;
 vec2 vfx_middle = vfx_size * 0.5 * float(VFX_CENTERED);
 const float vfx_down = VFX_GODOT == 3 ? -1.0 : 1.0;
-mat4 vfx_model = mat4(1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, vfx_middle, 0, 1);
-mat4 vfx_screen = mat4(2.0 / vfx_size.x, 0, 0, 0, 0, 2.0 * vfx_down / vfx_size.y, 0, 0, 0, 0, 1, 0, -1, -vfx_down, 0, 1);
+vec2 vfx_first = vfx_origin * vfx_scale;
+vec2 vfx_top_left = VFX_GODOT == 3 ? vec2(vfx_first.x, vfx_screen_size.y - vfx_size.y - vfx_first.y) : vfx_first;
+mat4 vfx_to_clip(vec2 size) {
+    return mat4(2.0 / size.x, 0, 0, 0, 0, 2.0 * vfx_down / size.y, 0, 0, 0, 0, 1, 0, -1, -vfx_down, 0, 1);
+}
+mat4 vfx_model = mat4(1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, vfx_top_left + vfx_middle, 0, 1);
+mat4 vfx_screen = vfx_to_clip(vfx_screen_size);
 mat4 MODEL_MATRIX = vfx_model;
 mat4 WORLD_MATRIX = vfx_model;
 mat4 CANVAS_MATRIX = mat4(1.0);
@@ -48,19 +53,21 @@ int VERTEX_ID = gl_VertexID == 1 ? 3 : gl_VertexID == 0 ? 0 : gl_VertexID - 1;
 void vfx_enter() {
     UV = vfx_corner();
     COLOR = vec4(1.0);
-    VERTEX = UV * vfx_size - (VFX_WORLD == 1 ? vec2(0.0) : vfx_middle);
+    VERTEX = UV * vfx_size + (VFX_WORLD == 1 ? vfx_top_left : -vfx_middle);
 }
 void vfx_leave() {
-    vec2 place = VERTEX + (VFX_WORLD + VFX_PLACED > 0 ? vec2(0.0) : vfx_middle);
-    gl_Position = vfx_screen * vec4(place, 0.0, 1.0);
+    vec2 place = VERTEX + (VFX_WORLD + VFX_PLACED > 0 ? -vfx_top_left : vfx_middle);
+    gl_Position = vfx_to_clip(vfx_size) * vec4(place, 0.0, 1.0);
     vfx_corner_uv = UV;
     vfx_corner_color = COLOR;
 }
 #else
 void vfx_enter() {
     FRAGCOORD = vfx_coord();
-    SCREEN_UV = vfx_uv();
-    UV = VFX_GODOT == 3 ? vec2(SCREEN_UV.x, 1.0 - SCREEN_UV.y) : SCREEN_UV;
+    FRAGCOORD.xy += vfx_first;
+    SCREEN_UV = vfx_screen_uv();
+    UV = vfx_uv();
+    if (VFX_GODOT == 3) UV.y = 1.0 - UV.y;
     VERTEX = SHADOW_VERTEX = UV * vfx_size;
     LIGHT_VERTEX = vec3(VERTEX, 0.0);
     NORMAL = vec3(0.0, 0.0, 1.0);

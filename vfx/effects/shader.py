@@ -3,20 +3,23 @@
 import dataclasses
 import math
 import os
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from vfx.core.errors import TimelineError, brief, located
+from vfx.core.errors import TimelineError, UsageError, brief, located
 from vfx.core.files import PathLike
 from vfx.effects.base import Blending, Edge, Effect, Paint, Warp
 from vfx.effects.declared import Origin
-from vfx.effects.dialects.swatches import SOURCE, Swatch
+from vfx.effects.dialects.swatches import SOUNDS, SOURCE, Swatch
 from vfx.effects.frame_info import FrameInfo
 from vfx.effects.params import param
-from vfx.effects.passes import Pass, Texture
+from vfx.effects.passes import EVERYWHERE, Area, Pass, Texture
 from vfx.values import text
 from vfx.values.kinds import OptionalMaterial, OptionalResolution
+from vfx.values.uniforms import OptionalRectangle, OptionalTitle
 from vfx.values.units import Rgba
 
 if TYPE_CHECKING:
@@ -24,15 +27,33 @@ if TYPE_CHECKING:
     from vfx.effects.dialects.parameters import Interface
     from vfx.effects.dialects.program import Program
 
-SUFFIXES = (".gdshader", ".shader", ".tres", ".fsh", ".glsl", ".frag", ".fs")
-_REFUSED = (".vsh", ".vs", ".hlsl", ".fx")  # read only so that the refusal can say why
+SUFFIXES = (".gdshader", ".shader", ".tres", ".fsh", ".glsl", ".frag", ".fs", ".json")
+# These are read only so that the refusal can say why.
+_REFUSED = (
+    ".vsh",
+    ".vs",
+    ".hlsl",
+    ".fx",
+    ".effect",
+    ".hook",
+    ".slang",
+    ".slangp",
+    ".glslp",
+    ".cg",
+    ".cgp",
+)
 # Timelines of format 1 may set a uniform with one of these names, so the uniform keeps it.
-_NEWER_THAN_FORMAT_1 = frozenset(["mask_clock", "blend", "step", "after", "rect", "mute"])
+_NEWER_THAN_FORMAT_1 = frozenset(["mask_clock", "blend", "step", "after", "rect", "mute", "title"])
 CODE = "<code>"  # the name of a shader that was given as text
 
 
 class Shader(Effect):
-    """A Godot, GameMaker, Shadertoy, ISF or vfx shader: `Shader("wobble.gdshader", speed=2)`."""
+    """A Godot, GameMaker, Shadertoy, ISF or vfx shader: `Shader("wobble.gdshader", speed=2)`.
+
+    `Shader(code=...)` takes its text in place of a file.
+    """
+
+    rect: OptionalRectangle = param(None, "The box that it is placed on; else the whole picture.")
 
     if TYPE_CHECKING:
 
@@ -40,21 +61,29 @@ class Shader(Effect):
         def program(self) -> Program: ...
         @property
         def interface(self) -> Interface: ...
+        @property
+        def _code(self) -> str | None: ...
 
-    def __init__(self, path: PathLike, /, **given: Any) -> None:
+    def __init__(self, path: PathLike | None = None, /, **given: Any) -> None:
         """All is done in `__new__`, which must read the file to know the effect's kind."""
 
-    def __new__(cls, path: PathLike, /, **given: Any) -> "Shader":
-        return read_shader(path, given, Origin())
+    def __new__(cls, path: PathLike | None = None, /, **given: Any) -> "Shader":
+        if path is not None:  # so a uniform in a file may be called code
+            return read_shader(path, given, Origin())
+        code = given.pop("code", None)
+        if not isinstance(code, str):
+            raise TimelineError('Give Shader the name of a file, or its text as code="...".')
+        return read_shader(CODE, given, Origin(), code)
 
     def _made(self, given: Mapping[str, Any]) -> Self:
-        return read_shader(self.name, given, self.origin)  # type: ignore[return-value]
+        return read_shader(self.name, given, self.origin, self._code)  # type: ignore[return-value]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return read_shader, (self.name, dict(self.given), self.origin)
+        return read_shader, (self.name, dict(self.given), self.origin, self._code)
 
     def __repr__(self) -> str:
-        return f"Shader({', '.join([repr(self.name), *self._arguments()])})"
+        source = repr(self.name) if self._code is None else f"code={self._code!r}"
+        return f"Shader({', '.join([source, *self._arguments()])})"
 
     @property
     def about(self) -> str:
@@ -67,6 +96,49 @@ class Shader(Effect):
     def reloaded(self) -> Self:
         fresh = self._made(self.given)
         return self if fresh.program is self.program else fresh
+
+    @property
+    def rect_name(self) -> str:
+        """The name of the parameter that places it, which gives way to a uniform called rect."""
+        return "vfx_rect" if "vfx_rect" in self.params else "rect"
+
+    @property
+    def placement(self) -> tuple[float, float, float, float] | None:
+        """Its `rect` on this frame: the left, top, width and height, in picture heights."""
+        box: tuple[float, float, float, float] | None = self.value_of(self.rect_name)
+        return box
+
+    @property
+    def placed_area(self) -> Area:
+        if self.placement is None:
+            return EVERYWHERE
+        left, top, width, height = self.placement
+        return Area(left + width / 2, top + height / 2, width / 2, height / 2)
+
+    def shadowed_uniforms(self, spellings: Iterable[str]) -> dict[str, str]:
+        """Advice for each of these parameters that is vfx's own, while a uniform has its name."""
+        written = {text.canonical(spelling) for spelling in spellings}
+        return {
+            name: f"{name} is vfx's own parameter. The uniform is {parameter}."
+            for uniform, parameter in self.interface.names.items()
+            if parameter != uniform and text.canonical(parameter) not in written
+            if (name := text.canonical(uniform)) in written
+        }
+
+    @contextmanager
+    def explaining_errors(self, spellings: Iterable[str] | None = None) -> Iterator[None]:
+        """`spellings` names the parameters that were given, if they are still being read."""
+        try:
+            yield
+        except UsageError as error:
+            shadowed = self.shadowed_uniforms(self.given if spellings is None else spellings)
+            message = str(error)
+            hints = [
+                hint for name, hint in shadowed.items() if re.search(rf"(?i)\b{name}\b", message)
+            ]
+            if not hints:
+                raise
+            raise TimelineError(" ".join([message, *hints])) from error.__cause__
 
     def uniform_values(self) -> dict[str, tuple[float, ...]]:
         """Each uniform's numbers on this frame, with integers rounded and switches 0 or 1."""
@@ -95,6 +167,10 @@ class Shader(Effect):
         source = self.sampler_source(sampler)
         if source is None or source == SOURCE:
             return None
+        if isinstance(source, Swatch) and source.name in SOUNDS:
+            from vfx.effects.dialects import sound_textures
+
+            return sound_textures.pixels_of(source, info.waveform, info.time)
         if isinstance(source, Swatch):
             return swatch_pixels(source, self.program, self.seed, y_up)
         return frame_pixels(self.value_of(self.interface.names[sampler]).frame(info.time), y_up)
@@ -111,6 +187,7 @@ class Foreign(Shader, Blending):
         "auto", "What shows through it. auto is nothing if it draws the picture itself."
     )
     material: OptionalMaterial = param(None, "A Godot .tres file that gives the defaults.")
+    title: OptionalTitle = param(None, "Which shader of an export with several: its name or id.")
 
     @property
     def writes_alpha(self) -> bool:
@@ -122,7 +199,9 @@ class Foreign(Shader, Blending):
 
     @property
     def stateful(self) -> bool:
-        return any(each.persistent for each in self.program.passes)
+        from vfx.effects.dialects.wiring import live_passes
+
+        return any(each.persistent for each in live_passes(self.program, self.sampler_source))
 
     def is_overlay(self, transparent: bool) -> bool:
         """Whether it is laid over an opaque or a transparent picture, or else replaces that."""
@@ -151,22 +230,31 @@ class _OwnDialect(Shader):
 
     @property
     def glsl(self) -> str:
-        return self.interface.glsl
+        return self.interface.placed_glsl if self.common("rect") else self.interface.glsl
 
     def passes(self, info: FrameInfo) -> Sequence[Pass]:
-        values = {
-            f"v_{name}": numbers if len(numbers) > 1 else numbers[0]
-            for name, numbers in self.uniform_values().items()
-        }
+        uniforms = self.uniform_values()
+        # Set here, since a uniform's parameter with one of these names would else be read.
+        values: dict[str, Any] = {name: info.builtin(name) for name in self.interface.builtins}
+        if self.placement:
+            left, top, width, height = self.placement
+            if min(width, height) <= 0:
+                return []
+            values |= {"placing": (left, top, height), "aspect": width / height}
+            for name, uniform in self.program.uniforms.items():
+                if uniform.measure:
+                    corner = (left, top) if uniform.measure == "point" else (0, 0)
+                    pairs = zip(uniforms[name], corner, strict=False)
+                    uniforms[name] = tuple((part - start) / height for part, start in pairs)
+        for name, numbers in uniforms.items():
+            values[f"v_{name}"] = numbers if len(numbers) > 1 else numbers[0]
         inputs = {}
         for name, sampler in self.program.samplers.items():
             if (pixels := self.sampler_pixels(name, info)) is not None:
                 inputs[f"v_{name}"] = Texture(pixels, sampler.edge == "wrap")
             elif self.sampler_source(name):
                 raise TimelineError(f"{name}: read the picture with source(p), in a paint.")
-        # Set here, since a uniform's parameter with one of these names would else be read.
-        values |= {name: info.builtin(name) for name in self.interface.builtins}
-        return [Pass(self.program.prelude, inputs, values=values)]
+        return [Pass(self.program.prelude, inputs, area=self.placed_area, values=values)]
 
 
 class UserWarp(_OwnDialect, Warp):
@@ -180,40 +268,54 @@ class UserPaint(_OwnDialect, Paint):
 def is_shader(name: object) -> bool:
     return (
         isinstance(name, str)
-        and name.strip().lower().endswith(SUFFIXES + _REFUSED)
+        and name.strip().lower().endswith((*SUFFIXES, *_REFUSED, "/", "\\"))
         and "\0" not in name
     )
 
 
-def read_shader(path: PathLike, given: Mapping[str, Any], origin: Origin) -> Shader:
-    from vfx.effects.dialects.loading import load
+def read_shader(
+    path: PathLike, given: Mapping[str, Any], origin: Origin, code: str | None = None
+) -> Shader:
+    """Make a shader from a file or a folder, or else from `code`."""
+    from vfx.effects.dialects.loading import ShaderSource, load
     from vfx.effects.dialects.parameters import interface_of
 
     if not isinstance(path, str | os.PathLike) or "\0" in os.fspath(path):
         raise TimelineError(f"{brief(path)} is not the name of a shader file.")
     name = os.fspath(path).strip()
+    if "\n" in name:
+        raise TimelineError("That is no file's name. Give a shader's text as Shader(code=...).")
+    is_export = name.lower().endswith(".json")
     with located(origin.label):
-        program = load(origin.folder / name, _material(given, origin))
+        material = _early_value(given, "material")
+        title = _early_value(given, "title") if is_export else None
+        material_path = material and origin.folder / material.name
+        program = load(ShaderSource(origin.folder / name, code, material_path, title or ""))
         with located(name):
             interface = interface_of(program, frozenset(Foreign.params) - _NEWER_THAN_FORMAT_1)
     kinds: dict[str, type[Shader]] = {"warp": UserWarp, "paint": UserPaint}
     kind = kinds.get(program.prelude, Foreign)
+    applies = {"material": program.prelude == "godot", "title": is_export}
     params = dict(interface.params)
     for key, common in kind.params.items():
+        if not applies.get(key, True):
+            continue
         if key in interface.params:
             params[f"vfx_{key}"] = dataclasses.replace(common, name=f"vfx_{key}")
-        elif key != "material" or program.prelude == "godot":
+        else:
             params[key] = common
     effect = object.__new__(kind)
-    vars(effect).update(name=name, program=program, interface=interface, params=params)
-    with located(f"{origin.label} ({name})" if origin.label else name):
+    vars(effect).update(name=name, program=program, interface=interface, params=params, _code=code)
+    label = f"{origin.label} ({name})" if origin.label else name
+    with located(label), effect.explaining_errors(given):
         effect._fill(given, origin)
     return effect
 
 
-def _material(given: Mapping[str, Any], origin: Origin) -> Path | None:
+def _early_value(given: Mapping[str, Any], name: str) -> Any:
+    """Return a parameter that is needed in order to read the shader, or None."""
     for key, raw in given.items():
-        if raw and text.canonical(key) == "material":
-            with located("material"):
-                return Path(origin.folder, Foreign.params["material"].read(raw).name)
+        if raw is not None and text.canonical(key) == name:
+            with located(name):
+                return Foreign.params[name].read(raw)
     return None

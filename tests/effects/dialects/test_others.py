@@ -179,6 +179,24 @@ def test_an_own_paint_reads_the_source_and_its_textures():
     assert near(out, PICTURE[:, ::-1] * (0, 0.5, 0))
 
 
+@pytest.mark.parametrize(
+    ("given", "box"),
+    [
+        ({}, np.s_[6:10, 10:14]),
+        ({"center": "0.25,4px", "size": "0.25"}, np.s_[0:8, 2:10]),
+        ({"center": "16px,8px", "rect": "0.5,0.25,0.5,0.5"}, np.s_[6:10, 14:18]),
+    ],
+)
+def test_own_points_and_lengths_take_the_units_of_built_in_effects(given, box):
+    code = """uniform vec2 center : hint_point; uniform float size : hint_length = 2px;
+        vec4 paint(Square e, vec2 p, vec4 under) {
+            return max(abs(p - e.center).x, abs(p - e.center).y) < e.size ? vec4(1.0) : under;
+        }"""
+    expected = PICTURE.copy()
+    expected[box] = 255
+    assert np.array_equal(shade("a.glsl", code, PICTURE, **given), expected)
+
+
 def test_a_shader_may_reuse_names_as_other_compilers_allow():
     body = "\n#define TIME 0.5 * TIME\ngl_FragColor = vec4(vec3(mix(0.0, TIME, mix)), 1.0);"
     code = isf(body, INPUTS=[{"NAME": "mix", "TYPE": "float", "DEFAULT": 0.5}])

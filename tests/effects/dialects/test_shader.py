@@ -140,6 +140,12 @@ def test_it_generates_and_plays_a_video_texture():
         ("a.glsl", "\nWarp warp(A e, vec2 p) {\n return moved(q); }", r"a\.glsl:3: `q' undeclared"),
         ("a.glsl", "Warp warp(A e, vec2 p) { return moved(e.by); }", r"a\.glsl:1: e\.by"),
         ("a.glsl", "void main() {}", "no dialect"),
+        ("a.glsl", "vec4 transition(vec2 uv) { return getToColor(uv); }", "gl-transitions"),
+        ("a.glsl", "#if defined(VERTEX)\n#elif defined(FRAGMENT)\n#endif", "libretro"),
+        ("a.slang", "#version 450", "libretro"),
+        ("a.glsl", "//!HOOK MAIN\n//!BIND HOOKED\nvec4 hook() {}", "mpv"),
+        ("a.shader", "float4 mainImage(VertData v_in) : TARGET {}", "OBS"),
+        ("a.glsl", "uniform float x : hint_point; Warp warp(A e, vec2 p) {}", "is for a vec2"),
         ("a.fs", '/*{\n"INPUTS": [}*/', r"a\.fs:2: .*JSON"),
         ("a.fs", '/*{"INPUTS": [{"NAME": "x; int y", "TYPE": "float"}]}*/', "not a name"),
         ("a.fs", '/*{"IMPORTED": {"x": {"PATH": "../x.png"}}}*/', "outside"),
@@ -214,3 +220,26 @@ def test_a_godot_sprite_read_between_pixels_keeps_its_colour_at_the_edge():
     assert got[3, 1, :3].tolist() == got[3, 5, :3].tolist() == [255] * 3
     assert abs(got[3, 1, 3] - 127.5) <= 1
     assert np.array_equal(shade("b.gdshader", "shader_type canvas_item;", sprite), sprite)
+
+
+@pytest.mark.parametrize(
+    ("line", "uniform"),
+    [("count=3", "u_count"), ("seed=0.5", "u_seed"), ("mask=clouds", "u_mask")],
+)
+def test_an_error_about_a_parameter_that_hides_a_uniform_points_to_that(line, uniform):
+    written("a.gdshader", GREY + "uniform int count; uniform sampler2D mask;")
+    with pytest.raises(vfx.TimelineError, match=f"The uniform is {uniform}"):
+        render(f"a.gdshader {line}", PICTURE)
+
+
+def test_a_shader_may_be_given_as_code():
+    effect = vfx.Shader(code=GREY, greyLevel=0.4)
+    copy = pickle.loads(pickle.dumps(effect.replace(greyLevel=0.8)))
+    assert (render(effect, PICTURE) == 102).all() and (render(copy, PICTURE) == 204).all()
+    assert effect != vfx.Shader(code=GREY + " ", greyLevel=0.4)
+    with pytest.raises(vfx.TimelineError, match="<code>:2: `nope'"):
+        render(vfx.Shader(code=TOY.format("\no = nope;")), PICTURE)
+    with pytest.raises(vfx.TimelineError, match="cannot be saved"):
+        vfx.Timeline([effect]).save("s.toml")
+    assert (shade("a.gdshader", GREY.replace("seed", "code"), PICTURE) == 51).all()
+    assert (render(vfx.Shader("a.gdshader", code=0.2), PICTURE) == 102).all()

@@ -10,6 +10,7 @@ from vfx.effects.dialects.program import Program
 from vfx.effects.glsl import macros, shader_text, top_names
 
 RENAMED = "vfx_u_"  # the prefix for a name of the user's that GLSL 330 would refuse
+KEPT = "vfx_kept"  # the input that shows wherever a pass discards a pixel of its buffer
 # Each is optional: a driver that lacks one fails only the shaders that use it.
 _EXTENSIONS = (
     "shading_language_420pack gpu_shader5 shading_language_packing derivative_control "

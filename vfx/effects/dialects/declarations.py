@@ -91,7 +91,12 @@ def inputs(listing: Listing) -> tuple[Listing, dict[str, Uniform], dict[str, Sam
                 if "sampler" in type:
                     samplers[name] = _sampler(type, hints, help)
                 elif width_of(type):
-                    uniform = _uniform(type, size, declarator["default"], constants)
+                    if measure := re.search(r"\bhint_(point|length)\b", hints):
+                        uniform = _measured(
+                            type + size, measure[1], declarator["default"], constants
+                        )
+                    else:
+                        uniform = _uniform(type, size, declarator["default"], constants)
                     uniforms[name] = _with_hints(replace(uniform, help=help), hints, constants)
                     if size == "[]":
                         size = f"[{uniform.length}]"
@@ -120,6 +125,20 @@ def _uniform(type: str, size: str, default: str | None, constants: Mapping[str, 
     if values is not None and not length and len(values) not in (1, width):
         raise TimelineError(f"its default has {len(values)} numbers, and a {type} has {width}.")
     return Uniform(type, length, values)
+
+
+def _measured(
+    type: str, measure: str, default: str | None, constants: Mapping[str, str]
+) -> Uniform:
+    """A uniform with hint_point or hint_length, whose default may be in px."""
+    allowed = ("vec2",) if measure == "point" else ("float", "vec2")
+    if type not in allowed:
+        raise TimelineError(f"hint_{measure} is for a {' or a '.join(allowed)}.")
+    bare, pixel_count = re.subn(r"(?<=[\d.])\s*px\b", "", default or "")
+    if pixel_count and pixel_count != len(re.findall(r"(?<![\w.])[\d.]+", bare)):
+        raise TimelineError("in its default, write px after every number or after none.")
+    uniform = _uniform(type, "", bare, constants)
+    return replace(uniform, measure=measure, in_pixels=bool(pixel_count))
 
 
 def _with_hints(uniform: Uniform, hints: str, constants: Mapping[str, str]) -> Uniform:

@@ -12,7 +12,7 @@ from vfx.core.errors import TimelineError, brief, located, nearest
 from vfx.effects.dialects.declarations import inputs
 from vfx.effects.dialects.listing import Listing, project_of, text_of, within
 from vfx.effects.dialects.program import Program, ProgramPass, Sampler, Uniform
-from vfx.effects.dialects.swatches import SOURCE
+from vfx.effects.dialects.swatches import SOURCE, Swatch
 from vfx.values.curves import UNBOUNDED
 from vfx.values.text import items, number
 from vfx.values.tracks import File
@@ -26,7 +26,8 @@ _TYPES = {
     "point2D": "vec2",
     "color": "vec4",
 }
-_IMAGES = ("image", "audio", "audioFFT", "cube")
+_IMAGES = ("image", "cube")
+_SOUNDS = {"audio": "waveform", "audioFFT": "spectrum"}
 
 
 def read(path: Path, text: str, header: re.Match[str]) -> Program:
@@ -117,6 +118,10 @@ def _inputs(description: Mapping[str, Any]) -> tuple[dict[str, Uniform], dict[st
                 kind = "sampler2D" if type == "image" else f"texture of type {type}"
                 default = SOURCE if name == source_name else None
                 samplers[name] = Sampler(default, type=kind, help=help)
+            elif type in _SOUNDS:
+                columns = max(int(number(entry.get("MAX") or 0)), 0)
+                limits.check_count(columns, limits.SIDE, "columns in it")
+                samplers[name] = Sampler(Swatch(_SOUNDS[type], columns=columns), help=help)
             elif type in _TYPES:
                 uniforms[name] = _uniform(entry, help)
             else:

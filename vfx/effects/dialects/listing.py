@@ -41,8 +41,11 @@ def within(name: str, beside: Path, project: Path) -> Path:
 
 
 def text_of(path: Path) -> str:
-    """Read a shader's file, without the invisible characters that editors and web pages leave."""
-    text = files.read_text(path, limits.SHADER_BYTES, "replace")
+    return cleaned(files.read_text(path, limits.SHADER_BYTES, "replace"))
+
+
+def cleaned(text: str) -> str:
+    """Return a shader's text without the invisible characters that editors and web pages leave."""
     text = re.sub(r"\r\n?", "\n", text)
     text = re.sub("[\u200b\ufeff]", "", text)
     return re.sub("[\0\u00a0\u202f\u3000]", " ", text)
@@ -135,7 +138,9 @@ def _first_error(log: str) -> tuple[int | None, str]:
     message = re.sub(r"^(preprocessor )?error\b[^:]*:\s*", "", message)
     message = _ADDED_PREFIX.sub("", message).strip().removesuffix("; candidates are:")
     if "(sampler2D, vec3" in message:
-        message += ". It reads a cube map or a volume, and vfx has only flat textures."
+        message += (
+            ". It reads a cube map or a volume, which a channel is only in a whole Shadertoy."
+        )
     row = int(found[1]) - _FIRST_LINE if found else None
     return row, message
 

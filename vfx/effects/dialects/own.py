@@ -8,6 +8,7 @@ from vfx.effects.dialects.declarations import inputs
 from vfx.effects.dialects.listing import Listing
 from vfx.effects.dialects.program import Program
 from vfx.effects.frame_info import BUILTINS
+from vfx.effects.glsl import top_names
 
 # The head of the entry function, as far as the type and the name of its first argument.
 ENTRY = r"\b(?:Warp\s+(?P<warp>warp)|vec4\s+(?P<paint>paint))\s*\(\s*(?P<type>\w+)\s+(?P<name>\w+)"
@@ -56,18 +57,36 @@ def read(listing: Listing, entry: re.Match[str]) -> Program:
 
 
 def glsl_of(program: Program) -> str:
-    """Return a program's code with an entry function like a built-in effect's.
+    """Return a program's code with an entry function like a built-in effect's."""
+    arguments = "p_" if program.prelude == "warp" else "p_, under_"
+    call = f"return own_{program.prelude}(e, {arguments});"
+    return program.fragment.numbered + _entry(program, call)
 
-    That function copies each uniform to a global, so that it can be read with or without `e.`.
+
+def placed_glsl_of(program: Program) -> str:
+    """Return the same for a shader that takes its `rect` for the whole picture.
+
+    The box is in `e.placing`, as its left, its top and its height.
     """
+    in_box = "(p_ - vfx_u_box.xy) / vfx_u_box.z"
+    if program.prelude == "warp":
+        call = f"Warp w_ = own_warp(e, {in_box}); w_.offset *= vfx_u_box.z; return w_;"
+    else:
+        call = f"return own_paint(e, {in_box}, under_);"
+    head, code = "vec3 vfx_u_box;\n", program.fragment
+    if program.mentions("source") and "source" not in top_names(code.code):
+        head += "vec4 own_source(vec2 p) { return source(vfx_u_box.xy + p * vfx_u_box.z); }\n"
+        code = code.edited(r"(?<![\w.])source(?=\s*\()", lambda _: "own_source")
+    return head + code.numbered + _entry(program, f"vfx_u_box = e.placing; {call}")
+
+
+def _entry(program: Program, statements: str) -> str:
+    """The entry function. It copies each uniform to a global, to be read with or without `e.`."""
     kind = program.prelude
     result, arguments = _SIGNATURES[kind]
     # The arguments end in an underscore, since a uniform may have the name of either.
     declared = ", ".join(f"{type} {name}_" for type, name in arguments)
-    passed = ", ".join(f"{name}_" for _, name in arguments)
     copies = "".join(
         f"{name} = {uniform.type}(e.v_{name}); " for name, uniform in program.uniforms.items()
     )
-    signature = f"{result} {kind}(User{kind.title()} e, {declared})"
-    body = f"{copies}return own_{kind}(e, {passed});"
-    return f"{program.fragment.numbered}{signature} {{ {body} }}\n"
+    return f"{result} {kind}(User{kind.title()} e, {declared}) {{ {copies}{statements} }}\n"

@@ -12,7 +12,7 @@ from vfx.core.color import Array
 from vfx.core.errors import located
 from vfx.core.frame import Frame, per_frame
 from vfx.effects.builtin.distort import PRESETS
-from vfx.effects.dialects import own
+from vfx.effects.dialects import own, shadertoy_textures
 from vfx.effects.dialects.constants import width_of
 from vfx.effects.dialects.program import Program, Sampler, Uniform
 from vfx.effects.dialects.swatches import NAMES, Swatch, pixels_of
@@ -32,6 +32,7 @@ class Interface(NamedTuple):
     used: frozenset[str]  # the samplers that its code reads
     counts_frames: bool
     glsl: str  # in vfx's own dialect, its code in the form of a built-in effect's
+    placed_glsl: str  # the same, for when it has a `rect`
     builtins: tuple[str, ...]  # in vfx's own dialect, which of t, progress and aspect it reads
 
 
@@ -43,7 +44,8 @@ class _TextureParam(Param):
         if isinstance(raw, File | Swatch):
             return raw
         value = super().read(raw)
-        return Swatch(value) if value in NAMES else value
+        is_swatch = isinstance(value, str) and value not in PRESETS
+        return Swatch(value) if is_swatch else value
 
     def row(self) -> tuple[str, str, str, str]:
         default = self.default.name.rpartition("/")[2] if self.default else ""
@@ -57,24 +59,26 @@ def interface_of(program: Program, common: frozenset[str]) -> Interface:
     params: dict[str, Param] = {}
     for name, parameter_name in names.items():
         if name in program.samplers:
-            param = _sampler_param(program.samplers[name])
+            param = _sampler_param(program.samplers[name], program)
         else:
             param = _uniform_param(program.uniforms[name], program.y_up)
         param.name = parameter_name
         params[parameter_name] = param
         with located(f"the default of {name}"):
             _ = param.read_default  # so that a bad default is reported now
-    used = {name for name in program.samplers if program.mentions(name)}
+    used = {name for name in program.samplers if program.reads(name)}
     if program.macros.get("VFX_TEXTURED"):
         used.add("TEXTURE")
     is_own = program.prelude in ("warp", "paint")
     builtins = [name for name in BUILTINS if is_own and program.mentions(rf"e\.{name}")]
+    frame_words = "iFrame(Rate)?|iTimeDelta|FRAMEINDEX|TIMEDELTA"
     return Interface(
         params,
         names,
         frozenset(used),
-        counts_frames=program.mentions("iFrame(Rate)?|iTimeDelta|FRAMEINDEX|TIMEDELTA"),
+        counts_frames=any(tab.mentions(frame_words) for tab in program.tabs),
         glsl=own.glsl_of(program) if is_own else "",
+        placed_glsl=own.placed_glsl_of(program) if is_own else "",
         builtins=tuple(builtins),
     )
 
@@ -94,8 +98,8 @@ def _parameter_names(program: Program, common: frozenset[str]) -> dict[str, str]
     return names
 
 
-def _sampler_param(sampler: Sampler) -> Param:
-    words = (*NAMES, *PRESETS)
+def _sampler_param(sampler: Sampler, program: Program) -> Param:
+    words = (*program.buffer_tabs, *NAMES, *PRESETS)
     return _TextureParam(sampler.default, sampler.help, words=words, kind=kind_of(Picture))
 
 
@@ -104,6 +108,8 @@ def _uniform_param(uniform: Uniform, y_up: bool) -> Param:
         return Param(None, uniform.help, kind=units.Point())
     unit = _unit_of(uniform, y_up)
     values = uniform.default or (0.0,)
+    if uniform.measure:
+        return _measured_param(uniform)
     if isinstance(unit, uniforms.Flag):
         default = "true" if values[0] else "false"
         return Param(default, uniform.help, UNBOUNDED, kind=unit, hinted=False)
@@ -114,6 +120,17 @@ def _uniform_param(uniform: Uniform, y_up: bool) -> Param:
     high = max(*uniform.range, *values)
     default = ",".join(f"{value:.9g}" for value in values)
     return Param(default, uniform.help, (low, high), kind=unit, hinted=0 < high - low < math.inf)
+
+
+def _measured_param(uniform: Uniform) -> Param:
+    """The parameter of a point or a length, which has the units of a built-in effect's."""
+    is_point, width = uniform.measure == "point", width_of(uniform.type)
+    numbers = np.broadcast_to(uniform.default or (0.5 if is_point else 0.0), width)
+    default = ", ".join(f"{number:.9g}{'px' if uniform.in_pixels else ''}" for number in numbers)
+    if is_point:
+        return Param(default, uniform.help, kind=units.Point())
+    kind = units.Length() if width == 1 else units.Lengths()
+    return Param(default, uniform.help, uniform.range, kind=kind, hinted=uniform.range != UNBOUNDED)
 
 
 def _unit_of(uniform: Uniform, y_up: bool) -> units.Unit:
@@ -141,5 +158,8 @@ def frame_pixels(picture: Frame, y_up: bool) -> Array:
 def swatch_pixels(swatch: Swatch, program: Program, seed: int, y_up: bool) -> Array:
     if swatch.name == "noise":
         swatch = Swatch("grain" if program.prelude == "shadertoy" else "clouds")
-    rows = pixels_of(swatch, seed)
+    is_general = swatch.name in NAMES or swatch.gradient
+    rows = (
+        pixels_of(swatch, seed) if is_general else shadertoy_textures.pixels_of(swatch.name, seed)
+    )
     return np.ascontiguousarray(rows[::-1] if y_up else rows)

@@ -7,16 +7,19 @@ from functools import lru_cache
 
 from vfx.core import limits
 from vfx.core.errors import TimelineError
+from vfx.effects.dialects.assembly import KEPT
 from vfx.effects.dialects.constants import evaluate
 from vfx.effects.dialects.declarations import picks_levels
 from vfx.effects.dialects.program import Program, ProgramPass
-from vfx.effects.dialects.swatches import SOURCE
+from vfx.effects.dialects.swatches import SOUNDS, SOURCE, Swatch
+from vfx.effects.dialects.wiring import buffer_shown, live_passes
 from vfx.effects.frame_info import FrameInfo
 from vfx.effects.passes import PICTURE, DialectShader, Input, Pass, Previous, Sampled, Texture
 from vfx.effects.shader import Foreign
 from vfx.values.kinds import both_sides
 
 _Size = tuple[int, int]
+_Box = tuple[float, float, float, float]  # left, top, width, height
 _Uniforms = Mapping[str, tuple[float, ...]]
 _NOISES = ("noise", "grain", "clouds")
 
@@ -27,34 +30,50 @@ def passes_of(effect: Foreign, info: FrameInfo) -> list[Pass]:
     width = max(round((right - left) / stage.pixel), 1)
     height = max(round((bottom - top) / stage.pixel), 1)
     screen = both_sides(effect.resolution or (width, height), width, height)
-    uniforms = _uniforms(effect, info, screen)
+    box = effect.placement or (left, top, right - left, bottom - top)
+    size = round(box[2] / (right - left) * screen[0]), round(box[3] / (bottom - top) * screen[1])
+    if min(size) <= 0:
+        return []
+    limits.check_size(*size, "rect")
+    uniforms = _uniforms(effect, info, box, size)
     onto = effect.is_overlay(transparent=False), effect.is_overlay(transparent=True)
 
-    inputs = _samplers(effect, info)
-    for each in program.passes:
-        if each.target:
-            inputs[each.target] = Sampled(Previous(each.target) if each.persistent else each.target)
+    live = live_passes(program, effect.sampler_source)
+    textures = _textures(effect, info)
+    # What reading each buffer gives: until it is drawn, that may be the frame before's.
+    buffers: dict[str, Input] = {
+        each.target: Previous(each.target) if each.persistent else each.target
+        for each in live
+        if each.target
+    }
     passes = []
-    for index, each in enumerate(program.passes):
-        if not each.target and index < len(program.passes) - 1:
+    for index, each in enumerate(live):
+        if not each.target and index < len(live) - 1:
             continue  # nothing could read what it draws
-        size = _believed_size(each, uniforms, screen)
+        inputs = textures | _buffer_inputs(effect, each, buffers)
         shader = DialectShader(
-            program, index, size, screen, each.floats, onto, effect.common("blend")
+            each.program or program,
+            index,
+            _believed_size(each, uniforms, size),
+            screen,
+            each.floats,
+            onto,
+            effect.common("blend"),
         )
-        passes.append(Pass(shader, inputs, each.target or PICTURE, values=uniforms))
-        inputs = {**inputs, each.target: Sampled(each.target)}
+        target = each.target or PICTURE
+        passes.append(Pass(shader, inputs, target, area=effect.placed_area, values=uniforms))
+        buffers[each.target] = each.target
     return passes
 
 
-def _uniforms(effect: Foreign, info: FrameInfo, screen: _Size) -> _Uniforms:
+def _uniforms(effect: Foreign, info: FrameInfo, box: _Box, size: _Size) -> _Uniforms:
     uniforms = effect.uniform_values()
-    left, top, right, bottom = info.stage.box
+    left, top, width, height = box
     for name, uniform in effect.program.uniforms.items():
         if uniform.type == "point" and len(uniforms[name]) == 2:
             x, y = uniforms[name]
-            across, up = (x - left) / (right - left), (bottom - y) / (bottom - top)
-            uniforms[name] = across * screen[0], up * screen[1]
+            across, up = (x - left) / width, 1 - (y - top) / height
+            uniforms[name] = across * size[0], up * size[1]
     clock, index = info.span.clock, 0
     if clock.rate:
         index = max(info.span.frame(info.t) - math.ceil(clock.frame_at(info.span.start)), 0)
@@ -64,40 +83,65 @@ def _uniforms(effect: Foreign, info: FrameInfo, screen: _Size) -> _Uniforms:
     return uniforms | {"vfx_time": (info.t,), "vfx_delta": (delta,), "vfx_index": (index,)}
 
 
-def _samplers(effect: Foreign, info: FrameInfo) -> dict[str, Input]:
+def _textures(effect: Foreign, info: FrameInfo) -> dict[str, Input]:
+    """The inputs of the samplers that show anything but one of the program's buffers."""
     inputs: dict[str, Input] = {}
     program = effect.program
     for name, sampler in program.samplers.items():
         source = effect.sampler_source(name)
         nearest = sampler.nearest or effect.filter == "nearest"
         if source == SOURCE:
-            wraps = sampler.screen and sampler.edge == "wrap" and "edge" not in effect.given
+            has_own_edge = sampler.keeps_edge or (sampler.screen and sampler.edge == "wrap")
             inputs[name] = Sampled(
                 PICTURE,
-                "wrap" if wraps else effect.edge,
+                sampler.edge if has_own_edge and "edge" not in effect.given else effect.edge,
                 nearest,
                 mipmaps=sampler.mipmaps and _picks_levels(program),
                 y_up=sampler.y_up,
                 # Godot's importer does this to a sprite, so that filtering leaves no dark fringe.
                 bleed=program.prelude == "godot" and not sampler.screen,
             )
+        elif buffer_shown(program, source):
+            continue
         elif (pixels := effect.sampler_pixels(name, info, sampler.y_up)) is not None:
-            edge = "wrap" if getattr(source, "name", "") in _NOISES else sampler.edge
-            mipmaps = sampler.mipmaps and not sampler.fixed
+            made = source.name if isinstance(source, Swatch) else ""
+            edge = "wrap" if made in _NOISES else "clamp" if made in SOUNDS else sampler.edge
+            mipmaps = sampler.mipmaps and not sampler.fixed and made not in SOUNDS
             inputs[name] = Sampled(Texture(pixels), edge, nearest, mipmaps)
     return inputs
 
 
+def _buffer_inputs(
+    effect: Foreign, each: ProgramPass, buffers: Mapping[str, Input]
+) -> dict[str, Input]:
+    """The inputs through which one pass reads the program's buffers."""
+    program = effect.program
+    if not program.buffer_tabs:
+        return {name: Sampled(source) for name, source in buffers.items() if name}
+    tab, inputs = each.program or program, {}
+    for name in tab.needed_samplers:
+        if shown := buffer_shown(program, effect.sampler_source(name)):
+            sampler = program.samplers[name]
+            # A channel that no file describes reads a buffer as the site does by default.
+            edge, mipmaps = (
+                (sampler.edge, sampler.mipmaps) if sampler.keeps_edge else ("clamp", False)
+            )
+            inputs[name] = Sampled(buffers[shown], edge, sampler.nearest, mipmaps)
+    if each.target and tab.discards:
+        inputs[KEPT] = Sampled(Previous(each.target))
+    return dict(inputs)
+
+
 @lru_cache(maxsize=64)
 def _picks_levels(program: Program) -> bool:
-    return picks_levels(program.fragment)
+    return any(picks_levels(tab.fragment) for tab in program.tabs)
 
 
-def _believed_size(each: ProgramPass, uniforms: _Uniforms, screen: _Size) -> _Size:
+def _believed_size(each: ProgramPass, uniforms: _Uniforms, whole: _Size) -> _Size:
     if (each.width, each.height) == ("WIDTH", "HEIGHT"):
-        return screen
+        return whole
     names = {name: repr(float(value[0])) for name, value in uniforms.items()}
-    names |= {"WIDTH": str(screen[0]), "HEIGHT": str(screen[1])}
+    names |= {"WIDTH": str(whole[0]), "HEIGHT": str(whole[1])}
     width, height = (
         max(math.floor(evaluate(side, names)[0] + 1e-9), 1) for side in (each.width, each.height)
     )

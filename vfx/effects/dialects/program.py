@@ -24,6 +24,8 @@ class Uniform:
     color: bool = False
     labels: Mapping[str, float] = field(default_factory=dict)
     help: str = ""
+    measure: str = ""  # "point" or "length", for a uniform of vfx's own dialect that has that unit
+    in_pixels: bool = False  # its default is in px
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,10 @@ class Sampler:
     screen: bool = False  # it shows what the shader is drawn over, and not what it draws
     y_up: bool = False
     fixed: bool = False  # the user cannot set it
+    keeps_edge: bool = False  # its edge holds for the frame too, in place of the effect's default
     type: str = "sampler2D"
     help: str = ""
+    note: str = ""  # what the user should know of its default; it follows the sampler's name
 
 
 class ProgramPass(NamedTuple):
@@ -49,6 +53,7 @@ class ProgramPass(NamedTuple):
     height: str = "HEIGHT"
     floats: bool = False
     persistent: bool = False
+    program: "Program | None" = None  # its own code, if it is a Shadertoy's Buffer tab
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,12 +73,39 @@ class Program:
     about: str = ""
     notes: tuple[str, ...] = ()
     others: frozenset[Path] = frozenset()  # files that it read or looked for, beside its code
+    aliases: Mapping[str, str] = field(default_factory=dict)  # its channels' names in its code
+
+    @cached_property
+    def buffer_tabs(self) -> Mapping[str, "Program"]:
+        """The programs that draw a Shadertoy's buffers, by the buffers' names."""
+        return {each.target: each.program for each in self.passes if each.program}
+
+    @property
+    def tabs(self) -> list["Program"]:
+        """This program, and those of its buffers."""
+        return [self, *self.buffer_tabs.values()]
 
     @property
     def files(self) -> frozenset[Path]:
         """Every file whose change means that the shader must be read again."""
-        files = self.fragment.files | self.others
+        files = self.others.union(*(tab.fragment.files | tab.others for tab in self.tabs))
         return files | self.vertex.files if self.vertex else files
+
+    @cached_property
+    def needed_samplers(self) -> frozenset[str]:
+        """The samplers whose pixels or whose size its own code may ask for."""
+        asks_sizes = self.mentions("iChannelResolution")
+        return frozenset(self.aliases if asks_sizes else ()) | {*filter(self._names, self.samplers)}
+
+    def reads(self, name: str) -> bool:
+        """Whether any of its tabs reads a uniform or a sampler."""
+        return any(tab._names(name) for tab in self.tabs)
+
+    def _names(self, name: str) -> bool:
+        if any(name in tab.aliases for tab in self.buffer_tabs.values()):
+            return False  # it is a channel of one of its buffers
+        is_own = name in self.uniforms or name in self.samplers
+        return is_own and self.mentions(self.aliases.get(name, name))
 
     @cached_property
     def _code_without_uniforms(self) -> str:

@@ -23,7 +23,11 @@ def rewrite(program: Program) -> Program:
     """The program with its macros expanded, its loops bounded and its variables zeroed."""
     prelude = _prelude_text(program.prelude)
     vertex = program.vertex and _rewrite_stage(program.vertex, prelude)
-    return replace(program, fragment=_rewrite_stage(program.fragment, prelude), vertex=vertex)
+    passes = tuple(
+        each._replace(program=each.program and rewrite(each.program)) for each in program.passes
+    )
+    fragment = _rewrite_stage(program.fragment, prelude)
+    return replace(program, fragment=fragment, vertex=vertex, passes=passes)
 
 
 def _rewrite_stage(listing: Listing, prelude: str) -> Listing:

@@ -1,47 +1,120 @@
-"""Shadertoy: a file with `mainImage`."""
+"""Shadertoy: a file with `mainImage`, or the tabs of a whole project, as a program."""
 
 import os
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from vfx.effects.dialects.declarations import inputs
 from vfx.effects.dialects.listing import Listing, text_of
-from vfx.effects.dialects.program import Program, Sampler, Uniform
-from vfx.effects.dialects.swatches import SOURCE
+from vfx.effects.dialects.program import Program, ProgramPass, Sampler, Uniform
+from vfx.effects.dialects.swatches import SOURCE, Swatch
 
+CHANNELS = ("iChannel0", "iChannel1", "iChannel2", "iChannel3")
+BUFFERS = ("buffer_a", "buffer_b", "buffer_c", "buffer_d")
 _INPUTS = (
     "i(Resolution|Time|GlobalTime|TimeDelta|Frame|FrameRate|Mouse|Date|SampleRate"
     "|Channel[0-3]|ChannelTime|ChannelResolution)"
 )
 
 
+class Channel(NamedTuple):
+    """What one of a tab's four textures shows."""
+
+    sampler: Sampler
+    type: str = "sampler2D"  # as the site declares it: that, samplerCube or sampler3D
+    sought: tuple[Path, ...] = ()  # where its picture was looked for in vain
+
+
+class Tab(NamedTuple):
+    """The Image tab or a Buffer tab, with Common before its code."""
+
+    listing: Listing
+    channels: Mapping[str, Channel]
+    buffer: str = ""  # that it draws
+    prefix: str = ""  # before its channels' names, to tell them from the other tabs'
+
+
+def unknown_channel(default: Swatch | None = None, note: str = "") -> Channel:
+    """A channel that no file describes, sampled as the site samples a picture."""
+    return Channel(Sampler(default, "wrap", mipmaps=True, y_up=True, note=note))
+
+
 def read(path: Path, listing: Listing) -> Program:
+    """Read one file, whose first channel is the frame."""
     common = path.with_stem("Common" if path.stem[0].isupper() else "common")
-    is_tab = path.stem.lower() == "image" or path.stem.lower().startswith("buffer")
-    if is_tab and os.path.isfile(common):
+    is_buffer = path.stem.lower().startswith("buffer")
+    if (is_buffer or path.stem.lower() == "image") and os.path.isfile(common):
         listing = Listing.of(common, text_of(common)) + listing
+    channels = dict.fromkeys(CHANNELS, unknown_channel())
+    if not is_buffer:  # A buffer's first channel is more often a buffer than the frame.
+        channels["iChannel0"] = unknown_channel(SOURCE)
+    return _program_of(Tab(listing, channels))
+
+
+def whole(image: Tab, buffers: Sequence[Tab]) -> Program:
+    """Join a project's tabs. The buffers are drawn in the order given, and then the image."""
+    buffers = [tab._replace(prefix=f"{tab.buffer[-1]}_") for tab in buffers]
+    if buffers and image.listing.has("discard"):
+        # The site's canvas keeps a pixel that is discarded, so the image is a buffer too.
+        buffers.append(image._replace(buffer="image"))
+        image = _showing_tab("image", image.listing.lines[-1].path)
+    program = _program_of(image)
+    uniforms, samplers, passes = dict(program.uniforms), dict(program.samplers), []
+    for tab in buffers:
+        own = _program_of(tab)
+        uniforms = {**own.uniforms, **uniforms}
+        samplers = {**own.samplers, **samplers}
+        passes.append(ProgramPass(tab.buffer, floats=True, program=own))
+    drawn = {tab.buffer for tab in buffers}
+    for name, sampler in samplers.items():
+        if sampler.default in [Swatch(each) for each in BUFFERS if each not in drawn]:
+            samplers[name] = replace(sampler, default=Swatch("transparent"))  # its tab was closed
+    return replace(
+        program,
+        uniforms=uniforms,
+        samplers=dict(sorted(samplers.items())),
+        passes=(*passes, ProgramPass()),
+    )
+
+
+def _showing_tab(buffer: str, path: Path) -> Tab:
+    """An Image tab that only shows a buffer."""
+    code = "void mainImage(out vec4 o, vec2 at) { o = texelFetch(iChannel0, ivec2(at), 0); }"
+    channels = dict.fromkeys(CHANNELS, Channel(Sampler(fixed=True)))
+    channels["iChannel0"] = Channel(Sampler(Swatch(buffer), fixed=True))
+    return Tab(replace(Listing.of(path, code), files=frozenset()), channels, prefix="shown_")
+
+
+def _program_of(tab: Tab) -> Program:
     # A file made to run elsewhere too declares the inputs itself.
-    listing = listing.edited(rf"\buniform\s[\w\s]*?\s{_INPUTS}\s*(\[\d\]\s*)?;", lambda _: "")
-    listing, uniforms, samplers = inputs(listing)
+    declaration = rf"\buniform\s[\w\s]*?\s{_INPUTS}\s*(\[\d\]\s*)?;"
+    listing, uniforms, samplers = inputs(tab.listing.edited(declaration, lambda _: ""))
     if listing.has("iMouse"):
         uniforms["iMouse"] = Uniform("point", help="Where the mouse is held down.")
-    # Which channel a Buffer tab feeds is not in the code, so the frame may be the wrong guess.
-    has_buffers = is_tab and any(path.parent.glob("[Bb]uffer*"))
-    for number in range(4):
-        name = f"iChannel{number}"
-        default = SOURCE if number == 0 and not has_buffers else None
-        samplers[name] = Sampler(default, "wrap", mipmaps=True, fixed=not listing.has(name))
     samplers = {name: replace(each, y_up=True) for name, each in samplers.items()}
-    notes = []
-    if has_buffers:
-        notes.append("iChannel0 may be one of its Buffer tabs, which vfx does not run.")
+    macros: dict[str, object] = {}
+    aliases = {}
+    for number, name in enumerate(CHANNELS):
+        sampler, type, _ = tab.channels[name]
+        full_name = tab.prefix + name
+        samplers[full_name] = replace(sampler, fixed=sampler.fixed or not listing.has(name))
+        macros[f"VFX_CHANNEL{number}"] = type
+        aliases[full_name] = name
+        if tab.prefix:
+            macros[name] = full_name
+    is_flat = all(channel.type == "sampler2D" for channel in tab.channels.values())
+    macros["VFX_HAS_SOLIDS"] = int(not is_flat or listing.has("samplerCube|sampler3D"))
     return Program(
         "Shadertoy",
         "shadertoy",
         listing,
         uniforms,
         samplers,
+        macros=macros,
+        aliases=aliases,
         y_up=True,
         blend="opaque",
-        notes=tuple(notes),
+        others=frozenset(path for channel in tab.channels.values() for path in channel.sought),
     )

@@ -3,6 +3,8 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
+    from numpy.random import Generator
+
     from vfx.core.color import Array
 
 _SOLID_COLORS = {
@@ -11,7 +13,8 @@ _SOLID_COLORS = {
     "transparent": (0, 0, 0, 0),
     "flat": (128, 128, 255, 255),
 }
-NAMES = ("source", "noise", "grain", "clouds", *_SOLID_COLORS)
+SOUNDS = ("sound", "spectrum", "waveform")
+NAMES = ("source", "noise", "grain", "clouds", *_SOLID_COLORS, *SOUNDS)
 
 
 class Gradient(NamedTuple):
@@ -29,6 +32,7 @@ class Swatch(NamedTuple):
 
     name: str
     gradient: Gradient | None = None
+    columns: int = 0  # of a sound's texture, if the shader asks for a number
 
 
 SOURCE = Swatch("source")
@@ -44,19 +48,32 @@ def pixels_of(swatch: Swatch, seed: int) -> "Array":
         return np.array([[_SOLID_COLORS[swatch.name]]], np.uint8)
     rng = np.random.default_rng(seed)
     if swatch.name == "grain":
-        pixels = rng.integers(0, 256, (256, 256, 4), np.uint8)
-        # Shadertoy's noise functions find the next slice of a volume at this shift.
-        pixels[..., 1::2] = np.roll(pixels[..., 0::2], (-17, 37), (0, 1))
-        return pixels
-    # Clouds are white noise, filtered in the frequency domain so that they tile.
+        return grain(rng)
+    grey = np.rint(clouds(rng) * 255).astype(np.uint8)
+    return np.dstack([grey, grey, grey, np.full_like(grey, 255)])
+
+
+def grain(rng: "Generator") -> "Array":
+    """Return white noise as 8-bit RGBA."""
+    import numpy as np
+
+    pixels = rng.integers(0, 256, (256, 256, 4), np.uint8)
+    # Shadertoy's noise functions find the next slice of a volume at this shift.
+    pixels[..., 1::2] = np.roll(pixels[..., 0::2], (-17, 37), (0, 1))
+    return pixels
+
+
+def clouds(rng: "Generator") -> "Array":
+    """Return levels from 0 to 1: white noise, filtered in the frequency domain so that it tiles."""
+    import numpy as np
+
     frequencies = np.fft.fftfreq(512, 1 / 512)
     cycles = np.hypot(*np.meshgrid(frequencies, frequencies))
     falloff = cycles / (cycles**2 + 30) ** 1.5
     low_pass = np.exp(-((cycles / 120) ** 2))
     spectrum = np.fft.fft2(rng.normal(size=(512, 512))) * (falloff * low_pass)
-    clouds = np.fft.ifft2(spectrum).real
-    grey = np.rint((clouds - clouds.min()) / np.ptp(clouds) * 255).astype(np.uint8)
-    return np.dstack([grey, grey, grey, np.full_like(grey, 255)])
+    levels = np.fft.ifft2(spectrum).real
+    return np.asarray((levels - levels.min()) / np.ptp(levels))
 
 
 def _gradient(gradient: Gradient) -> "Array":

@@ -6,13 +6,13 @@ from vfx.core.errors import Diagnostics, TimelineError, located
 from vfx.core.frame import Frame
 from vfx.core.reshape import scaled
 from vfx.effects.active import ActiveEffect
+from vfx.effects.dialects.swatches import SOUNDS, Swatch
 from vfx.effects.frame_info import FrameInfo
 from vfx.effects.shader import Foreign, Shader
 from vfx.job.plan.bound import BoundEffect
 from vfx.job.plan.plan import Plan
 from vfx.render.gl.backend import LoopBudgetError
 from vfx.render.renderer import FrameRenderer
-from vfx.values import text
 from vfx.values.units import Stage
 
 _TRIAL_SIDE = 8  # pixels: few enough that a loop which never ends is refused at once
@@ -26,17 +26,22 @@ def precompile(plan: Plan, frame: Frame, renderer: FrameRenderer, diagnostics: D
         with located(bound.label):
             params, info = plan.nearest(bound, bound.spans[0].start)
         assert isinstance(params, Shader)
-        inputs = [name for name in params.interface.names if params.program.mentions(name)]
+        inputs = [name for name in params.interface.names if params.program.reads(name)]
         try:
             inputs = _compile(bound, params, info, frame, renderer, inputs)
-            if params.program.has_budget and isinstance(params, Foreign):
+            if any(tab.has_budget for tab in params.program.tabs) and isinstance(params, Foreign):
                 _try_loops(bound, params, info, frame, renderer)
         except LoopBudgetError as error:
             zeros = ", ".join(_unset(params, inputs))
             hint = f" These are 0, so give them values: {zeros}." if zeros else ""
             raise TimelineError(f"{error}{hint}") from None
-        for note in (*params.program.notes, *_shadowed(params)):
+        shadowed = params.shadowed_uniforms(params.given).values()
+        for note in (*params.program.notes, *_stand_ins(params, inputs), *shadowed):
             diagnostics.note(f"{bound.label}: {note}")
+        if _listens(params, inputs) and not _has_sound(plan):
+            diagnostics.warn(
+                f"{bound.label} shows the sound, and there is none. Give --audio FILE."
+            )
         unset = _unset(params, inputs)
         if unset:
             clocks = [name for name in unset if "time" in name.lower()]
@@ -46,7 +51,13 @@ def precompile(plan: Plan, frame: Frame, renderer: FrameRenderer, diagnostics: D
 
 def _active(bound: BoundEffect, params: Shader, info: FrameInfo) -> ActiveEffect:
     with located(bound.label):
-        return ActiveEffect(params, info, params.passes(info), bound.label, identity=None)
+        passes = params.passes(info)
+        if not passes:  # A rect that grows from nothing is tried as large as the picture.
+            whole = {name: params.value_of(name) for name in params.params}
+            whole[params.rect_name] = 0, 0, info.stage.aspect, 1
+            params = params.with_values(whole)
+            passes = params.passes(info)
+        return ActiveEffect(params, info, passes, bound.label, identity=None)
 
 
 def _compile(
@@ -99,6 +110,7 @@ def _require_textures(bound: BoundEffect, effect: Shader, names: Sequence[str]) 
             )
         if sampler and effect.sampler_source(name) is None:
             why = "".join(f" {note}" for note in effect.program.notes if note.startswith(name))
+            why += f" It {sampler.note}" if sampler.note else ""
             raise TimelineError(
                 f"{bound.label}: the texture {name} is missing.{why} Give it a picture or a video, "
                 f"as in {parameter}=FILE, or else {parameter}=noise, or {parameter}=source for the "
@@ -106,11 +118,23 @@ def _require_textures(bound: BoundEffect, effect: Shader, names: Sequence[str]) 
             )
 
 
-def _shadowed(effect: Shader) -> list[str]:
-    """A note for each common parameter that was set while a uniform of its name was not."""
+def _stand_ins(effect: Shader, inputs: Sequence[str]) -> list[str]:
+    """A note for each texture that is read, and that only resembles the one its author had."""
+    names = effect.interface.names
     return [
-        f"{text.canonical(name)} is vfx's own parameter. The uniform is {parameter}."
-        for name, parameter in effect.interface.names.items()
-        if parameter != name
-        if text.canonical(name) in effect.given and parameter not in effect.given
+        f"{names[name]} {sampler.note}"
+        for name, sampler in effect.program.samplers.items()
+        if sampler.note and name in inputs and names[name] not in effect.given
     ]
+
+
+def _listens(effect: Shader, inputs: Sequence[str]) -> bool:
+    sources = (effect.sampler_source(name) for name in inputs if name in effect.program.samplers)
+    return any(isinstance(source, Swatch) and source.name in SOUNDS for source in sources)
+
+
+def _has_sound(plan: Plan) -> bool:
+    try:
+        return bool(plan.source.signals.sound)
+    except TimelineError:
+        return False

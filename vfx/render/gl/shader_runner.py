@@ -1,21 +1,28 @@
 """Running one pass of a Godot, GameMaker, Shadertoy or ISF shader, on upright RGBA pixels."""
 
-from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
+import moderngl
 import numpy as np
 
-from vfx.core.color import ColorSpace
+from vfx.core.errors import TimelineError
 from vfx.core.frame import Frame, Geometry, Orientation
-from vfx.core.reshape import Size
-from vfx.effects.dialects.assembly import RENAMED, is_light, source_of
-from vfx.effects.passes import PICTURE, DialectShader, Input, Sampled, Texture
-from vfx.render.fusion import Call
+from vfx.effects.dialects.assembly import KEPT, RENAMED, is_light, source_of
+from vfx.effects.passes import Sampled, Texture
 from vfx.render.gl import calls as gl
 from vfx.render.gl.device import Binding
 from vfx.render.gl.filters import IDENTITY, rgba_matrix
 from vfx.render.gl.programs import Program
+from vfx.render.gl.shader_pass import (
+    Run,
+    Window,
+    holds_bytes,
+    range_of,
+    shown_size,
+    tolerance_of,
+    true_size,
+)
 from vfx.render.gl.textures import Layout, Target
 from vfx.render.glsl import budget_code
 from vfx.render.images import Buffer, Drawn, Picture, Plane
@@ -24,80 +31,10 @@ from vfx.values.units import Rgba
 if TYPE_CHECKING:
     from vfx.render.gl.backend import Backend
 
+__all__ = ["Run", "ShaderRunner", "holds_bytes", "range_of", "true_size"]
+
 _NOTHING = Texture(np.zeros((1, 1, 4), np.uint8))
 _LARGEST_FLOAT = 3e38
-
-
-def holds_bytes(color: ColorSpace) -> bool:
-    """Whether a shader gets such a picture as bytes. Any other is floats, with white at 1."""
-    return color.depth == 8 and not color.hdr
-
-
-def range_of(color: ColorSpace) -> tuple[float, float]:
-    """The darkest and the brightest that a channel can be."""
-    return (-1e30, 1e30) if color.depth == 32 else (0, 1 / color.white)
-
-
-def tolerance_of(color: ColorSpace) -> float:
-    """The largest change in a channel that leaves its samples as they were."""
-    return 0 if color.depth == 32 else 0.4 / color.peak
-
-
-def shown_size(frame: Frame) -> Size:
-    return frame.size[::-1] if frame.geometry.orientation.swap else frame.size
-
-
-def true_size(shader: DialectShader, frame: Frame) -> Size:
-    """The pixels of a pass's target. One that believes it fills the screen has the picture's."""
-    return shown_size(frame) if shader.size == shader.screen else shader.size
-
-
-class Run(NamedTuple):
-    """One pass of a shader on one picture."""
-
-    call: Call
-    shader: DialectShader
-    picture: Picture
-    resolve: Callable[[Input], Picture | Buffer | Texture]
-    transparent: bool  # whether any of the picture is
-
-    @property
-    def frame(self) -> Frame:
-        return self.picture.layout
-
-    @property
-    def size(self) -> Size:
-        return true_size(self.shader, self.frame)
-
-    @property
-    def is_last(self) -> bool:
-        return self.call.pass_.target == PICTURE
-
-    @property
-    def is_overlay(self) -> bool:
-        return self.shader.onto[self.transparent]
-
-    @property
-    def writes_bytes(self) -> bool:
-        return holds_bytes(self.frame.color) and not self.shader.floats
-
-    @property
-    def bleeds(self) -> bool:
-        """Whether it sees colours in transparent pixels that the picture does not have."""
-        inputs = self.call.pass_.inputs.values()
-        return self.transparent and any(isinstance(x, Sampled) and x.bleed for x in inputs)
-
-    @property
-    def leaves_gaps(self) -> bool:
-        """Whether some of its target's pixels may not be drawn."""
-        program = self.shader.program
-        return program.vertex is not None or program.discards
-
-    @property
-    def sizes(self) -> tuple[float, float, float, float]:
-        """The size that it believes its target to have, and that over the true size."""
-        (width, height), (across, down) = self.size, self.shader.size
-        return across, down, across / width, down / height
 
 
 class ShaderRunner:
@@ -106,18 +43,30 @@ class ShaderRunner:
 
     def active_names(self, run: Run) -> set[str]:
         """Compile a pass, and name the uniforms and samplers that it really reads."""
-        program = self.program(run, self.switches(run))
-        return {name.removeprefix(RENAMED) for name in (*program.uniforms, *program.samplers)}
+        described = run.shader.program
+        try:
+            program = self.program(run, self.switches(run))
+        except moderngl.Error as error:
+            in_vertex = "vertex_shader" in str(error)
+            listing = described.vertex if described.vertex and in_vertex else described.fragment
+            raise TimelineError(f"{run.call.effect.label}: {listing.explain(str(error))}") from None
+        return {_written_name(name) for name in (*program.uniforms, *program.samplers)}
 
     def to_buffer(self, run: Run) -> Buffer:
         geometry = run.frame.geometry
         orientation = Orientation(flip_y=run.shader.program.y_up)
-        return Buffer(self.shaded(run), Geometry(geometry.aspect, geometry.box, orientation))
+        return Buffer(
+            self.shaded(run, run.whole), Geometry(geometry.aspect, geometry.box, orientation)
+        )
 
     def to_picture(self, run: Run, mask: Buffer | None) -> Drawn:
         """The picture with new samples wherever the shader has changed a pixel, and nowhere else."""
         kernel, frame = self.backend.kernel, run.frame
-        after = self._turned(self.shaded(run), frame, run.shader.program.y_up, to_stored=True)
+        window = run.shapes_window.within(run.box).within(run.whole)
+        if not all(window.size):
+            return Drawn(run.picture)
+        shaded = self.shaded(run, window)
+        after = self._turned(shaded, frame, run.shader.program.y_up, to_stored=True)
         (width, height), block = frame.size, frame.color.subsampling
         blocks = kernel(
             "dialect.changed_blocks",
@@ -141,19 +90,30 @@ class ShaderRunner:
         composite = self.backend.filters.composite
         return composite("replace_changed", run.call, inputs, run.picture, mask)
 
-    def shaded(self, run: Run) -> Plane:
-        """What the pass draws, as upright RGBA."""
+    def shaded(self, run: Run, window: Window) -> Plane:
+        """What the pass draws in a window, as upright RGBA. Outside that is the picture."""
         layout = Layout(run.size, 4, "B" if run.writes_bytes else "f")
-        if run.leaves_gaps and run.is_overlay and run.is_last:
-            under = self.pixels(run.picture, run.shader.program.y_up)
-            target = self.backend.filters.resampled(under, run.size, IDENTITY).target
-            assert target
+        gaps_show_picture = run.leaves_gaps and run.is_overlay and run.is_last
+        gaps_are_clear = run.leaves_gaps and not gaps_show_picture
+        if KEPT in run.call.pass_.inputs:
+            target, gaps_are_clear = self._copy(self.binding(run, KEPT).plane, layout), False
+        elif gaps_show_picture or window != run.whole:
+            target = self._copy(self.pixels(run.picture, run.shader.program.y_up), layout)
         else:
             target = self.backend.device.pool.take(layout)
-            if run.leaves_gaps:
-                target.clear()
-        self.draw(run, self.switches(run), target)
+        if gaps_are_clear:
+            target.framebuffer.use()
+            target.framebuffer.clear(viewport=window)
+        self.draw(run, self.switches(run), target, window, window)
         return target.plane()
+
+    def _copy(self, plane: Plane, layout: Layout) -> Target:
+        inputs = {"image": plane}
+        copy = self.backend.kernel(
+            "convert.resampled", layout, inputs, to_source=IDENTITY, clear_outside=False
+        )
+        assert copy.target
+        return copy.target
 
     def switches(self, run: Run) -> dict[str, object]:
         """The macros that shaders/dialects/core.glsl asks for."""
@@ -170,6 +130,7 @@ class ShaderRunner:
             "VFX_RUN": 1,
             "VFX_PACKED": 0,
             "VFX_PLANAR": 0,
+            "VFX_BOXED": int(run.rect is not None and run.is_last),
             "VFX_SCALED": int(shown_size(frame) != run.shader.screen),
             "VFX_FLOOR": float(floor),
             "VFX_CEILING": float(ceiling),
@@ -190,32 +151,50 @@ class ShaderRunner:
 
         return self.backend.device.programs.get((described, *switches.values()), sources)
 
-    def draw(self, run: Run, switches: dict[str, object], target: Target) -> None:
-        program, frame = self.program(run, switches), run.frame
+    def draw(
+        self, run: Run, switches: dict[str, object], target: Target, window: Window, texels: Window
+    ) -> None:
+        """Draw a window of the pass. `texels` is the same in the target, whose own may be wider."""
+        program, frame, box = self.program(run, switches), run.frame, run.box
+        scale = box.width / window.width, box.height / window.height
+        shift = (
+            (2 * (box.x - window.x) + box.width) / window.width - 1,
+            (2 * (box.y - window.y) + box.height) / window.height - 1,
+        )
         values = {
             **run.call.pass_.values,
             "vfx_size": run.sizes[:2],
             "vfx_scale": run.sizes[2:],
             "vfx_frame": (*shown_size(frame), *run.shader.screen),
+            "vfx_part": (*run.rect.size, *run.shader.size) if run.rect else (),
+            "vfx_origin": (box.x, box.y),
+            "vfx_to_window": (*scale, *shift),
         }
         uniforms = {}
         for name in program.uniforms:
-            value = values.get(name.removeprefix(RENAMED), ())
+            value = values.get(_written_name(name), ())
             if isinstance(value, Rgba):
                 value = (*frame.color.rgb(value[:3]).tolist(), value.a)
             uniforms[name] = [min(max(part, -_LARGEST_FLOAT), _LARGEST_FLOAT) for part in value]
         label = run.call.effect.label if run.shader.program.has_budget else ""
         binding_of, slow = partial(self.binding, run), not is_light(run.shader.program)
-        self.backend.draw(program, target, uniforms, binding_of, label, quad=True, slow=slow)
+        target.framebuffer.viewport = texels
+        try:
+            self.backend.draw(program, target, uniforms, binding_of, label, quad=True, slow=slow)
+        finally:
+            target.framebuffer.viewport = 0, 0, *target.layout.size
 
     def binding(self, run: Run, name: str) -> Binding:
         if name == "vfx_under":
             return Binding(self.pixels(run.picture, run.shader.program.y_up))
-        sampled = run.call.pass_.inputs.get(name.removeprefix(RENAMED), Sampled(_NOTHING))
+        name = _written_name(name)
+        sampled = run.call.pass_.inputs.get(name, Sampled(_NOTHING))
         assert isinstance(sampled, Sampled)
         source = run.resolve(sampled.input)
         if isinstance(source, Picture):
             plane = self.pixels(source, sampled.y_up, sampled.bleed and run.transparent)
+            if run.rect and not _is_screen(run, name):
+                plane = self._part(source, plane, run, sampled.y_up)
             if sampled.mipmaps:
                 plane = source.conversion(plane, partial(self._with_mipmaps, plane))
         elif isinstance(source, Texture):
@@ -224,7 +203,18 @@ class ShaderRunner:
                 plane = self.backend.cached(plane, partial(self._with_mipmaps, plane))
         else:
             plane = source.plane
+            if sampled.mipmaps:
+                plane = self.backend.cached(("halved", plane), partial(self._halved, plane))
         return Binding(plane, not sampled.nearest, sampled.edge, sampled.mipmaps)
+
+    def _part(self, picture: Picture, plane: Plane, run: Run, y_up: bool) -> Plane:
+        """What is in the shader's rect. Past the frame's sides, its last pixels repeat."""
+        assert run.rect
+        x, y, width, height = run.rect
+        if y_up != run.shader.program.y_up:
+            y = plane.size[1] - y - height
+        crop = partial(self.backend.filters.resampled, plane, (width, height), (1, 0, 0, 1, x, y))
+        return picture.conversion((plane, x, y, width, height), crop)
 
     def pixels(self, picture: Picture, y_up: bool, bleed: bool = False) -> Plane:
         """The picture as upright RGBA."""
@@ -268,6 +258,12 @@ class ShaderRunner:
         layout = Layout(plane.size, 4, plane.dtype)
         return self.backend.kernel("dialect.bled", layout, {"image": plane})
 
+    def _halved(self, plane: Plane) -> Plane:
+        """A buffer with plain mipmaps, whose levels a Shadertoy takes for exact means."""
+        target = self._copy(plane, Layout(plane.size, 4, plane.dtype, mipmaps=True))
+        target.textures[0].build_mipmaps()
+        return target.plane()
+
     def _with_mipmaps(self, plane: Plane) -> Plane:
         """Each level is a little blurred, as Godot's screen is. Plain halving shows its blocks."""
         target = self.backend.device.pool.take(Layout(plane.size, 4, plane.dtype, mipmaps=True))
@@ -292,3 +288,13 @@ class ShaderRunner:
         calls.ReadBuffer(gl.COLOR_ATTACHMENT0 + plane.attachment)
         target.textures[0].use(0)
         calls.CopyTexSubImage2D(gl.TEXTURE_2D, level, 0, 0, 0, 0, *plane.size)
+
+
+def _written_name(name: str) -> str:
+    """A uniform's name as the program has it. A cube map's or a volume's sampler is in a struct."""
+    return name.removeprefix(RENAMED).removesuffix(".vfx_image")
+
+
+def _is_screen(run: Run, name: str) -> bool:
+    sampler = run.shader.program.samplers.get(name)
+    return sampler is not None and sampler.screen

@@ -12,7 +12,9 @@ import numpy as np
 from vfx.core.color import Array, ColorSpace
 from vfx.core.frame import Frame, Orientation
 from vfx.core.reshape import Size, as_samples, resized
-from vfx.render.gl.shader_runner import holds_bytes, range_of, tolerance_of
+from vfx.render.gl.shader_pass import Window, holds_bytes, range_of, tolerance_of
+
+_Slices = tuple[slice, slice]  # rows and columns
 
 
 def _white(color: ColorSpace) -> int:
@@ -46,6 +48,16 @@ def stored(shown: Array, orientation: Orientation, y_up: bool) -> Array:
     """Turn upright pixels back to the orientation in which they are stored."""
     flipped = _flipped(shown, orientation.flip_x, orientation.flip_y != y_up)
     return cv2.transpose(flipped) if orientation.swap else flipped
+
+
+def stored_slices(window: Window, size: Size, orientation: Orientation, y_up: bool) -> _Slices:
+    """Return the stored rows and columns of a window of upright pixels, which are `size` in all."""
+    if orientation.flip_x:
+        window = window._replace(x=size[0] - window.x - window.width)
+    if orientation.flip_y != y_up:
+        window = window._replace(y=size[1] - window.y - window.height)
+    rows, columns = window.slices
+    return (columns, rows) if orientation.swap else (rows, columns)
 
 
 def _flipped(pixels: Array, across: bool, down: bool) -> Array:
@@ -144,6 +156,35 @@ def frame_with(frame: Frame, before: Array, after: Array, visible_only: bool) ->
     if visible_only:
         changed[(before[..., 3] == 0) & (after[..., 3] == 0)] = 0
     return patched(frame, _as_planes(after, frame), changed)
+
+
+def frame_with_part(
+    frame: Frame, before: Array, after: Array, part: _Slices, visible_only: bool
+) -> Frame:
+    """Return the same as `frame_with`, where `after` has only a part of the pixels."""
+    if after.shape == before.shape:
+        return frame_with(frame, before, after, visible_only)
+    across, down = frame.color.subsampling
+    rows, columns = part
+    top, left = rows.start - rows.start % down, columns.start - columns.start % across
+    chroma_part = np.s_[
+        top // down : -(-rows.stop // down), left // across : -(-columns.stop // across)
+    ]
+    # The part with the rest of its chroma samples' pixels, and where it lies in that.
+    around = np.s_[top : chroma_part[0].stop * down, left : chroma_part[1].stop * across]
+    inner = np.s_[rows.start - top : rows.stop - top, columns.start - left : columns.stop - left]
+    is_chroma = [shrink != (1, 1) for shrink in frame.shrinks]
+    pairs = list(zip(frame.planes, is_chroma, strict=True))
+    piece = frame.with_planes(plane[chroma_part if small else around] for plane, small in pairs)
+    extended = before[around].copy()
+    extended[inner] = after
+    drawn = frame_with(piece, before[around], extended, visible_only)
+    if drawn is piece:
+        return frame
+    planes = [plane.copy() for plane in frame.planes]
+    for plane, new, small in zip(planes, drawn.planes, is_chroma, strict=True):
+        plane[chroma_part if small else part] = new if small else new[inner]
+    return frame.with_planes(planes)
 
 
 def _as_planes(pixels: Array, frame: Frame) -> list[Array]:

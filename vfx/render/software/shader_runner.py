@@ -1,5 +1,6 @@
 """A dialect's shader on llvmpipe: several pixels to a fragment, and the conversions in OpenCV."""
 
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import cv2
@@ -10,7 +11,8 @@ from vfx.core.frame import Frame
 from vfx.effects.dialects.assembly import is_light
 from vfx.effects.passes import Sampled
 from vfx.render.gl.device import Binding
-from vfx.render.gl.shader_runner import Run, ShaderRunner
+from vfx.render.gl.shader_pass import Run, Window
+from vfx.render.gl.shader_runner import ShaderRunner
 from vfx.render.gl.textures import Target
 from vfx.render.images import Buffer, Drawn, Picture, Plane
 from vfx.render.software import rgba
@@ -34,7 +36,7 @@ def _packing(run: Run) -> _Packing:
     has_mipmaps = any(isinstance(x, Sampled) and x.mipmaps for x in each.inputs.values())
     is_large = run.size[0] * run.size[1] >= LARGE
     wide = run.writes_bytes and is_large and is_light(run.shader.program) and not has_mipmaps
-    is_whole = run.is_last and effect.mask is None and effect.mix == 1
+    is_whole = run.is_last and effect.mask is None and effect.mix == 1 and not run.rect
     return _Packing(
         run.writes_bytes,
         4 if wide else 1,
@@ -50,23 +52,36 @@ class SoftwareShaderRunner(ShaderRunner):
     def to_picture(self, run: Run, mask: Buffer | None) -> Drawn:
         backend, effect = self.backend, run.call.effect
         frame = backend.frame_of(run.picture)
+        window = run.box.within(run.whole)
+        if mask:
+            key = "window", mask.plane, run.shader.program.y_up
+            window = window.within(backend.cached(key, partial(self._covered, run, mask)))
+        if not all(window.size):
+            return Drawn(run.picture)
         before = backend.array_of(self.stored_pixels(run.picture))
         if _packing(run).planar:
             drawn = self._planar(run, frame, before)
         else:
-            y_up = run.shader.program.y_up
-            after = rgba.stored(self._pixels(run), frame.geometry.orientation, y_up)
+            orientation, y_up = frame.geometry.orientation, run.shader.program.y_up
+            after = rgba.stored(self._pixels(run, window), orientation, y_up)
+            part = rgba.stored_slices(window, run.size, orientation, y_up)
             if mask:
-                levels = backend.array_of(mask.plane)
+                levels = backend.array_of(mask.plane)[part]
                 weight = levels * np.float32(effect.mix / np.iinfo(levels.dtype).max)
-                after = rgba.faded(before, after, weight, frame.alpha)
+                after = rgba.faded(before[part], after, weight, frame.alpha)
             elif effect.mix < 1:
-                weight = np.full(frame.size[::-1], effect.mix, np.float32)
-                after = rgba.faded(before, after, weight, frame.alpha)
-            drawn = rgba.frame_with(frame, before, after, visible_only=run.bleeds)
+                weight = np.full(after.shape[:2], effect.mix, np.float32)
+                after = rgba.faded(before[part], after, weight, frame.alpha)
+            drawn = rgba.frame_with_part(frame, before, after, part, visible_only=run.bleeds)
         if drawn is frame:
             return Drawn(run.picture)
         return Drawn(run.picture.with_arrays(drawn.planes), frozenset([effect.label]))
+
+    def _covered(self, run: Run, mask: Buffer) -> Window:
+        """The smallest window outside which a mask is 0."""
+        covered = (self.backend.array_of(mask.plane) > 0).view(np.uint8)
+        upright = rgba.shown(covered, run.frame.geometry.orientation, run.shader.program.y_up)
+        return Window(*cv2.boundingRect(upright))
 
     def _planar(self, run: Run, frame: Frame, before: Array) -> Frame:
         """Marking what changed adds a sixth, so it is done only where enough may be spared.
@@ -75,7 +90,7 @@ class SoftwareShaderRunner(ShaderRunner):
         """
         program = run.shader.program
         was_marked = program in self._sparing
-        *planes, changed = rgba.planes_of(frame, self._pixels(run), program.y_up)
+        *planes, changed = rgba.planes_of(frame, self._pixels(run, run.whole), program.y_up)
         if not rgba.is_partly_unchanged(before, planes[0], frame.color):
             self._sparing.discard(program)
             return frame.with_planes(planes)
@@ -84,28 +99,36 @@ class SoftwareShaderRunner(ShaderRunner):
             return rgba.patched(frame, planes, changed)
         return self._planar(run, frame, before)
 
-    def shaded(self, run: Run) -> Plane:
-        return Plane.of(self._pixels(run))
+    def shaded(self, run: Run, window: Window) -> Plane:
+        """Only a buffer comes here. One of floats is not packed, and so can stay in its texture."""
+        return (
+            Plane.of(self._pixels(run, window)) if run.writes_bytes else super().shaded(run, window)
+        )
 
-    def _pixels(self, run: Run) -> Array:
-        """What the pass draws: upright RGBA or, if it is planar, 16 bytes for each block."""
+    def _pixels(self, run: Run, window: Window) -> Array:
+        """What the pass draws in a window: upright RGBA or, if planar, 16 bytes for each block."""
         device, packing, (width, height) = self.backend.device, _packing(run), run.size
-        size = -(-width // packing.run), height // 2 if packing.planar else height
+        texel_rows = 2 if packing.planar else 1
+        first, stop = window.x // packing.run, -(-(window.x + window.width) // packing.run)
+        texels = Window(first, window.y, stop - first, window.height // texel_rows)
+        size = -(-width // packing.run), height // texel_rows
         if packing.packed:
             target = self.backend.target(size, packing.run, "I")
-            words = np.empty((size[1], size[0], packing.run), np.uint32)
-            pixels = words.view(np.uint8).reshape(size[1], -1, 4)
+            words = np.empty((texels.height, size[0], packing.run), np.uint32)
+            pixels = words.view(np.uint8).reshape(texels.height, -1, 4)
         else:
             target = self.backend.target(size, 4, "f")
-            words = pixels = np.empty((height, width, 4), np.float32)
+            words = pixels = np.empty((texels.height, width, 4), np.float32)
+        rows, columns = window.slices
         if run.leaves_gaps:
             pixels[:] = 0
             if run.is_overlay and run.is_last:
-                pixels[:] = self.backend.array_of(self.pixels(run.picture, run.shader.program.y_up))
-            device.write(target, words)
-        self.draw(run, self.switches(run), target)
-        device.read(target, words)
-        return pixels.reshape(size[1], size[0], 16) if packing.planar else pixels[:, :width]
+                under = self.pixels(run.picture, run.shader.program.y_up)
+                pixels[:] = self.backend.array_of(under)[rows]
+            device.write(target, words, top=texels.y)
+        self.draw(run, self.switches(run), target, window, texels)
+        device.read(target, words, top=texels.y)
+        return pixels.reshape(size[1], size[0], 16) if packing.planar else pixels[:, columns]
 
     def switches(self, run: Run) -> dict[str, object]:
         packing = _packing(run)
@@ -114,7 +137,7 @@ class SoftwareShaderRunner(ShaderRunner):
             "VFX_PACKED": int(packing.packed),
             "VFX_PLANAR": int(packing.planar),
         }
-        if packing.run > 1:
+        if packing.run > 1 and not switches["VFX_BOXED"]:
             switches["VFX_SIZES"] = f"vec4{run.sizes}"
         if packing.planar:
             codes = (rgba.to_codes(run.frame.color) / 255).ravel().tolist()
