@@ -42,23 +42,32 @@ float burning(Outline e, vec2 p) {
     // The noise is read from higher up near the subject, so tongues lean away from it.
     vec2 lean = vec2(0.02 * large.x, -e.lean * warmth.x);
     vec4 small = noise_at(p * e.per_noise.zw + e.risen[1] + lean);
+    if (e.crisp) {
+        // Pixel art is too coarse for noise to shape, so its tongues are teeth that noise sways.
+        float gap = abs(2.0 * fract(8.0 * p.x * e.per_noise.z + 0.12 * large.x) - 1.0);
+        return clamp(warmth.x * (1.35 + 0.22 * small.x) - 0.6 * gap, 0.0, 1.0);
+    }
     // Where noise crosses 0 it draws thin, winding ridges, which end in points.
     vec3 ridges = 1.0 / (1.0 + 1.9 * small.xyz * small.xyz);
     vec3 tongues = 0.9 * ridges - 0.6 + 0.13 * small.w - 0.17 * large.yzw;
     vec3 flames = warmth.x * max(0.8 + tongues * (2.1 - 1.2 * warmth.x), 0.0);
-    float root = warmth.y * warmth.y;
-    if (e.crisp) return clamp(mix(flames.x, 1.0, 0.35 * root), 0.0, 1.0);
 
     // A flame is a thin sheet, which is brightest where it is seen edge on. Three of them overlap.
     vec3 within = flames - vec3(0.2, 0.36, 0.6);
     vec3 edge_on = clamp(within * vec3(5.0, 8.0, 8.0), 0.0, 1.0) * max(1.0 - 2.0 * within, 0.3);
     vec3 sheets = edge_on + 0.35 * max(within, 0.0);
-    float haze = 0.07 * warmth.z + 0.1 * warmth.x;
+    sheets.x *= 0.7 + 0.55 * ridges.z;
+    float root = warmth.y * warmth.y, haze = 0.07 * warmth.z + 0.1 * warmth.x;
     float fire = dot(sheets, vec3(0.4, 0.33, 0.27)) + haze + root * (0.15 + 0.25 * tongues.x);
     float ember = embers(e, p, large.z) * min(1.5 * warmth.z, 0.9);
     fire = min(max(fire, haze + ember), 1.0);
-    // On footage they die away just inside the subject.
-    return e.filmed ? fire * min(2.4 * (1.0 - solid(p).r), 1.0) : fire;
+    if (!e.filmed) return fire;
+
+    // On footage they die away inside the subject, but for a few tongues that lick across it.
+    float open = 1.0 - solid(p).r;
+    float lick = clamp(2.0 * large.w - 0.6, 0.0, 1.0) * ridges.x * ridges.x * min(25.0 * open, 1.0);
+    float wrap = min(1.3 * sqrt(open), 0.45) + max(4.0 * open - 0.8, 0.0);
+    return fire * min(max(wrap, lick), 1.0);
 }
 
 // The colour stored in a transparent pixel. A margin has none, so it takes its neighbour's.
@@ -68,72 +77,87 @@ vec3 stored_color(Outline e, vec2 p, vec4 under) {
 }
 
 // Light is a deep colour where it is faint, and nearly white where it is strongest.
-vec3 light_color(Outline e, vec3 ink, float heat) {
+vec3 light_color(Outline e, vec3 ink, vec3 faint, float heat) {
     if (e.stored_color) return ink;
-    vec3 warm = mix(e.ember.rgb, ink, clamp(2.5 * heat - 0.55, 0.0, 1.0));
+    vec3 warm = mix(faint, ink, clamp(2.5 * heat - 0.55, 0.0, 1.0));
     vec3 bright = mix(warm, e.blaze.rgb, clamp(5.0 * heat - 3.1, 0.0, 1.0));
     return mix(bright, e.core.rgb, clamp(5.0 * heat - 4.0, 0.0, 1.0));
 }
 
 // Faint light adds to what is behind it, and strong light hides that. As paint it would be muddy.
-vec4 lit(Outline e, vec4 light, vec4 back) {
+vec4 lit(Outline e, vec4 light, vec4 back, float shine) {
     vec4 painted = over(light, back);
     if (e.behind) return painted;
     // No more is kept than would leave white as bright as it was.
-    float kept = light.a * min(e.shine * (1.0 - light.a), max(1.0 - luma(light), 0.0));
+    float kept = light.a * min(shine * (1.0 - light.a), max(1.0 - luma(light), 0.0));
     return vec4(painted.rgb + kept * back.a * back.rgb, painted.a);
 }
 
-// Tongues with a sharp edge, in a faint haze. Pixel art gets three flat tones.
+// Pixel art's flames have three flat tones.
+float flat_tone(float fire) { return floor(fire * 3.5) / 3.5; }
+
+// Tongues with a dark, sooty edge, in a faint haze of light.
 vec4 flame(Outline e, vec3 ink) {
-    if (e.crisp) return vec4(light_color(e, ink, floor(e.fire * 3.5) / 3.5), step(1.0 / 3.5, e.fire));
-    // A sprite's flames cannot add to what is behind them, so they hide more of it.
-    float clear = 1.0 - e.fire;
-    return vec4(light_color(e, ink, e.fire), 1.0 - clear * clear * (e.behind ? clear : 1.0));
+    if (e.crisp) {
+        float tone = flat_tone(e.fire);
+        return vec4(light_color(e, ink, e.ember.rgb, tone), float(tone > 0.0));
+    }
+    float solid = smooth01(3.6 * e.fire - 0.45);
+    vec3 faint = mix(e.dusk.rgb, 0.92 * e.ember.rgb, solid);
+    float opacity = mix(1.5 * e.fire, min(0.4 + 0.9 * e.fire, 1.0), solid);
+    return vec4(light_color(e, ink, faint, e.fire), opacity);
 }
 
-// How strongly the glow and the flames light the subject's own rim.
-float light_wrap(Outline e) {
+// The line and the light that spreads from it.
+vec4 glowing_line(Outline e, vec3 ink) {
+    // The blur is 1/2 on a straight edge. Past that it levels off, or hollows would burn out.
+    float near = min(e.halo, 0.7);
+    float heat = near * (e.filmed ? 2.4 - 1.7 * near : 2.9 - 2.1 * near);
+    // On footage the core is whitest where the glow is strong.
+    heat = mix(heat, e.filmed ? min(0.62 + near, 1.0) : 1.0, e.line);
+    return vec4(light_color(e, ink, e.dusk.rgb, heat), heat * (1.7 - 0.7 * heat));
+}
+
+// The line as the flames' root: white where they are strong, and gone or dull between them.
+vec4 burning_line(Outline e, vec3 ink, float coverage) {
+    if (e.crisp) return vec4(light_color(e, ink, ink, flat_tone(max(e.fire, 0.6))), coverage);
+    float fed = 0.9 * smooth01(2.2 * e.fire - 0.9);
+    return vec4(light_color(e, ink, ink, 1.0), coverage * mix(1.0, fed, e.torn));
+}
+
+// The light that the glow and the flames cast on the subject's own rim.
+vec4 light_wrap(Outline e, vec3 ink) {
     float open = e.glows ? min(2.2 * (1.0 - e.halo), 1.0) : 0.0;
-    return max(0.5 * open * open * open * open, 0.8 * e.fire);
+    float wrap = max(0.5 * open * open * open * open, e.fire * (0.6 + 0.3 * e.fire));
+    return vec4(light_color(e, ink, e.dusk.rgb, wrap), wrap);
 }
 
 // e.subject, e.line, e.inner, e.halo and e.shade are how much of this pixel each of those covers.
 vec4 paint(Outline e, vec2 p, vec4 under) {
     vec3 ink = e.stored_color ? stored_color(e, p, under) : e.color.rgb;
-    vec3 line_color = e.glows || e.burns ? light_color(e, ink, 1.0) : ink;
+    vec3 line_color = e.glows || e.burns ? light_color(e, ink, ink, 1.0) : ink;
     float subject = e.smooth ? e.subject : float(e.subject > e.level);
-    float room = e.under_subject ? 1.0 : 1.0 - subject;
+    // Light covers a matte's soft edge, where the backdrop would else show as a dark seam.
+    float room = e.under_subject ? 1.0 : 1.0 - (e.filmed ? subject * subject * subject : subject);
 
     float inner = e.color.a * (e.smooth && e.behind ? e.inner : min(e.inner, subject));
     vec4 body = e.knockout ? vec4(line_color, inner * under.a) : tinted(under, line_color, inner);
-
     if (e.filmed) {
-        float wrap = light_wrap(e), amount = e.color.a * e.heat * wrap * subject;
-        body = lit(e, vec4(mix(ink, e.core.rgb, wrap * wrap), amount), body);
+        vec4 wrap = light_wrap(e, ink);
+        wrap.a *= e.color.a * e.heat * max(subject, e.line);
+        body = lit(e, wrap, body, 0.6 * e.shine);
     }
 
     vec4 shown = e.behind ? vec4(ink, 0.0) : body;
     if (e.shaded) shown = over(vec4(e.shadow_color.rgb, e.shadow_color.a * e.shade * room), shown);
     if (e.burns) {
         vec4 fire = flame(e, ink);
-        shown = lit(e, vec4(fire.rgb, e.color.a * min(fire.a, room)), shown);
+        shown = lit(e, vec4(fire.rgb, e.color.a * min(fire.a, room)), shown, 0.6 * e.shine);
     }
     vec4 line = vec4(line_color, max(e.line, min(1.6 * e.halo, 1.0)));
-    if (e.glows) {
-        // The blur is 1/2 on a straight edge. Past that it levels off, or hollows would burn out.
-        float near = min(e.halo, 0.7);
-        float heat = near * (e.filmed ? 2.4 - 1.7 * near : 2.9 - 2.1 * near);
-        // On footage the core is whitest where the glow is strong.
-        heat = mix(heat, e.filmed ? min(0.62 + near, 1.0) : 1.0, e.line);
-        line = vec4(light_color(e, ink, heat), heat * (1.7 - 0.7 * heat));
-    }
-    if (e.burns && !e.glows && !e.crisp) {
-        // The line is the flames' root: white where they are strong, and gone between them.
-        float fed = mix(1.0, 0.9 * smooth01(2.2 * e.fire - 0.9), e.torn);
-        line.a *= fed;
-    }
+    if (e.glows) line = glowing_line(e, ink);
+    else if (e.burns) line = burning_line(e, ink, line.a);
     line.a = e.color.a * min(e.ink * line.a, room);
-    shown = e.glows ? lit(e, line, shown) : over(line, shown);
+    shown = e.glows ? lit(e, line, shown, e.shine) : over(line, shown);
     return e.behind ? over(body, shown) : shown;
 }

@@ -69,7 +69,7 @@ vec3 ripples(Water e, vec2 q) {
 float scattered(float even) { return fract(even * (even + 1.0) * 23.0); }
 
 // Glints lie in rows, which grow toward the viewer. The whole part counts them.
-float glint_row(Water e, vec2 q) { return q.y * 190.0 / (1.0 + 0.45 * q.y * e.per_range); }
+float glint_row(Water e, vec2 q) { return q.y * 250.0 / (1.0 + 0.45 * q.y * e.per_range); }
 
 // How bright a light the steepest ripples reflect. Each row of them leans by its own amount, and
 // so sees another height of the picture. Together they draw a glittering path below a lamp.
@@ -103,31 +103,34 @@ vec4 field(Water e, vec2 p) {
     float sideways = 0.3 * wind.x + e.swaying * sway(e, on_surface(e, p));
     // More of the ripples glint under a bright light, and they do so more strongly.
     float light = e.glints > 0.0 ? sunlight(e, p) : 0.0;
-    float glitter = (wind.z + e.chop * (0.3 + 0.6 * light)) * (0.45 + 0.6 * light);
+    float glitter = (wind.z + e.chop * (0.3 + 0.7 * light)) * (0.33 + 0.9 * light);
     return vec4(below, sideways, wind.y, glitter);
 }
 
 // A ripple that leans toward the viewer reflects what is higher up.
-vec4 reflection(Water e, vec2 q, float sideways, float lean) {
+vec4 reflection(Water e, vec2 p, vec2 q, float sideways, float lean) {
     float depth = depth_of(e, q);
     float calm = 1.0 - e.perspective * (1.0 - depth);
     float rise = e.intensity * e.perspective * min(0.15 + 1.6 * depth, 8.0 * depth) * lean;
     vec2 shift = vec2(e.intensity * calm * sideways, max(rise, -0.5 * abs(q.y)));
+    if (e.tilted && e.upright) return source(vec2(p.x, p.y - 2.0 * q.y / e.turn.x) - shift);
     return source(to_picture(e, vec2(q.x, -q.y) - shift));
 }
 
 // Water is a mirror at a glancing angle, and shows its own colour where it faces the viewer.
 float tint_amount(Water e, float depth, float lean) {
+    // Pixel art gets three flat bands, of which even the first stands out from the land.
+    if (e.crisp) depth = mix(depth, 0.25 * min(floor(3.0 * depth) + 1.0, 3.0), e.relief);
     float level = min(e.tint.a * (1.0 + 3.0 * e.depth_fade * depth * (1.0 - e.tint.a)), 1.0);
     float facing = 0.8 * smooth01(1.5 * lean + 0.1) + 0.5 * lean - 0.75;
-    if (e.crisp) facing = 0.7 * floor(facing / 0.7 + 0.5);
+    if (e.crisp) facing = 0.6 * floor(facing / 0.7 + 1.5);
     return clamp(level + e.relief * level * (1.0 - level) * facing, 0.0, 1.0);
 }
 
 // Flashes along the rows. Most are specks, and a few burn out to a streak with a halo.
 float sparks(Water e, vec2 q, float sideways) {
     float down = glint_row(e, q), row = floor(down), own = scattered(fract(row * 0.7549));
-    float per_length = (32.0 + 110.0 * own * own) / (1.0 + min(row / 45.0, 1.0));
+    float per_length = (40.0 + 170.0 * own * own) / (1.0 + min(row / 60.0, 1.0));
     float across = (q.x + 0.02 * sideways) * per_length + 40.0 * own;
     float column = floor(across), chance = scattered(fract(column * 0.7549 + row * 0.5698));
     float age = fract(37.0 * chance + e.twinkle);
@@ -149,22 +152,22 @@ float foam_cover(Water e, float below, float lean) {
 vec4 wetted(Water e, vec2 p, vec4 land, float below) {
     // That follows the ground only in part, so the band is wide on a spit and narrow in an inlet.
     float up_the_beach = -mix(below, from_shore(e, p).y, 0.45) / shore_width(e, p);
-    float wet = smooth01(6.0 * (1.0 - up_the_beach)) * (0.3 - 0.14 * max(up_the_beach, 0.0));
+    float wet = smooth01(2.2 * (1.0 - up_the_beach)) * (0.3 - 0.2 * max(up_the_beach, 0.0));
     return tinted(land, e.mud.rgb, wet);
 }
 
 vec4 paint(Water e, vec2 p, vec4 under, vec4 f) {
     vec2 q = from_shore(e, p);
     float depth = depth_of(e, q), below = f.x, sideways = f.y, lean = f.z;
-    vec4 mirrored = reflection(e, q, sideways, lean);
+    vec4 mirrored = reflection(e, p, q, sideways, lean);
     vec4 shown = tinted(mirrored, e.tint.rgb, tint_amount(e, depth, lean));
     if (e.glints > 0.0) {
         // What hides the sky from the water hides the sun too, so dark reflections have none.
         float sun = e.glints * max(f.w, 0.0) * clamp(3.0 * luma(mirrored) - 1.2, 0.0, 1.0);
         float glint = sun * (0.5 * f.w + 260.0 * sparks(e, on_surface(e, p), sideways));
-        // A glint takes the hue of what the water reflects, and stops at white.
-        vec3 light = min(0.9 * mirrored.rgb + 0.6 * e.foam_color.rgb, max(mirrored.rgb, 1.0));
-        shown = tinted(shown, light, min(glint, 1.0));
+        // A glint is too small to show a colour of its own, which spares video's chroma planes.
+        vec3 light = neutral(min(glint, 1.0) * max(1.0 - luma(shown), 0.0));
+        shown.rgb = min(shown.rgb + light, max(shown.rgb, 1.0));
     }
     if (e.interior) return shown;
 
@@ -175,7 +178,10 @@ vec4 paint(Water e, vec2 p, vec4 under, vec4 f) {
         shown = e.beach ? blend(land, shown, 0.35 + 0.65 * deep) : blend(mirrored, shown, deep);
     }
     if (e.foam > 0.0) {
-        shown = over(vec4(e.foam_color.rgb, e.foam_color.a * foam_cover(e, below, lean)), shown);
+        // On a soft shore it has no light of its own, and so is as dim as the scene.
+        float lit = e.shore > 0.0 ? clamp(1.8 * luma(mirrored), 0.0, 1.0) : 1.0;
+        float foam = e.foam_color.a * lit * foam_cover(e, below, lean);
+        shown = over(vec4(e.foam_color.rgb, foam), shown);
     }
     return blend(land, shown, cover(below));
 }

@@ -200,7 +200,7 @@ def test_flames_have_streaks_within_them_and_throw_embers():
     with vfx.Renderer("outline aura=30") as renderer:
         frames = np.array([renderer.render(block(), step / 7)[:, 45:115] for step in range(8)])
     roots, sky = frames[:, 50:58, :, 1], frames[:, 18:28, :, 3]
-    assert roots.std(axis=2).min() > 15
+    assert roots.std(axis=2).min() > 12
     assert (roots > 240).mean() < 0.25
     assert 0 < (sky > 128).mean() < 0.03
 

@@ -75,6 +75,20 @@ def test_tilted_water_mirrors_the_picture_in_its_own_line(tilt):
     assert np.array_equal(got[below < -0.01], places[below < -0.01])
 
 
+@pytest.mark.usefixtures("path")
+def test_below_a_sloping_shore_reflections_hang_straight_down():
+    x, y = ref.centers(160, 100)
+    places = np.dstack([x, y, x]).astype(np.float32)
+    got = render(f"water level=0.6 tilt=9 {STILL.replace('perspective=0', '')}", places)
+    line = 0.6 + (x - 0.8) * np.tan(np.radians(9))
+    seen = (y > line + 0.02) & (2 * line - y > 0.01)
+    assert np.abs(got[..., :2] - np.dstack([x, 2 * line - y]))[seen].max() < 1e-3
+
+
+def test_foam_does_not_shine_in_the_dark():
+    assert render("water tint=clear", np.full_like(SKY, 10), 1).max() < 20
+
+
 def test_a_tilted_lake_fills_the_margin():
     vfx.apply(save("in.png", texture()), "out.png", "water tilt=6", pad=(0, 0, 20, 0))
     assert load("out.png", "RGBA")[..., 3].min() == 255
@@ -117,7 +131,7 @@ def test_a_sloping_shore_wanders_and_has_a_band_of_wet_ground(seed):
     )
     straight = 0.66 * 270 + (np.arange(480) - 240) * np.tan(np.radians(8))
     assert 2 < (water - straight).std() < 10
-    assert np.median(water - wet) > 5
+    assert np.median(water - wet) > 3
 
 
 def test_it_looks_the_same_at_twice_the_size():

@@ -186,7 +186,8 @@ class Outline(Paint, Moving):
             "color": color,
             "heat": heat,
             "shine": 0.8 * heat * max(color[:3]),
-            "ember": outline_layers.ember(color),
+            "dusk": outline_layers.deepened(color, 1.7),
+            "ember": outline_layers.deepened(color, 2.8),
             "blaze": outline_layers.blaze(color, heat),
             "core": outline_layers.core(color, heat),
         }

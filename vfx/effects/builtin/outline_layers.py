@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 _NOISE_SIZES = (5.0, 7.0), (3.4, 8.3)
 # How fast each of them rises at a `speed` of 1, in the flames' heights a second.
 _NOISE_SPEEDS = 2.4, 3.6
-_FLAME_PIXELS = 36  # the height at which flames are drawn, before they are enlarged
+# Flames are drawn on a picture of so many lines, if that makes them from 22 to 36 pixels high.
+_FLAME_LINES, _FLAME_PIXELS = 360, (22, 36)
+_LEAST_PATTERN = 12  # pixels
 _BUMPS = 6  # along each side of a tile of noise
 _ROWS_A_SECOND = 2.3  # of those bumps, that go by at these speeds
 _EMBER_ROWS = 3  # to each row of bumps
@@ -44,11 +46,7 @@ def halo(silhouette: str, reach: float, hot: bool, filmed: bool, info: FrameInfo
         "swells": tuple(math.tau * phase for phase in phases),
     }
     hints = Hints(only_where=("even",))
-    return [
-        *passes,
-        Pass("swelling", {"even": "halo"}, "swollen", scale, values=values, hints=hints),
-        Pass(Coverage(), {"image": "swollen"}, "halo"),
-    ]
+    return [*passes, Pass("swelling", {"even": "halo"}, "halo", scale, values=values, hints=hints)]
 
 
 def shadow(
@@ -70,8 +68,10 @@ def flames(silhouette: str, reach: float, filmed: bool, crisp: bool, info: Frame
     """
     # If the pattern grew with the flames, it would race across the picture as they did.
     tallest = max(highest("aura", info), reach)
-    height, random = tallest * info.stage.pixel, info.random()
-    scale = min(_FLAME_PIXELS / tallest, 1)
+    # Pixel art's tongues need a few pixels of width, however low they are.
+    height, random = max(tallest, _LEAST_PATTERN * crisp) * info.stage.pixel, info.random()
+    fewest, most = (pixels / tallest for pixels in _FLAME_PIXELS)
+    scale = min(max(_FLAME_LINES * info.stage.pixel, fewest), most, 1)
     sigma = reach / 4.5
     # A whole tile of noise must go by in each loop, so a short loop takes a short tile.
     rows = min(max(round(info.loop * _ROWS_A_SECOND), 1), _BUMPS) if info.loop else _BUMPS
@@ -91,7 +91,7 @@ def flames(silhouette: str, reach: float, filmed: bool, crisp: bool, info: Frame
     inputs: dict[str, Input] = {"plume": "plume", "noise": Texture(_noise(rows), repeat=True)}
     solid = []
     if filmed:
-        wrap = reach / 13
+        wrap = reach / 8
         solid = [
             Pass(Coverage(_scale_for(wrap)), {"image": "subject"}, "solid"),
             Pass(Gaussian(wrap * info.stage.pixel), {"image": "solid"}, "solid"),
@@ -102,17 +102,14 @@ def flames(silhouette: str, reach: float, filmed: bool, crisp: bool, info: Frame
         Pass(Coverage(_scale_for(sigma)), {"image": silhouette}, "fuel"),
         Pass(Gaussian(sigma * info.stage.pixel), {"image": "fuel"}, "fuel"),
         Pass("rising", {"fuel": "fuel"}, "plume", _scale_for(tallest / 4.5), values=values),
-        Pass(
-            "burning", inputs, "burning", scale, values=values, hints=Hints(only_where=("plume",))
-        ),
-        Pass(Coverage(), {"image": "burning"}, "fire"),
+        Pass("burning", inputs, "fire", scale, values=values, hints=Hints(only_where=("plume",))),
     ]
 
 
-def ember(color: Rgba) -> Rgba:
-    """A deeper shade of a colour, for its faintest light: amber's is red."""
+def deepened(color: Rgba, power: float) -> Rgba:
+    """A deeper shade of a colour, for faint light: amber becomes orange, and then red."""
     brightest = max(*color[:3], 1e-6)
-    r, g, b = (brightest * (value / brightest) ** 2.8 for value in color[:3])
+    r, g, b = (brightest * (value / brightest) ** power for value in color[:3])
     return Rgba(r, g, b, 1)
 
 
@@ -154,4 +151,4 @@ def _noise(rows: int) -> "Array":
     from vfx.effects.imaging.normals import tiling_noise
 
     noise = np.dstack([tiling_noise(128, _BUMPS, rows, seed) for seed in range(1, 5)])
-    return np.clip(128 + 32 * noise, 0, 255).astype(np.uint8)
+    return np.asarray(np.clip(128 + 32 * noise, 0, 255), np.uint8)

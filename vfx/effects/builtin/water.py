@@ -14,6 +14,7 @@ from vfx.values.kinds import (
     OptionalLength,
     OptionalNumber,
     Pair,
+    Switch,
 )
 from vfx.values.units import Rgba
 
@@ -46,6 +47,9 @@ class Water(Paint, Moving):
         None, f"The waterline, from the top: {_LEVEL}, or the picture's bottom edge if padded."
     )
     tilt: Angle = param(0, "Turns the waterline clockwise about its middle.", low=-89, high=89)
+    upright: Switch | None = param(
+        None, "Under a tilt, reflections hang straight down; else only with some perspective."
+    )
     tint: Color = param("#0c294440", "The water's colour. Its alpha is the amount.")
     intensity: Length = param(_INTENSITY, "How far ripples shift the reflection.", off=0)
     scale: Lengths = param("0.22,0.022", "The size of the ripples.", low=1e-4)
@@ -64,12 +68,12 @@ class Water(Paint, Moving):
         None, f"The width of the shallows and wet ground; else {_SHORE} times foam.", low=0, off=0
     )
     foam: Length = param(0.0025, "The width of the foam on the shore.", low=0, off=0)
-    foam_color: Color = param("#e8f6ff70", "Its colour, and that of the glints.")
+    foam_color: Color = param("#e8f6ff70", "Its colour.")
     depth_fade: Number = param(0.5, "Reflects less toward the bottom.", low=0, high=1, off=0)
     perspective: Number = param(0.6, "Enlarges ripples toward the viewer.", low=0, high=1, off=0)
 
     def area(self, info: FrameInfo) -> Area | None:
-        above = self._upright(info.stage.pixel + 1.9 * self._beach(info))
+        above = self._height_of(info.stage.pixel + 1.9 * self._beach(info))
         return _band(self._level(info) - self._slant(info) - above, _FAR)
 
     def uniforms(self, info: FrameInfo) -> dict[str, Any]:
@@ -83,6 +87,7 @@ class Water(Paint, Moving):
             **self._waves(info),
             "level": level,
             "tilted": bool(self.tilt),
+            "upright": bool(self.perspective) if self.upright is None else self.upright,
             "turn": (math.cos(tilt), math.sin(tilt)),
             "swaying": 1 - self.chop,
             "relief": relief,
@@ -110,14 +115,16 @@ class Water(Paint, Moving):
         surface = 2 * self.wave_amplitude + 2 * self.foam + shallows + 2 * info.stage.pixel
         return Hints(
             sample_spacing=(along, across),
-            edge_area=_band(-_FAR, self._level(info) + self._slant(info) + self._upright(surface)),
+            edge_area=_band(
+                -_FAR, self._level(info) + self._slant(info) + self._height_of(surface)
+            ),
         )
 
     def _level(self, info: FrameInfo) -> float:
         if self.level is not None:
             return self.level
         if _is_padded(info):
-            return 1 - self._slant(info) - self._upright(2 * self.wave_amplitude)
+            return 1 - self._slant(info) - self._height_of(2 * self.wave_amplitude)
         return _LEVEL
 
     def _shore(self) -> float:
@@ -142,7 +149,7 @@ class Water(Paint, Moving):
         slant = half_length * abs(math.tan(math.radians(self.tilt)))
         return slant + info.stage.pixel if self.tilt else 0.0
 
-    def _upright(self, width: float) -> float:
+    def _height_of(self, width: float) -> float:
         """The height of a strip of this width that lies along the waterline."""
         return width / math.cos(math.radians(self.tilt))
 

@@ -159,10 +159,14 @@ def edge_level(threshold: float) -> float:
 
 def edges(canvas: Canvas, threshold: float) -> Array:
     """Ink where brightness or colour changes fast: about three pixels wide, with soft sides."""
-    luma, blue, red = canvas.ycc(edge_size(canvas.size))
+    size = edge_size(canvas.size)
+    luma, *colors = canvas.ycc(size)
+    # Colour that had to be enlarged has no specks to take out.
+    if size != canvas.size or canvas.frame.color.subsampling != (2, 2):
+        colors = [cv2.medianBlur(channel, 3) for channel in colors]
     luma, blue, red = (
         cv2.morphologyEx(cv2.GaussianBlur(channel, (3, 3), 0), cv2.MORPH_GRADIENT, _CROSS)
-        for channel in (cv2.medianBlur(luma, 5), cv2.medianBlur(blue, 3), cv2.medianBlur(red, 3))
+        for channel in (cv2.medianBlur(luma, 5), *colors)
     )
     color = cv2.max(blue, red)
     steepness = cv2.max(luma, cv2.add(color, color))
