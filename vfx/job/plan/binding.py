@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -27,6 +28,9 @@ from vfx.media.source import Source
 from vfx.render.renderer import Scene
 from vfx.timeline import Timeline
 from vfx.values.times import Clock
+
+if TYPE_CHECKING:
+    from vfx.job.plan.focus import Camera
 
 
 def blank_source(settings: Settings) -> Source:
@@ -74,20 +78,27 @@ def bind(
     assets: Assets,
     diagnostics: Diagnostics,
     format: Format | None = None,
+    camera: "Camera | None" = None,
 ) -> tuple[Layout, Plan]:
-    """Join a timeline to its source, for an output of `format`. Every mistake in it shows here."""
+    """Join a timeline to its source, for an output of `format`. Every mistake in it shows here.
+
+    `camera` is that of an earlier layout of the same source, which need not be planned again.
+    """
     if timeline.path and not timeline:
         diagnostics.warn(f"{timeline.path} has no effects in it.")
     timeline = timeline.resolved(settings.all)
     unmuted = [effect for effect in timeline if not effect.common("mute")]
-    if settings.cells != (1, 1) and any(any(people_of(effect)) for effect in unmuted):
-        raise UsageError("person cannot be used with --cells. A sprite's matte is its alpha.")
-    nearest = any(effect.parsed.filter == "nearest" for effect in unmuted)
+    if settings.reads_sheet and any(any(people_of(effect)) for effect in unmuted):
+        raise UsageError(
+            "person cannot be used with --cells or --atlas. A sprite's matte is its alpha."
+        )
+    nearest = _wants_nearest(unmuted)
     alpha = _needs_alpha(unmuted, settings, format)
     for_video = bool(format.muxer) if format else not source.still
-    layout = Layout(source, settings, nearest, alpha, for_video)
+    layout = Layout(source, settings, nearest, alpha, for_video, diagnostics)
     is_video = format is None or bool(format.muxer)
     clock = clock_of(source, settings, is_video, audio.soundtrack and audio.soundtrack.length)
+    layout.follow(clock, audio.signals.cast, camera)
     resampling = None
     if settings.fps and not source.still:
         resampling = clock.frame_time(Fraction(first_frame_of(clock, settings))), settings.fps
@@ -98,11 +109,19 @@ def bind(
         audio.signals,
         assets,
         is_transparent=source.is_transparent,
-        loop=clock.duration if source.still else None,
+        loop=clock.duration if source.still or settings.animate else None,
         horizon=time_of_option("--time", settings.time, clock) if settings.time else Fraction(0),
         resampling=resampling,
+        has_focus=settings.focus is not None,
     )
     return layout, Plan(timeline, info, diagnostics)
+
+
+def _wants_nearest(effects: Sequence[Effect]) -> bool | None:
+    """Whether the effects' `filter` asks for scaling without one, or None if none has a say."""
+    if any(effect.parsed.filter == "nearest" for effect in effects):
+        return True
+    return False if any("filter" in effect.given for effect in effects) else None
 
 
 def _needs_alpha(effects: Sequence[Effect], settings: Settings, format: Format | None) -> bool:
