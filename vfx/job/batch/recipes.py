@@ -12,6 +12,7 @@ from vfx.core.errors import TimelineError, VfxError
 from vfx.core.files import stamp_of
 from vfx.effects.base import Effect
 from vfx.effects.glsl_files import is_users
+from vfx.job.options import Settings
 from vfx.job.plan.bound import files_of
 from vfx.job.plan.cast import people_of
 from vfx.timeline import Timeline
@@ -36,15 +37,18 @@ def make_recipe(effects: list[Effect], options: Mapping[str, Any]) -> Recipe:
     for effect in effects:
         described += [effect.name, _describe_parameters(effect), *_describe_code(effect)]
         files_read += sorted(set(_files_read_by(effect)))
-    if options["audio"]:
-        files_read.append(options["audio"])
+    settings = Settings.read(options)
+    files_read += settings.files.values()
     described += map(stamp_of, files_read)
     for name, raw in sorted(options.items()):
         if name not in _SAME_RESULT and raw is not None and raw is not False:
-            described.append((name, str(raw)))
+            described.append(
+                (name, (raw.times, raw.columns) if isinstance(raw, Track) else str(raw))
+            )
     digest = hashlib.sha256(repr(described).encode()).hexdigest()[:20]
     pickled = _pickled(Timeline(each.rooted() for each in effects))
-    return Recipe(pickled, digest, files_read, any(any(people_of(each)) for each in effects))
+    names_people = settings.focuses_on_people or any(any(people_of(each)) for each in effects)
+    return Recipe(pickled, digest, files_read, names_people)
 
 
 def _pickled(effects: Timeline) -> bytes:

@@ -83,7 +83,7 @@ def batch(
     worker_options: dict[str, Any] = {
         **options,
         "all": None,  # which is in the recipes' effects
-        "audio": settings.audio and settings.audio.absolute(),
+        **{name: path.absolute() for name, path in settings.files.items()},
     }
     recipes = _make_recipes(items, common_effects, settings, worker_options)
     check_outputs(items, _other_files_read(named, common_effects, recipes))

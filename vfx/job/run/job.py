@@ -17,6 +17,8 @@ from vfx.job.report import Meter, Report
 from vfx.job.run.pipeline import queue_depth, read_ahead, write_behind
 from vfx.job.run.precompile import precompile
 from vfx.job.run.trial import has_users_classes, try_users_classes
+from vfx.job.sheets import played, sheet_output
+from vfx.job.sheets.drawing import stream_by_size
 from vfx.media.formats import Y4M
 from vfx.media.output import Output
 from vfx.media.sink import Request, Sink
@@ -41,12 +43,14 @@ class Job:
         diagnostics: Diagnostics,
         meter: Meter | None = None,
     ) -> None:
+        source = played(source, settings, diagnostics)
         self.source, self.output, self.settings, self.diagnostics = (
             source,
             output,
             settings,
             diagnostics,
         )
+        self._sheet = sheet_output(output, source, settings)
         self.moving = self._is_moving()
         self._check_options()
         self.audio = AudioInputs.of(source, settings, diagnostics, meter)
@@ -56,7 +60,10 @@ class Job:
         self.timing = self._timing()
         named = {path for bound in self.plan.effects for path in files_of(bound.effect)}
         named.update(path for bound in self.plan.effects for path in bound.pictures)
-        output.check([*source.files, *named, *filter(None, (timeline.path, settings.audio))])
+        inputs = [*source.files, *named, *settings.files.values(), *filter(None, [timeline.path])]
+        output.check(inputs)
+        if self._sheet:
+            self._sheet.prepare(inputs, self.layout, self.timing, self.moving)
         note_outside_files(self.plan, diagnostics)
         self.request = self._request()
         self._stream_plan = self._plan_stream() if source.is_stream else None
@@ -67,7 +74,7 @@ class Job:
 
     def _is_moving(self) -> bool:
         format, settings = self.output.format, self.settings
-        if format.muxer or self.output.sequence:
+        if format.muxer or self.output.sequence or (self._sheet and self._sheet.holds_frames):
             return True
         animates = format.animates or (format.name == "PNG" == self.source.codec)
         return (
@@ -172,7 +179,8 @@ class Job:
         )
 
     def _prepared(self, frame: Frame) -> list[Frame]:
-        cells = self.layout.first if frame is self.source.first else self.layout.cells(frame)
+        is_ready = frame is self.source.first and not self.layout.camera
+        cells = self.layout.first if is_ready else self.layout.cells(frame)
         settings = self.settings
         if (
             self.source.still
@@ -193,12 +201,16 @@ class Job:
         scene = scene_of(self.source, self.layout, self.plan, steps)._replace(cells=self._prepared)
         if self._stream_plan:
             scene = scene._replace(schedule=self._stream_plan)
-        sources = read_ahead(timing.frames(self._prepared), depth, self.source.interrupt)
+        frames = timing.frames(self._prepared, pans=self.layout.camera is not None)
+        sources = read_ahead(frames, depth, self.source.interrupt)
         with closing(sources):
             tagged = ((source.cells, source.time, source) for source in sources)
-            for rendered, source in renderer.stream(
-                scene, tagged, timing.count, meter.check_cancelled
-            ):
+            stages, check = self.layout.stages, meter.check_cancelled
+            if len(set(stages)) > 1:
+                results = stream_by_size(renderer, self.plan, stages, scene, tagged, check)
+            else:
+                results = renderer.stream(scene, tagged, timing.count, check)
+            for rendered, source in results:
                 self.read += 1
                 if self._stream_plan:
                     self._stream_plan.advance(source.time)
@@ -216,6 +228,8 @@ class Job:
         """Draw these frames into a sink."""
         settings, first, before = self.settings, self.source.first, meter.frames
         self.attendance.add(find_people(self.plan, timing))
+        if self.layout.camera:
+            self.layout.camera.prepare(timing.start, timing.last, self.diagnostics)
         depth = queue_depth(sum(plane.nbytes for plane in first.planes), timing.count)
         with ExitStack() as stack:
             renderer = stack.enter_context(
@@ -249,7 +263,7 @@ class Job:
         meter.total = 0 if is_endless else self.timing.count
         if self.settings.ping_pong and not is_endless:
             meter.total += max(self.timing.count - 2, 0)
-        with self.output.open(self.request, self.moving) as sink:
+        with (self._sheet or self.output).open(self.request, self.moving) as sink:
             self.write(sink, self.timing, meter)
             if self.source.is_stream:  # whose length is known only now
                 self.timing = replace(self.timing, count=self.read)
