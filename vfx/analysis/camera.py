@@ -22,8 +22,8 @@ _KEPT_STEPS = 10  # of those, before planning again
 _FINEST_SPACING = 0.01  # of the positions that are tried
 _MOST_POSITIONS = 256
 
-# Costs, for each second but for the first. They hold the camera for moves of up to about 0.14.
-_STARTING = 0.02
+# The costs hold the camera still for moves of up to about 0.14.
+_STARTING = 0.02  # for each move. The rest are for each second.
 _MOVING = 0.003
 _SPEED = 0.03  # times its square
 _OFF_CENTER = 0.2  # times its square
@@ -79,7 +79,8 @@ def _shot(subject: Subject, travel: float, rate: float, pixel: float) -> Array:
     choices = np.linspace(0, travel, count)
     frames = np.arange(len(subject.aim))
     firsts = frames[::frames_a_step]
-    costs = np.add.reduceat(_framing_costs(subject, choices, travel), firsts) / rate
+    steps = (subject.part(slice(first, first + frames_a_step)) for first in firsts)
+    costs = np.array([_framing_costs(step, choices, travel).sum(axis=0) for step in steps]) / rate
     planned = choices[_cheapest_path(costs, choices, frames_a_step / rate)]
     path = np.interp(frames, firsts + (frames_a_step - 1) / 2, np.rint(planned / pixel) * pixel)
     return _kept_in_view(_eased(path, _EASING_SECONDS * rate), subject, travel, rate)
@@ -138,15 +139,10 @@ def _viterbi(totals: Array, costs: Array, move_costs: Array) -> list[tuple[int, 
     return states[::-1]
 
 
-def _around(values: Array, reach: int) -> Array:
-    """Each value with `reach` neighbours on either side. The first and the last are repeated."""
-    return sliding_window_view(np.pad(values, reach, "edge"), 2 * reach + 1)
-
-
 def _eased(values: Array, sigma: float) -> Array:
     reach = round(3 * sigma)
     weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
-    return np.asarray(np.average(_around(values, reach), axis=1, weights=weights))
+    return np.convolve(np.pad(values, reach, "edge"), weights / weights.sum(), "valid")
 
 
 def _kept_in_view(path: Array, subject: Subject, travel: float, rate: float) -> Array:
@@ -160,4 +156,5 @@ def _kept_in_view(path: Array, subject: Subject, travel: float, rate: float) -> 
 
 def _push(shortfalls: Array, reach: int) -> Array:
     """A smooth curve that is nowhere less than the shortfalls, and is 0 far from them."""
-    return _eased(_around(np.maximum(shortfalls, 0), reach).max(axis=1), reach / 3)
+    nearby = sliding_window_view(np.pad(np.maximum(shortfalls, 0), reach), 2 * reach + 1)
+    return _eased(nearby.max(axis=1), reach / 3)

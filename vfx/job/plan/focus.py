@@ -33,6 +33,7 @@ _PARTS_OF_A_PIXEL = 64
 # In widths of the view.
 _ROOM = 0.05  # around a subject
 _MOST_REACH = 0.38  # from its middle. A larger subject is cut, so that the camera can still rest.
+_POINT_SIZE = 0.25  # of whatever is at a point that has no size
 _GROUP = 0.95  # the widest group of people that is framed as one
 
 _HEAD, _CHEST, _HIPS = map(BODY_POINTS.index, ("head", "chest", "hips"))
@@ -92,8 +93,7 @@ class Camera:
         takes = range(self._takes_of(start)[0], self._takes_of(stop - 1)[-1] + 1)
         if not self._is_still:
             since = self._picked_at(self._subject, takes[0])
-            ahead = self._lookahead_frames + self._cast.people.steadying_frames
-            self._cast.prepare([range(self._cast.frame_at(since), stop + ahead)])
+            self._cast.prepare([range(self._cast.frame_at(since), stop + self._lookahead_frames)])
         with self._lock:
             for take in takes:
                 self._plan(take, stop - take * self._take_frames)
@@ -114,12 +114,20 @@ class Camera:
         for take in self._takes_of(frame):
             within = frame - take * self._take_frames
             if take not in self._pans or within >= len(self._pans[take].positions):
-                self._plan(take, within + math.ceil(_PLANNED_AT_ONCE * self._rate))
+                self._forget_before(take - 1)
+                # A track is cheap to read, while each frame of a person may have to be analysed.
+                more = within if isinstance(self._subject, Track) else 0
+                self._plan(take, within + more + math.ceil(_PLANNED_AT_ONCE * self._rate))
             positions.append(float(self._pans[take].positions[within]))
         progress = min(within / self._handover_frames, 1)
         eased = 0.5 - 0.5 * math.cos(math.pi * progress)
         is_cut = bool(self._pans[take].cuts[within])
         return positions[0] + (positions[-1] - positions[0]) * eased, is_cut
+
+    def _forget_before(self, take: int) -> None:
+        """Keep memory flat through a pipe that never ends."""
+        for old in [each for each in self._pans if each < take]:
+            del self._pans[old], self._places[old]
 
     def _plan(self, take: int, count: int) -> None:
         """Plan a take's first `count` frames. Planning more of it later does not change them."""
@@ -142,17 +150,19 @@ class Camera:
         subject = self._subject
         if isinstance(subject, Track):
             return partial(self._place_on_track, subject)
+        if self._is_still:
+            place = self._place_of_person(subject, Fraction(0), 0)
+            return lambda _: place
         return partial(self._place_of_person, subject, self._picked_at(subject, take))
 
     def _place_on_track(self, track: Track, frame: int) -> _Place:
         time = float(self._clock.frame_time(Fraction(frame)))
         aim = track.at("xy"[self._axis], time) * self._length
-        size = track.at("size", time) * self._height if "size" in track.columns else 0
+        size = track.at("size", time) * self._height if "size" in track.columns else _POINT_SIZE
         return _place(aim, aim - size / 2, aim + size / 2)
 
     def _place_of_person(self, named: Person | BodyPoint, since: Fraction, frame: int) -> _Place:
         people = self._cast.people
-        frame = 0 if self._is_still else frame
         person = named.person if isinstance(named, BodyPoint) else named
         sighting = self._cast.follower(person, since).sighting(frame)
         if sighting is None:
@@ -160,7 +170,7 @@ class Camera:
         points = (sighting.points[:, self._axis] * self._height).tolist()
         if isinstance(named, BodyPoint):
             aim = points[BODY_POINTS.index(named.part)]
-            return _place(aim, aim, aim)
+            return _place(aim, aim - _POINT_SIZE / 2, aim + _POINT_SIZE / 2)
         low, high = self._extent([sighting])
         if self._axis:  # where a body does not fit, it is the legs that go
             low = max(low, points[_HEAD] - _CROWN * sighting.size * self._height)

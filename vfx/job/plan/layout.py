@@ -33,7 +33,7 @@ class Layout:
         nearest: bool | None,
         alpha: bool,
         for_video: bool,
-        diagnostics: Diagnostics | None = None,
+        diagnostics: Diagnostics,
     ) -> None:
         """`nearest` scales without a filter. If it is None, only pixel art is, by whole numbers.
 
@@ -41,7 +41,6 @@ class Layout:
         even, as 4:2:0 needs.
         """
         self._source, self._settings, self._alpha = source, settings, alpha
-        diagnostics = diagnostics or Diagnostics()
         self.reshapes = bool(
             settings.size or any(settings.pad) or settings.cuts_cells or settings.upscale > 1
         )

@@ -9,6 +9,7 @@ from vfx.core.frame import Frame
 from vfx.core.reshape import Size
 from vfx.job.sheets.sheet import Cell, Rect, Sheet
 
+_WASTE = 1.1  # about how much more room rows take than their boxes
 _SPACING = 2  # pixels between packed sprites, which keep an engine's filter off the neighbours
 
 
@@ -63,15 +64,19 @@ def _look(part: Rect, sprite: Frame) -> Hashable:
 def _shelves(
     sizes: dict[Hashable, Size], spacing: int, margin: int
 ) -> tuple[Size, dict[Hashable, Rect]]:
-    """Put boxes in rows, tallest first, on a sheet that is about square."""
+    """Put boxes in the first row that has room, tallest first, on a sheet that is about square."""
     area = sum((width + spacing) * (height + spacing) for width, height in sizes.values())
-    room = max(math.isqrt(area), *(width for width, _ in sizes.values()))
+    room = max(math.isqrt(round(area * _WASTE)), *(width for width, _ in sizes.values()))
     rects = {}
-    left = top = right = bottom = 0
+    tops: list[int] = []  # of each row
+    lefts: list[int] = []  # of the room that it has left
+    right = bottom = 0
     for look, (width, height) in sorted(sizes.items(), key=lambda item: -item[1][1]):
-        if left + width > room:
-            left, top = 0, bottom + spacing
-        rects[look] = Rect(margin + left, margin + top, width, height)
-        right, bottom = max(right, left + width), max(bottom, top + height)
-        left += width + spacing
+        row = next((row for row, left in enumerate(lefts) if left + width <= room), len(lefts))
+        if row == len(lefts):
+            tops.append(bottom + spacing if tops else 0)
+            lefts.append(0)
+        rects[look] = Rect(margin + lefts[row], margin + tops[row], width, height)
+        right, bottom = max(right, lefts[row] + width), max(bottom, tops[row] + height)
+        lefts[row] += width + spacing
     return (right + 2 * margin, bottom + 2 * margin), rects

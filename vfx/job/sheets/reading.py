@@ -55,10 +55,9 @@ class SheetAnimation(PictureSource):
         self.picture = picture.with_alpha() if is_trimmed else picture
         clock = self._clock(settings, diagnostics)
         first = timed(self.sheet.cells[0].cut(self.picture), clock, 0)
-        Source.__init__(self, source.path, first, replace(source.extras, original=None))
+        blocks = [*source.color_blocks, *source.blocks] if isinstance(source, PictureSource) else []
+        super().__init__(source.path, first, replace(source.extras, original=None), blocks)
         self.clock = clock
-        self.color_blocks = getattr(source, "color_blocks", [])
-        self.blocks = getattr(source, "blocks", [])
 
     def _clock(self, settings: Settings, diagnostics: Diagnostics) -> Clock:
         milliseconds = self.atlas.durations() if self.atlas else None

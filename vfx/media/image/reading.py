@@ -23,7 +23,9 @@ from vfx.media.source import Extras, NotThisKind, Source, damaged
 class PictureSource(Source):
     """A still picture with its file's metadata, and the base of animations and sequences."""
 
-    def __init__(self, path: Path, first: Frame, extras: Extras, blocks: Sequence[Block]) -> None:
+    def __init__(
+        self, path: Path | None, first: Frame, extras: Extras, blocks: Sequence[Block]
+    ) -> None:
         super().__init__(path, first, extras)
         self.color_blocks = [block for block in blocks if block.name in colors.COLOR_BLOCKS]
         self.blocks = [block for block in blocks if block.name not in colors.COLOR_BLOCKS]
