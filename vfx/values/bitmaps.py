@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 InMemory: TypeAlias = "NDArray[Any] | Image"
 
 _SAMPLE_TYPES = ("bool", "uint8", "uint16", "float16", "float32", "float64")
+_BRIGHTEST = 16  # in sRGB's encoding this is about 700 times the light of white, past any HDR
 
 
 def is_image(raw: object) -> bool:
@@ -38,6 +39,7 @@ class Bitmap:
             self.picture = raw.copy()
         except (OSError, ValueError) as error:  # Pillow reads a file only now
             raise TimelineError(f"the image is closed, cut off or damaged: {error}.") from error
+        _check_floats(self.picture)
 
     @cached_property
     def digest(self) -> str:
@@ -69,8 +71,16 @@ def _check_array(array: Any) -> None:
             f"the array holds {array.dtype}, whose white is not known. "
             "Convert it to uint8, uint16, bool, or floats from 0 to 1."
         )
-    if array.dtype.kind == "f" and (array > 1).any() and (array == array.round()).all():
+
+
+def _check_floats(picture: Any) -> None:
+    """Refuse floats that were meant to run to 255, which would all show as white."""
+    if is_image(picture):
+        largest = picture.getextrema()[1] if picture.mode == "F" else 0
+    else:
+        largest = picture.max() if picture.dtype.kind == "f" else 0
+    if largest > _BRIGHTEST:
         raise TimelineError(
-            f"the array holds floats up to {array.max():g}, and white is 1. "
-            "Divide it by 255, or convert it to uint8."
+            f"it holds floats up to {largest:g}, and white is 1. "
+            "Divide it by 255, or convert it to 8 bits."
         )

@@ -12,7 +12,7 @@ import vfx
 from vfx.media.history import History
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs FIFOs")
-EFFECTS = ["water", "flash start=4f every=0.4"]
+EFFECTS = ["shockwave duration=1", "flash start=4f every=0.4"]
 
 
 @pytest.fixture(scope="module")
