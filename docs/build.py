@@ -1,4 +1,7 @@
-"""Writes docs/effects/ and its pictures from examples/ and the declarations: make gallery"""
+"""Writes docs/effects/ and its pictures from examples/ and the declarations: make gallery
+
+With --pages it draws no picture, and with the names of pictures only those.
+"""
 
 import shlex
 import shutil
@@ -11,12 +14,25 @@ import cv2
 
 import vfx
 from vfx.demo import draw_inputs
-from vfx.effects import BUILT_IN
+from vfx.effects import BUILT_IN, by_purpose
 from vfx.preview.app import Preview
 
 DOCS = Path(__file__).resolve().parent
 EXAMPLES = sorted((DOCS.parent / "examples").glob("*.toml"))
 SIZES = {"lava": None, "lamp": "x240", "sticker": "x200", "lake": "340x", "sunset": "224x"}
+SIZE = "240x"
+# The example that stands for an effect in the gallery, where that has another name.
+SHOWN_BY = {
+    "blur": "focus",
+    "bloom": "sunset",
+    "distort": "magnifier",
+    "flash": "punch",
+    "impact": "impact-frame",
+    "outline": "aura",
+    "shake": "impact",
+    "water": "lake",
+    "zoom": "punch",
+}
 
 
 def header(example):
@@ -70,8 +86,24 @@ def common_page():
     return f"# What every effect has\n\n{made}\n\n{table(vfx.Effect.params.values())}\n\n## Notes\n{notes}"
 
 
+def gallery_page():
+    parts = [
+        "# Gallery",
+        "<!-- make gallery writes this page. -->",
+        "Each effect's name leads to its parameters, and to the timeline behind its picture.",
+    ]
+    for title, names in by_purpose().items():
+        rows = ["| | |", "|---|---|"]
+        for name in names:
+            picture = f'<img src="../pictures/{SHOWN_BY.get(name, name)}.webp" width="240" alt="">'
+            rows.append(f"| {picture} | [{name}]({name}.md): {BUILT_IN[name].__doc__} |")
+        parts += [f"## {title}", "\n".join(rows)]
+    return "\n\n".join(parts) + "\n"
+
+
 def pages():
-    return {"common": common_page()} | {name: page(kind) for name, kind in BUILT_IN.items()}
+    own = {name: page(kind) for name, kind in BUILT_IN.items()}
+    return {"common": common_page(), "gallery": gallery_page(), **own}
 
 
 def thumbnail(source, name, **options):
@@ -96,15 +128,18 @@ def screenshot(folder):
         )
 
 
-def pictures():
+def pictures(wanted):
+    """Draw the pictures of these names, or else all of them."""
     (DOCS / "pictures").mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         draw_inputs(folder, overwrite=False)
         for example in EXAMPLES:
+            if wanted and example.stem not in wanted:
+                continue
             result = run_example(example, folder)[0]
             crisp = example.stem in ("pixel-lake", "sprite")
-            size = SIZES.get(example.stem, "360x")
+            size = SIZES.get(example.stem, SIZE)
             thumbnail(result, example.stem, **({"quality": "good"} if crisp else {"size": size}))
         screenshot(folder)
         hit = "shockwave start=0.4 center=0.44,0.42 aberration=0.25 light=0.25"
@@ -122,6 +157,6 @@ def pictures():
 
 if __name__ == "__main__":
     if "--pages" not in sys.argv:
-        pictures()
+        pictures(sys.argv[1:])
     for name, text in pages().items():
         (DOCS / "effects" / f"{name}.md").write_text(text)

@@ -55,3 +55,35 @@ def test_pixels_outside_its_mask_are_untouched():
     got = render("blur size=0.1 mask=rect(0,0,0.5,1)", pixels)
     assert np.array_equal(got[:, 30:], pixels[:, 30:])
     assert np.abs(got[:, :30].astype(int) - render("blur size=0.1", pixels)[:, :30]).max() <= 1
+
+
+def along_paths(pixels, places, edge="mirror"):
+    """The mean of a picture at 200 places for each pixel, which go by a fraction from -1/2 to 1/2."""
+    picture, (x, y) = ref.of_array(pixels, edge), ref.centers(*pixels.shape[1::-1])
+    taps = [ref.premultiplied(picture(*places(x, y, s))) for s in (np.arange(200) - 99.5) / 200]
+    return np.mean(taps, axis=0) * 255
+
+
+@pytest.mark.parametrize(
+    ("line", "places"),
+    [
+        ("mode=motion", lambda x, y, s: (x + 0.3 * s, y)),
+        ("mode=motion angle=60", lambda x, y, s: (x + 0.15 * s, y + 0.26 * s)),
+        ("mode=zoom center=0,0", lambda x, y, s: (x * np.exp(0.6 * s), y * np.exp(0.6 * s))),
+        (
+            "mode=spin center=0,0",
+            lambda x, y, s: ((z := (x + 1j * y) * np.exp(0.6j * s)).real, z.imag),
+        ),
+    ],
+)
+@pytest.mark.parametrize("channels", [3, 4])
+def test_a_streak_is_an_even_mean_along_its_path(line, places, channels):
+    pixels = texture(70, 50, channels, blur=3)
+    got = render(f"blur size=0.3 edge=mirror {line}", pixels).astype(float)
+    got = ref.premultiplied(got, 255) if channels == 4 else got
+    assert ref.psnr(got, along_paths(pixels, places)[..., :channels]) > 42
+
+
+def test_a_motion_blur_is_sharp_across_its_path():
+    rows = np.repeat(texture(1, 40, blur=0), 60, axis=1)
+    assert np.array_equal(render("blur mode=motion size=0.5", rows), rows)
