@@ -28,7 +28,8 @@ vec4 field(Crt e, vec2 p) {
     float inside = inside_face(e, place);
     float rim = e.curved ? 0.55 + 0.45 * smooth01(0.2 + inside / (0.05 * e.extent.y)) : 1.0;
     float brightness = rim * (1.0 - 0.8 * e.bulge * dot(outward, outward));
-    return vec4((place.y + e.extent.y) * e.per_line, inside, signal_gain(brightness), 0.0);
+    float down = e.on_rows ? p.y - e.middle.y + 0.5 * pixel.x : place.y;
+    return vec4((down + e.extent.y) * e.per_line, inside, signal_gain(brightness), 0.0);
 }
 
 // Nearly a cosine of so many turns. A pure tone is what keeps lines from beating against pixels.
@@ -40,7 +41,7 @@ float tone(float turns) {
 vec4 screen(Crt e, vec2 p, vec4 under, vec4 tube) {
     float level = luma(under), room = max(1.0 - level * WHITE_SIGNAL, 0.0);
     // A bright beam is wider, and so leaves less of a gap. That also keeps its crest below white.
-    float gap = e.has_lines ? 0.1 - 0.3 * room + (0.1 + 0.42 * room) * tone(tube.x) : 0.0;
+    float gap = e.has_lines ? 0.1 - 0.3 * room + (0.1 + (e.on_rows ? 0.25 : 0.42) * room) * tone(tube.x) : 0.0;
 
     // Red, green and blue peak a third of a triad apart. Samples too wide to show that get none.
     float turns = (p.x - e.middle.x + e.extent.x) / e.triad;

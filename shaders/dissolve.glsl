@@ -14,15 +14,31 @@ float pattern(Dissolve e, vec2 p) {
 
 float mapped(Dissolve e, vec2 p) { return textureLod(map, p / vec2(e.aspect, 1.0), 0.0).r; }
 
-// Going in from a hole, the edge is white hot, then glows, then is charred, and then only scorched.
+// How fiercely each place burns, in whole 255ths. It breaks the rim into flames and dying embers.
+float fierceness(Dissolve e, vec2 p) {
+    vec2 at = p / e.size;
+    float sum = value_noise(5.0 * at, e.offset) + 0.7 * value_noise(mat2(13.0, 10.0, -10.0, 13.0) * at, e.offset)
+        + 0.5 * value_noise(mat2(17.0, -41.0, 41.0, 17.0) * at, e.offset);
+    return round(255.0 * clamp(0.55 + 0.42 * sum, 0.0, 1.0)) / 255.0;
+}
+
+// Going in from a hole, the edge is yellow hot, then glows, then is charred, and then only scorched.
+// Its light also hangs in the hole, just behind it.
 vec4 burnt(Dissolve e, vec2 p, vec4 under) {
-    float ahead = e.order - e.amount + e.softness * (1.0 - e.amount);
-    float left = ahead > 0.0 ? min(ahead / max(e.softness, 1e-6), 1.0) : 0.0;
-    float depth = e.width > 0.0 ? ahead * (1.0 / e.width) : 9.0;
-    float unburnt = clamp(0.3 * depth - 0.2, 0.0, 1.0);
-    vec3 color = under.rgb * (unburnt * (2.0 - unburnt));
-    float ember = clamp(1.5 - 1.1 * depth, 0.0, 1.0);
-    color = mix(color, e.color.rgb, ember * ember);
-    color = mix(color, e.hot.rgb, clamp(1.2 - 2.6 * depth, 0.0, 1.0));
-    return vec4(color, under.a * left);
+    float ahead = e.order - e.front;
+    float left = ahead > 0.0 ? min(ahead * (1.0 / max(e.softness, 1e-6)), 1.0) : 0.0;
+    if (e.width <= 0.0) return vec4(under.rgb, under.a * left);
+    float depth = ahead * (1.0 / e.width);
+    float heat = (0.35 + 1.1 * e.fierce) - 1.15 * max(depth, 0.0);
+    float unburnt = clamp(0.3 * depth - 0.15, 0.0, 1.0), halo = max(1.0 + 0.8 * depth, 0.0);
+    if (NEAREST) {
+        heat = floor(3.0 * heat + 0.5) / 3.0;
+        unburnt = floor(2.0 * unburnt + 0.5) / 2.0;
+    }
+    vec3 color = mix(e.charred.rgb, under.rgb, unburnt * (2.0 - unburnt));
+    color = mix(color, e.dim.rgb, clamp(3.0 * heat + 0.3, 0.0, 1.0));
+    color = mix(color, e.color.rgb, clamp(2.5 * heat - 0.7, 0.0, 1.0));
+    color = mix(color, e.hot.rgb, clamp(2.0 * heat - 1.5, 0.0, 1.0) * left);
+    float light = NEAREST ? 0.0 : 0.75 * e.fierce * e.halo * halo * halo;
+    return vec4(color, under.a * (left + (1.0 - left) * min(light, 1.0)));
 }

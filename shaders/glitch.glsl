@@ -18,5 +18,7 @@ vec4 miscolored(Glitch e, vec2 p, vec4 under) {
     vec3 magenta = vec3(0.25 + 0.75 * color.r, 0.35 * color.g, 0.3 + 0.7 * color.b);
     vec3 green = vec3(0.3 * color.r, 0.25 + 0.75 * color.g, 0.12 + 0.7 * color.b);
     vec3 wrong = chance.y < 0.35 ? magenta : chance.y < 0.7 ? green : color.bgr * 0.55;
-    return vec4(is_in(e.box, p) && chance.x < 0.45 ? wrong : color, under.a);
+    // Each small block has lost some of its levels too.
+    wrong *= 0.6 + 0.5 * random4(floor(from_corner / (e.row * vec2(2.0, 1.0))), e.offset).x;
+    return vec4(is_in(e.box, p) && chance.x < 0.45 ? min(wrong, BRIGHTEST) : color, under.a);
 }

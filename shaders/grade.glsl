@@ -6,22 +6,24 @@ vec3 white_balance(float temperature) {
 
 // An S-curve whose slope at a half is `contrast`. Black and white stay, so nothing is clipped.
 vec3 contrasted(vec3 color, float contrast) {
-    vec3 inside = clamp(color, 1e-6, 1.0 - 1e-6);
-    vec3 odds = pow((1.0 - inside) / inside, vec3(contrast));
+    vec3 log_odds = log2(max(1.0 - color, 1e-18) / max(color, 1e-18));
+    vec3 odds = exp2(clamp(contrast * log_odds, -60.0, 60.0));
     return 1.0 / (1.0 + odds) + max(color - 1.0, 0.0);
 }
 
-// Deeper contrast, teal shadows and warm highlights. Colours that lie between teal and orange, as
-// skin and sky do, gain strength, and the others lose some.
+// Deeper contrast and softer highlights, with teal shadows and warm lights. Greens and blues turn
+// toward teal, and greens fade, so that skin is the warmest and strongest colour left.
 vec3 film_look(vec3 color) {
-    vec3 inside = clamp(color, 0.0, 1.0);
-    color += 0.4 * (smoothstep(0.0, 1.0, inside) - inside);
-    float level = min(dot(color, LUMA), 1.0);
-    const vec3 ORANGE = vec3(0.62, -0.11, -0.74);
+    const vec3 ORANGE = vec3(0.62, -0.11, -0.74), TEAL = vec3(-0.8, 0.22, 0.18);
+    vec3 inside = clamp(color, 0.0, 1.0), squared = inside * inside;
+    color += 0.45 * (smoothstep(0.0, 1.0, inside) - inside) - 0.06 * squared * squared;
+    float level = min(dot(color, LUMA), 1.0), dark = 1.0 - level;
     vec3 tint = color - dot(color, LUMA);
-    float warmth = 0.3 * dot(tint, ORANGE) + 0.9 * level * (1.0 - level) * (level - 0.5);
-    color += ORANGE * warmth - 0.16 * tint;
-    return color + (1.0 - level) * (1.0 - level) * vec3(0.0, 0.016, 0.022);
+    float green = max(color.g - max(color.b, 1.6 * color.r - 0.6 * color.g), 0.0);
+    float blue = max(color.b - color.g, 0.0), orange = max(min(color.r - color.g, color.g - color.b), 0.0);
+    color += green * (0.22 * TEAL - 0.42 * ORANGE) + blue * vec3(-0.2, 0.09, -0.26) + 0.45 * orange * ORANGE;
+    color += level * dark * (0.42 * level * level * ORANGE + 0.42 * dark * dark * TEAL) - 0.12 * tint;
+    return color + dark * dark * vec3(0.004, 0.02, 0.032);
 }
 
 vec3 corrected(Grade e, vec3 color) {

@@ -6,4 +6,9 @@ vec4 field(Vignette e, vec2 p) {
     return vec4(1.0 - signal_gain(1.0 - e.amount * e.color.a * eased));
 }
 
-vec4 paint(Vignette e, vec2 p, vec4 under, vec4 shade) { return tinted(under, e.color.rgb, shade.x); }
+// As with less exposure, a lamp or the sun stays bright, and colours deepen and do not turn grey.
+vec4 paint(Vignette e, vec2 p, vec4 under, vec4 shade) {
+    float level = min(luma(under), 1.0), squared = level * level;
+    vec3 spared = neutral(0.7 * level * squared * squared) + 0.5 * (under.rgb - neutral(luma(under)));
+    return tinted(vec4(under.rgb + shade.x * spared, under.a), e.color.rgb, shade.x);
+}

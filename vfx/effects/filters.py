@@ -41,6 +41,7 @@ class Mosaic(NamedTuple):
     """Square blocks from the top left, each of its own mean colour, in premultiplied alpha."""
 
     size: float  # in picture heights
+    nearest: bool = False  # each has the colour of its middle pixel instead
 
 
 class SplitColors(NamedTuple):

@@ -16,12 +16,13 @@ if TYPE_CHECKING:
     from vfx.core.clip import Clip
 
 MOST_COLORS = 256
-# Cool darks and warm lights, with a ramp each for skin and wood, for leaves, and for sky.
+# Cool darks and warm lights, with a ramp each for skin, fire, leaves and sky.
 _CONSOLE = (
-    *("0e0c18", "2a2c42", "585d72", "929eb2", "d6d2cc", "fcf8ee"),
-    *("54342e", "a0623e", "e6a878", "c8383c", "f2d04e"),
-    *("28502f", "6c9a3c"),
-    *("2b528f", "5c92cc", "a6cdea"),
+    *("0e0c18", "2c2e36", "565a66", "8a8c92", "bcbab8", "e2ded8", "fcf8ee"),
+    *("4a3026", "8c5c38", "c8905c", "eec49c"),
+    *("7c2228", "cc3c38", "e08828", "f2d458"),
+    *("20402c", "4c7834", "94ac48", "3c9890"),
+    *("243c6c", "4878b8", "80b0e0", "b4d4ec", "985c98"),
 )
 _Path = str | os.PathLike[str]
 

@@ -77,7 +77,7 @@ def test_a_stop_doubles_the_light_of_hdr(transfer, path):
 @pytest.mark.parametrize("size", [2, 5, 17])
 def test_a_cube_matches_ffmpeg(size, path):
     written("a.cube", rough_cube(size))
-    ffmpeg(f"-i {save('in.png', PICTURE)} -vf format=gbrp16le,lut3d=a.cube -pix_fmt rgb24 ref.png")
+    ffmpeg(f"-i {save('in.png', PICTURE)} -vf lut3d=a.cube -pix_fmt rgb24 ref.png")
     assert ref.psnr(render("grade lut=a.cube", PICTURE), load("ref.png")) > 46
 
 
@@ -86,7 +86,9 @@ def test_a_large_video_is_looked_up_as_a_small_one_is_drawn():
     colors = texture(40, 26, blur=0) // 2 + 64
     results = []
     for side in (2, 16):  # of the flat blocks, at whose chroma samples the two must agree
-        planes = [np.kron(colors[..., c], np.ones((side >> bool(c),) * 2, np.uint8)) for c in range(3)]
+        planes = [
+            np.kron(colors[..., c], np.ones((side >> bool(c),) * 2, np.uint8)) for c in range(3)
+        ]
         planes_clip(f"{side}.mkv", planes, "-chroma_sample_location center")
         vfx.apply(f"{side}.mkv", f"out{side}.mkv", "grade lut=a.cube", quality="lossless")
         _, blue, red = split_420(raw(f"out{side}.mkv"), 40 * side, 26 * side)
@@ -98,7 +100,9 @@ CURVE = rows(np.linspace(0, 1, 3)[:, None] ** [2, 1, 3])
 
 
 def through_curve(x):
-    return np.stack([np.interp(x[..., c], [0, 0.5, 1], [0, m, 1]) for c, m in enumerate([0.25, 0.5, 0.125])], -1)
+    return np.stack(
+        [np.interp(x[..., c], [0, 0.5, 1], [0, m, 1]) for c, m in enumerate([0.25, 0.5, 0.125])], -1
+    )
 
 
 @pytest.mark.parametrize(
@@ -140,7 +144,10 @@ EIGHT = rows(nodes(2))
     [
         ("", "line 1: the file ends with no table"),
         (EIGHT, "line 1: no LUT_3D_SIZE"),
-        (f"LUT_3D_SIZE 3\n{EIGHT}", "line 9: the table ends after 8 rows, and its size calls for 27"),
+        (
+            f"LUT_3D_SIZE 3\n{EIGHT}",
+            "line 9: the table ends after 8 rows, and its size calls for 27",
+        ),
         (f"LUT_3D_SIZE 999\n{EIGHT}", "line 1: LUT_3D_SIZE is 999"),
         (f"#\nLUT_3D_SIZ 2\n{EIGHT}", "line 2: .*not a keyword.*LUT_3D_SIZE"),
         (f"LUT_3D_SIZE 2\n{EIGHT.replace('.', ',')}", "line 2: it has a comma"),

@@ -38,7 +38,10 @@ def test_dither_keeps_the_tone_and_adds_no_colour(path):
     [
         ("a.hex", "ff8800\r\n102030\r\nC8C8FF\r\n"),
         ("a.HEX", "\ufeff#ff8800\n\n #102030 \nc8c8ff"),
-        ("a.gpl", "GIMP Palette\n#Palette Name: é\n#Colors: 3\n255\t136\t0\tff8800\n16 32 48\n200 200 255 x y"),
+        (
+            "a.gpl",
+            "GIMP Palette\n#Palette Name: é\n#Colors: 3\n255\t136\t0\tff8800\n16 32 48\n200 200 255 x y",
+        ),
         (
             "a.gpl",
             "GIMP Palette\rName: x\rColumns: 4\rChannels: RGBA\r#\r  0   0   0   0 Transparent\r"

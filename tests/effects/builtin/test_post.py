@@ -18,6 +18,7 @@ GREY = np.full((120, 160, 3), 128, np.uint8)
 @pytest.mark.parametrize(
     ("line", "move"),
     [
+        ("amount=0.2px filter=nearest", lambda x, y: (1 / 60, 0)),
         ("amount=3px", lambda x, y: (0.05, 0)),
         ("amount=0.04 angle=120", lambda x, y: (-0.02, 0.02 * 3**0.5)),
         ("amount=0.04 radial=true", lambda x, y: (0.08 * (x - 0.75), 0.08 * (y - 0.5))),
@@ -55,19 +56,26 @@ def test_pixelate_gives_each_block_its_own_mean(side, channels):
     assert np.abs(got - block_means(pixels, side)).max() < 1
 
 
+def test_pixelate_with_nearest_takes_each_block_s_middle():
+    got = render("pixelate size=3px filter=nearest", PICTURE)
+    assert np.array_equal(got, PICTURE[1::3, 1::3].repeat(3, 0).repeat(3, 1))
+
+
 @pytest.mark.parametrize("turn", [90, 180])
 def test_pixelate_counts_from_the_top_left_as_shown(turn):
     flat = np.full((22, 31), 128, np.uint8)
     planes_clip("a.mov", [texture(62, 44, 1)[..., 0], flat, flat])
     ffmpeg(f"-i a.mov -c copy -metadata:s:v rotate={turn} in.mov")
-    vfx.apply("in.mov", "out.mov", "pixelate size=8px", quality="lossless")
-    assert np.abs(shown("out.mov")[0] - block_means(shown("in.mov")[0], 8)).max() < 2.5
+    vfx.apply("in.mov", "out.mp4", "pixelate size=8px", crf=0)
+    assert np.abs(shown("out.mp4")[0] - block_means(shown("in.mov")[0], 8)).max() < 2.5
 
 
 def test_vignette_matches_its_formula():
     x, y = ref.centers(90, 60)
     depth = np.clip(1 - (1 - np.hypot(x / 1.5 - 0.5, y - 0.5) * 2**0.5) / 0.6, 0, 1)
-    expected = PICTURE * (1 - 0.8 * depth**2 * (2 - depth))[..., None]
+    shade, luma = (0.8 * depth**2 * (2 - depth))[..., None], (PICTURE @ ref.TO_YUV[0])[..., None]
+    spared = 0.7 * luma * (luma / 255) ** 4 + 0.5 * (PICTURE - luma)
+    expected = (1 - shade) * (PICTURE + shade * spared)
     assert np.abs(render("vignette amount=0.8 size=0.6", PICTURE) - expected).max() < 1
 
 
@@ -102,7 +110,7 @@ def test_it_keeps_alpha(name):
 
 def test_dissolve_goes_from_whole_to_gone_at_an_even_rate():
     sprite = np.dstack([GREY, np.full(GREY.shape[:2], 255, np.uint8)])
-    with vfx.Renderer("dissolve amount=0..1 duration=1 size=0.1 delay=0") as renderer:
+    with vfx.Renderer("dissolve amount=0..1 duration=1 size=0.1 glow=0") as renderer:
         frames = [renderer.render(sprite, t) for t in (0, 0.25, 0.5, 0.75)]
     frames.append(render("dissolve amount=1", sprite))
     alphas = np.array(frames)[..., 3].astype(int)
@@ -119,7 +127,10 @@ def test_dissolve_burns_a_map_s_dark_parts_first():
         for n in (0, 0.5)
     )
     assert not clean[:128, 3].any() and (clean[128:] == sprite[0, 0]).all()
-    assert (glowing[128:134, 2] > 200).all() and (glowing[200:] == sprite[0, 0]).all()
+    assert (
+        glowing[128:134, 2].max() > 150 > glowing[140:, 0].max()
+        and (glowing[200:] == sprite[0, 0]).all()
+    )
 
 
 def test_dissolve_is_gone_on_a_clip_s_last_frame():
@@ -134,9 +145,11 @@ def test_glitch_comes_in_bursts_from_its_start():
     assert changed[0] and all(0 < sum(changed[at : at + 10]) < 8 for at in range(0, 40, 10))
 
 
-@pytest.mark.parametrize(("height", "lines"), [(600, 160), (487, 160), (300, 100), (203, 67.7)])
+@pytest.mark.parametrize(("height", "lines"), [(600, 160), (487, 160), (300, 100), (203, 101.5)])
 def test_crt_s_lines_are_one_tone_with_no_beat(height, lines):
-    column = render("crt curve=0 glow=0 phosphor=0", np.full((height, 8, 3), 128, np.uint8))[:, 4, 1]
+    column = render("crt curve=0 glow=0 phosphor=0", np.full((height, 8, 3), 128, np.uint8))[
+        :, 4, 1
+    ]
     spectrum = np.abs(np.fft.rfft((column - column.mean()) * np.hanning(height)))
     assert abs(spectrum.argmax() - lines) < 1
     assert spectrum[: int(lines) - 5].max() < 0.015 * spectrum.max()
@@ -145,7 +158,7 @@ def test_crt_s_lines_are_one_tone_with_no_beat(height, lines):
 def test_crt_s_tube_has_black_corners_and_stripes_of_whole_pixels():
     got = render("crt glow=0", GREY)
     assert not got[[0, -1]][:, [0, -1]].any() and got[55:65, 75:85].mean() > 115
-    row = render("crt curve=0 glow=0 lines=0", GREY)[60]
+    row = render("crt curve=0 glow=0 lines=0 phosphor=0.4", GREY)[60]
     assert row.argmax(axis=1)[:6].tolist() == [0, 1, 2, 0, 1, 2]
     assert np.abs(row[3:].astype(int) - row[:-3]).max() <= 1
 

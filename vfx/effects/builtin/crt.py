@@ -6,6 +6,7 @@ from vfx.effects.passes import Hints, Pass
 from vfx.values.kinds import Number
 from vfx.values.units import Rgba
 
+_FEWEST_ROWS = 270
 _LEAST_PERIOD = 3  # pixels, below which lines or stripes would beat against the pixels
 
 
@@ -15,7 +16,7 @@ class Crt(Warp):
     channelwise = True
 
     lines: Number = param(
-        160, "How many scanlines there are, up to one for every 3 pixels.", low=0, high=10_000
+        160, "How many scanlines there are, if the picture has room.", low=0, high=10_000
     )
     curve: Number = param(0.4, "How much the tube bulges. 0 is flat.", low=0, high=1)
     phosphor: Number = param(0.4, "How much the mask's stripes show.", low=0, high=1, off=0)
@@ -24,7 +25,10 @@ class Crt(Warp):
     def passes(self, info: FrameInfo) -> list[Pass]:
         left, top, right, bottom = info.stage.box
         width, height, pixel = right - left, bottom - top, info.stage.pixel
-        lines = min(self.lines, height / pixel / _LEAST_PERIOD)
+        # A picture this small has room only for lines on every other row, and for no mask.
+        is_small = height / pixel < _FEWEST_ROWS
+        on_rows = is_small and self.lines >= height / pixel / _LEAST_PERIOD
+        lines = height / pixel / 2 if on_rows else min(self.lines, height / pixel / _LEAST_PERIOD)
         # The stripes repeat in a whole number of pixels, and so of video's colour samples too.
         triad = 0.9 * height / pixel / (lines or 160)
         triad = 2 * round(triad / 2) if triad >= 5 else _LEAST_PERIOD
@@ -34,6 +38,8 @@ class Crt(Warp):
             "bulge": 0.22 * self.curve,
             "curved": self.curve > 0,
             "has_lines": lines > 0,
+            "on_rows": on_rows,
+            "phosphor": 0.0 if is_small and "phosphor" not in self.given else self.phosphor,
             "per_line": lines / height,
             "triad": triad * pixel,
             "red": Rgba(1, 0, 0, 1),
@@ -42,7 +48,9 @@ class Crt(Warp):
         }
         spacing = 0.01 * min(width, height)
         smooth = Hints(sample_spacing=(spacing, spacing))
-        passes = [Pass("bulged", values=values, hints=smooth)] if self.curve else []
+        # Bending a few crisp pixels would only break their rows.
+        bends = self.curve and not (is_small and self.filter == "nearest")
+        passes = [Pass("bulged", values=values, hints=smooth)] if bends else []
         if self.glow:
             passes.append(Pass("bright", target="light", scale=info.scale_for(120), values=values))
         passes.append(Pass("screen", values=values, hints=smooth))

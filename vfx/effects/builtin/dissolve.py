@@ -1,3 +1,5 @@
+from typing import Any
+
 from vfx.effects.base import Blending
 from vfx.effects.frame_info import FrameInfo
 from vfx.effects.params import param
@@ -20,7 +22,7 @@ class Dissolve(Blending):
     map: OptionalPicture = param(None, "Its dark parts burn first; else a pattern like paper's.")
     glow: Number = param(0.5, "The width of the burning edge. 0 is a clean cut.", low=0, high=1)
     color: Color = param("#ff6a14", "The colour of the burning edge.")
-    size: Length = param(0.3, "The size of the pattern's holes.", low=0.001)
+    size: Length = param(0.2, "The size of the pattern's holes.", low=0.001)
 
     @property
     def writes_alpha(self) -> bool:
@@ -30,30 +32,42 @@ class Dissolve(Blending):
         amount = self._progress(info) if self.amount is None else self.amount
         if not amount:
             return []
-        # A pattern is mostly smooth, and a map may have any detail.
+        scale = 1.0 if self.filter == "nearest" else info.scale_for(_LINES)
+        values = {"offset": float(info.random().randrange(4096)), **self._edge(amount, info)}
         if self.map is None:
-            scale = 1.0 if self.filter == "nearest" else info.scale_for(_LINES)
-            pattern = {"offset": float(info.random().randrange(4096))}
-            order = Pass("pattern", target="order", scale=scale, values=pattern)
+            order = Pass("pattern", target="order", scale=scale, values=values)
         else:
             from vfx.effects.imaging.canvas import brightness_of
 
-            texture = Texture(brightness_of(self.map.frame(info.time)))
-            order = Pass("mapped", {"map": texture}, "order")
-        # On a small picture the edge would be thinner than a pixel. It comes in with the first holes.
-        width = self.glow * self.color.a * max(0.13, 1.6 * info.stage.pixel / self.size)
-        values = {
-            "amount": amount,
-            "width": min(width, 0.3) * min(12 * amount, 1),
-            "softness": 0.0
-            if self.filter == "nearest"
-            else min(1.5 * info.stage.pixel / self.size, 0.05),
-            "hot": Rgba(*(1 - (1 - part) ** 3 * 0.35 for part in self.color[:3]), 1),
+            order = Pass(
+                "mapped", {"map": Texture(brightness_of(self.map.frame(info.time)))}, "order"
+            )
+        return [
+            order,
+            Pass("fierceness", target="fierce", scale=scale, values=values),
+            Pass("burnt", {"order": "order", "fierce": "fierce"}, values=values),
+        ]
+
+    def _edge(self, amount: float, info: FrameInfo) -> dict[str, Any]:
+        """The burning edge's place, widths and colours. The first three are in units of `amount`."""
+        pixel = info.stage.pixel / self.size
+        softness = 0.0 if self.filter == "nearest" else min(1.5 * pixel, 0.05)
+        # It comes in with the first holes, and on a small picture is still a pixel or two wide.
+        width = min(self.glow * self.color.a * max(0.14, 2.5 * pixel), 0.3) * min(12 * amount, 1)
+        rgb = self.color[:3]
+        return {
+            "front": amount - softness * (1 - amount),
+            "softness": softness,
+            "width": width,
+            "halo": min(12 * (1 - amount), 1.0),
+            "hot": Rgba(*(1 - 0.6 * (1 - part) ** 3 for part in rgb), 1),
+            "dim": Rgba(*(0.62 * part**2 for part in rgb), 1),
+            "charred": Rgba(*(0.12 * part**0.7 for part in rgb), 1),
         }
-        return [order, Pass("burnt", {"order": "order"}, values=values)]
 
     def _progress(self, info: FrameInfo) -> float:
         """It reaches 1 on the effect's last frame."""
         length, rate = float(info.span.length or _SECONDS), float(info.span.clock.rate or 0)
         last = length - 1 / rate if rate * length > 1.5 else length
-        return min(info.t / last + 1e-6, 1) if info.t else 0.0
+        share = min(info.t / last + 1e-6, 1) if info.t else 0.0
+        return share * (0.45 + 0.55 * share)  # a fire takes a while to catch

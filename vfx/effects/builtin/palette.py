@@ -18,15 +18,15 @@ class Palette(Blending):
 
     colors: Colors = param("console", "The colours, or how many to choose from the source.")
     dither: Literal["none", "ordered"] = param(
-        "ordered", "Mix colours in a pattern. With colors given it is none."
+        "ordered",
+        "Mix colours in a pattern. It is none if colors is given, or with filter=nearest.",
     )
     size: Length = param(0.003, "The side of one dot of the pattern.", low=0)
 
     def _implied(self, given: Mapping[str, Any], parsed: Mapping[str, Any]) -> dict[str, Any]:
         implied = super()._implied(given, parsed)
-        return (
-            implied | {"dither": "none"} if "colors" in given and "dither" not in given else implied
-        )
+        is_plain = "colors" in given or parsed["filter"] == "nearest"
+        return implied | {"dither": "none"} if is_plain and "dither" not in given else implied
 
     def analyze(self, samples: Samples) -> Analysis:
         from vfx.effects.imaging.palettes import chosen_from

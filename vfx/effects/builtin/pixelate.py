@@ -21,4 +21,4 @@ class Pixelate(Effect):
         pixel = info.stage.pixel
         size = max(1 / _ROWS, 2 * pixel) if self.size is None else self.size
         side = round(size / pixel)
-        return [Pass(Mosaic(side * pixel))] if side > 1 else []
+        return [Pass(Mosaic(side * pixel, self.filter == "nearest"))] if side > 1 else []

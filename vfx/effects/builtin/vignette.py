@@ -12,9 +12,9 @@ class Vignette(Paint):
 
     channelwise = keeps_opaque = lays_over = dithers = True
 
-    amount: Number = param(0.6, "How dark the corners are.", low=0, high=1)
+    amount: Number = param(0.5, "How dark the corners are.", low=0, high=1)
     size: Number = param(
-        0.75, "How far in from the corners it reaches. 1 is to the middle.", low=0, high=1
+        0.8, "How far in from the corners it reaches. 1 is to the middle.", low=0, high=1
     )
     color: Color = param("black", "What the corners fade to.")
 

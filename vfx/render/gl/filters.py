@@ -90,8 +90,8 @@ class Filters:
                 return self.blurred(plane, in_pixels(sigma, grid), edge)
             case filters.MotionBlur() as how:
                 return smeared(self, plane, grid, how, edge)
-            case filters.Mosaic(size):
-                return self.mosaic(plane, *_blocks(size, grid))
+            case filters.Mosaic(size, nearest):
+                return self.mosaic(plane, *_blocks(size, grid), nearest)
         raise call.misused("does not treat every channel alike")
 
     def composite(
@@ -179,7 +179,7 @@ class Filters:
             clear_outside=edge == "transparent",
         )
 
-    def mosaic(self, plane: Plane, start: Pair, block: Pair) -> Plane:
+    def mosaic(self, plane: Plane, start: Pair, block: Pair, nearest: bool) -> Plane:
         """`start` is where the first block begins, and `block` its size, in samples."""
         means = plane
         for axis, direction in enumerate(((1, 0), (0, 1))):
@@ -191,6 +191,7 @@ class Filters:
                 layout,
                 {"image": means},
                 direction=direction,
+                nearest=nearest,
                 start=start,
                 block=block,
             )

@@ -73,8 +73,8 @@ class SoftwareFilters(Filters):
         matrix = np.reshape(to_source, (3, 2)).T.astype(float)
         return Plane.of(planes.transformed(self.backend.array_of(plane), matrix, size, edge))
 
-    def mosaic(self, plane: Plane, start: Pair, block: Pair) -> Plane:
-        return Plane.of(planes.mosaic(self.backend.array_of(plane), start, block))
+    def mosaic(self, plane: Plane, start: Pair, block: Pair, nearest: bool) -> Plane:
+        return Plane.of(planes.mosaic(self.backend.array_of(plane), start, block, nearest))
 
     def rgba(self, picture: Picture) -> Plane:
         return Plane.of(rgba.pixels_of(self.backend.frame_of(picture)))

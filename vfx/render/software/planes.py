@@ -41,20 +41,26 @@ def _shifted(image: Array, shift: Array, size: Size, edge: str) -> Array:
     return part
 
 
-def mosaic(image: Array, start: Pair, block: Pair) -> Array:
+def mosaic(image: Array, start: Pair, block: Pair, nearest: bool) -> Array:
     """The `Mosaic` filter. `start` is where the first block begins, and `block` its size."""
     columns, rows = (
         _block_edges(count, first, length)
         for count, first, length in zip(image.shape[1::-1], start, block, strict=True)
     )
+    if nearest:
+        middle_rows, middle_columns = ((ends[:-1] + ends[1:] - 1) // 2 for ends in (rows, columns))
+        colors = image[middle_rows][:, middle_columns]
+    else:
+        colors = _block_means(image, columns, rows)
+    return np.asarray(colors.repeat(np.diff(columns), axis=1).repeat(np.diff(rows), axis=0))
+
+
+def _block_means(image: Array, columns: Array, rows: Array) -> Array:
     depth = cv2.CV_32S if image.dtype == np.uint8 else cv2.CV_64F
     bands = [cv2.reduce(image[a:b], 0, cv2.REDUCE_SUM, dtype=depth) for a, b in pairwise(rows)]
     sums = np.add.reduceat(np.concatenate(bands), columns[:-1], axis=1, dtype=float)
-    widths, heights = np.diff(columns), np.diff(rows)
-    means = (sums.T / np.outer(widths, heights)).T
-    if image.dtype.kind != "f":
-        means = np.rint(means)
-    return np.asarray(means.astype(image.dtype).repeat(widths, axis=1).repeat(heights, axis=0))
+    means = (sums.T / np.outer(np.diff(columns), np.diff(rows))).T
+    return np.asarray(means if image.dtype.kind == "f" else np.rint(means), image.dtype)
 
 
 def _block_edges(count: int, start: float, length: float) -> Array:
