@@ -7,7 +7,7 @@ float layer(vec2 at, float seed) {
 
 // Two sizes of grain, in whole 255ths around 128, which is the buffer that is read fastest.
 float grains_at(Grain e, vec2 p) {
-    vec2 at = (p - e.corner) * e.per_grain;
+    vec2 at = p * e.per_grain;
     float fine = layer(mat2(0.8, 0.6, -0.6, 0.8) * at, e.offset);
     float coarse = layer(mat2(0.15, -0.5, 0.5, 0.15) * at, e.offset + 5000.0);
     return round(128.0 + 74.0 * (fine + 0.7 * coarse)) / 255.0;

@@ -10,9 +10,6 @@ vec2 position(float i) {
 
 vec2 block_center(vec2 p) { return CHROMA ? p + to_block_center : p; }
 
-// The width and height of the sample being drawn. One of colour may span several pixels.
-vec2 sample_size() { return abs(stored(grid.xy)); }
-
 // 1 if a point is in an area, and else 0. `shape` is whether it is round, and its hole.
 float inside(vec4 area, vec2 shape, vec2 p) {
     vec2 away = abs(p - area.xy) / area.zw;

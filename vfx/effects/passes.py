@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 if TYPE_CHECKING:
     from vfx.core.clip import Clip
@@ -154,6 +154,8 @@ class Hints(NamedTuple):
     by_color_alone: bool = False
     # But it first adds a grey to that colour: this input, in whole 255ths, less 128 of them.
     adds_grey: str = ""
+    # The planes of YUV whose result depends only on their own sample and on its one input, a coverage.
+    by_own_sample: Literal["", "luma", "all"] = ""
 
 
 NOTHING: Mapping[str, Any] = MappingProxyType({})
@@ -177,3 +179,5 @@ class Pass(NamedTuple):
     area: Area = EVERYWHERE
     values: Mapping[str, Any] = NOTHING
     hints: Hints = Hints()
+    # For a buffer: `p` counts from the canvas's top left, so that it holds still under `--focus`.
+    on_canvas: bool = False

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import takewhile
 from typing import TYPE_CHECKING
@@ -149,7 +150,8 @@ class PassRunner:
             step = self._step([call], picture)
             if step.function.warps:
                 raise call.misused("is a warp, and so can only draw the picture")
-            plane = backend.steps.draw_buffer(step, picture, self._size_of(call.pass_))
+            placed = _at_origin(picture) if call.pass_.on_canvas else picture
+            plane = backend.steps.draw_buffer(step, placed, self._size_of(call.pass_))
             buffer = Buffer(plane, self._frame.geometry)
         elif isinstance(shader, Matte):
             image = self._filtered(call, picture)
@@ -254,6 +256,17 @@ class PassRunner:
             if not any(effect.may_write_alpha for effect in earlier):
                 return False
         return transparent(self._backend.frame_of(picture))
+
+
+def _at_origin(picture: Picture) -> Picture:
+    """The same picture, with its top left at position 0."""
+    frame = picture.layout
+    left, top, right, bottom = frame.geometry.box
+    if not (left or top):
+        return picture
+    # Rounded, so that the box is the very same wherever it was.
+    box = 0.0, 0.0, round(right - left, 9), round(bottom - top, 9)
+    return Picture(replace(frame, geometry=replace(frame.geometry, box=box)), picture.planes)
 
 
 def _measuring(step: Step) -> tuple[Opacity, Step]:

@@ -67,7 +67,8 @@ class Glitch(Moving):
         for _ in range(2):
             size = width * random.uniform(0.3, 0.8), reach * random.uniform(0.03, 0.1)
             passes.append(patch("miscolored", *size, (0.0, 0.0)))
-        split = Affine(x0=either_way(0.01, 0.032))
+        # An even count of pixels moves video's colour samples whole too.
+        split = Affine(x0=either_way(0.005, 0.016) * (2 if height > 200 * pixel else 1))
         return [*passes, Pass(SplitColors(split))]
 
     def _burst(self, info: FrameInfo) -> float:

@@ -3,7 +3,7 @@ from random import Random
 from vfx.effects.base import Blending, Moving
 from vfx.effects.frame_info import FrameInfo
 from vfx.effects.params import param
-from vfx.effects.passes import Pass, Rolled
+from vfx.effects.passes import Hints, Pass, Rolled
 from vfx.values.kinds import Length, Number
 
 _TICKS = 240  # in a second; each has its own pattern, so no usual frame rate repeats one
@@ -22,7 +22,6 @@ class Grain(Blending, Moving):
             return []
         random, pixel = Random(f"{info.seed} {info.tick(_TICKS)}"), info.stage.pixel
         values = {
-            "corner": info.stage.box[:2],
             "per_grain": 1 / max(self.size, pixel),
             "offset": float(info.random().randrange(4096)),
             # A pixel that holds several grains shows their mean, which is fainter.
@@ -31,6 +30,6 @@ class Grain(Blending, Moving):
         # One sheet of grains serves every frame, laid at another place.
         grains = Rolled("grains", (random.random(), random.random()))
         return [
-            Pass("grains_at", target="grains", values=values),
-            Pass("paint", {"grains": grains}, values=values),
+            Pass("grains_at", target="grains", values=values, on_canvas=True),
+            Pass("paint", {"grains": grains}, values=values, hints=Hints(by_own_sample="all")),
         ]

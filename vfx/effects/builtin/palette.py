@@ -48,13 +48,12 @@ class Palette(Blending):
         side = 1 if pixels < 1.25 else 2 * round(pixels / 2)
         values = {
             "colors": colors,
-            "corner": info.stage.box[:2],
             "per_dot": 1 / (side * info.stage.pixel),
             "spread": usual_gap(tuple(colors)),
         }
         hints = Hints(by_color_alone=True, adds_grey="grey")
         return [
-            Pass("pattern", target="grey", values=values),
+            Pass("pattern", target="grey", values=values, on_canvas=True),
             Pass("dithered", {"grey": "grey"}, values=values, hints=hints),
         ]
 

@@ -1,13 +1,11 @@
-from typing import Any
-
-from vfx.effects.base import Paint
+from vfx.effects.base import Blending
 from vfx.effects.frame_info import FrameInfo
 from vfx.effects.params import param
-from vfx.effects.passes import EVERYWHERE, Area, Hints
+from vfx.effects.passes import Hints, Pass
 from vfx.values.kinds import Color, Number
 
 
-class Vignette(Paint):
+class Vignette(Blending):
     """Darkens the corners, to draw the eye to the middle."""
 
     channelwise = keeps_opaque = lays_over = dithers = True
@@ -18,15 +16,12 @@ class Vignette(Paint):
     )
     color: Color = param("black", "What the corners fade to.")
 
-    def area(self, info: FrameInfo) -> Area | None:
-        return EVERYWHERE if self.amount and self.size and self.color.a else None
-
-    def uniforms(self, info: FrameInfo) -> dict[str, Any]:
+    def passes(self, info: FrameInfo) -> list[Pass]:
+        if not (self.amount and self.size and self.color.a):
+            return []
         left, top, right, bottom = info.stage.box
-        middle = (left + right) / 2, (top + bottom) / 2
-        return {"middle": middle, "per_half": (2 / (right - left), 2 / (bottom - top))}
-
-    def hints(self, info: FrameInfo) -> Hints:
-        left, top, right, bottom = info.stage.box
-        spacing = 0.03 * self.size * min(right - left, bottom - top)
-        return Hints(sample_spacing=(spacing, spacing))
+        values, scale = {"extent": (right - left, bottom - top)}, info.scale_for(270)
+        return [
+            Pass("radius", target="outward", scale=scale, values=values, on_canvas=True),
+            Pass("paint", {"outward": "outward"}, hints=Hints(by_own_sample="all")),
+        ]

@@ -1,5 +1,6 @@
 """Drawing warps and paints a sample at a time, on every sample of the picture."""
 
+from array import array
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -9,7 +10,7 @@ import numpy as np
 from vfx.core.color import Array
 from vfx.core.frame import Box, Frame, Geometry, Grid
 from vfx.core.reshape import Size
-from vfx.effects.passes import Area, Texture, spectrum_start
+from vfx.effects.passes import Area, Texture
 from vfx.render.features import Features, features_of
 from vfx.render.fusion import MOST_STEPS, Step
 from vfx.render.gl.device import Binding
@@ -61,7 +62,8 @@ class Steps:
         textures = [each for each in step.inputs.values() if isinstance(each, Texture)]
         shape, [row] = pack(step, frame.color, fold=False)
         layout = size, frame.grids, frame.color, step.first.effect.params.filter
-        key = shape, *row, layout, *((id(each.data), each.repeat) for each in textures)
+        numbers = array("f", row).tobytes()  # as the shader gets them
+        key = shape, numbers, layout, *((id(each.data), each.repeat) for each in textures)
         # The textures are held, so that their ids are not given to others.
         return self.backend.cached(key, lambda: (self._new_buffer(step, picture, size), textures))[
             0
@@ -215,7 +217,6 @@ def _placement(grids: tuple[Grid, ...], tiling: Tiling) -> Mapping[str, Numbers]
         "to_chroma": _to_uv(chroma),
         "to_block_center": to_center[::-1] if full.swap else to_center,
         "pixel": (pixel, 1 / pixel),
-        "spectrum_start": spectrum_start(pixel),
         "tiles_across": tiling.shape[1],
     }
 

@@ -9,12 +9,10 @@ import numpy as np
 from vfx.core.color import Array
 from vfx.core.frame import Frame, Geometry
 from vfx.core.reshape import resized
-from vfx.effects.passes import EVERYWHERE, Texture
+from vfx.effects.passes import Texture
 from vfx.render.fusion import MASK, Call, Step
 from vfx.render.images import Buffer, Drawn, Picture
 from vfx.render.packing import pack
-from vfx.render.software.plane_pass import LARGE
-from vfx.values.curves import Animated
 
 if TYPE_CHECKING:
     from vfx.render.gl.backend import Backend
@@ -22,17 +20,6 @@ if TYPE_CHECKING:
 _ROWS_AT_ONCE = 256
 _NO_GREY = 128
 _BAND = 64  # rows of the picture, so that their indexes stay in the processor's cache
-
-
-def is_tabulated(step: Step, frame: Frame) -> bool:
-    """Whether a step is looked up. That never depends on which frames were drawn before."""
-    effect, each = step.first
-    if not (each.hints.by_color_alone and each.area == EVERYWHERE) or step.measures:
-        return False
-    is_8_bit_yuv = frame.color.yuv and frame.color.depth == 8 and len(frame.planes) == 3
-    values = (value for name, value in effect.params.parsed_values.items() if name != "mix")
-    holds_still = all(value.constant for value in values if isinstance(value, Animated))
-    return is_8_bit_yuv and holds_still and frame.size[0] * frame.size[1] >= LARGE
 
 
 def tabulated(

@@ -93,9 +93,11 @@ def split_colors(frame: Frame, move: Affine, edge: str) -> list[Array]:
     more_red = cv2.scaleAdd(by_cr, red_gain, change(coarse, 1))
     more_blue = cv2.scaleAdd(by_cb, blue_gain, change(coarse, -1))
 
+    # A change is stored around the middle of the samples' range, since one type is added fastest.
+    middle, depth = color.zeros[1], cv2.CV_8U if color.depth == 8 else cv2.CV_16U
+
     def weighted(red: Array, red_weight: float, blue: Array, blue_weight: float) -> Array:
-        whole = cv2.CV_16S if color.depth <= 14 else cv2.CV_32F
-        return cv2.addWeighted(red, red_weight, blue, blue_weight, 0, dtype=whole)
+        return cv2.addWeighted(red, red_weight, blue, blue_weight, middle, dtype=depth)
 
     (to_red, to_green, to_blue), *to_chromas = color.from_rgb
     outer = to_red + to_blue
@@ -104,8 +106,10 @@ def split_colors(frame: Frame, move: Affine, edge: str) -> list[Array]:
     bases = cv2.addWeighted(luma, to_green, mixed, outer, 0), cb, cr
     changes = [resized(weighted(by_cr, to_red * red_gain, by_cb, to_blue * blue_gain), frame.size)]
     changes += [weighted(more_red, r / scale, more_blue, b / scale) for r, _, b in to_chromas]
-    depth = cv2.CV_8U if luma.dtype == np.uint8 else cv2.CV_16U
-    results = [cv2.add(*pair, dtype=depth) for pair in zip(bases, changes, strict=True)]
+    results = [
+        cv2.addWeighted(base, 1, more, 1, -middle)
+        for base, more in zip(bases, changes, strict=True)
+    ]
     return results if color.depth == 8 else [each.clip(0, int(color.peak)) for each in results]
 
 

@@ -1,21 +1,21 @@
 """Choosing the cheapest way to draw warps and paints on llvmpipe."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from vfx.core.frame import Frame
 from vfx.core.reshape import Size, scaled
-from vfx.effects.base import Blending
+from vfx.effects.base import Blending, Effect
 from vfx.effects.passes import EVERYWHERE, Area
 from vfx.render.fusion import Step
 from vfx.render.gl.steps import Steps, plane_groups
 from vfx.render.images import Buffer, Drawn, Picture, Plane
-from vfx.render.software.color_table import is_tabulated, tabulated
-from vfx.render.software.plane_pass import PlanePass
+from vfx.render.software.plane_pass import LARGE, PlanePass
 from vfx.render.software.remap import Remapper, divide
+from vfx.values.curves import Animated
 
 if TYPE_CHECKING:
     from vfx.render.gl.backend import Backend
@@ -36,9 +36,9 @@ class SoftwareSteps(Steps):
         if has_budget or math.prod(picture.layout.size) <= _TINY:
             return super().draw(steps, picture)
         for place, step in enumerate(steps):
-            if is_tabulated(step, picture.layout):
+            if look_up := _look_up_for(step, picture.layout):
                 before = self.draw(steps[:place], picture)
-                looked_up = tabulated(self.backend, step, before.picture, self._tiled)
+                looked_up = look_up(self.backend, step, before.picture, self._tiled)
                 after = self.draw(steps[place + 1 :], looked_up)
                 return Drawn(after.picture, before.shown | {step.first.effect.label} | after.shown)
         warps = [step for step in steps if step.function.warps]
@@ -109,12 +109,38 @@ class SoftwareSteps(Steps):
         return Drawn(Picture(picture.layout, planes), frozenset(shown))
 
 
+def _look_up_for(step: Step, frame: Frame) -> Callable[..., Picture] | None:
+    """How a step is drawn from a table, if it is. That never depends on the frames before."""
+    effect, each = step.first
+    is_8_bit_yuv = frame.color.yuv and frame.color.depth == 8 and len(frame.planes) == 3
+    if not is_8_bit_yuv or math.prod(frame.size) < LARGE or each.area != EVERYWHERE:
+        return None
+    if each.hints.by_color_alone and _holds_still(effect.params):
+        from vfx.render.software.color_table import tabulated
+
+        return tabulated
+    if each.hints.by_own_sample and len(step.inputs) == 1 and _blend_of(effect.params) == "normal":
+        from vfx.render.software.sample_table import looked_up
+
+        return looked_up
+    return None
+
+
+def _holds_still(effect: Effect) -> bool:
+    values = (value for name, value in effect.parsed_values.items() if name != "mix")
+    return all(value.constant for value in values if isinstance(value, Animated))
+
+
+def _blend_of(effect: Effect) -> str:
+    return effect.common("blend") if isinstance(effect, Blending) else "normal"
+
+
 def _smaller_blank(step: Step, frame: Frame) -> Frame | None:
     """A smaller blank frame, if the step hides this one behind a picture with no fine detail."""
     effect, each = step.first
     shrink = int(each.hints.finest_detail / max(map(abs, frame.grids[0].step)) + 0.01)
     hides_all = each.area == EVERYWHERE and effect.mix == 1 and not (step.inputs or frame.alpha)
-    is_plain = isinstance(effect.params, Blending) and effect.params.common("blend") == "normal"
+    is_plain = _blend_of(effect.params) == "normal"
     if (
         shrink < 2
         or not (hides_all and is_plain)
