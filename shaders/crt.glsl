@@ -61,6 +61,6 @@ vec4 masked(Crt e, vec2 p, vec4 under) {
     float level = luma(under), room = max(1.0 - level * WHITE_SIGNAL, 0.0);
     vec3 stripes = (e.red.rgb - e.green.rgb) * tone(e.across - 1.0 / 6.0)
         + (e.blue.rgb - e.green.rgb) * tone(e.across - 5.0 / 6.0);
-    float depth = CHROMA && e.is_fine ? 0.0 : SIGNAL_SLOPE * e.phosphor;
-    return vec4(under.rgb + depth * level * (0.12 + 0.6 * room) * stripes, under.a);
+    float depth = SIGNAL_SLOPE * e.phosphor * level * (0.12 + 0.6 * room);
+    return vec4(under.rgb + depth * (CHROMA && e.is_fine ? vec3(0.0) : stripes), under.a);
 }

@@ -154,8 +154,9 @@ class Hints(NamedTuple):
     by_color_alone: bool = False
     # But it first adds a grey to that colour: this input, in whole 255ths, less 128 of them.
     adds_grey: str = ""
-    # The planes of YUV whose result depends only on their own sample and on its one input, a coverage.
-    by_own_sample: Literal["", "luma", "all"] = ""
+    # The change to each channel depends only on its one input, a coverage, and on one sample:
+    # the channel's own, or the pixel's luma.
+    by_sample: Literal["", "own", "luma"] = ""
 
 
 NOTHING: Mapping[str, Any] = MappingProxyType({})

@@ -100,9 +100,8 @@ class Executor:
             runs = (runner.dialect_run(Call(effect, each), runner.source) for each in effect.passes)
             return {name for run in runs for name in self._backend.shader_runner.active_names(run)}
         except moderngl.Error as error:
-            in_vertex = program.vertex and "vertex_shader" in str(error)
-            listing = program.vertex if in_vertex else program.fragment
-            raise TimelineError(f"{effect.label}: {listing.explain(str(error))}") from None
+            explained = program.fragment.explain(str(error))
+            raise TimelineError(f"{effect.label}: {explained}") from None
 
     def _finished(self, leaving: int) -> list[Rendered]:
         results = []

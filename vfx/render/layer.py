@@ -9,7 +9,7 @@ from vfx.core.color import Array
 from vfx.core.frame import Frame
 from vfx.core.reshape import as_samples, full_chroma, resized
 from vfx.render.fusion import Opacity
-from vfx.render.gl.shader_runner import range_of
+from vfx.render.gl.shader_pass import range_of
 from vfx.render.software.rgba import as_floats, pixels_of
 
 _YUV_ROUNDING = 2.5  # codes by which a channel may be off, after two conversions to RGB

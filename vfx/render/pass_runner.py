@@ -30,7 +30,7 @@ from vfx.render.gl.backend import Backend, Inspection
 from vfx.render.images import Buffer, Drawn, Mask, Picture, Plane
 
 if TYPE_CHECKING:
-    from vfx.render.gl.shader_runner import Run
+    from vfx.render.gl.shader_pass import Run
 
 Buffers = Mapping[str, Buffer]
 
@@ -231,14 +231,14 @@ class PassRunner:
 
     def _size_of(self, each: Pass) -> Size:
         if isinstance(each.shader, DialectShader):
-            from vfx.render.gl.shader_runner import true_size
+            from vfx.render.gl.shader_pass import true_size
 
             return true_size(each.shader, self._frame)
         width, height = (max(math.ceil(side * each.scale), 1) for side in self._frame.size)
         return width, height
 
     def dialect_run(self, call: Call, picture: Picture) -> "Run":
-        from vfx.render.gl.shader_runner import Run
+        from vfx.render.gl.shader_pass import Run
 
         assert isinstance(call.pass_.shader, DialectShader)
         resolve = partial(self._resolved, call, picture)

@@ -35,13 +35,13 @@ class Crt(Warp):
             passes.append(Pass("bright", target="light", scale=info.scale_for(120)))
         if self.lines:
             passes.append(Pass("beam", target="gap", on_canvas=True))
-            passes.append(Pass("scanned", {"gap": "gap"}, hints=Hints(by_own_sample="all")))
+            passes.append(Pass("scanned", {"gap": "gap"}, hints=Hints(by_sample="own")))
         if values["phosphor"]:
             passes.append(Pass("column", target="across", on_canvas=True))
-            passes.append(Pass("masked", {"across": "across"}, hints=Hints(by_own_sample="luma")))
+            passes.append(Pass("masked", {"across": "across"}, hints=Hints(by_sample="luma")))
         if self.curve:
             passes.append(Pass("face", target="face", on_canvas=True))
-            passes.append(Pass("dimmed", {"brightness": "face"}, hints=Hints(by_own_sample="all")))
+            passes.append(Pass("dimmed", {"brightness": "face"}, hints=Hints(by_sample="own")))
         if self.glow:
             passes.append(Pass(Gaussian(0.015 * (bottom - top)), {"image": "light"}, "glow"))
             passes.append(Pass(AddLight(0.6 * self.glow), {"image": "glow"}))

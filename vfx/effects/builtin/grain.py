@@ -31,5 +31,5 @@ class Grain(Blending, Moving):
         grains = Rolled("grains", (random.random(), random.random()))
         return [
             Pass("grains_at", target="grains", values=values, on_canvas=True),
-            Pass("paint", {"grains": grains}, values=values, hints=Hints(by_own_sample="all")),
+            Pass("paint", {"grains": grains}, values=values, hints=Hints(by_sample="own")),
         ]

@@ -23,5 +23,5 @@ class Vignette(Blending):
         values, scale = {"extent": (right - left, bottom - top)}, info.scale_for(270)
         return [
             Pass("radius", target="outward", scale=scale, values=values, on_canvas=True),
-            Pass("paint", {"outward": "outward"}, hints=Hints(by_own_sample="all")),
+            Pass("paint", {"outward": "outward"}, hints=Hints(by_sample="own")),
         ]

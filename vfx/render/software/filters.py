@@ -14,7 +14,7 @@ from vfx.effects.imaging.canvas import Canvas, convolved, laid_over, levels_of, 
 from vfx.effects.passes import EVERYWHERE
 from vfx.render.fusion import Call
 from vfx.render.gl.filters import Filters
-from vfx.render.gl.shader_runner import holds_bytes
+from vfx.render.gl.shader_pass import holds_bytes
 from vfx.render.images import Buffer, Drawn, Picture, Plane
 from vfx.render.software import planes, rgba
 from vfx.render.software.plane_pass import LARGE

@@ -1,4 +1,4 @@
-"""Looking up a paint that depends only on a plane's own sample and on one coverage."""
+"""Looking up a paint that depends only on one sample and on one coverage."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -14,12 +14,12 @@ from vfx.core.reshape import Size, resized
 from vfx.render.fusion import Step
 from vfx.render.images import Buffer, Drawn, Picture, Plane
 from vfx.render.packing import pack
-from vfx.render.software.plane_pass import PlanePass
 
 if TYPE_CHECKING:
     from vfx.render.gl.backend import Backend
 
 _Draw = Callable[[Sequence[Step], Picture], Drawn]
+_GREY = 128  # in either chroma
 _SAMPLES = np.tile(np.arange(256, dtype=np.uint8), 256)  # the low byte of each index
 
 
@@ -30,10 +30,9 @@ def looked_up(backend: "Backend", step: Step, picture: Picture, draw: _Draw) -> 
     shape, [row] = pack(step, frame.color, fold=False)
     key = "samples", shape, *row, frame.color, step.first.effect.params.filter
     tables = backend.cached(key, partial(_tables, backend, step, frame.color, draw))
-    planes = list(frame.planes)
-    if step.first.pass_.hints.by_own_sample == "luma":
-        tables = tables[:1]
-        planes[1:] = PlanePass(backend, picture, [step], [1, 2]).draw(picture, ())
+    planes, coarse_luma = list(frame.planes), None
+    if step.first.pass_.hints.by_sample == "luma":
+        coarse_luma = resized(planes[0], frame.grids[1][:2])
     for number, table in enumerate(tables):
         if table is not None:
             size = frame.grids[number][:2]
@@ -43,9 +42,16 @@ def looked_up(backend: "Backend", step: Step, picture: Picture, draw: _Draw) -> 
             if any(buffer.roll):
                 column, line = np.multiply(buffer.roll, size) // buffer.plane.size
                 coverage = np.roll(coverage, (-line, -column), (0, 1))
-            indexes = cv2.merge([planes[number], coverage]).view("<u2")[..., 0]
-            planes[number] = cv2.LUT(indexes, table)
+            if number and coarse_luma is not None:
+                on_grey = _entries(table, coverage, coarse_luma)
+                planes[number] = cv2.addWeighted(planes[number], 1, on_grey, 1, -_GREY)
+            else:
+                planes[number] = _entries(table, coverage, planes[number])
     return picture.with_arrays(planes)
+
+
+def _entries(table: Array, coverage: Array, samples: Array) -> Array:
+    return cv2.LUT(cv2.merge([samples, coverage]).view("<u2")[..., 0], table)
 
 
 def _in_bytes(coverage: Array, size: Size) -> Array:
@@ -74,6 +80,8 @@ def _tables(backend: "Backend", step: Step, color: ColorSpace, draw: _Draw) -> l
     planes = [
         ((samples - z) / s * span + zero).round().clip(0, 65535) for z, s, zero, span in scales
     ]
+    if step.first.pass_.hints.by_sample == "luma":
+        planes[1:] = [np.full((256, 256), zero) for zero in deep.zeros[1:]]
     ramps = Frame(tuple(plane.astype(np.uint16) for plane in planes), deep, Geometry.of(1))
     inputs = dict.fromkeys(step.inputs, Buffer(Plane.of(coverage * 257), ramps.geometry))
     drawn = backend.frame_of(draw([step._replace(inputs=inputs)], Picture.of(ramps)).picture)

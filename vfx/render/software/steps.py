@@ -119,7 +119,7 @@ def _look_up_for(step: Step, frame: Frame) -> Callable[..., Picture] | None:
         from vfx.render.software.color_table import tabulated
 
         return tabulated
-    if each.hints.by_own_sample and len(step.inputs) == 1 and _blend_of(effect.params) == "normal":
+    if each.hints.by_sample and len(step.inputs) == 1 and _blend_of(effect.params) == "normal":
         from vfx.render.software.sample_table import looked_up
 
         return looked_up
