@@ -157,6 +157,8 @@ class Hints(NamedTuple):
     # The change to each channel depends only on its one input, a coverage, and on one sample:
     # the channel's own, or the pixel's luma.
     by_sample: Literal["", "own", "luma"] = ""
+    # What it lays over a pixel depends only on its inputs there, and never jumps as they change.
+    by_inputs_alone: bool = False
 
 
 NOTHING: Mapping[str, Any] = MappingProxyType({})

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +37,11 @@ class Tiling(NamedTuple):
 
     def touched(self, areas: Sequence[Area]) -> tuple[Array, Array]:
         """Return every pair of a tile and an area that meet, as two arrays of indexes."""
+        return self._touched(tuple(areas))
+
+    @lru_cache(maxsize=16)  # noqa: B019
+    def _touched(self, areas: tuple[Area, ...]) -> tuple[Array, Array]:
+        """Most areas hold still from frame to frame."""
         rows, columns = self.shape
         starts, lengths = self._stretches(areas)
         first_tiles = (starts + np.arange(rows) * columns).ravel()

@@ -154,7 +154,7 @@ class Outline(Paint, Moving):
             "crisp": self.filter == "nearest",
         }
         drawn_in = () if self.knockout else tuple(name for name in inputs if name != "subject")
-        hints = Hints(only_where=drawn_in)
+        hints = Hints(only_where=drawn_in, by_inputs_alone=smooth and self.color != "under")
         return [*passes, Pass("paint", inputs, values=values, hints=hints)]
 
     def _layers(self, silhouette: str, smooth: bool, info: FrameInfo) -> list[list[Pass]]:

@@ -38,6 +38,9 @@ def convolved(image: Array, sigma: Pair, edge: str = "mirror") -> Array:
     # OpenCV would replace a sigma of 0 with one of its own choice.
     sigma_x = max(sigma[0], 1e-3)
     sigma_y = max(sigma[1], 1e-3)
+    if image.dtype == np.uint16:  # GaussianBlur is bit-exact for these, and half as fast
+        kernels = cv2.getGaussianKernel(size[0], sigma_x), cv2.getGaussianKernel(size[1], sigma_y)
+        return cv2.sepFilter2D(image, -1, *kernels, borderType=BORDERS[edge])
     return cv2.GaussianBlur(image, size, sigma_x, sigmaY=sigma_y, borderType=BORDERS[edge])
 
 

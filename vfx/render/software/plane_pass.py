@@ -111,7 +111,7 @@ class PlanePass:
     def touched(self, tiling: Tiling, culled: bool = True) -> Array:
         """Each tile's steps, as bits. `culled` leaves out what a step's coverages hide."""
         wanted = np.zeros(tiling.total, np.uint16)
-        repays_a_program = self.frame.size[0] * self.frame.size[1] > 8 * LARGE
+        repays_a_program = self.frame.size[0] * self.frame.size[1] > LARGE
         for number, step in enumerate(self.steps):
             tiles, instances = tiling.touched([call.pass_.area for call in step.calls])
             if culled and self._coverages[number]:

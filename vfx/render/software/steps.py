@@ -53,10 +53,19 @@ class SoftwareSteps(Steps):
             small = self._tiled(steps[:1], Picture.of(smaller))
             frame = scaled(self.backend.frame_of(small.picture), picture.layout.size, sharp=False)
             first, rest = Drawn(picture.with_arrays(frame.planes), small.shown), steps[1:]
+        elif laid := self._laid_by_table(steps[0], picture):
+            first, rest = laid, steps[1:]
         else:
             return self._tiled(steps, picture)
         last = self.draw(rest, first.picture)
         return Drawn(last.picture, first.shown | last.shown)
+
+    def _laid_by_table(self, step: Step, picture: Picture) -> Drawn | None:
+        if not (step.first.pass_.hints.by_inputs_alone and picture.layout.color.yuv):
+            return None
+        from vfx.render.software.paint_table import laid_by_table
+
+        return laid_by_table(self.backend, step, picture, self.draw)
 
     def _new_buffer(self, step: Step, picture: Picture, size: Size) -> Plane:
         return self._as_coverage(super()._new_buffer(step, picture, size))
@@ -77,7 +86,9 @@ class SoftwareSteps(Steps):
         if len(sources) != 1 or not isinstance(sources[0], Buffer):
             return None
         plane = sources[0].plane
-        rows, columns, *_ = np.nonzero(self.backend.array_of(plane))
+        array = self.backend.array_of(plane)
+        rows = np.flatnonzero(array.reshape(len(array), -1).any(axis=1))
+        columns, *_ = np.nonzero(array.any(axis=0))
         if not len(rows):
             return 0, 0, 1, 1
         spans = []

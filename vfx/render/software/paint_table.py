@@ -1,0 +1,161 @@
+"""Laying a paint that depends only on its coverages, from tables that its own shader fills.
+
+Such a paint keeps a share of the picture and adds a colour to that. The tables hold both for every
+mix of its coverages.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, NamedTuple
+
+import cv2
+import numpy as np
+
+from vfx.core.color import Array, ColorSpace
+from vfx.core.frame import Frame, Geometry
+from vfx.core.reshape import Size, resized
+from vfx.effects.passes import EVERYWHERE
+from vfx.render.fusion import MASK, Step
+from vfx.render.images import Buffer, Drawn, Picture, Plane
+from vfx.render.packing import pack
+from vfx.render.software.plane_pass import LARGE
+
+if TYPE_CHECKING:
+    from vfx.render.gl.backend import Backend
+
+_BAYER = np.array([[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]], np.uint8)
+
+
+class Tables(NamedTuple):
+    """For each index: the share of the picture that is kept, and each plane's gain and loss."""
+
+    kept: Array
+    gained: list[Array]
+    lost: list[Array]
+
+
+def laid_by_table(
+    backend: "Backend",
+    step: Step,
+    picture: Picture,
+    draw: Callable[[Sequence[Step], Picture], Drawn],
+) -> Drawn | None:
+    """The picture with a step on it, unless that cannot be looked up. `draw` runs its shader."""
+    color, (shape, [row]) = picture.layout.color, pack(step, picture.layout.color, fold=True)
+    planes, needed = _coverages_of(step, picture.layout), step.first.pass_.hints.only_where
+    if not (planes and needed and shape.channelwise and shape.lays_over):
+        return None
+    frame = backend.frame_of(picture)
+    chroma_size = frame.grids[1][:2]
+    coverages = {name: _as_bytes(backend.array_of(planes[name]), chroma_size) for name in planes}
+    box = _box_of([coverages[name] for name in needed], frame.size)
+    if box is None:
+        return Drawn(picture)
+    tables = backend.cached(
+        ("paint", shape, *row, color), partial(_tables, backend, step, color, draw)
+    )
+
+    results = [plane.copy() for plane in frame.planes]
+    for numbers in ([0], [1, 2]):
+        left, top, right, bottom = box // np.tile(frame.shrinks[numbers[0]], 2)
+        area = np.s_[top:bottom, left:right]
+        size = frame.grids[numbers[0]][:2]
+        indexes = _indexes([resized(each, size)[area] for each in coverages.values()])
+        kept = cv2.LUT(indexes, tables.kept)
+        for number in numbers:
+            part = cv2.multiply(frame.planes[number][area], kept, scale=1 / 255)
+            part = cv2.add(part, cv2.LUT(indexes, tables.gained[number]))
+            if tables.lost[number].any():
+                part = cv2.subtract(part, cv2.LUT(indexes, tables.lost[number]))
+            results[number][area] = part
+    return Drawn(picture.with_arrays(results), frozenset([step.first.effect.label]))
+
+
+def _coverages_of(step: Step, frame: Frame) -> Mapping[str, Plane]:
+    """A step's inputs, if they and the frame suit a table, and else none."""
+    is_8_bit_yuv = frame.color.yuv and frame.color.depth == 8 and len(frame.planes) == 3
+    is_everywhere = step.first.pass_.area == EVERYWHERE and MASK not in step.inputs
+    if not (is_8_bit_yuv and is_everywhere) or frame.size[0] * frame.size[1] < LARGE:
+        return {}
+    planes = {name: each.plane for name, each in step.inputs.items() if isinstance(each, Buffer)}
+    # An index has 16 bits. The first two of three coverages get four each, too few for a gradient.
+    types = "".join(plane.dtype * plane.channels for plane in planes.values())
+    fits = types in ("B", "H", "BB", "BH", "BBB", "BBH") and len(planes) == len(step.inputs)
+    return planes if fits else {}
+
+
+@lru_cache(maxsize=8)
+def _dither(height: int, width: int) -> Array:
+    """Thresholds from 0 to 15, in an ordered pattern."""
+    return np.tile(_BAYER, (height // 4 + 1, width // 4 + 1))[:height, :width]
+
+
+def _as_bytes(coverage: Array, least_size: Size) -> Array:
+    """A coverage in eight bits. It is enlarged before it is dithered, so that the grain is fine."""
+    if coverage.dtype == np.uint8:
+        return coverage
+    if coverage.shape[1] < least_size[0]:
+        coverage = resized(coverage, least_size)
+    dither = _dither(*coverage.shape)
+    return cv2.addWeighted(coverage, 1 / 257, dither, 1 / 16, -15 / 32, dtype=cv2.CV_8U)
+
+
+def _box_of(coverages: Sequence[Array], size: Size) -> Array | None:
+    """The left, top, right and bottom of where any coverage is above 0, in blocks of 4 pixels."""
+    corners = []
+    for coverage in coverages:
+        left, top, width, height = cv2.boundingRect(coverage)
+        if width:
+            # Enlarging carries each of its pixels as far as its neighbours.
+            ends = np.array([[left - 1, top - 1], [left + width + 1, top + height + 1]])
+            corners += list(ends * size / coverage.shape[::-1])
+    if not corners:
+        return None
+    starts, ends = np.min(corners, axis=0).clip(0) // 4, np.ceil(np.max(corners, axis=0) / 4)
+    return np.asarray(4 * np.concatenate([starts, ends]), int)
+
+
+def _indexes(coverages: Sequence[Array]) -> Array:
+    """Each pixel's coverages as one number, whose low byte is the last of them."""
+    *others, last = coverages
+    if len(others) == 2:
+        high, low = (np.asarray(cv2.add(each, _dither(*last.shape)), np.uint8) for each in others)
+        others = [high & 0xF0 | low >> 4]
+    return cv2.merge([last, *others]).view("<u2")[..., 0] if others else last
+
+
+def _tables(
+    backend: "Backend",
+    step: Step,
+    color: ColorSpace,
+    draw: Callable[[Sequence[Step], Picture], Drawn],
+) -> Tables:
+    """Draw the step for every index, in 16 bits: on black, and below that on white."""
+    count = len(step.inputs)
+    high, low = np.mgrid[: 256 if count > 1 else 1, :256].astype(np.uint8)
+    ramps = [[low], [high, low], [(high >> 4) * 17, (high & 15) * 17, low]][count - 1]
+    deep = replace(color, depth=16, subsampling=(1, 1), chroma_site=(0.5, 0.5))
+    geometry = Geometry.of(1)
+    inputs = {
+        name: Buffer(Plane.of(np.vstack([ramp, ramp])), geometry)
+        for name, ramp in zip(step.inputs, ramps, strict=True)
+    }
+    backdrop = [np.full((2 * len(low), 256), zero, np.uint16) for zero in deep.zeros]
+    backdrop[0][len(low) :] += int(deep.spans[0])
+    drawn = draw([step._replace(inputs=inputs)], Picture.of(Frame(tuple(backdrop), deep, geometry)))
+    natives = [
+        (backend.array_of(plane).reshape(2, -1) - float(zero)) / span
+        for plane, zero, span in zip(drawn.picture.planes, deep.zeros, deep.spans, strict=True)
+    ]
+    on_black, on_white = natives[0]
+    kept = _bytes(255 * (on_white - on_black))
+    changes = [
+        own * span + zero * (1 - kept / 255)
+        for (own, _), zero, span in zip(natives, color.zeros, color.spans, strict=True)
+    ]
+    return Tables(kept, [_bytes(each) for each in changes], [_bytes(-each) for each in changes])
+
+
+def _bytes(values: Array) -> Array:
+    return np.asarray(np.rint(values).clip(0, 255), np.uint8)
