@@ -128,6 +128,20 @@ def screenshot(folder):
         )
 
 
+def title(folder):
+    hit = "shockwave start=0.4 center=0.44,0.42 aberration=0.25 light=0.25"
+    vfx.apply(
+        folder / "scene.png",
+        folder / "title.mkv",
+        ["water level=0.68", hit],
+        duration=3,
+        fps=20,
+        size="720x",
+        quality="lossless",
+    )
+    thumbnail(folder / "title.mkv", "title", fps=20)
+
+
 def pictures(wanted):
     """Draw the pictures of these names, or else all of them."""
     (DOCS / "pictures").mkdir(exist_ok=True)
@@ -141,18 +155,9 @@ def pictures(wanted):
             crisp = example.stem in ("pixel-lake", "sprite")
             size = SIZES.get(example.stem, SIZE)
             thumbnail(result, example.stem, **({"quality": "good"} if crisp else {"size": size}))
-        screenshot(folder)
-        hit = "shockwave start=0.4 center=0.44,0.42 aberration=0.25 light=0.25"
-        vfx.apply(
-            folder / "scene.png",
-            folder / "title.mkv",
-            ["water level=0.68", hit],
-            duration=3,
-            fps=20,
-            size="720x",
-            quality="lossless",
-        )
-        thumbnail(folder / "title.mkv", "title", fps=20)
+        for name, draw in (("preview", screenshot), ("title", title)):
+            if name in wanted or not wanted:
+                draw(folder)
 
 
 if __name__ == "__main__":

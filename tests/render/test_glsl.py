@@ -12,6 +12,7 @@ import vfx
 from vfx.effects import BUILT_IN
 from vfx.render.gl.programs import Programs
 
+CUBE = "LUT_1D_SIZE 2\n0.1 0 0\n1 1 0.9"
 SHADERS = {
     "sprite.gdshader": """shader_type canvas_item; uniform float weights[2] = {0.5, 0.5};
         uniform sampler2D screen : hint_screen_texture, filter_linear_mipmap; varying float level;
@@ -41,6 +42,9 @@ EFFECTS = [
     "outline key=green antialias=false protect=ellipse(0,0,0.5,0.5)",
     "outline source=alpha aura=6 shadow=2",
     "water tilt=5",
+    "grade lut=warm.cube exposure=1",
+    "blur mode=spin",
+    "dissolve map=matte.png amount=0.5",
     "outline source=edges",
     "shockwave aberration=2 force=0.3 glow=1",
     "flash blend=screen",
@@ -64,6 +68,7 @@ def sources(monkeypatch):
 
 
 def test_all_generated_glsl_is_valid_without_extensions(path, sources):
+    written("warm.cube", CUBE)
     for name, code in SHADERS.items():
         written(name, code)
     save("matte.png", np.eye(8, dtype=np.uint8) * 255)

@@ -16,12 +16,12 @@ import vfx
 from vfx.effects import BUILT_IN
 
 GOLDEN = ROOT / "tests" / "golden"
-EXAMPLES = sorted((ROOT / "examples").glob("*.toml"))
+# One that is named after an effect shows little more than that effect's own frame does.
+EXAMPLES = [each for each in sorted(ROOT.glob("examples/*.toml")) if each.stem not in BUILT_IN]
 # The picture and options for an example that is not shown on scene.png.
 SOURCES = {
     "aura": ("logo.png", {"size": "48x", "pad": 48}),
     "green-screen": ("green.png", {"size": "128x"}),
-    "impact": ("game.png", {"size": "128x"}),
     "lamp": ("lamp.png", {"size": "x96"}),
     "pixel-lake": ("pixels.png", {"size": "128x", "pad": "0,0,24,0"}),
     "power-hit": ("logo.png", {"size": "48x", "pad": 48}),

@@ -12,9 +12,10 @@ import vfx
 
 WIDTH, HEIGHT = 640, 360  # large enough for every short cut
 TOY = "void mainImage(out vec4 o, vec2 at) {{ vec2 uv = at / iResolution.xy; {} }}"
-SHADERS = {
+FILES = {
     "whole.glsl": TOY.format("o = texture(iChannel0, uv + 0.01 * sin(9.0 * uv.yx)).gbra * uv.y;"),
     "part.glsl": TOY.format("o = texture(iChannel0, uv); if (uv.x > 0.6) o.rgb = 1.0 - o.rgb;"),
+    "warm.cube": "LUT_1D_SIZE 3\n0 0 0.1\n0.6 0.5 0.4\n1 1 0.9",
     "frosted.gdshader": """shader_type canvas_item;
         uniform sampler2D screen : hint_screen_texture, filter_linear_mipmap;
         void fragment() { COLOR = textureLod(screen, SCREEN_UV, 2.5); }""",
@@ -50,6 +51,15 @@ STACKS = {
     "rain": (["rain"], 42),
     "a crack": (["crack spread=0"], 44),
     "an impact frame": (["impact duration=1 color=#fc4"], 25),
+    "a film look": (["grade", "vignette amount=0.9", "grain"], 46),
+    "a masked LUT": (["grade lut=warm.cube exposure=0.3 mask=disc.png mix=0.8"], 46),
+    "a dithered palette": (["palette"], 28),
+    "a tube": (["crt lines=50"], 42),
+    "split colours": (["rgbsplit amount=5.5px angle=30", "rgbsplit radial=true"], 42),
+    "a glitch": (["glitch rate=0"], 40),
+    "blocks": (["pixelate size=14px"], 44),
+    "a spin": (["blur mode=spin size=0.02"], 46),
+    "a burn": (["dissolve amount=0.4"], 42),
     "a whole shader": (["whole.glsl"], 46),
     "a shader that spares some": (["part.glsl"], 46),
     "a masked shader": (["whole.glsl mix=0.6 mask=disc.png"], 46),
@@ -85,7 +95,7 @@ def cases():
 @pytest.mark.parametrize(("stack", "layout"), cases())
 def test_both_paths_agree(stack, layout):
     (effects, least), (format, turn) = STACKS[stack], LAYOUTS[layout]
-    for name, code in SHADERS.items():
+    for name, code in FILES.items():
         written(name, code)
     encode = f"-pix_fmt {format} -c:v ffv1 {'' if layout == 'rgb' else BT709}"
     ffmpeg(f"-f rawvideo -pix_fmt rgba -s {WIDTH}x{HEIGHT} -i - {encode} in.mov", scene().tobytes())

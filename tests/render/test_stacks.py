@@ -89,13 +89,16 @@ def test_an_effect_that_is_off_changes_no_bit(name, off, channels):
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_every_number_can_be_keyed(name):
     kind, pixels = BUILT_IN[name], texture()
-    keyable = {
+    numbers = {
         n: p.default
         for n, p in kind.params.items()
-        if hasattr(p.read_default, "keys") and ".." not in str(p.default)
+        if hasattr(p.read_default, "keys") and isinstance(p.default, int | float)
     }
-    keyed = kind(duration=1, **{n: vfx.keys((0, v), (1, v)) for n, v in keyable.items()})
-    assert np.array_equal(render(keyed, pixels, 0.3), render(kind(duration=1), pixels, 0.3))
+    others = {n: max(0.8 * v or 0.1, kind.params[n].bounds[0]) for n, v in numbers.items()}
+    # They change at once, so that a speed adds up to the same distance as the constant one.
+    keyed = {n: vfx.keys((0, numbers[n]), (1e-6, others[n])) for n in numbers}
+    got, changed, usual = (render(kind(duration=1, **v), pixels, 0.1) for v in (keyed, others, {}))
+    assert ref.psnr(got, changed) > 50 > ref.psnr(got, usual)
 
 
 def test_a_mask_scales_a_warp_and_does_not_double_it():

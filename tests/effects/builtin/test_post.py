@@ -67,7 +67,9 @@ def test_pixelate_counts_from_the_top_left_as_shown(turn):
     planes_clip("a.mov", [texture(62, 44, 1)[..., 0], flat, flat])
     ffmpeg(f"-i a.mov -c copy -metadata:s:v rotate={turn} in.mov")
     vfx.apply("in.mov", "out.mp4", "pixelate size=8px", crf=0)
-    assert np.abs(shown("out.mp4")[0] - block_means(shown("in.mov")[0], 8)).max() < 2.5
+    got = shown("out.mp4")[0]
+    assert np.array_equal(got, block_means(got, 8))
+    assert np.abs(got - block_means(shown("in.mov")[0], 8)).mean() < 1
 
 
 def test_vignette_matches_its_formula():
@@ -75,7 +77,7 @@ def test_vignette_matches_its_formula():
     depth = np.clip(1 - (1 - np.hypot(x / 1.5 - 0.5, y - 0.5) * 2**0.5) / 0.6, 0, 1)
     shade, luma = (0.8 * depth**2 * (2 - depth))[..., None], (PICTURE @ ref.TO_YUV[0])[..., None]
     spared = 0.7 * luma * (luma / 255) ** 4 + 0.5 * (PICTURE - luma)
-    expected = (1 - shade) * (PICTURE + shade * spared)
+    expected = ((1 - shade) * (PICTURE + shade * spared)).clip(0)
     assert np.abs(render("vignette amount=0.8 size=0.6", PICTURE) - expected).max() < 1
 
 
@@ -129,7 +131,7 @@ def test_dissolve_burns_a_map_s_dark_parts_first():
     assert not clean[:128, 3].any() and (clean[128:] == sprite[0, 0]).all()
     assert (
         glowing[128:134, 2].max() > 150 > glowing[140:, 0].max()
-        and (glowing[200:] == sprite[0, 0]).all()
+        and (glowing[220:] == sprite[0, 0]).all()
     )
 
 

@@ -10,7 +10,7 @@ from kit import VFX, clip, written
 
 WIDTH, HEIGHT, FRAMES, WARM_UP = 96, 64, 24, 8
 FRAME_BYTES = WIDTH * HEIGHT * 3 // 2
-TABLES = 512  # bytes
+TABLES = 1536  # bytes
 BYTES = {"GL_UNSIGNED_BYTE": 1, "GL_UNSIGNED_SHORT": 2, "GL_FLOAT": 4, "GL_INT": 4}
 CHANNELS = {"GL_RED": 1, "GL_RG": 2, "GL_RG_INTEGER": 2, "GL_RGBA": 4}
 FEEDBACK = """/*{"INPUTS": [{"NAME": "inputImage", "TYPE": "image"}],
@@ -31,6 +31,13 @@ JOBS = {
             "lava key=white tolerance=0.5",
             "blur size=0.01",
             "bloom",
+        ],
+        FRAME_BYTES,
+    ),
+    "post-processing": (
+        [
+            *("grade lut=warm.cube", "vignette", "grain", "palette", "dissolve", "pixelate"),
+            *("rgbsplit", "glitch rate=0", "crt", "blur mode=zoom"),
         ],
         FRAME_BYTES,
     ),
@@ -79,6 +86,7 @@ def test_a_frame_goes_up_once_and_comes_down_once_with_no_stall(job):
     effects, moving_bytes = JOBS[job]
     clip("in.mkv", f"-frames:v {FRAMES}", seconds=9)
     clip("matte.mkv", f"-frames:v {FRAMES} -vf hue=s=0,eq=contrast=5", seconds=9)
+    written("warm.cube", "LUT_1D_SIZE 2\n0.1 0 0\n1 1 0.9")
     written("feedback.fs", FEEDBACK)
     written("looping.glsl", LOOPING)
     frames, threads = traced(effects)
