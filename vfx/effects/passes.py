@@ -139,6 +139,14 @@ class DialectShader(NamedTuple):
     blend: str  # the effect's `blend`, which overrides the program's own unless it is normal
 
 
+class MapLookup(NamedTuple):
+    """A warp whose offset at p is `gain` times its one Texture at `scale` * p + `shift`."""
+
+    scale: tuple[float, float]
+    shift: tuple[float, float]
+    gain: tuple[float, float]
+
+
 class Hints(NamedTuple):
     """Facts about a pass that save work where there is no GPU. None of them is needed."""
 
@@ -159,6 +167,8 @@ class Hints(NamedTuple):
     by_sample: Literal["", "own", "luma"] = ""
     # What it lays over a pixel depends only on its inputs there, and never jumps as they change.
     by_inputs_alone: bool = False
+    # The same warp as a look-up in its map, for when it is too sharp to be interpolated.
+    lookup: MapLookup | None = None
 
 
 NOTHING: Mapping[str, Any] = MappingProxyType({})

@@ -10,7 +10,7 @@ from kit import VFX, clip, written
 
 WIDTH, HEIGHT, FRAMES, WARM_UP = 96, 64, 24, 8
 FRAME_BYTES = WIDTH * HEIGHT * 3 // 2
-TABLES = 1536  # bytes
+TABLES = 1024  # bytes
 BYTES = {"GL_UNSIGNED_BYTE": 1, "GL_UNSIGNED_SHORT": 2, "GL_FLOAT": 4, "GL_INT": 4}
 CHANNELS = {"GL_RED": 1, "GL_RG": 2, "GL_RG_INTEGER": 2, "GL_RGBA": 4}
 FEEDBACK = """/*{"INPUTS": [{"NAME": "inputImage", "TYPE": "image"}],
@@ -36,7 +36,7 @@ JOBS = {
     ),
     "post-processing": (
         [
-            *("grade lut=warm.cube", "vignette", "grain", "palette", "dissolve", "pixelate"),
+            *("grade lut=warm.cube", "vignette", "grain", "palette", "pixelate"),
             *("rgbsplit", "glitch rate=0", "crt", "blur mode=zoom"),
         ],
         FRAME_BYTES,

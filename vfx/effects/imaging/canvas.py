@@ -32,7 +32,7 @@ def convolved(image: Array, sigma: Pair, edge: str = "mirror") -> Array:
         height, width = image.shape[:2]
         return convolved(framed, sigma)[down : down + height, across : across + width]
     is_round = abs(sigma[0] - sigma[1]) < 0.02
-    if image.dtype == np.uint8 and is_round and 1.2 <= sigma[0] < 2.5:
+    if image.dtype == np.uint8 and is_round and 0.499 <= sigma[0] < 2.5:
         return _binomial(image, sigma[0] ** 2, BORDERS[edge])
     size = 2 * across + 1, 2 * down + 1
     # OpenCV would replace a sigma of 0 with one of its own choice.
