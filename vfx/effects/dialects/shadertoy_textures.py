@@ -96,7 +96,7 @@ def _surface(name: str, rng: np.random.Generator) -> Array:
     side, means, deviations = _SURFACES[name]
     across, down = np.fft.rfftfreq(side, 1 / side), np.fft.fftfreq(side, 1 / side)[:, None]
     cycles = np.hypot(across * (8 if name == "wood" else 1), down)  # wood has a grain
-    falloff = cycles / (cycles**2 + 100) ** (1.5 if name == "pebbles" else 1.1)
+    falloff = cycles / (cycles**2 + 40) ** (1.4 if name == "pebbles" else 1.15)
     relief = np.fft.irfft2(np.fft.rfft2(rng.normal(size=(side, side))) * falloff)
     return _opaque(means + (relief / relief.std())[..., None] * deviations)
 
