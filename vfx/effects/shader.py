@@ -17,9 +17,10 @@ from vfx.effects.dialects.swatches import SOUNDS, SOURCE, Swatch
 from vfx.effects.frame_info import FrameInfo
 from vfx.effects.params import param
 from vfx.effects.passes import EVERYWHERE, Area, Pass, Texture
+from vfx.effects.rectangle import OptionalRectangle, rectangle_param
 from vfx.values import text
 from vfx.values.kinds import OptionalMaterial, OptionalResolution
-from vfx.values.uniforms import OptionalRectangle, OptionalTitle
+from vfx.values.uniforms import OptionalTitle
 from vfx.values.units import Rgba
 
 if TYPE_CHECKING:
@@ -53,7 +54,9 @@ class Shader(Effect):
     `Shader(code=...)` takes its text in place of a file.
     """
 
-    rect: OptionalRectangle = param(None, "The box that it is placed on; else the whole picture.")
+    rect: OptionalRectangle = rectangle_param(
+        "The box that it is placed on; else the whole picture."
+    )
 
     if TYPE_CHECKING:
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from vfx.core.errors import TimelineError, brief, nearest
 from vfx.values import text
 from vfx.values.kinds import Field, Kind, read_switch
-from vfx.values.units import Across, Amount, Color, Length, Part, Stage, Unit, Vector
+from vfx.values.units import Amount, Color, Part, Stage, Unit, Vector
 
 
 class UniformInteger(Unit):
@@ -109,34 +109,4 @@ class UniformColor(Color):
         return vector
 
 
-class Rectangle(Unit):
-    """A box, as fractions of the picture's width and height, or in the source's pixels."""
-
-    name = "left,top,width,height"
-    expected = "a box such as 0,0.6,1,0.4: its left, top, width and height"
-    counts = (4,)
-    _AXES = (Across(), Length()) * 2
-
-    def read(self, raw: Any) -> Amount:
-        text.refuse_decimal_comma(raw)
-        parts = text.items(raw)
-        if len(parts) != 4:
-            raise text.not_a(raw, self.expected)
-        amount = tuple(axis.read(part)[0] for axis, part in zip(self._AXES, parts, strict=True))
-        if min(amount[2].number, amount[3].number) < 0:
-            raise TimelineError(f"{brief(raw)} has a negative width or height.")
-        return amount
-
-    def to_effect_units(self, amount: Amount, stage: Stage) -> Vector:
-        pairs = zip(self._AXES, amount, strict=True)
-        return tuple(axis.to_effect_units((part,), stage)[0] for axis, part in pairs)
-
-    def pixels(self, stage: Stage) -> Vector:
-        return (1 / stage.width, 1 / stage.height) * 2
-
-    def tracked(self, row: Sequence[float]) -> Sequence[float]:
-        raise TimelineError("a box cannot be a track. Write its sides with track.x and track.y.")
-
-
-OptionalRectangle = Annotated[Field[Any, Vector | None], Rectangle()]
 OptionalTitle = Annotated[Field[str, str | None], Kind("name or id", str)]

@@ -87,9 +87,10 @@ def test_a_godot_node_knows_its_place_in_the_world_and_is_cut_off_at_its_box():
     assert is_picture_with(out, expected)
 
 
-def test_a_box_may_move_grow_from_nothing_and_leave_the_picture():
+@pytest.mark.parametrize("ramp", ["0,0,0,1..-1,0,2,1", "0..-1,0,0..48px,1"])
+def test_a_box_may_move_grow_from_nothing_and_leave_the_picture(ramp):
     code = TOY.format("o = vec4(uv.x);")
-    sliding = vfx.Shader(code=code, rect="0,0,0,1..-1,0,2,1", duration=1)
+    sliding = vfx.Shader(code=code, rect=ramp, duration=1)
     with vfx.Renderer(sliding) as renderer:
         assert np.array_equal(renderer.render(PICTURE, 0), PICTURE)
         half_out = renderer.render(PICTURE, 0.5)

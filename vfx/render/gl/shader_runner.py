@@ -21,7 +21,6 @@ from vfx.render.gl.shader_pass import (
     range_of,
     shown_size,
     tolerance_of,
-    true_size,
 )
 from vfx.render.gl.textures import Layout, Target
 from vfx.render.glsl import budget_code
@@ -30,8 +29,6 @@ from vfx.values.units import Rgba
 
 if TYPE_CHECKING:
     from vfx.render.gl.backend import Backend
-
-__all__ = ["Run", "ShaderRunner", "holds_bytes", "range_of", "true_size"]
 
 _NOTHING = Texture(np.zeros((1, 1, 4), np.uint8))
 _LARGEST_FLOAT = 3e38
