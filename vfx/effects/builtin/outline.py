@@ -92,7 +92,8 @@ class Outline(Paint, Moving):
         notes = []
         if source == "auto":
             named = [name for name in ("matte", "key") if name in self.given]
-            unnamed = "alpha" if not named and any(map(transparent, samples())) else "edges"
+            has_alpha = not named and samples()[0].alpha and any(map(transparent, samples()))
+            unnamed = "alpha" if has_alpha else "edges"
             source = named[0] if named else unnamed
             notes.append(f"outlining {_SUBJECTS[source]}.")
         if source in ("matte", "key") and source not in self.given:
