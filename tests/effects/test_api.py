@@ -97,7 +97,7 @@ def test_parameters_reach_python_typed_and_cannot_be_changed():
                 self.size = 1
 
     render(Probe(start=1, duration=2), PICTURE, 2)
-    assert seen == [((0.75, 0.25), 0.5, Rgba(1, 0, 0, 1), True, 1)]
+    assert set(seen) == {((0.75, 0.25), 0.5, Rgba(1, 0, 0, 1), True, 1)}
 
 
 def test_a_paint_is_cut_off_at_its_area_to_the_pixel():

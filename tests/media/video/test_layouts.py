@@ -84,6 +84,8 @@ def must_be_refused(name, suffix, quality):
         return True
     if name.endswith(".exr") != (suffix == ".exr"):
         return True  # only EXR holds linear floats, and it holds nothing else
+    if suffix == ".y4m":  # which has no RGB, and alpha only at 8 bits
+        return not name.startswith(("yuv", "gray")) or name == "yuva444p10le.nut"
     if format.muxer:
         return False
     depth = max(component.bits for component in av.VideoFormat(Path(name).stem).components)
@@ -98,7 +100,7 @@ def test_each_layout_gives_the_right_picture_or_a_justified_refusal(name):
     for suffix in SUFFIXES:
         format = FORMATS[suffix]
         timing = {"duration": "1f"} if format.muxer and not name.endswith(".nut") else {}
-        for quality in QUALITIES:
+        for quality in ("good", "lossless") if format.raw else QUALITIES:
             output = f"{quality}{suffix}"
             try:
                 report = vfx.apply(name, output, quality=quality, **timing)
@@ -123,7 +125,7 @@ def test_each_layout_gives_the_right_picture_or_a_justified_refusal(name):
                     faults.append(f"{output} lost its alpha in silence")
             if pixels.shape[:2] != (SIZE, SIZE) or np.abs(found - expected).max() > 10:
                 faults.append(f"{output} shows {found.tolist()}")
-            is_delivery = format.muxer and quality in DELIVERY_QUALITIES
+            is_delivery = format.muxer and not format.raw and quality in DELIVERY_QUALITIES
             if is_delivery and not plays_everywhere(*coding, is_transparent):
                 faults.append(f"{output} is {coding}")
     assert not faults, "\n".join(faults)

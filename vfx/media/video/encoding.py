@@ -93,10 +93,10 @@ def choose(format: Format, frame: Frame, request: Request) -> Encoding:
     if color.hdr and wanted.depth == 8 and not request.pix_fmt:
         color = ColorSpace()  # it is tone-mapped, since HDR needs 10 bits
     color = _encoded_color(color, layout, pix_fmt, codec.name)
-    keeps_samples = request.quality == "lossless" or (format.raw and frame.color.yuv)
-    if lacks_color_tags(format, codec.name) and color.yuv and not keeps_samples:
-        # The colours must be what players will assume.
-        color = replace(color, matrix=usual_matrix(*frame.size), full_range=False)
+    if lacks_color_tags(format, codec.name) and color.yuv and request.quality != "lossless":
+        # The colours must be what players will assume, but a pipeline expects its own samples back.
+        matrix = color.matrix if format.raw and frame.color.yuv else usual_matrix(*frame.size)
+        color = replace(color, matrix=matrix, full_range=color.full_range and format is Y4M)
     needs_even_size = _needs_whole_chroma_samples(codec) and layout.subsampling != _444
     return Encoding(codec.name, pix_fmt, color, layout.alpha, options, needs_even_size)
 

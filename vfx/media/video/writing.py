@@ -44,6 +44,8 @@ def in_video_planes(frame: Frame, request: Request) -> Frame:
     is_odd = frame.size[0] % 2 or frame.size[1] % 2
     if frame.alpha or frame.color.depth == 32 or frame.color.hdr or is_odd:
         return frame
+    if request.quality == "lossless":  # for which the sink must see any conversion, to refuse it
+        return frame
     return converter.relaid(frame, choose(request.format, frame, request).color)
 
 
