@@ -90,16 +90,34 @@ class Source:
         """Make a thread that is waiting for a frame give up, since the job is over."""
 
     @cached_property
-    def samples(self) -> list[Frame]:
+    def samples(self) -> Sequence[Frame]:
         """A few frames from across the whole source."""
         if self.still or not self.clock.duration:
             return [self.first]
-        with closing(SourceClip(self)) as clip:
-            return [clip.frame(self.clock.duration * Fraction(part, 3)) for part in range(3)]
+        return _Samples(self, self.clock.duration)
 
     def is_transparent(self) -> bool:
         """Whether the first frame or any of the samples has a pixel that is not opaque."""
         return self.first.alpha and (transparent(self.first) or any(map(transparent, self.samples)))
+
+
+class _Samples(Sequence[Frame]):
+    """A clip's first frame and two later ones, which take long to reach and are often not wanted."""
+
+    def __init__(self, source: Source, duration: Fraction) -> None:
+        self._source, self._duration = source, duration
+
+    @cached_property
+    def _all(self) -> list[Frame]:
+        with closing(SourceClip(self._source)) as clip:
+            later = [clip.frame(self._duration * Fraction(part, 3)) for part in (1, 2)]
+        return [self._source.first, *later]
+
+    def __len__(self) -> int:
+        return 3
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._source.first if index == 0 else self._all[index]
 
 
 def damaged(path: Path, how: str, salvage: bool, diagnostics: Diagnostics) -> None:
