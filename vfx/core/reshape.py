@@ -141,13 +141,15 @@ def _fill_values(frame: Frame, color: Triple, alpha: float) -> Sequence[Array]:
 
 def blank(like: Frame, size: Size, color: Triple = (0, 0, 0)) -> Frame:
     """Return a frame in the planes of another. It is transparent if that has alpha, else `color`."""
-    fills = _fill_values(like, (0, 0, 0), 0) if like.alpha else _fill_values(like, color, 1)
-    return like.with_planes(
-        np.full((height, width, *plane.shape[2:]), as_samples(fill, like))
-        for plane, (width, height), fill in zip(
-            like.planes, _plane_sizes(like, size), fills, strict=True
-        )
-    )
+    planes = [
+        np.zeros((height, width, *plane.shape[2:]), plane.dtype)
+        for plane, (width, height) in zip(like.planes, _plane_sizes(like, size), strict=True)
+    ]
+    if like.color.yuv or not like.alpha:  # else zeros are right, and a sheet has thousands of cells
+        fills = _fill_values(like, (0, 0, 0), 0) if like.alpha else _fill_values(like, color, 1)
+        for plane, fill in zip(planes, fills, strict=True):
+            plane[:] = as_samples(fill, like)
+    return like.with_planes(planes)
 
 
 def padded(frame: Frame, margins: Margins, color: Triple = (0, 0, 0)) -> Frame:

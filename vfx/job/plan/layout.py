@@ -106,13 +106,13 @@ class Layout:
     def _stages(self) -> list[Stage]:
         width, height = self._source.shown_size
         sizes = [cell.size for cell in self.cutter.cells] if self.cutter else [self._size]
-        stages = []
-        for frame, (across, down) in zip(self.first, sizes, strict=True):
+        stages = {}
+        for size, frame in dict(zip(sizes, self.first, strict=True)).items():
             grid, geometry = frame.grids[0], frame.geometry
             pixel = abs(grid.step[0 if grid.swap else 1])
-            own = width * across / self._size[0], height * down / self._size[1]
-            stages.append(Stage(*own, geometry.aspect, geometry.box, pixel))
-        return stages
+            own = width * size[0] / self._size[0], height * size[1] / self._size[1]
+            stages[size] = Stage(*own, geometry.aspect, geometry.box, pixel)
+        return [stages[size] for size in sizes]
 
     def _fixed_corner(self) -> Pair:
         """The left and top of the output in the scaled picture, while no camera moves it."""

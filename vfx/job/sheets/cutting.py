@@ -1,6 +1,6 @@
 """Drawing on each sprite of a sheet as on a picture of its own."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 
 from vfx.core import reshape
 from vfx.core.errors import Diagnostics, UsageError
@@ -10,12 +10,12 @@ from vfx.job.options import Settings
 from vfx.job.sheets.grid import divides, grid_of
 from vfx.job.sheets.joining import Joiner
 from vfx.job.sheets.reading import read_sheet
-from vfx.job.sheets.sheet import Sheet, cuttable
+from vfx.job.sheets.sheet import Cell, Sheet, cuttable
 from vfx.media.source import Source
 
 
 class Cutter:
-    """Cuts a sheet into its sprites, and joins them again. Shared ones are cut only once."""
+    """Cuts a sheet into its sprites, and joins them again. Those that are alike are cut once."""
 
     def __init__(
         self,
@@ -38,7 +38,12 @@ class Cutter:
             self.sheet = _scaled(own, picture.size, is_stretched)
             if own.size != picture.size and not nearest:
                 self._unscaled = own
-        self.cells = list(dict.fromkeys(self.sheet.cells))
+        # For each cell, the number of the first that is like it. Most sheets have empty cells.
+        looks = [_look(cell, picture) if source.still else cell for cell in self.sheet.cells]
+        firsts: dict[Hashable, int] = {}
+        self._likes = [firsts.setdefault(look, number) for number, look in enumerate(looks)]
+        self._numbers = list(firsts.values())
+        self.cells = [self.sheet.cells[number] for number in self._numbers]
         self._joiner = Joiner(self.sheet, picture, settings, diagnostics)
         self.written = self.sheet  # the layout of the picture that was last joined
 
@@ -54,16 +59,22 @@ class Cutter:
         # A filter that ran over the whole sheet would mix each sprite with its neighbours.
         picture = cuttable(frame, self._unscaled.size)
         sprites = []
-        for old, new in zip(dict.fromkeys(self._unscaled.cells), self.cells, strict=True):
+        for number, new in zip(self._numbers, self.cells, strict=True):
+            old = self._unscaled.cells[number]
             part = old._replace(size=old.kept[2:], offset=(0, 0)).cut(picture)
             part = reshape.scaled(part, new.kept[2:])
             sprites.append(new.untrimmed(part.with_alpha() if self._picture.alpha else part))
         return sprites
 
     def joined(self, sprites: Sequence[Frame]) -> Frame:
-        by_cell = dict(zip(self.cells, sprites, strict=True))
-        picture, self.written = self._joiner.joined([by_cell[cell] for cell in self.sheet.cells])
+        by_number = dict(zip(self._numbers, sprites, strict=True))
+        picture, self.written = self._joiner.joined([by_number[like] for like in self._likes])
         return picture
+
+
+def _look(cell: Cell, picture: Frame) -> Hashable:
+    pixels = (cell.rect.of(plane).tobytes() for plane in picture.planes)
+    return cell.kept, cell.size, cell.rotated, *pixels
 
 
 def _counts_only_in(size: Size, source: Source, settings: Settings, is_stretched: bool) -> bool:

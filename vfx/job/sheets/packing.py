@@ -33,15 +33,19 @@ def repacked(atlas: Sheet, sprites: Sequence[Frame], spacing: int | None, margin
     """
     cells, columns = atlas.cells, len({cell.rect.left for cell in atlas.cells})
     is_whole = not any(cell.trimmed or cell.rotated for cell in cells)
-    if is_whole and len(set(cells)) == len(cells) and len({each.size for each in sprites}) == 1:
-        return Sheet.grid(len(cells), columns, sprites[0].size, spacing or 0, margin)
+    is_grid = is_whole and len(set(cells)) == len(cells) and len({c.size for c in cells}) == 1
+    if spacing is None:
+        has_gaps = any(rect.left % rect.width or rect.top % rect.height for rect, *_ in cells)
+        spacing = 0 if is_grid and not has_gaps else _SPACING
+    if is_grid:
+        return Sheet.grid(len(cells), columns, sprites[0].size, spacing, margin)
     parts = [
         _visible(sprite) if cell.trimmed else Rect(0, 0, *sprite.size)
         for cell, sprite in zip(cells, sprites, strict=True)
     ]
     looks = list(map(_look, parts, sprites))
     sizes = {look: (part.width, part.height) for look, part in zip(looks, parts, strict=True)}
-    size, rects = _shelves(sizes, _SPACING if spacing is None else spacing, margin)
+    size, rects = _shelves(sizes, spacing, margin)
     packed = [
         Cell(rects[look], sprite.size, (part.left, part.top))
         for look, part, sprite in zip(looks, parts, sprites, strict=True)

@@ -1,5 +1,6 @@
 """Encoding pixels and metadata as a file, with each format's settings for each quality."""
 
+import math
 from collections.abc import Sequence
 from io import BytesIO
 from typing import Any
@@ -22,6 +23,7 @@ _QUALITIES = {
     "draft": {"JPEG": 70, "WEBP": 70, "AVIF": 70, "HEIF": 70},
 }
 _PNG_LEVELS = {"draft": 1, "small": 9}
+_LARGE_PNG = 4_000_000  # pixels, for which it pays to import OpenCV
 _SMALL_JPEG_TABLE = 1858  # the sum of the luma table at quality 75
 _JPEG_444, _JPEG_420 = 0, 2
 # For a lossless WebP, quality is effort: the default's takes five times as long.
@@ -69,12 +71,30 @@ def _stored_depth(request: Request) -> int:
     return min(max(request.source.extras.depth, 10), request.format.depth)
 
 
+def _png_with_one_filter(image: Image.Image, level: int) -> bytes:
+    """Pillow tries every filter on each row, which takes twice as long for about the same size."""
+    import cv2
+
+    order = cv2.COLOR_RGBA2BGRA if image.mode == "RGBA" else cv2.COLOR_RGB2BGR
+    settings = (
+        cv2.IMWRITE_PNG_COMPRESSION,
+        level,
+        cv2.IMWRITE_PNG_FILTER,
+        cv2.IMWRITE_PNG_FILTER_SUB,
+    )
+    return cv2.imencode(".png", cv2.cvtColor(np.asarray(image), order), settings)[1].tobytes()
+
+
 def _png(picture: Picture, request: Request, blocks: Sequence[Block]) -> bytes:
     from vfx.media.image import png
 
     level = _PNG_LEVELS.get(request.quality, 3)
     if isinstance(picture, Image.Image):
-        data = _saved(picture, "PNG", {"compress_level": level})
+        is_large = picture.mode in ("RGB", "RGBA") and math.prod(picture.size) >= _LARGE_PNG
+        if is_large and request.quality != "small":
+            data = _png_with_one_filter(picture, level)
+        else:
+            data = _saved(picture, "PNG", {"compress_level": level})
     else:
         import cv2
 
