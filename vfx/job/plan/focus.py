@@ -204,6 +204,6 @@ def _track(subject: Path | Track, source: Source, clock: Clock) -> Track:
     track = (
         subject if isinstance(subject, Track) else read_track(subject, clock, *source.shown_size)
     )
-    if not (track.times and {"x", "y"} <= track.columns.keys()):
+    if not (len(track.times) and {"x", "y"} <= track.columns.keys()):
         raise UsageError(f"{track.path or 'the track'} needs rows with the columns time, x and y.")
     return track

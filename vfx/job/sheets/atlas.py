@@ -1,6 +1,7 @@
 """Reading the JSON that Aseprite and TexturePacker write beside a sheet."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
@@ -12,6 +13,7 @@ from vfx.core.reshape import Size
 from vfx.job.sheets.sheet import Cell, Rect, Sheet
 
 Table = dict[str, Any]  # a JSON object
+_NUMBER = re.compile(r"\d{1,9}")
 _HUGE = 1e12
 _EXPORT = "Export it from Aseprite or TexturePacker as JSON, hash or array."
 
@@ -97,8 +99,17 @@ def _named_entries(page: Table) -> list[tuple[str, Table]]:
         raise UsageError(f'it has no "frames". {_EXPORT}')
     limits.check_count(len(entries), limits.CELLS, "frames")
     if isinstance(frames, dict):
-        return list(frames.items())
-    return [(str(entry.get("filename", number)), entry) for number, entry in enumerate(entries)]
+        return _in_order(list(frames.items()))
+    named = [(str(entry.get("filename", number)), entry) for number, entry in enumerate(entries)]
+    # Aseprite's array is in the order of time, and TexturePacker's may be in that of packing.
+    return named if "duration" in entries[0] else _in_order(named)
+
+
+def _in_order(named: list[tuple[str, Table]]) -> list[tuple[str, Table]]:
+    """Sort frames whose names differ only in their numbers, where a tool may have put 10 before 2."""
+    if len({_NUMBER.sub("#", name) for name, _ in named}) > 1:
+        return named
+    return sorted(named, key=lambda pair: list(map(int, _NUMBER.findall(pair[0]))))
 
 
 def description_of(page: Table) -> Table:
