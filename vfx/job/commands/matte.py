@@ -71,10 +71,10 @@ def matte(
     depth = queue_depth(mattes.first.planes[0].nbytes, timing.count)
 
     def frames() -> Frames:
-        for [frame], time, duration in timing.frames(lambda frame: [frame]):
+        for each in timing.frames(lambda frame: [frame]):
             job.read += 1
-            job.changed += mattes.matte.shows_anyone(time)
-            yield replace(frame, time=time, duration=duration)
+            job.changed += mattes.matte.shows_anyone(each.time)
+            yield replace(each.cells[0], time=each.time, duration=each.duration)
 
     meter.advance(0)
     with target.open(job.request, job.moving) as sink, closing(read_ahead(frames(), depth)) as made:
