@@ -1,20 +1,15 @@
-import os
 import tracemalloc
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
-from kit import clip, ffmpeg, probe, run, save, shown, stream, texture
+from kit import clip, ffmpeg, probe, save, shown, stream, texture
 from music import RATE, make_song, match_rates, random_hits, write_wav
 
 import vfx
 from vfx.analysis import rhythm, spectrum
 from vfx.job.commands.check import check
-
-pytestmark = [
-    pytest.mark.filterwarnings("ignore::DeprecationWarning"),
-    pytest.mark.xdist_group("librosa"),
-]
 
 
 def starts(line, input=None, **options):
@@ -116,15 +111,8 @@ def test_a_soundtrack_replaces_a_videos_own_and_stops_with_it():
 def test_an_analysis_is_cached_until_its_file_changes():
     write_wav("a.wav", make_song({"kick": [0.5, 1.5]}, 3, 0))
     assert len(starts("flash start=onsets", audio="a.wav")) == 2
-    done = run(
-        "check",
-        "-e",
-        "flash start=onsets",
-        "--audio",
-        "a.wav",
-        env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"},
-    )
-    assert (done.stdout.count("flash"), "librosa" in done.stderr) == (2, False)
+    with patch("vfx.analysis.sound.Spectrogram", side_effect=AssertionError):
+        assert len(starts("flash start=onsets", audio="a.wav")) == 2
     write_wav("a.wav", make_song({"kick": [0.5, 1.5, 2.2]}, 3, 0))
     assert len(starts("flash start=onsets", audio="a.wav")) == 3
 
@@ -144,9 +132,14 @@ def test_hits_are_found_at_time_0_and_across_the_edges_of_blocks():
     assert onsets == pytest.approx(times, abs=0.012)
 
 
+def test_beats_follow_a_tempo_that_drifts_and_go_on_through_a_missed_hit():
+    beats = 0.5 + np.cumsum(np.linspace(0.52, 0.48, 36))
+    _, found = analyze_in_memory(make_song({"kick": np.delete(beats, [10, 21])}, 20, backing=0))
+    assert found == pytest.approx(beats, abs=0.025)
+
+
 def test_the_memory_for_onsets_and_beats_does_not_hold_the_whole_spectrum():
     sound = make_song({"kick": np.arange(0, 10, 0.5)}, 10, backing=0)
-    analyze_in_memory(sound)  # loads librosa
     peaks = []
     for repeats in (10, 40):
         tracemalloc.start()

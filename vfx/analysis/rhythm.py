@@ -1,34 +1,24 @@
 """Finds the onsets and the beats in a spectrogram."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from vfx.analysis.spectrum import BLOCK_STEPS, HOP, SAMPLE_RATE, SILENCE, STEP_SECONDS, Spectrogram
+from vfx.analysis.spectrum import BLOCK_STEPS, SILENCE, STEP_SECONDS, Spectrogram
 from vfx.core.color import Array
-from vfx.core.errors import VfxError
 
 _RISE_STEPS = 4  # each step is compared with the one this far before it
 _RISE_DELAY = 0.003  # the seconds by which the steepest rise comes after the hit
 _PEAK_STEPS = round(0.03 / STEP_SECONDS)  # an onset is the highest point within this many steps
 _LOUDNESS_EXPONENT = 0.6  # turns an amplitude into roughly what the ear hears
+_TIGHTNESS = 100  # what it costs the beats to stray from the tempo
 
 
 class _Onset(NamedTuple):
     step: int
     strength: float  # relative to the strong onsets near it
-
-
-def _librosa() -> Any:
-    try:
-        import librosa
-    except ImportError:
-        raise VfxError(
-            "Beats and onsets need librosa. Install vfx with its extra, as in: pip install '.[sound]'"
-        ) from None
-    return librosa
 
 
 def find_onsets(spectrogram: Spectrogram, band: str, sensitivity: float, gap: float) -> Array:
@@ -48,15 +38,7 @@ def find_onsets(spectrogram: Spectrogram, band: str, sensitivity: float, gap: fl
 
 def _band_onsets(spectrogram: Spectrogram, band: str, sensitivity: float) -> list[_Onset]:
     flux = _spectral_flux(block**_LOUDNESS_EXPONENT for block in spectrogram.blocks(band))
-    peaks = _librosa().util.peak_pick(
-        flux,
-        pre_max=_PEAK_STEPS,
-        post_max=_PEAK_STEPS + 1,
-        pre_avg=4 * _PEAK_STEPS,
-        post_avg=4 * _PEAK_STEPS,
-        delta=0,
-        wait=1,
-    )
+    peaks = _peaks(flux)
     # An onset stands well above the usual flutter, and is not far below the strong ones near it.
     excess = np.empty(len(flux))
     usual = _RunningPercentile(flux, 0.75, 35)
@@ -83,19 +65,22 @@ def _band_onsets(spectrogram: Spectrogram, band: str, sensitivity: float) -> lis
     return list(map(_Onset, peaks[passed].tolist(), strengths[passed].tolist()))
 
 
+def _peaks(flux: Array) -> Array:
+    """Return the steps that are the highest of those beside them, and above the mean of more."""
+    padded = np.pad(flux, _PEAK_STEPS)
+    highest = sliding_window_view(padded, 2 * _PEAK_STEPS + 1).max(axis=1)
+    steps = np.flatnonzero((flux == highest) & (flux > 0))
+    wider = sliding_window_view(np.pad(flux, 4 * _PEAK_STEPS), 8 * _PEAK_STEPS)
+    return np.asarray(steps[flux[steps] >= wider.mean(axis=1)[steps]])
+
+
 def find_beats(spectrogram: Spectrogram, onsets: Array) -> Array:
     """Return the times of the beats, from the first of these onsets to the last."""
     # In decibels a snare counts as much as a kick, so the tempo is not taken for its half.
     noise_floor = 0.003 * spectrogram.peak
     flux = _spectral_flux(np.log(block + noise_floor) for block in spectrogram.blocks("all"))
-    _, double_steps = _librosa().beat.beat_track(
-        onset_envelope=np.maximum(flux[:-1:2], flux[1::2]),  # half the rate is four times as fast
-        bpm=_tempo(flux),
-        sr=SAMPLE_RATE,
-        hop_length=2 * HOP,
-        trim=False,
-    )
-    steps = 2 * double_steps
+    strength = np.maximum(flux[:-1:2], flux[1::2])  # half the rate is four times as fast
+    steps = 2 * _track_beats(strength, period=60 / _tempo(flux) / (2 * STEP_SECONDS))
     times = (steps + 0.5) * STEP_SECONDS
     # The tracker goes on counting through silence, and before and after the drums.
     amplitude = spectrogram.amplitude("all")
@@ -105,10 +90,40 @@ def find_beats(spectrogram: Spectrogram, onsets: Array) -> Array:
     return np.asarray(times[sounding & among_onsets])
 
 
+def _track_beats(strength: Array, period: float) -> Array:
+    """Return the steps that best fall on strong onsets while staying about `period` apart.
+
+    This is the dynamic programme of Ellis, "Beat Tracking by Dynamic Programming", 2007.
+    """
+    offsets = np.arange(-round(period / 8), round(period / 8) + 1)
+    tolerance = np.exp(-0.5 * (offsets / (period / 32)) ** 2)
+    scores = np.convolve(strength / (strength.std() + 1e-12), tolerance, "same")
+    gaps = np.arange(round(period / 2), round(2 * period) + 1)
+    penalties = _TIGHTNESS * np.log(gaps / period) ** 2
+
+    # Each step's score becomes that of the best run of beats that ends on it.
+    previous = np.empty(len(scores), np.int32)
+    # No step depends on one that is nearer than the shortest gap, so that many are done at once.
+    for first in range(0, len(scores), gaps[0]):
+        steps = np.arange(first, min(first + gaps[0], len(scores)))
+        earlier = steps[:, None] - gaps
+        candidates = np.where(earlier >= 0, scores[earlier.clip(0)], 0) - penalties
+        scores[steps] += candidates.max(axis=1)
+        previous[steps] = steps - gaps[candidates.argmax(axis=1)]
+
+    last_period = max(len(scores) - round(period), 0)
+    beat = last_period + int(scores[last_period:].argmax())
+    beats = []
+    while beat >= 0:
+        beats.append(beat)
+        beat = int(previous[beat])
+    return np.array(beats[::-1])
+
+
 def _tempo(flux: Array) -> float:
     """Return the beats a minute at which the sound repeats after 1, 2, 4, 8 and 16 beats.
 
-    librosa looks one beat ahead only, and so can take three sixteenths of a groove for its pulse.
+    Looking only one beat ahead can take three sixteenths of a groove for its pulse.
     """
     smooth = np.convolve(flux - flux.mean(), np.hanning(7), "same")
     correlation = _autocorrelation(smooth, round(20 / STEP_SECONDS))
@@ -150,15 +165,11 @@ def _spectral_flux(blocks: Iterable[Array]) -> Array:
 
 
 def _rises(before: Array, block: Array) -> Array:
-    # With max_size, each filter is compared with its neighbours too, which ignores vibrato.
-    rises = _librosa().onset.onset_strength(
-        S=np.concatenate([before, block]).T,
-        lag=_RISE_STEPS,
-        max_size=3,
-        center=False,
-        aggregate=np.sum,
-    )
-    return np.asarray(rises[_RISE_STEPS:])
+    earlier = np.concatenate([before, block])[: len(block)]
+    # Each filter is compared with its neighbours too, which ignores vibrato, as in SuperFlux.
+    padded = np.pad(earlier, ((0, 0), (1, 1)), "edge")
+    loudest = np.maximum(np.maximum(padded[:, :-2], padded[:, 2:]), earlier)
+    return np.asarray(np.maximum(block - loudest, 0).sum(axis=1))
 
 
 class _RunningPercentile:

@@ -16,7 +16,7 @@ from vfx.core import files
 from vfx.core.color import Array
 from vfx.core.errors import VfxError
 
-_CACHE_VERSION = 1  # raise it when the analysis changes, to leave older results behind
+_CACHE_VERSION = 2  # raise it when the analysis changes, to leave older results behind
 _RELEASE_SECONDS = 0.12  # in which a level falls to about a third
 PEAK_SAMPLES = 49  # which divides the sample rate
 PEAKS_A_SECOND = SAMPLE_RATE // PEAK_SAMPLES

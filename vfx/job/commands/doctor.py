@@ -3,7 +3,6 @@
 import platform
 from collections.abc import Callable
 from importlib import import_module, metadata
-from importlib.util import find_spec
 from typing import NamedTuple
 
 from vfx.core.errors import VfxError
@@ -62,12 +61,6 @@ def _encoders(hardware: bool) -> str:
     return ", ".join(working_encoders(hardware)) or "none"
 
 
-def _librosa() -> str:
-    if find_spec("librosa"):
-        return metadata.version("librosa")
-    return "not installed. Beats and onsets need it: pip install '.[sound]'"
-
-
 def examine() -> list[Finding]:
     def version(module: str) -> Callable[[], str]:
         return lambda: str(import_module(module).__version__)
@@ -80,7 +73,6 @@ def examine() -> list[Finding]:
             _try(name, version(module), f"Run: pip install {name}")
             for module, name in _LIBRARIES.items()
         ),
-        Finding("librosa", True, _librosa()),
         _try("renderer", _renderer),
         _try("encoders", lambda: _encoders(False)),
         _try("hardware encoders", lambda: _encoders(True)),
