@@ -14,6 +14,9 @@ class Clip(Protocol):
     def frame(self, time: Seconds) -> Frame:
         """The frame that shows at `time`. The first and the last are held beyond the ends."""
 
+    def __hash__(self) -> int:
+        """Clips that are equal give the same frames, and may share a cache."""
+
 
 class Still(NamedTuple):
     """A clip that shows one picture at every time."""

@@ -16,6 +16,7 @@ SHADER_BYTES = 1_000_000
 UNIFORMS = 1_024
 PASSES = 64
 LOOP_TURNS = 50_000  # for one pixel of a user's shader; llvmpipe itself stops at 65,535
+TRAIL_SECONDS = 10
 CELLS = 10_000
 FRAME_RATE = 1_000
 SECONDS = 1_000_000

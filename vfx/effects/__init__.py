@@ -8,6 +8,7 @@ from vfx.effects.builtin.crt import Crt
 from vfx.effects.builtin.dissolve import Dissolve
 from vfx.effects.builtin.distort import Distort
 from vfx.effects.builtin.flash import Flash
+from vfx.effects.builtin.freeze import Freeze
 from vfx.effects.builtin.glitch import Glitch
 from vfx.effects.builtin.grade import Grade
 from vfx.effects.builtin.grain import Grain
@@ -20,6 +21,8 @@ from vfx.effects.builtin.rain import Rain
 from vfx.effects.builtin.rgbsplit import RgbSplit
 from vfx.effects.builtin.shake import Shake
 from vfx.effects.builtin.shockwave import Shockwave
+from vfx.effects.builtin.slowmo import Slowmo
+from vfx.effects.builtin.trail import Trail
 from vfx.effects.builtin.vignette import Vignette
 from vfx.effects.builtin.water import Water
 from vfx.effects.builtin.zoom import Zoom
@@ -33,6 +36,7 @@ __all__ = [
     "Dissolve",
     "Distort",
     "Flash",
+    "Freeze",
     "Glitch",
     "Grade",
     "Grain",
@@ -46,6 +50,8 @@ __all__ = [
     "Shader",
     "Shake",
     "Shockwave",
+    "Slowmo",
+    "Trail",
     "Vignette",
     "Water",
     "Zoom",

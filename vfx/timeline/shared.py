@@ -27,7 +27,8 @@ class Shared:
     def param(self, spelling: str, effects: Sequence[Effect]) -> Param:
         """Return a declaration of one of its names. One that no effect at all has is an error."""
         known: dict[str, Param] = {}
-        for owner in (Effect, *effects, *BUILT_IN.values()):
+        owners: list[Effect | type[Effect]] = [Effect, *effects, *BUILT_IN.values()]
+        for owner in owners:
             known = {text.canonical(name): param for name, param in owner.params.items()} | known
             if text.canonical(spelling) in known:
                 return known[text.canonical(spelling)]

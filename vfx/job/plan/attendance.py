@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from vfx.core.errors import Diagnostics
+from vfx.effects.builtin.trail import Trail
 from vfx.job.plan.cast import people_of
 from vfx.job.plan.plan import Plan
 from vfx.job.plan.timing import Timing
@@ -87,8 +88,15 @@ def _needs(plan: Plan, first: Fraction, last: Fraction) -> Iterator[_Need]:
             if span.start > last or (end is not None and end <= first):
                 continue
             frames = cast.frames_between(max(span.start, first), last, end)
+            if plan.has_footage_effects:
+                earliest = plan.retiming.earliest(max(span.start, first))
+                if isinstance(variant, Trail):
+                    earliest -= variant.parsed.length_in(span)
+                frames = range(cast.frame_at(earliest), frames.stop)
             for named in names[id(variant)]:
                 wanted = frames
                 if isinstance(named, BodyPoint) and not variant.parsed.follow:
-                    wanted = cast.frames_between(span.start, span.start)
-                yield _Need(bound.label, named, bound.picked_at(named, index), wanted)
+                    at_start = Fraction(plan.retiming.moment(span.start).time)
+                    wanted = cast.frames_between(at_start, at_start)
+                since = bound.picked_at(named, index, plan.retiming)
+                yield _Need(bound.label, named, since, wanted)

@@ -1,6 +1,6 @@
 """Joining a timeline to its source."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from vfx.core import limits
+from vfx.core.clip import Clip
 from vfx.core.errors import Diagnostics, UsageError
 from vfx.core.frame import Frame
 from vfx.effects.base import Effect
+from vfx.effects.footage import FootageEffect
 from vfx.job.options import Settings
 from vfx.job.plan.assets import Assets
 from vfx.job.plan.bound import SourceInfo
@@ -92,6 +94,14 @@ def bind(
         raise UsageError(
             "person cannot be used with --cells or --atlas. A sprite's matte is its alpha."
         )
+    on_footage = (effect for effect in unmuted if isinstance(effect, FootageEffect))
+    if settings.cuts_cells and (
+        masked := next((e for e in on_footage if e.mask or e.protect), None)
+    ):
+        raise UsageError(
+            f"{masked.name} works on the whole sheet, so it takes no mask or protect for each cell. "
+            "If the cells are frames in time, add --animate."
+        )
     nearest = _wants_nearest(unmuted)
     alpha = _needs_alpha(unmuted, settings, format)
     for_video = bool(format.muxer) if format else not source.still
@@ -111,6 +121,7 @@ def bind(
         is_transparent=source.is_transparent,
         loop=clock.duration if source.still or settings.animate else None,
         horizon=time_of_option("--time", settings.time, clock) if settings.time else Fraction(0),
+        is_still=source.still,
         resampling=resampling,
         has_focus=settings.focus is not None,
     )
@@ -142,5 +153,9 @@ def _needs_alpha(effects: Sequence[Effect], settings: Settings, format: Format |
 
 def scene_of(source: Source, layout: Layout, plan: Plan, clock: Clock | None = None) -> Scene:
     """What the renderer needs. `clock` has the frames that are drawn, if not the source's own."""
-    readers = partial(plan.source.assets.reader, source)
+    readers: Callable[[Hashable], Clip] = partial(plan.source.assets.reader, source)
+    if plan.has_footage_effects:
+        from vfx.job.plan.footage import footage_readers
+
+        readers = footage_readers(plan, readers)
     return Scene(plan, clock or plan.source.clock, readers, layout.cells)

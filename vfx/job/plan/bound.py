@@ -13,6 +13,7 @@ from vfx.effects.frame_info import Samples
 from vfx.effects.params import Param
 from vfx.job.plan.assets import Assets
 from vfx.job.plan.cast import people_of, track_of
+from vfx.job.plan.moments import Moments
 from vfx.job.plan.signals import Signals
 from vfx.values.curves import Animated, Span
 from vfx.values.people import BodyPoint, Person
@@ -35,6 +36,7 @@ class SourceInfo:
     is_transparent: Callable[[], bool]  # which may decode frames, so it is asked only once
     loop: Fraction | None = None  # the default for effects that move
     horizon: Fraction = Fraction(0)  # the latest time wanted, if the duration is not known
+    is_still: bool = False
     has_focus: bool = False  # `--focus` moves the canvas over the source
     # If frames are drawn at another rate than the clock's: the first one's time, and that rate.
     resampling: tuple[Fraction, Fraction] | None = None
@@ -66,8 +68,10 @@ class BoundEffect:
     def _own_people(self) -> frozenset[Person | BodyPoint]:
         return frozenset(people_of(self.effect))
 
-    def picked_at(self, named: Person | BodyPoint, index: int) -> Fraction:
-        """When an instance picks the one person that a name stands for."""
+    def picked_at(self, named: Person | BodyPoint, index: int, moments: Moments) -> Fraction:
+        """At which moment of the source an instance picks the one person that a name stands for."""
+        if named == Person():
+            return Fraction(0)  # everyone needs no picking
         person = named.person if isinstance(named, BodyPoint) else named
         followed = track_of(self.effect)
         starts_on_a_body = self.effect.parsed.start == "impacts" and isinstance(followed, BodyPoint)
@@ -75,7 +79,7 @@ class BoundEffect:
             return Fraction(0)  # as the impacts themselves do
         # By a later instance, the person may have left the point.
         keeps_first = person.point is not None and named in self._own_people
-        return self.spans[0 if keeps_first else index].start
+        return Fraction(moments.moment(self.spans[0 if keeps_first else index].start).nearest)
 
 
 def path_of(effect: Effect, value: File | str) -> Path:

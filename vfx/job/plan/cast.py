@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -112,21 +113,20 @@ class Cast:
         self._followers.clear()
 
 
+@dataclass(frozen=True)
 class PersonMatte:
     """A clip of a person's matte, on the source's clock."""
 
-    def __init__(self, cast: Cast, person: Person, since: Fraction, with_rim: bool = False) -> None:
-        """`with_rim` adds the pixels in which the person is blurred into the background."""
-        self._cast = cast
-        self._people = cast.people
-        self._person = person
-        self._since = since
-        self._with_rim = with_rim
+    cast: Cast
+    person: Person
+    since: Fraction  # when the person is picked
+    with_rim: bool = False  # it takes in the pixels in which they are blurred into the background
 
     def shows_anyone(self, time: Seconds) -> bool:
-        return bool(self._cast.sightings(self._person, self._since, self._cast.frame_at(time)))
+        return bool(self._sightings(time))
 
     def frame(self, time: Seconds) -> Frame:
-        cast = self._cast
-        sightings = cast.sightings(self._person, self._since, cast.frame_at(time))
-        return self._people.matte(sightings, _PROTECTED_RIM if self._with_rim else 0)
+        return self.cast.people.matte(self._sightings(time), _PROTECTED_RIM if self.with_rim else 0)
+
+    def _sightings(self, time: Seconds) -> "list[Sighting]":
+        return self.cast.sightings(self.person, self.since, self.cast.frame_at(time))

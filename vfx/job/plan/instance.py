@@ -1,9 +1,10 @@
 """One start of an effect, and its values at any time."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from fractions import Fraction
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from vfx.core.clip import Clip
@@ -14,6 +15,7 @@ from vfx.effects.base import Effect, Warp
 from vfx.effects.frame_info import FrameInfo
 from vfx.job.plan.bound import MASKS, BoundEffect, SourceInfo, is_picture, path_of
 from vfx.job.plan.cast import PersonMatte, track_of
+from vfx.job.plan.moments import AttachedClip, Moment, Moments
 from vfx.job.plan.moving import moved_by
 from vfx.job.plan.schedule import positive
 from vfx.values.bitmaps import Bitmap
@@ -32,12 +34,17 @@ _SEEN = 1e-3  # a body point's confidence is 0 with nobody there, but for the ro
 
 class _Mask(NamedTuple):
     shapes: list[tuple[bool, list[Curve]]]  # whether each is round, and its left, top and size
-    clips: list[Clip]
+    clips: list[Clip]  # that start with the effect
+    source_clips: list[Clip]  # that start with the source
     people: list[PersonMatte]
 
 
 class Instance:
-    def __init__(self, bound: BoundEffect, index: int, source: SourceInfo) -> None:
+    def __init__(
+        self, bound: BoundEffect, index: int, source: SourceInfo, moments: Moments
+    ) -> None:
+        """`moments` says which of the source's shows at each time, for mattes and tracks."""
+        self._moments = moments
         self.bound, self.index, self._source = bound, index, source
         self.span = span = bound.spans[index]
         self._effect = effect = bound.variants[index].parsed
@@ -50,7 +57,7 @@ class Instance:
         for name, value in effect.parsed_values.items():
             if isinstance(value, Person):
                 self._mattes.append(self._person(name, value))
-                self._constants[name] = self._mattes[-1]
+                self._constants[name] = AttachedClip(self._mattes[-1], moments)
             elif isinstance(value, Animated):
                 self._curves[name] = self._curve(name, value)
                 if value.constant:
@@ -58,7 +65,9 @@ class Instance:
                 else:
                     self._changing.append((name, value))
             elif isinstance(value, Bitmap) or is_picture(effect.params[name], value):
-                self._constants[name] = self._clip(name, value)
+                clip = self._clip(name, value)
+                is_attached = self._starts_with_source(name, value)
+                self._constants[name] = AttachedClip(clip, moments) if is_attached else clip
         self._mask = self._bound_mask("mask", effect.mask)
         self._protect = self._bound_mask("protect", effect.protect)
         self._fade_in = self._fade("fade_in", effect.fade_in)
@@ -73,27 +82,37 @@ class Instance:
     def _clip(self, name: str, value: File | Bitmap | str) -> Clip:
         if isinstance(value, Bitmap):
             return self._source.assets.still(value)
-        path = path_of(self._effect, value)
-        with_source = name in MASKS and path in self.bound.on_source_clock
-        return self._source.assets.clip(path, Fraction(0) if with_source else self.span.start)
+        start = Fraction(0) if self._starts_with_source(name, value) else self.span.start
+        return self._source.assets.clip(path_of(self._effect, value), start)
+
+    def _starts_with_source(self, name: str, value: File | Bitmap | str) -> bool:
+        if name not in MASKS or isinstance(value, Bitmap):
+            return False
+        return path_of(self._effect, value) in self.bound.on_source_clock
+
+    def _picked_at(self, named: Person | BodyPoint) -> Fraction:
+        return self.bound.picked_at(named, self.index, self._moments)
 
     def _person(self, name: str, person: Person) -> PersonMatte:
-        since = self.bound.picked_at(person, self.index)
+        cast = self._source.signals.cast
+        _ = cast.people  # so that a source that can have none is refused now
         # A wave would pull a protected person's blurred rim away as a ghost.
-        return PersonMatte(self._source.signals.cast, person, since, with_rim=name == "protect")
+        return PersonMatte(cast, person, self._picked_at(person), with_rim=name == "protect")
 
     def _bound_mask(
         self, name: str, parts: Sequence[Shape | Person | File | Bitmap] | None
     ) -> _Mask | None:
         if not parts:
             return None
-        mask = _Mask([], [], [])
+        mask = _Mask([], [], [], [])
         for place, part in enumerate(parts):
             if isinstance(part, Shape):
                 sides = [self._curve(name, side, f"{place} {n}") for n, side in enumerate(part.box)]
                 mask.shapes.append((part.round, sides))
             elif isinstance(part, Person):
                 mask.people.append(self._person(name, part))
+            elif self._starts_with_source(name, part):
+                mask.source_clips.append(self._clip(name, part))
             else:
                 mask.clips.append(self._clip(name, part))
         return mask
@@ -115,7 +134,7 @@ class Instance:
         named = value.track or track_of(effect)
         if not isinstance(named, BodyPoint):
             return named and source.signals.track(named, effect, self.span.clock, source.stage)
-        since = self.bound.picked_at(named, self.index)
+        since = self._picked_at(named)
         track = source.signals.track(named, effect, self.span.clock, source.stage, since)
         if value.track or value.names & {"track.x", "track.y", "track.size"}:
             self._bodies[name] = track
@@ -131,7 +150,7 @@ class Instance:
             raise TimelineError(f"{track.path or 'its track'} has no column {column}.")
 
     def _track_time(self, time: float) -> float:
-        return time if self._effect.follow else self._start
+        return float(self._moments.moment(time if self._effect.follow else self._start).time)
 
     def _lookup(self, track: Track | None, name: str, t: float) -> float:
         """What a name in an expression stands for."""
@@ -195,10 +214,16 @@ class Instance:
         self, time: float, earlier: Sequence[ActiveEffect] = (), box: Box | None = None
     ) -> ActiveEffect | None:
         """What it draws at a time, after the `earlier` effects, or None if that is nothing."""
-        try:
+        with self.named_in_errors():
             if self._lacks_its_person(time):
                 return None
             return self._active(*self.params_at(time, earlier, box))
+
+    @contextmanager
+    def named_in_errors(self) -> Iterator[None]:
+        """A block in which a value that cannot be worked out is blamed on this effect."""
+        try:
+            yield
         except UsageError as error:
             raise TimelineError(f"{self.bound.label}: {error}") from error.__cause__
 
@@ -207,24 +232,67 @@ class Instance:
         when = self._track_time(time)
         if any(track.at("confidence", when) < _SEEN for track in self._bodies.values()):
             return True
-        mask = self._mask
-        is_only_on_people = mask and not (mask.shapes or mask.clips or self._effect.mask_invert)
-        if mask and is_only_on_people and not any(p.shows_anyone(time) for p in mask.people):
+        mask, shown = self._mask, self._moments.moment(time).nearest
+        has_more = mask and (
+            mask.shapes or mask.clips or mask.source_clips or self._effect.mask_invert
+        )
+        if mask and not has_more and not any(p.shows_anyone(shown) for p in mask.people):
             return True
         # An effect that keeps only what it draws must still clear the picture.
-        has_no_subject = self._mattes and not any(p.shows_anyone(time) for p in self._mattes)
+        has_no_subject = self._mattes and not any(p.shows_anyone(shown) for p in self._mattes)
         return bool(has_no_subject) and not self._effect.writes_alpha
 
-    def _active(self, params: Effect, info: FrameInfo) -> ActiveEffect | None:
+    def mix_of(self, params: Effect, info: FrameInfo) -> float:
+        """Its `mix` on a frame, with any fade applied."""
         mix = params.mix
         if self._fade_in:
             mix *= min(info.t / self._fade_in, 1)
         if self._fade_out and self.span.length:
             mix *= min((float(self.span.length) - info.t) / self._fade_out, 1)
+        return mix
+
+    def mask_at(self, params: Effect, info: FrameInfo, moment: Moment) -> Region | None:
+        """Its `mask` on a frame whose picture is of `moment`."""
+        region = self._mask and self._region(self._mask, info, moment)
+        return region and region._replace(invert=params.mask_invert, feather=params.mask_feather)
+
+    def protect_at(self, info: FrameInfo, moment: Moment) -> Region | None:
+        return self._protect and self._region(self._protect, info, moment)
+
+    def _region(self, mask: _Mask, info: FrameInfo, moment: Moment) -> Region:
+        shapes = tuple((is_round, _box(sides, info.t)) for is_round, sides in mask.shapes)
+        pictures = [clip.frame(info.time) for clip in mask.clips]
+        pictures += [self._moments.picture(clip, moment) for clip in mask.source_clips]
+        attached = tuple(self._moments.picture(person, moment) for person in mask.people)
+        return Region(shapes, tuple(pictures), attached=attached)
+
+    @cached_property
+    def has_moving_mask(self) -> bool:
+        """Whether it has a `mask` that may differ from frame to frame."""
+        for part in self._effect.mask or ():
+            if isinstance(part, Shape) and not all(side.constant for side in part.box):
+                return True
+            if isinstance(part, Person):
+                return True
+            if (
+                isinstance(part, File)
+                and not self._source.assets.open(path_of(self._effect, part)).still
+            ):
+                return True
+        return False
+
+    @property
+    def mask_begins(self) -> Fraction:
+        """The first moment for which its `mask` is known, since one person is not followed back."""
+        people = self._mask.people if self._mask else []
+        return max((each.since for each in people), default=Fraction(0))
+
+    def _active(self, params: Effect, info: FrameInfo) -> ActiveEffect | None:
+        mix = self.mix_of(params, info)
         passes = params.passes(info) if mix > 0 else []
         if not passes:
             return None
-        mask = self._mask and _region(self._mask, info, params.mask_invert, params.mask_feather)
+        moment = self._moments.moment(info.time)
         return ActiveEffect(
             params,
             info,
@@ -232,8 +300,8 @@ class Instance:
             self.bound.label,
             identity=(self.bound.number, self.index),
             mix=mix,
-            mask=mask,
-            protect=self._protect and _region(self._protect, info),
+            mask=self.mask_at(params, info, moment),
+            protect=self.protect_at(info, moment),
             steady=isinstance(params, Warp) and info.steady and not self._is_moving(params, info),
         )
 
@@ -251,13 +319,6 @@ def _is_centered(effect: Effect) -> bool:
     if center is None or not isinstance(center.kind, Point) or center.default != _MIDDLE:
         return False
     return not effect.given.keys() & {"center", "track"}
-
-
-def _region(mask: _Mask, info: FrameInfo, invert: bool = False, feather: float = 0) -> Region:
-    shapes = tuple((is_round, _box(sides, info.t)) for is_round, sides in mask.shapes)
-    pictures = tuple(clip.frame(info.time) for clip in mask.clips)
-    attached = tuple(person.frame(info.time) for person in mask.people)
-    return Region(shapes, pictures, invert, feather, attached)
 
 
 def _box(sides: Sequence[Curve], t: float) -> Box:

@@ -15,10 +15,14 @@ from vfx.core.files import require_file
 from vfx.core.frame import Box
 from vfx.effects.active import ActiveEffect
 from vfx.effects.base import Effect, Warp
+from vfx.effects.builtin.trail import Trail
+from vfx.effects.footage import FootageEffect, Retime
 from vfx.effects.frame_info import FrameInfo
 from vfx.job.plan.bound import MASKS, BoundEffect, SourceInfo, pictures_of
 from vfx.job.plan.instance import Instance
+from vfx.job.plan.retiming import Retiming
 from vfx.job.plan.schedule import snapped, spans_of
+from vfx.job.plan.timetable import Place, Timetable
 from vfx.values.curves import Animated
 from vfx.values.expressions import SOUND
 from vfx.values.units import Stage
@@ -34,27 +38,40 @@ class Plan:
         self, effects: Sequence[Effect], source: SourceInfo, diagnostics: Diagnostics
     ) -> None:
         self.source = source
-        self.effects: list[BoundEffect] = []
-        self._places: list[tuple[BoundEffect, int]] = []  # each instance's effect and index
-        self._instances: dict[int, Instance] = {}  # those that were active last, by their place
-        for number, effect in enumerate(effects, 1):
-            label = f"{effect.origin.label or f'effect {number}'} ({effect.name})"
-            with located(label), effect.explaining_errors():
-                bound = self._bound(effect, number, label, diagnostics)
-                self._check(bound, diagnostics)
-            self.effects.append(bound)
-            self._places += [(bound, index) for index in range(len(bound.spans))]
-        self._with_state = [each for each in self.effects if each.spans and each.effect.stateful]
-        self.stateful = bool(self._with_state)
+        self._count = 0  # of instances
+        self._reach = Fraction(0)  # the most that any effect on the footage has
+        self._instances: dict[Place, Instance] = {}  # those that were active last
+        self._trails: dict[Place, Instance] = {}  # likewise
+        # Retimes are bound first, since the others' mattes, tracks and impacts go with the picture.
+        self.retiming = Retiming([], source)
+        numbered = list(enumerate(effects, 1))
+        retimes = [
+            self._checked(each, n, diagnostics) for n, each in numbered if isinstance(each, Retime)
+        ]
+        self.retiming = Retiming(retimes, source)
+        others = [
+            self._checked(each, n, diagnostics)
+            for n, each in numbered
+            if not isinstance(each, Retime)
+        ]
+        self.effects = sorted([*retimes, *others], key=lambda bound: bound.number)
 
-        spans = [bound.spans[index] for bound, index in self._places]
-        self._starts = np.array([float(span.start) for span in spans])
-        ends = (np.inf if span.end is None else float(span.end) for span in spans)
-        self._ends = np.fromiter(ends, float)
-        ended_by_each_start = np.searchsorted(np.sort(self._ends), np.sort(self._starts), "right")
-        busiest = (np.arange(1, len(spans) + 1) - ended_by_each_start).max(initial=0)
+        live = [bound for bound in self.effects if bound.spans]
+        self._with_state = [bound for bound in live if bound.effect.stateful]
+        self.stateful = bool(self._with_state)
+        self.has_footage_effects = any(isinstance(bound.effect, FootageEffect) for bound in live)
+        self._timetable = Timetable(live)
         with located("the timeline"):
+            busiest = self._timetable.most_at_once()
             limits.check_count(busiest, limits.LIVE_INSTANCES, "instances live at once")
+
+    def _checked(self, effect: Effect, number: int, diagnostics: Diagnostics) -> BoundEffect:
+        label = f"{effect.origin.label or f'effect {number}'} ({effect.name})"
+        with located(label), effect.explaining_errors():
+            bound = self._bound(effect, number, label, diagnostics)
+            self._check(bound, diagnostics)
+        self._count += len(bound.spans)
+        return bound
 
     def _bound(
         self, effect: Effect, number: int, label: str, diagnostics: Diagnostics
@@ -64,14 +81,16 @@ class Plan:
             diagnostics.note(f"{label} is muted.")
             return BoundEffect(effect, number, label, [], [], {}, frozenset(), frozenset())
         with located("start"):
-            cues = source.signals.cues(effect, source.clock, source.stage, diagnostics, label)
+            cues = source.signals.cues(
+                effect, source.clock, source.stage, diagnostics, label, self.retiming.when_shown
+            )
         if isinstance(effect.parsed.start, str):
             cues = snapped(cues, source.nearest_frame, source.clock.duration)
         analysis = effect.parsed.analyze(source.samples)
         chosen = dict(analysis.values)
         if isinstance(effect, Warp) and "edge" not in effect.given and source.transparent:
             chosen["edge"] = "transparent"
-        room = limits.INSTANCES - len(self._places)
+        room = limits.INSTANCES - self._count
         placed = spans_of(effect, cues, source.clock, source.horizon, room)
         if cues and not placed:
             diagnostics.warn(f"{label} has no starts left: after and end leave out all of them.")
@@ -116,9 +135,11 @@ class Plan:
         # Keys in mixed units keep their order in between if they do at both extremes.
         lengths = [float(span.length or np.inf) for span in bound.spans]
         shortest, longest = lengths.index(min(lengths)), lengths.index(max(lengths))
-        first_place = len(self._places)
         for index in {shortest, longest}:
-            self._instances[first_place + index] = Instance(bound, index, self.source)
+            self._instances[bound, index] = self._instance(bound, index)
+        for span, variant in zip(bound.spans, bound.variants, strict=True):
+            if isinstance(variant, FootageEffect):
+                self._reach = max(self._reach, variant.parsed.reach(span))
         span = bound.spans[longest]
         for name in bound.effect.given:
             value = bound.effect.parsed_values[name]
@@ -146,25 +167,40 @@ class Plan:
 
         `box` is where the canvas is on this frame, if `--focus` may have moved it.
         """
-        seconds = float(time)  # equal fractions round to equal floats, so edges stay exact
-        places = np.flatnonzero((self._starts <= seconds) & (seconds < self._ends)).tolist()
         known = self._instances
-        self._instances = {
-            place: known.get(place) or Instance(*self._places[place], self.source)
-            for place in places
-        }
+        places = (
+            each
+            for each in self._timetable.at(time)
+            if not isinstance(each[0].effect, FootageEffect)
+        )
+        self._instances = {place: known.get(place) or self._instance(*place) for place in places}
         found: list[ActiveEffect] = []
         for instance in self._instances.values():
-            if active := instance.at(seconds, tuple(found), box):
+            if active := instance.at(float(time), tuple(found), box):
                 found.append(active)
         return found
 
+    def trails_at(self, time: Fraction) -> list[Instance]:
+        """The instances of `trail` that are live at a time."""
+        known = self._trails
+        places = (each for each in self._timetable.at(time) if isinstance(each[0].effect, Trail))
+        self._trails = {place: known.get(place) or self._instance(*place) for place in places}
+        return list(self._trails.values())
+
+    def _instance(self, bound: BoundEffect, index: int) -> Instance:
+        # An effect on the footage is told the moment itself, and so must not look it up again.
+        is_drawn = not isinstance(bound.effect, FootageEffect)
+        return Instance(
+            bound, index, self.source, self.retiming if is_drawn else self.retiming.unshifted
+        )
+
+    def earliest_read(self, time: Fraction) -> Fraction:
+        """The earliest time of the source that its footage needs, at `time` or later."""
+        return self.retiming.earliest(time) - self._reach
+
     def frames(self) -> list[range]:
-        """The frames of a video on which each instance is active, by the same test as `active`."""
-        clock = self.source.clock
-        times = np.array(clock.ticks, float) * clock.tick.numerator / clock.tick.denominator
-        firsts, stops = np.searchsorted(times, [self._starts, self._ends]).tolist()
-        return list(map(range, firsts, stops))
+        """The frames of a video on which each instance is active."""
+        return self._timetable.frames(self.source.clock)
 
     def replay_from(self, time: Fraction) -> Fraction:
         """From when every frame must be drawn, for shaders that keep state to be right at `time`."""
@@ -182,7 +218,7 @@ class Plan:
         span = bound.spans[index]
         end = time if span.end is None else span.end
         within = min(max(time, span.start), end)
-        return Instance(bound, index, self.source).params_at(float(within), box=box)
+        return self._instance(bound, index).params_at(float(within), box=box)
 
     def still_time(self) -> Fraction:
         """The middle of the first effect that has an end of its own, else 0."""
@@ -207,6 +243,12 @@ class Plan:
         rate = self.source.clock.rate
         if rate and all(s.length is not None and s.length * rate < 1 for s in bound.spans):
             return "it is so short that it falls between frames."
+        if isinstance(bound.effect, FootageEffect) and self.source.is_still:
+            return "the source is a still picture, in which nothing moves."
+        if isinstance(bound.effect, Retime):
+            return "it shows the frames that would show anyway. Give it a longer duration."
+        if isinstance(bound.effect, Trail):
+            return "nothing moves then, or not where echoes may show."
         if bound.effect.source_files:
             return "with these values it leaves the picture as it is."
         return "it has no strength then, or lies outside the picture or its mask."

@@ -101,16 +101,27 @@ class Signals:
         )
 
     def cues(
-        self, effect: Effect, clock: Clock, stage: Stage, diagnostics: Diagnostics, label: str
+        self,
+        effect: Effect,
+        clock: Clock,
+        stage: Stage,
+        diagnostics: Diagnostics,
+        label: str,
+        when_shown: Callable[[Fraction], Fraction],
     ) -> list[Cue]:
-        """Return each of an effect's starts, before `every` repeats them."""
+        """Return each of an effect's starts, before `every` repeats them.
+
+        `when_shown` gives the time at which a moment of the picture shows, which slow motion delays.
+        """
         start = effect.parsed.start
         if isinstance(start, File):
             cues = self._cue_list(
                 effect.origin.folder / start.name, effect, clock, diagnostics, label
             )
         elif start == "impacts":
-            cues = [(time, effect) for time in self._impact_starts(effect, clock, stage)]
+            cues = [
+                (when_shown(time), effect) for time in self._impact_starts(effect, clock, stage)
+            ]
             if not cues:
                 why = "its track never stops or turns sharply, or nobody was found"
                 diagnostics.warn(f"{label} has no impacts to start on: {why}.")

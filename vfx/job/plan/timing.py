@@ -1,10 +1,11 @@
 """Which frames a job writes, and when each is shown."""
 
 import math
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -64,6 +65,8 @@ class SourceFrame(NamedTuple):
     cells: list[Frame]
     time: Fraction  # on the source's clock
     duration: Fraction
+    shown: frozenset[str] = frozenset()  # the labels of the time effects that have changed it
+    layers: list[Frame] | None = None  # of that change, for each cell, under `--layer`
 
 
 @dataclass(frozen=True)
@@ -116,6 +119,15 @@ class Timing:
         if not self.rate or self.count == 1:
             return Fraction(0)
         return min(1 / self.rate, 1 / self.clock.need_rate()) / 8
+
+    def times(self) -> Iterator[tuple[Fraction, Fraction]]:
+        """Yield when each frame is shown, and for how long, with no frame being read."""
+        clock = Clock(self.rate) if self.rate else self.clock
+        offset = self.start if self.rate else 0
+        first = clock.frame_at(self.start - offset)
+        edges = (offset + clock.frame_time(first + number) for number in range(self.count + 1))
+        for start, end in pairwise(edges):
+            yield start, end - start
 
     def frames(
         self, prepare: Callable[[Frame], list[Frame]], pans: bool = False
