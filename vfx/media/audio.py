@@ -69,6 +69,7 @@ def channels(path: Path, origin: Fraction, rate: int) -> Iterator[Array]:
                 ("asetpts", f"PTS-round({float(origin):.9f}/TB)"),
                 ("aresample", f"{rate}:async=1:min_hard_comp=0.01:first_pts=0"),
                 ("aformat", "sample_fmts=fltp"),
+                ("asetnsamples", "n=16384:p=0"),  # a few large blocks cost less than many small
             ],
             stream.time_base,
         )

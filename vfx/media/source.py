@@ -46,10 +46,12 @@ class Source:
 
     still = True
     is_stream = False  # it comes through a pipe, so it is read once and its length is not known
+    keep_from: Fraction | None = None  # a stream may forget its frames before this time
     digest = ""  # of its pixels, if they are a caller's own and in no file
     codec = ""
     profile: str | None = None
     has_sound = False
+    has_captions = False  # in its frames
     video_only: Sequence[str] = ()  # names what it has, beside sound, that no picture can hold
     origin = Fraction(0)  # the time of the first frame on the file's own clock
     plays = 0  # how often an animation plays; 0 is for ever
@@ -151,7 +153,9 @@ class SourceClip:
         time = max(Fraction(time), Fraction(0))
         is_behind = self._shown is not None and time < self._shown.time
         is_far_ahead = self._next is not None and time > self._next.time + self._SEEK_BEYOND
-        if self._frames is None or is_behind or is_far_ahead:
+        keep_from = self._source.keep_from
+        is_forgotten = self._next and keep_from and self._next.time < keep_from
+        if self._frames is None or is_behind or is_far_ahead or is_forgotten:
             self.close()
             self._frames = self._source.frames(time)
             self._shown = next(self._frames, self._source.first)

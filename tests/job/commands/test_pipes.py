@@ -164,9 +164,21 @@ class Echo(vfx.Effect):
         return [vfx.Pass("echo", {"before": vfx.ClipAt(dt=-0.4)})]
 
 
-def test_an_effect_can_look_back_in_a_stream(source, y4m):
-    effects = [Echo(start=0.5)]
-    assert lossless(feeding(y4m), effects, from_=0.6) == lossless(source, effects, from_=0.6)
+@pytest.mark.parametrize(
+    "effects",
+    [
+        [Echo(start=[0.5, 3], duration=0.4)],
+        ["slowmo start=0.2 duration=0.8 every=2.5 between=blend", "freeze start=2.8 duration=0.3"],
+        ["trail start=[0.5,3] duration=0.3 length=0.4"],
+    ],
+)
+def test_effects_can_look_back_in_a_stream_again_and_again(y4m, effects):
+    header, frames = y4m.split(b"\n", 1)
+    Path("long.y4m").write_bytes(long := header + b"\n" + frames * 4)
+    vfx.apply("long.y4m", "from_file.y4m", effects, from_=0.6)
+    report = vfx.apply(feeding(long), "from_pipe.y4m", effects, from_=0.6)
+    assert report.frames_changed > 5
+    assert Path("from_pipe.y4m").read_bytes() == Path("from_file.y4m").read_bytes()
 
 
 def test_only_a_few_frames_of_a_long_stream_are_held(y4m, monkeypatch):

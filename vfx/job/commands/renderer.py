@@ -14,6 +14,7 @@ from vfx.core.files import PathLike
 from vfx.core.frame import Frame
 from vfx.core.reshape import transparent
 from vfx.effects.base import Effect
+from vfx.effects.footage import refuse_footage_effects
 from vfx.job.options import Settings, read_rate
 from vfx.job.plan.assets import Assets
 from vfx.job.plan.binding import AudioInputs
@@ -56,6 +57,7 @@ class Renderer:
         require_gpu: bool = False,
     ) -> None:
         self._effects = Timeline(effects).resolved()
+        refuse_footage_effects(self._effects)
         with located("fps", UsageError):
             rate = None if fps is None else read_rate(fps)
         settings = Settings.read(

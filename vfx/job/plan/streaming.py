@@ -71,21 +71,24 @@ class StreamPlan:
         offsets = [dt for bound in plan.effects for dt in _source_offsets(bound, plan)]
         self._reach = Fraction(max(-min(offsets, default=0), 0))
         # With --fps, most of the frames between two that are drawn may be of no use.
-        self._keeps_frames = bool(offsets) or plan.stateful or not timing.rate
-        self.advance(self._extended(timing.start).replay_from(timing.start))
+        self._keeps_frames = (
+            bool(offsets) or plan.stateful or plan.has_footage_effects or not timing.rate
+        )
+        self.advance(self.plan_at(timing.start).replay_from(timing.start))
 
     def advance(self, time: Fraction) -> None:
         """Let the source forget all that no frame from `time` on can ask for."""
         if self._keeps_frames:
-            self._source.keep_from = time - self._reach
+            self._source.keep_from = self._plan.earliest_read(time - self._reach)
 
     def active(self, time: Fraction, box: Box | None = None) -> list[ActiveEffect]:
-        return self._extended(time).active(time, box)
+        return self.plan_at(time).active(time, box)
 
     def replay_from(self, time: Fraction) -> Fraction:
-        return self._extended(time).replay_from(time)
+        return self.plan_at(time).replay_from(time)
 
-    def _extended(self, time: Fraction) -> Plan:
+    def plan_at(self, time: Fraction) -> Plan:
+        """The plan, with every instance that starts up to a time."""
         plan = self._plan
         if self._repeats and time >= plan.source.horizon:
             source = replace(plan.source, horizon=max(time * 5 / 4, _FIRST_HORIZON))

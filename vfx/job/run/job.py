@@ -14,8 +14,9 @@ from vfx.job.plan.bound import files_of
 from vfx.job.plan.outside import note_outside_files
 from vfx.job.plan.timing import Timing, ping_pong, time_of_option
 from vfx.job.report import Meter, Report
-from vfx.job.run.pipeline import queue_depth, read_ahead, write_behind
+from vfx.job.run.pipeline import queue_depth, write_behind
 from vfx.job.run.precompile import precompile
+from vfx.job.run.sources import as_layers, source_frames
 from vfx.job.run.trial import has_users_classes, try_users_classes
 from vfx.job.sheets import played, sheet_output
 from vfx.job.sheets.drawing import stream_by_size
@@ -201,8 +202,9 @@ class Job:
         scene = scene_of(self.source, self.layout, self.plan, steps)._replace(cells=self._prepared)
         if self._stream_plan:
             scene = scene._replace(schedule=self._stream_plan)
-        frames = timing.frames(self._prepared, pans=self.layout.camera is not None)
-        sources = read_ahead(frames, depth, self.source.interrupt)
+        plan_at = self._stream_plan.plan_at if self._stream_plan else lambda _: self.plan
+        pans, as_layer = self.layout.camera is not None, self.settings.layer
+        sources = source_frames(plan_at, timing, self._prepared, depth, pans, as_layer)
         with closing(sources):
             tagged = ((source.cells, source.time, source) for source in sources)
             stages, check = self.layout.stages, meter.check_cancelled
@@ -214,13 +216,13 @@ class Job:
                 self.read += 1
                 if self._stream_plan:
                     self._stream_plan.advance(source.time)
-                self.changed += rendered.cells != source.cells
-                self.drawn |= rendered.shown
+                self.changed += bool(source.shown) or rendered.cells != source.cells
+                self.drawn |= source.shown | rendered.shown
                 for warning in rendered.warnings:
                     self.diagnostics.warn(warning)
                 cells = rendered.cells
                 if self.settings.layer:
-                    cells = _as_layers(source.cells, cells)
+                    cells = as_layers(source, cells)
                 time = source.time - timing.start
                 yield replace(self.layout.joined(cells), time=time, duration=source.duration)
 
@@ -280,11 +282,3 @@ class Job:
             tuple(self.diagnostics.warnings),
             self.copied,
         )
-
-
-def _as_layers(sources: list[Frame], results: list[Frame]) -> list[Frame]:
-    """The renderer has made a layer of each cell that it changed. Any other is left empty."""
-    from vfx.render.layer import empty_layer
-
-    pairs = zip(sources, results, strict=True)
-    return [empty_layer(source) if result is source else result for source, result in pairs]

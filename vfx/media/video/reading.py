@@ -95,10 +95,11 @@ class VideoSource(Source):
         super().__init__(self.path, first, Extras(depth=first.color.depth))
         self.clock = replace(self._clock(decoded), timecode=self._timecode)
         self.origin = self._first_pts * self.tick
+        self.has_captions = self.has_captions_between(Fraction(0), None)
         present = {
             "subtitles": self._has_subtitles,
             "chapters": self._has_chapters,
-            tags.CAPTIONS: self.has_captions_between(Fraction(0), None),
+            tags.CAPTIONS: self.has_captions,
             "360° or 3D tags": bool(self.stream_header.projection("matroska")),
         }
         self.video_only = [name for name, is_present in present.items() if is_present]

@@ -67,7 +67,6 @@ class StreamSource(VideoSource):
     ) -> None:
         self.path = pipe.label
         self.pipe = pipe
-        self.keep_from: Fraction | None = None
         self.end: Fraction | None = None  # once it has been reached
         self.other_packets: deque[Packet] = deque()  # of its other tracks, for the output to take
         self.tracks_from: Fraction | None = Fraction(0)  # None: nothing takes `other_packets`
