@@ -100,6 +100,7 @@ vec4 field(Water e, vec2 p) {
     float below = q.y - e.wave_amplitude * (1.0 - crest);
     if (e.beach) below -= shore_width(e, p) * ground(e, p);
     vec3 wind = e.chop * ripples(e, on_surface(e, p));
+    if (e.ragged) below -= thinnest() * clamp(1.5 + 2.0 * ground(e, p) + wind.y, 0.0, 4.0);
     float sideways = 0.3 * wind.x + e.swaying * sway(e, on_surface(e, p));
     // More of the ripples glint under a bright light, and they do so more strongly.
     float light = e.glints > 0.0 ? sunlight(e, p) : 0.0;
@@ -112,6 +113,8 @@ vec4 reflection(Water e, vec2 p, vec2 q, float sideways, float lean) {
     float depth = depth_of(e, q);
     float calm = 1.0 - e.perspective * (1.0 - depth);
     float rise = e.intensity * e.perspective * min(0.15 + 1.6 * depth, 8.0 * depth) * lean;
+    // Pixel art's rows only slide, which keeps its figures whole.
+    if (e.crisp) rise = 0.0;
     vec2 shift = vec2(e.intensity * calm * sideways, max(rise, -0.5 * abs(q.y)));
     if (e.tilted && e.upright) return source(vec2(p.x, p.y - 2.0 * q.y / e.turn.x) - shift);
     return source(to_picture(e, vec2(q.x, -q.y) - shift));
@@ -134,7 +137,8 @@ float sparks(Water e, vec2 q, float sideways) {
     float across = (q.x + 0.02 * sideways) * per_length + 40.0 * own;
     float column = floor(across), chance = scattered(fract(column * 0.7549 + row * 0.5698));
     float age = fract(37.0 * chance + e.twinkle);
-    float power = chance * chance * (age - age * age);
+    // Many cells stay dark, or a brightly lit row would be a string of beads.
+    float power = max(2.0 * chance - 1.0, 0.0) * (age - age * age);
     vec2 away = 2.0 * vec2(across - column, down - row) - 1.0;
     float halo = max(1.0 - dot(away, away), 0.0), core = halo * halo * halo;
     return power * (0.03 + power) * (core * core + 0.1 * halo);
@@ -142,17 +146,18 @@ float sparks(Water e, vec2 q, float sideways) {
 
 // On a soft shore foam comes in streaks, which wash in and out with the ripples.
 float foam_cover(Water e, float below, float lean) {
+    if (e.ragged) return cover(max(e.foam, thinnest()) * clamp(1.5 - 3.0 * lean, 1.0, 2.0) - below);
     if (e.shore <= 0.0) return cover(max(e.foam, thinnest()) - below);
-    float from_streak = below + 0.2 * e.shore * (lean - 0.6) - 0.5 * e.foam;
+    float from_streak = below + 0.1 * e.shore * (lean - 0.5) - 0.5 * e.foam;
     float streak = smooth01(1.0 - abs(from_streak) / e.foam);
-    return streak * smooth01(0.45 - 2.0 * lean);
+    return streak * smooth01(0.65 - 1.5 * lean);
 }
 
 // Ground is darker where the waves have reached, and darkest at the water's edge.
 vec4 wetted(Water e, vec2 p, vec4 land, float below) {
     // That follows the ground only in part, so the band is wide on a spit and narrow in an inlet.
     float up_the_beach = -mix(below, from_shore(e, p).y, 0.45) / shore_width(e, p);
-    float wet = smooth01(2.2 * (1.0 - up_the_beach)) * (0.3 - 0.2 * max(up_the_beach, 0.0));
+    float wet = smooth01(7.0 * (0.65 - up_the_beach)) * (0.22 - 0.16 * max(up_the_beach, 0.0));
     return tinted(land, e.mud.rgb, wet);
 }
 
@@ -165,6 +170,7 @@ vec4 paint(Water e, vec2 p, vec4 under, vec4 f) {
         // What hides the sky from the water hides the sun too, so dark reflections have none.
         float sun = e.glints * max(f.w, 0.0) * clamp(3.0 * luma(mirrored) - 1.2, 0.0, 1.0);
         float glint = sun * (0.5 * f.w + 260.0 * sparks(e, on_surface(e, p), sideways));
+        if (e.crisp) glint = 0.8 * step(0.2, glint);
         // A glint is too small to show a colour of its own, which spares video's chroma planes.
         vec3 light = neutral(min(glint, 1.0) * max(1.0 - luma(shown), 0.0));
         shown.rgb = min(shown.rgb + light, max(shown.rgb, 1.0));

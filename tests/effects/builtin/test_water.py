@@ -131,7 +131,7 @@ def test_a_sloping_shore_wanders_and_has_a_band_of_wet_ground(seed):
     )
     straight = 0.66 * 270 + (np.arange(480) - 240) * np.tan(np.radians(8))
     assert 2 < (water - straight).std() < 10
-    assert np.median(water - wet) > 3
+    assert np.median(water - wet) > 2
 
 
 def test_it_looks_the_same_at_twice_the_size():

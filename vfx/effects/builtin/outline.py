@@ -24,6 +24,7 @@ from vfx.values.units import Rgba, Stage
 
 _BLACK, _AMBER = Rgba(0, 0, 0, 1), Rgba(1, 0.6, 26 / 255, 1)
 _SOFTNESS = 1.5
+_RINGED = 8  # pixels of glow, up to which pixel art gets flat rings
 _SUBJECTS = {
     "matte": "the matte",
     "key": "all that is not the key colour",
@@ -138,6 +139,7 @@ class Outline(Paint, Moving):
             passes.append(Pass(filters.Bounds(level), {"image": "subject"}, target="box"))
             passes.append(Pass(filters.Inspect(warning), {"image": "box"}, target="checked"))
 
+        crisp = self.filter == "nearest"
         values: dict[str, Any] = {
             **dict.fromkeys(("subject", "line", "inner", "halo", "fire", "shade"), 0.0),
             **self._colors(info),
@@ -152,10 +154,12 @@ class Outline(Paint, Moving):
             "filmed": self._is_filmed(),
             "torn": min(self.aura / (3 * self.width + 1), 1),
             "shaded": bool(self.shadow),
-            "crisp": self.filter == "nearest",
+            "crisp": crisp,
+            "ringed": crisp and outline_layers.highest("glow", info) <= _RINGED,
         }
         drawn_in = () if self.knockout else tuple(name for name in inputs if name != "subject")
-        hints = Hints(only_where=drawn_in, by_inputs_alone=smooth and self.color != "under")
+        by_inputs_alone = smooth and not crisp and self.color != "under"
+        hints = Hints(only_where=drawn_in, by_inputs_alone=by_inputs_alone)
         return [*passes, Pass("paint", inputs, values=values, hints=hints)]
 
     def _layers(self, silhouette: str, smooth: bool, info: FrameInfo) -> list[list[Pass]]:
