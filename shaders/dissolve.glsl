@@ -29,16 +29,18 @@ vec4 burnt(Dissolve e, vec2 p, vec4 under) {
     float left = ahead > 0.0 ? min(ahead * (1.0 / max(e.softness, 1e-6)), 1.0) : 0.0;
     if (e.width <= 0.0) return vec4(under.rgb, under.a * left);
     float depth = ahead * (1.0 / e.width);
-    float heat = (0.35 + 1.1 * e.fierce) - 1.15 * max(depth, 0.0);
-    float unburnt = clamp(0.3 * depth - 0.15, 0.0, 1.0), halo = max(1.0 + 0.8 * depth, 0.0);
+    float fierce = NEAREST ? 0.7 : e.fierce;  // a rim of a pixel or two must not break up
+    float heat = 0.55 + 1.1 * fierce - 1.25 * max(depth, 0.0);
+    float unburnt = clamp(0.5 * depth - 0.6, 0.0, 1.0), halo = max(1.0 + 0.55 * depth, 0.0);
     if (NEAREST) {
         heat = floor(3.0 * heat + 0.5) / 3.0;
-        unburnt = floor(2.0 * unburnt + 0.5) / 2.0;
+        unburnt = step(0.1, unburnt);
     }
-    vec3 color = mix(e.charred.rgb, under.rgb, unburnt * (2.0 - unburnt));
+    vec3 color = mix(e.scorched.rgb, under.rgb, unburnt * unburnt * (3.0 - 2.0 * unburnt));
+    color *= min(0.12 + 2.2 * unburnt, 1.0);
     color = mix(color, e.dim.rgb, clamp(3.0 * heat + 0.3, 0.0, 1.0));
     color = mix(color, e.color.rgb, clamp(2.5 * heat - 0.7, 0.0, 1.0));
-    color = mix(color, e.hot.rgb, clamp(2.0 * heat - 1.5, 0.0, 1.0) * left);
-    float light = NEAREST ? 0.0 : 0.75 * e.fierce * e.halo * halo * halo;
+    color = mix(color, e.hot.rgb, clamp(2.2 * heat - 1.65, 0.0, 1.0) * left);
+    float light = NEAREST ? 0.0 : 0.8 * fierce * e.halo * halo * halo * halo;
     return vec4(color, under.a * (left + (1.0 - left) * min(light, 1.0)));
 }

@@ -3,15 +3,7 @@
 // The steps of the specks' light to each side of 0. A buffer of whole 255ths is read fastest.
 const float LEVELS = 127.0;
 
-// Four random numbers from 0 to 1 for a cell of a grid.
-vec4 chances(Rain e, vec2 cell) {
-    uvec2 whole = uvec2(ivec2(cell + e.offset) + 65536);
-    uint bits = whole.x * 0x3c6ef372u + whole.y * 0x2545f491u + whole.x;
-    bits = (bits ^ bits >> 15u) * 0x5be0cd19u;
-    bits = (bits ^ bits >> 13u) * 0x510e527fu;
-    bits ^= bits >> 16u;
-    return (vec4(uvec4(bits, bits >> 8u, bits >> 16u, bits >> 24u) & 255u) + 0.5) / 256.0;
-}
+vec4 chances(Rain e, vec2 cell) { return random4(cell, e.offset); }
 
 // A wave from -1 to 1.
 float wave(float x) {
@@ -137,33 +129,33 @@ vec4 surface(Rain e, vec2 p) {
     return vec4(clamp(drop.xy, -30.0, 30.0), min(drop.z, 0.1), wiped);
 }
 
-// Above 0 wherever there may be a part of a drop. A half needs 16 bits, which makes narrower tiles.
-float wetness(Rain e, vec2 p) { return 0.5 * float(e.water.z < 0.35 * e.texel); }
+// Above a half wherever there may be a part of a drop.
+float wetness(Rain e, vec2 p) { return clamp(0.53 - 0.2 * e.water.z / e.texel, 0.0, 1.0); }
+
+// How clear a trail has wiped the glass.
+float trails(Rain e, vec2 p) { return 0.94 * clamp(2.2 * e.water.w - 0.6, 0.0, 1.0); }
 
 // The picture in premultiplied alpha, which is never quite 0.
 vec4 visible(Rain e, vec2 p, vec4 under) { return vec4(under.rgb, 1.0) * (under.a + 1e-4); }
 
-// The picture through the mist, in the frame's own channels, and how clear the glass is wiped.
+// The picture through the mist.
 vec4 misted(Rain e, vec2 p) {
     vec3 mist = mix(e.blurred.rgb / e.blurred.a, vec3(0.66, 0.7, 0.74), (0.12 + 0.25 * e.fog) * e.fog);
     // One bank of a trail is in shade, and the other in light.
     float bank = water(p + vec2(0.8 * e.texel, 0.0)).w - e.water.w;
     mist = mist * (1.0 - 0.5 * bank) + 0.3 * e.shine * max(-bank, 0.0) * max(1.0 - mist, 0.0);
-    return vec4(from_rgb(vec4(mist, 1.0)).rgb, e.water.w);
+    return vec4(min(mist * (1.0 - 0.2 * e.water.w), BRIGHTEST), 1.0);
 }
 
-vec4 field(Rain e, vec2 p) { return smooth_part(p); }
+vec4 field(Rain e, vec2 p) { return water(p); }
 
 // Water brightens what it shows, but not past the brightest that video may be.
 vec4 limited(vec3 color, vec4 under) { return vec4(min(color, max(under.rgb, BRIGHTEST)), under.a); }
 
-vec4 glass(Rain e, vec2 p, vec4 under, vec4 mist) {
-    float in_trail = clamp(3.5 * mist.w - 1.2, 0.0, 1.0), outside = 1.0 - in_trail;
-    float specks = (e.specks * (255.0 / LEVELS) - 1.0) * outside;
-    // A trail is a film of water, whose banks turn some light aside.
-    float bank = in_trail * (0.035 + 0.12 * outside);
-    vec3 color = mix(under.rgb, mist.rgb, e.thickness * outside) * (1.0 + 0.8 * specks - bank);
-    return limited(mix(color, e.white.rgb, 0.45 * max(specks, 0.0)), under);
+vec4 specked(Rain e, vec2 p, vec4 under) {
+    float specks = e.specks * (255.0 / LEVELS) - 1.0, level = luma(under);
+    float lit = mix(level * (1.0 + 0.8 * specks), 1.0, 0.45 * max(specks, 0.0));
+    return limited(under.rgb + neutral(lit - level), under);
 }
 
 // In pixel art a drop has a rim one pixel wide, and one flat highlight. `edge` is the way to the rim.
@@ -174,17 +166,17 @@ vec2 flat_shading(vec2 place, float edge) {
     return rim > 0.0 ? vec2(0.5 - 0.15 * sign(place.y), 0.0) : vec2(-0.1, 2.0 * glint);
 }
 
-vec4 drops(Rain e, vec2 p, vec4 under, vec4 water) {
-    vec2 place = clamp(water.xy, -1.5, 1.5);
+vec4 drops(Rain e, vec2 p, vec4 under, vec4 drop) {
+    vec2 place = clamp(drop.xy, -1.5, 1.5);
     float outward = min(dot(place, place), 2.0);
     // Between two drops the place passes through 0 too, so the distance from an edge has its say.
-    float shown = cover(min((1.0 - outward) * 0.11 * e.size, 0.3 * e.texel - water.z));
-    if (e.pixel_art) shown = float(water.z < 0.0);
-    shown *= float(e.wet > 0.0);  // which lets dry glass be skipped
+    float shown = cover(min((1.0 - outward) * 0.11 * e.size, 0.1 * e.texel - drop.z));
+    if (e.pixel_art) shown = float(drop.z < 0.0);
+    shown *= float(e.wet > 0.5);  // which lets dry glass be skipped
 
     // A drop is a wide lens, which shows the scene upside down.
     vec4 seen = scene(p - place * (0.2 + 0.2 * outward));
-    vec2 light = e.pixel_art ? flat_shading(place, water.z) : shading(place);
+    vec2 light = e.pixel_art ? flat_shading(place, drop.z) : shading(place);
     vec3 color = from_rgb(seen).rgb;
     if (SEE_THROUGH) color += under.rgb * (1.0 - seen.a);
     if (e.pixel_art) color = mix(color, under.rgb, 0.75);  // a few pixels cannot show a scene

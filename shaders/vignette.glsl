@@ -6,6 +6,6 @@ vec4 paint(Vignette e, vec2 p, vec4 under) {
     float depth = clamp(1.0 - (1.0 - e.outward) * (1.0 / e.size), 0.0, 1.0);
     float shade = 1.0 - signal_gain(1.0 - e.amount * e.color.a * depth * depth * (2.0 - depth));
     float level = min(luma(under), 1.0), squared = level * level;
-    vec3 spared = neutral(0.7 * level * squared * squared) + 0.5 * (under.rgb - neutral(luma(under)));
+    vec3 spared = neutral(squared * squared * squared) + 0.5 * (under.rgb - neutral(luma(under)));
     return tinted(vec4(under.rgb + shade * spared, under.a), e.color.rgb, shade);
 }

@@ -19,6 +19,12 @@ vec4 add_light(Composite e, vec2 p, vec4 under) {
     return vec4((shown + light * clamp(1.0 - shown / BRIGHTEST, 0.0, 1.0)) / alpha, alpha);
 }
 
+vec4 mixed(Composite e, vec2 p, vec4 under) { return tinted(under, image(p).rgb, e.amount); }
+
+vec4 mixed_partly(Composite e, vec2 p, vec4 under) {
+    return tinted(under, image(p).rgb, e.amount * weight(p).r);
+}
+
 // Red from one side and blue from the other, with alpha premultiplied.
 vec4 split_colors(Composite e, vec2 p, vec4 under) {
     vec2 move = mat2(e.linear) * p + e.shift;

@@ -50,6 +50,15 @@ class SplitColors(NamedTuple):
     move: Affine
 
 
+class Mix(NamedTuple):
+    """Mixes the picture's colour toward an image's, and keeps its alpha.
+
+    A coverage given as the input `weight` says how much of `amount` applies where.
+    """
+
+    amount: float = 1.0
+
+
 class AddLight(NamedTuple):
     """Adds an RGB buffer to the picture, scaled by how far each channel is from its brightest."""
 
@@ -130,6 +139,7 @@ Filter = (
     | MotionBlur
     | Mosaic
     | SplitColors
+    | Mix
     | AddLight
     | Alpha
     | Matte

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 # As an input, the picture with every earlier effect on it. As a target, the effect's result.
 PICTURE = "the picture"
+# As an input, the picture before this effect drew on it. Its first drawing must be a filter's.
+BEFORE = "the picture before"
 # The pixels by which a warp that is interpolated may miss its formula.
 TOLERANCE = 0.06
 
@@ -156,8 +158,9 @@ class Hints(NamedTuple):
     edge_area: Area | None = None
     # If it hides the whole picture, the size of the finest detail that it draws.
     finest_detail: float = 0.0
-    # It changes nothing where all of these inputs are 0.
+    # It changes nothing where all of these inputs are at most `only_above`.
     only_where: tuple[str, ...] = ()
+    only_above: float = 0.0
     # Its result depends on a pixel's colour and on nothing else, and is dearer than a look-up.
     by_color_alone: bool = False
     # But it first adds a grey to that colour: this input, in whole 255ths, less 128 of them.

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from vfx.core.errors import RenderError
 from vfx.effects.active import ActiveEffect, Region
 from vfx.effects.base import Warp
-from vfx.effects.filters import AddLight, SplitColors
+from vfx.effects.filters import AddLight, Mix, SplitColors
 from vfx.effects.frame_info import BUILTINS
 from vfx.effects.function import Function, function_of, may_be_nonzero
 from vfx.effects.glsl import shader_text
@@ -218,6 +218,8 @@ def composite_step(
     values: dict[str, Any] = {}
     if isinstance(shader, AddLight):
         values = {"gain": float(shader.gain)}
+    elif isinstance(shader, Mix):
+        values = {"amount": float(shader.amount)}
     elif isinstance(shader, SplitColors):
         values = {"linear": shader.move[:4], "shift": shader.move[4:]}
     plain = Call(call.effect, Pass(function, area=call.pass_.area, values=values))

@@ -15,6 +15,7 @@ from vfx.core.reshape import Size, transparent
 from vfx.effects.active import ActiveEffect, Region
 from vfx.effects.filters import AddLight, Inspect, Matte
 from vfx.effects.passes import (
+    BEFORE,
     PICTURE,
     ClipAt,
     DialectShader,
@@ -54,6 +55,7 @@ class PassRunner:
         self._buffers: defaultdict[Hashable, dict[str, Buffer]] = defaultdict(dict)
         self._history: list[tuple[Mask | None, list[Step]]] = []  # of each draw, with its protect
         self._mattes: dict[Frame, tuple[int, Plane]] = {}  # each as it was after so many draws
+        self._before: dict[Hashable, Picture] = {}  # each instance's first draw's input
         self.source = backend.picture_of(frame)
         self.shown: set[str] = set()
 
@@ -113,9 +115,11 @@ class PassRunner:
 
     def _drawn(self, draw: Draw, protect: Mask | None, picture: Picture) -> Drawn:
         backend = self._backend
+        first = draw.steps[0][0]
+        if any(BEFORE in each.inputs.values() for each in first.effect.passes):
+            self._before.setdefault(first.effect.identity, picture)
         for call in draw.buffer_passes:
             self._draw_buffer(call, picture)
-        first = draw.steps[0][0]
         if isinstance(first.pass_.shader, str):
             steps = [self._step(calls, picture) for calls in draw.steps]
             self._history.append((protect, steps))
@@ -212,6 +216,8 @@ class PassRunner:
         assert isinstance(source, str)
         if source == PICTURE:
             return picture
+        if source == BEFORE:
+            return self._before.get(effect.identity, picture)
         if buffer := self._buffers[effect.identity].get(source):
             return buffer
         if not isinstance(call.pass_.shader, DialectShader):

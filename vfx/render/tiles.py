@@ -90,8 +90,8 @@ class Tiling(NamedTuple):
         reaches_row = nearest < 1
         return starts, np.maximum(ends - starts, 0) * reaches_row
 
-    def covered(self, coverage: Array) -> Array:
-        """Return for each tile whether a coverage on the same grid is anywhere above 0 in it."""
+    def covered(self, coverage: Array, level: float = 0) -> Array:
+        """Return for each tile whether a coverage on the same grid is anywhere above `level` in it."""
         height, width = coverage.shape[:2]
         tile_height = self.side
         tile_width = self.side * self.run
@@ -100,7 +100,7 @@ class Tiling(NamedTuple):
         if whole_height < height:
             row_maxima = np.vstack([row_maxima, coverage[whole_height:].max(axis=0)])
         tile_maxima = np.maximum.reduceat(row_maxima, np.arange(0, width, tile_width), axis=1)
-        return np.asarray(tile_maxima.ravel() > 0)
+        return np.asarray(tile_maxima.ravel() > level * np.iinfo(coverage.dtype).max)
 
     def lists(self, tiles: Array, instances: Array, width: int) -> Array:
         """Return the texture, `width` entries wide, that lists each tile's instances.

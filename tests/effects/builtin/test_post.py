@@ -76,7 +76,7 @@ def test_vignette_matches_its_formula():
     x, y = ref.centers(90, 60)
     depth = np.clip(1 - (1 - np.hypot(x / 1.5 - 0.5, y - 0.5) * 2**0.5) / 0.6, 0, 1)
     shade, luma = (0.8 * depth**2 * (2 - depth))[..., None], (PICTURE @ ref.TO_YUV[0])[..., None]
-    spared = 0.7 * luma * (luma / 255) ** 4 + 0.5 * (PICTURE - luma)
+    spared = luma * (luma / 255) ** 5 + 0.5 * (PICTURE - luma)
     expected = ((1 - shade) * (PICTURE + shade * spared)).clip(0)
     assert np.abs(render("vignette amount=0.8 size=0.6", PICTURE) - expected).max() < 1
 

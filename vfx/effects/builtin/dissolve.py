@@ -3,7 +3,7 @@ from typing import Any
 from vfx.effects.base import Blending
 from vfx.effects.frame_info import FrameInfo
 from vfx.effects.params import param
-from vfx.effects.passes import Pass, Texture
+from vfx.effects.passes import Hints, Pass, Texture
 from vfx.values.kinds import Color, Length, Number, OptionalNumber, OptionalPicture
 from vfx.values.units import Rgba
 
@@ -14,7 +14,7 @@ _LINES = 500  # at which the order of burning is worked out
 class Dissolve(Blending):
     """Burns the picture away to transparency."""
 
-    channelwise = True
+    channelwise = lays_over = True
 
     amount: OptionalNumber = param(
         None, "0 is whole and 1 is gone; else it rises over the effect's duration.", low=0, high=1
@@ -42,10 +42,11 @@ class Dissolve(Blending):
             order = Pass(
                 "mapped", {"map": Texture(brightness_of(self.map.frame(info.time)))}, "order"
             )
+        hints = Hints(by_inputs_alone=self.filter != "nearest")
         return [
             order,
             Pass("fierceness", target="fierce", scale=scale, values=values),
-            Pass("burnt", {"order": "order", "fierce": "fierce"}, values=values),
+            Pass("burnt", {"fierce": "fierce", "order": "order"}, values=values, hints=hints),
         ]
 
     def _edge(self, amount: float, info: FrameInfo) -> dict[str, Any]:
@@ -60,9 +61,9 @@ class Dissolve(Blending):
             "softness": softness,
             "width": width,
             "halo": min(12 * (1 - amount), 1.0),
-            "hot": Rgba(*(1 - 0.6 * (1 - part) ** 3 for part in rgb), 1),
+            "hot": Rgba(*(1 - 0.45 * (1 - part) ** 3 for part in rgb), 1),
             "dim": Rgba(*(0.62 * part**2 for part in rgb), 1),
-            "charred": Rgba(*(0.12 * part**0.7 for part in rgb), 1),
+            "scorched": Rgba(*(0.05 + 0.42 * part for part in rgb), 1),
         }
 
     def _progress(self, info: FrameInfo) -> float:

@@ -3,11 +3,12 @@ from typing import Any, Literal
 
 from vfx.core.errors import located
 from vfx.effects.base import Analysis, Blending
+from vfx.effects.filters import Mosaic
 from vfx.effects.frame_info import FrameInfo, Samples
 from vfx.effects.params import param
 from vfx.effects.passes import Hints, Pass
 from vfx.values.colors import Colors
-from vfx.values.kinds import Length
+from vfx.values.kinds import OptionalLength
 from vfx.values.tracks import File
 
 
@@ -21,12 +22,18 @@ class Palette(Blending):
         "ordered",
         "Mix colours in a pattern. It is none if colors is given, or with filter=nearest.",
     )
-    size: Length = param(0.003, "The side of one dot of the pattern.", low=0)
+    size: OptionalLength = param(
+        None,
+        "The side of the result's pixels; else 0.0037, or 1px where dither's default is none.",
+        low=0,
+    )
 
     def _implied(self, given: Mapping[str, Any], parsed: Mapping[str, Any]) -> dict[str, Any]:
         implied = super()._implied(given, parsed)
-        is_plain = "colors" in given or parsed["filter"] == "nearest"
-        return implied | {"dither": "none"} if is_plain and "dither" not in given else implied
+        if "colors" in given or parsed["filter"] == "nearest":
+            plain = {"dither": "none", "size": self.params["size"].read(0)}
+            implied |= {name: value for name, value in plain.items() if name not in given}
+        return implied
 
     def analyze(self, samples: Samples) -> Analysis:
         from vfx.effects.imaging.palettes import chosen_from
@@ -41,18 +48,24 @@ class Palette(Blending):
         from vfx.effects.imaging.palettes import usual_gap
 
         colors = self._colors(info.time)
+        # Video stores one colour for every two pixels each way, so the default is even.
+        pixel = info.stage.pixel
+        pixels = 2 * round(0.0037 / pixel / 2) if self.size is None else round(self.size / pixel)
+        side = max(pixels, 1) * pixel
+        blocks = [Pass(Mosaic(side, self.filter == "nearest"))] if pixels > 1 else []
         if self.dither == "none":
-            return [Pass("plain", values={"colors": colors}, hints=Hints(by_color_alone=True))]
-        # Video stores one colour for every two pixels each way, so a wider dot has an even side.
-        pixels = self.size / info.stage.pixel
-        side = 1 if pixels < 1.25 else 2 * round(pixels / 2)
+            return [
+                *blocks,
+                Pass("plain", values={"colors": colors}, hints=Hints(by_color_alone=True)),
+            ]
         values = {
             "colors": colors,
-            "per_dot": 1 / (side * info.stage.pixel),
+            "per_dot": 1 / side,
             "spread": usual_gap(tuple(colors)),
         }
         hints = Hints(by_color_alone=True, adds_grey="grey")
         return [
+            *blocks,
             Pass("pattern", target="grey", values=values, on_canvas=True),
             Pass("dithered", {"grey": "grey"}, values=values, hints=hints),
         ]

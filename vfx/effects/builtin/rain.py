@@ -5,10 +5,10 @@ from random import Random
 from typing import NamedTuple
 
 from vfx.effects.base import Moving
-from vfx.effects.filters import Gaussian
+from vfx.effects.filters import Gaussian, Mix
 from vfx.effects.frame_info import FrameInfo
 from vfx.effects.params import param
-from vfx.effects.passes import Hints, Pass
+from vfx.effects.passes import BEFORE, Hints, Pass
 from vfx.values.kinds import Length, Number
 from vfx.values.units import Rgba
 
@@ -65,23 +65,24 @@ class Rain(Moving):
             "turnover": min(period / _RESTING_LIFE, 1) if period else 1.0,
             "offset": float(info.random().randrange(4096)),
             "texel": info.stage.pixel / scale,
-            "thickness": 1 - max(1 - 1.6 * self.fog, 0) ** 2,
             "pixel_art": pixel_art,
             "white": Rgba(1, 1, 1, 1),
         }
         smooth = Hints() if pixel_art else Hints(sample_spacing=(1 / lines, 1 / lines))
-        water = {"smooth_part": "water", "scene": "softened", "wet": "wet"}
+        water = {"water": "water", "scene": "softened", "wet": "wet"}
         passes = [
             Pass("visible", target="scene", scale=info.scale_for(_LINES)),
             Pass(Gaussian(0.003 + 0.014 * self.fog**2), {"image": "scene"}, "blurred"),
             Pass(Gaussian(0.01), {"image": "scene"}, "softened"),
             Pass("surface", target="water", scale=scale),
             Pass("misted", {"blurred": "blurred", "water": "water"}, "mist", scale),
-            Pass("spray", target="specks"),
-            Pass("glass", {"smooth_part": "mist", "specks": "specks"}, hints=smooth),
-            # Here it parts the two paints, which llvmpipe draws sooner apart than fused.
+            Pass(Mix(1 - max(1 - 1.6 * self.fog, 0) ** 2), {"image": "mist"}),
+            Pass("spray", target="specks", on_canvas=True),
+            Pass("specked", {"specks": "specks"}, hints=Hints(by_sample="own")),
+            Pass("trails", {"water": "water"}, "wiped", scale),
+            Pass(Mix(), {"image": BEFORE, "weight": "wiped"}),
             Pass("wetness", {"water": "water"}, "wet", scale),
-            Pass("drops", water, hints=smooth._replace(only_where=("wet",))),
+            Pass("drops", water, hints=smooth._replace(only_where=("wet",), only_above=0.5)),
         ]
         return [each._replace(values=values) for each in passes]
 

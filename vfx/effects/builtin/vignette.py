@@ -10,7 +10,7 @@ class Vignette(Blending):
 
     channelwise = keeps_opaque = lays_over = dithers = True
 
-    amount: Number = param(0.5, "How dark the corners are.", low=0, high=1)
+    amount: Number = param(0.45, "How dark the corners are.", low=0, high=1)
     size: Number = param(
         0.8, "How far in from the corners it reaches. 1 is to the middle.", low=0, high=1
     )

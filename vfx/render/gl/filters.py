@@ -78,6 +78,13 @@ class Filters:
                 return self.composite("replace", call, inputs, picture, mask)
             case filters.SplitColors(), Picture() if image is picture:
                 return self.composite("split_colors", call, {}, picture, mask)
+            case filters.Mix(), _:
+                if isinstance(image, Picture):
+                    image = Buffer(self.rgba(image), image.layout.geometry)
+                if weight is None:
+                    return self.composite("mixed", call, {"image": image}, picture, mask)
+                inputs = {"image": image, "weight": weight}
+                return self.composite("mixed_partly", call, inputs, picture, mask)
             case filters.AddLight(), Buffer():
                 return self.composite("add_light", call, {"image": image}, picture, mask)
         raise call.misused("does not take that input, or cannot draw the picture")

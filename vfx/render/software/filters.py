@@ -31,22 +31,34 @@ class SoftwareFilters(Filters):
     ) -> Drawn:
         """An opaque picture is filtered in its own planes."""
         frame, effect, shader = self.backend.frame_of(picture), call.effect, call.pass_.shader
-        is_plain = not frame.alpha and call.pass_.area == EVERYWHERE
         is_large = frame.size[0] * frame.size[1] >= LARGE
-        results = None
-        if is_plain and image is picture and (results := self._on_planes(call, frame, is_large)):
-            if weight:
-                results = planes.faded(frame, results, 1, self.backend.array_of(weight.plane))
-            shown = self.backend.array_of(mask.plane) if mask else None
-            results = planes.faded(frame, results, effect.mix, shown)
-        elif isinstance(shader, filters.AddLight) and isinstance(image, Buffer):
-            adds_bytes = is_plain and is_large and holds_bytes(frame.color)
-            if adds_bytes and mask is None:
+        results, amount = None, 1.0
+        if frame.alpha or call.pass_.area != EVERYWHERE:
+            pass
+        elif isinstance(shader, filters.AddLight):
+            if isinstance(image, Buffer) and is_large and holds_bytes(frame.color) and not mask:
                 light = self.backend.array_of(image.plane)
-                results = planes.lit(frame, light, shader.gain * effect.mix)
+                lit = planes.lit(frame, light, shader.gain * effect.mix)
+                return Drawn(picture.with_arrays(lit), frozenset([effect.label]))
+        elif isinstance(shader, filters.Mix):
+            results, amount = self._in_planes(image, frame) if is_large else None, shader.amount
+        elif image is picture:
+            results = self._on_planes(call, frame, is_large)
         if results is None:
             return super().to_picture(call, image, picture, mask, weight)
+        for share, where in ((amount, weight), (effect.mix, mask)):
+            coverage = self.backend.array_of(where.plane) if where else None
+            results = planes.faded(frame, results, share, coverage)
         return Drawn(picture.with_arrays(results), frozenset([effect.label]))
+
+    def _in_planes(self, image: Picture | Buffer, frame: Frame) -> list[Array] | None:
+        """An image as planes like the frame's, if it is an earlier picture or an RGBA buffer."""
+        if isinstance(image, Buffer):
+            is_color = image.plane.channels == 4 and image.plane.dtype == "f"
+            return planes.enlarged(self.backend.array_of(image.plane), frame) if is_color else None
+        other = self.backend.frame_of(image)
+        is_alike = other.color == frame.color and other.grids == frame.grids and not other.alpha
+        return list(other.planes) if is_alike else None
 
     def _on_planes(self, call: Call, frame: Frame, is_large: bool) -> list[Array] | None:
         """An opaque frame's planes under a filter, if that can be run on them."""

@@ -132,9 +132,9 @@ class PlanePass:
     def _uncovered(self, step: Step, coverages: dict[str, Array], tiling: Tiling) -> Array:
         """The tiles in which the step's mask, and one of the inputs that it needs, is above 0."""
         keep = np.ones(tiling.total, bool)
-        needed = step.first.pass_.hints.only_where
+        needed, level = step.first.pass_.hints.only_where, step.first.pass_.hints.only_above
         if needed and all(name in coverages for name in needed):
-            keep = np.logical_or.reduce([tiling.covered(coverages[name]) for name in needed])
+            keep = np.logical_or.reduce([tiling.covered(coverages[name], level) for name in needed])
         return keep & tiling.covered(coverages[MASK]) if MASK in coverages else keep
 
     def draw(self, onto: Picture, within: Sequence[Area]) -> list[Array]:

@@ -113,6 +113,14 @@ def split_colors(frame: Frame, move: Affine, edge: str) -> list[Array]:
     return results if color.depth == 8 else [each.clip(0, int(color.peak)) for each in results]
 
 
+def enlarged(pixels: Array, frame: Frame) -> list[Array]:
+    """Small RGBA floats as an opaque frame's planes."""
+    to_codes = rgba.to_codes(frame.color)
+    codes = as_samples(cv2.transform(cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB), to_codes), frame)
+    small = cv2.split(codes) if frame.color.yuv else [cv2.cvtColor(codes, cv2.COLOR_RGB2RGBA)]
+    return [resized(plane, grid[:2]) for plane, grid in zip(small, frame.grids, strict=True)]
+
+
 def faded(frame: Frame, planes: list[Array], mix: float, mask: Array | None) -> list[Array]:
     """An opaque frame's planes, cross-faded toward new ones by `mix` times a mask."""
     if mask is None and mix == 1:
