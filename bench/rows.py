@@ -22,12 +22,17 @@ DEFAULTS = {
     "zoom": "zoom every=0.4",
     "flash": "flash every=0.25",
 }
-# FFmpeg's own filters, as near as they come to blur's and bloom's defaults at 1080p.
+# FFmpeg's own filters, as near as they come to the effects' defaults at 1080p.
 GRAPHS = {
     "blur": "gblur=sigma=13",
     "bloom": "format=gbrp,split[a][b];[b]scale=iw/4:-2,lutrgb=r='max(val-178,0)*3.3':"
     "g='max(val-178,0)*3.3':b='max(val-178,0)*3.3',gblur=sigma=10,scale=iw*4:-2[g];"
     "[a][g]blend=all_mode=screen,format=yuv420p",
+    "rgbsplit": "rgbashift=rh=8:bh=-8,format=yuv420p",
+    "pixelate": "pixelize=18:18",
+    "vignette": "vignette",
+    "grain": "noise=c0s=10:c0f=t",
+    "lut": "lut3d=look.cube,format=yuv420p",
 }
 TWO_WAVES = "shockwave start=10.5,40.5"
 
@@ -59,13 +64,25 @@ def video(effects, peers=(), source="1080p.mp4", encoder=X264):
     ]
 
 
-def beside_ffmpeg(effect, made):
-    graph = ["-filter_complex", GRAPHS[effect.split()[0]]]
+def beside_ffmpeg(effect, made, graph=None):
+    graph = ["-filter_complex", GRAPHS[graph or effect]]
     return [
         encoded(made("1080p.mp4"), [effect]),
         transcode(),
         [*FFMPEG, "-i", "1080p.mp4", *graph, *encoding(X264), "peer.mp4"],
     ]
+
+
+def lut(made):
+    """A cube of the usual 33 a side, in which each channel depends on the others."""
+    blue, green, red = np.mgrid[:33, :33, :33].reshape(3, -1) / 32
+    rows = np.c_[
+        0.9 * red**0.9 + 0.1 * green * blue,
+        green - 0.1 * red * green,
+        0.1 * green + 0.85 * blue**1.2,
+    ]
+    np.savetxt(WORK / "look.cube", rows, "%.6f", header="LUT_3D_SIZE 33", comments="")
+    return beside_ffmpeg("grade lut=look.cube", made, "lut")
 
 
 def generate(made):
@@ -185,6 +202,15 @@ ROWS = {
     "crack-1080p": video(["crack"]),
     "impact-1080p": video(["impact duration=100%"]),
     "heat-1080p": video(["distort map=heat"]),
+    **{
+        f"{name}-1080p": partial(beside_ffmpeg, name)
+        for name in ("rgbsplit", "pixelate", "vignette", "grain")
+    },
+    **{
+        f"{name}-1080p": video([name]) for name in ("glitch", "crt", "palette", "grade", "dissolve")
+    },
+    "lut-1080p": lut,
+    "trailer-1080p": video(["grade", "vignette", "grain"]),
     "sparse": video(["shockwave start=4"], ["sparse", "sparse-box"]),
     "dense": video([DENSE], ["dense", "dense-box"]),
     "aberration": video(["shockwave every=1 aberration=0.25"], ["aberration-box"]),

@@ -133,7 +133,7 @@ vec4 surface(Rain e, vec2 p) {
 float wetness(Rain e, vec2 p) { return clamp(0.53 - 0.2 * e.water.z / e.texel, 0.0, 1.0); }
 
 // How clear a trail has wiped the glass.
-float trails(Rain e, vec2 p) { return 0.94 * clamp(2.2 * e.water.w - 0.6, 0.0, 1.0); }
+float trails(Rain e, vec2 p) { return clamp(2.2 * e.water.w - 0.6, 0.0, 1.0); }
 
 // The picture in premultiplied alpha, which is never quite 0.
 vec4 visible(Rain e, vec2 p, vec4 under) { return vec4(under.rgb, 1.0) * (under.a + 1e-4); }

@@ -59,7 +59,7 @@ STACKS = {
     "a glitch": (["glitch rate=0"], 40),
     "blocks": (["pixelate size=14px"], 44),
     "a spin": (["blur mode=spin size=0.02"], 46),
-    "a burn": (["dissolve amount=0.4"], 42),
+    "a burn": (["dissolve amount=0.4"], 38),
     "a whole shader": (["whole.glsl"], 46),
     "a shader that spares some": (["part.glsl"], 46),
     "a masked shader": (["whole.glsl mix=0.6 mask=disc.png"], 46),

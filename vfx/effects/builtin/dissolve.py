@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any
 
 from vfx.effects.base import Blending
@@ -55,16 +56,19 @@ class Dissolve(Blending):
         softness = 0.0 if self.filter == "nearest" else min(1.5 * pixel, 0.05)
         # It comes in with the first holes, and on a small picture is still a pixel or two wide.
         width = min(self.glow * self.color.a * max(0.14, 2.5 * pixel), 0.3) * min(12 * amount, 1)
-        rgb = self.color[:3]
         return {
             "front": amount - softness * (1 - amount),
             "softness": softness,
             "width": width,
             "halo": min(12 * (1 - amount), 1.0),
-            "hot": Rgba(*(1 - 0.45 * (1 - part) ** 3 for part in rgb), 1),
-            "dim": Rgba(*(0.62 * part**2 for part in rgb), 1),
-            "scorched": Rgba(*(0.05 + 0.42 * part for part in rgb), 1),
+            "hot": self._shade(lambda part: 1 - 0.45 * (1 - part) ** 3),
+            "dim": self._shade(lambda part: 0.62 * part**2),
+            "scorched": self._shade(lambda part: 0.05 + 0.42 * part),
         }
+
+    def _shade(self, change: Callable[[float], float]) -> Rgba:
+        """Another colour of the same fire."""
+        return Rgba(change(self.color.r), change(self.color.g), change(self.color.b), 1)
 
     def _progress(self, info: FrameInfo) -> float:
         """It reaches 1 on the effect's last frame."""

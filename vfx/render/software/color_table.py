@@ -91,7 +91,7 @@ class ColorTable:
             part = luma[top : top + _BAND]
             rows = starts[top // down : (top + _BAND) // down]
             wide = cv2.resize(rows, None, fx=across, fy=down, interpolation=cv2.INTER_NEAREST)
-            indexes = wide[: len(part), : part.shape[1]] + part
+            indexes: Array = wide[: len(part), : part.shape[1]] + part
             self._lumas.take(indexes, out=new_luma[top : top + _BAND], mode="wrap")
         return [new_luma, *cv2.split(chromas.view(np.uint8).reshape(*chromas.shape, 2))]
 
@@ -99,7 +99,7 @@ class ColorTable:
         """Draw the rows of these pairs, and of those beside them, which later frames will need."""
         import cv2
 
-        wanted = np.zeros((256, 256), np.uint8)
+        wanted: Array = np.zeros((256, 256), np.uint8)
         wanted.flat[missing] = 1
         wanted = cv2.dilate(wanted, np.ones((5, 5), np.uint8))
         pairs = np.flatnonzero(wanted.ravel() & (self._starts < 0)).astype(np.uint16)

@@ -44,12 +44,13 @@ def laid_by_table(
     """The picture with a step on it, unless that cannot be looked up. `draw` runs its shader."""
     color, (shape, [row]) = picture.layout.color, pack(step, picture.layout.color, fold=True)
     planes, needed = _coverages_of(step, picture.layout), step.first.pass_.hints.only_where
-    if not (planes and needed and shape.channelwise and shape.lays_over):
+    if not (planes and shape.channelwise and shape.lays_over):
         return None
     frame = backend.frame_of(picture)
     chroma_size = frame.grids[1][:2]
     coverages = {name: _as_bytes(backend.array_of(planes[name]), chroma_size) for name in planes}
-    box = _box_of([coverages[name] for name in needed], frame.size)
+    whole = np.array([0, 0, *(side + 3 for side in frame.size)])
+    box = _box_of([coverages[name] for name in needed], frame.size) if needed else whole
     if box is None:
         return Drawn(picture)
     tables = backend.cached(

@@ -50,6 +50,8 @@ def mosaic(image: Array, start: Pair, block: Pair, nearest: bool) -> Array:
     if nearest:
         middle_rows, middle_columns = ((ends[:-1] + ends[1:] - 1) // 2 for ends in (rows, columns))
         colors = image[middle_rows][:, middle_columns]
+    elif np.ptp(np.diff(columns)) == np.ptp(np.diff(rows)) == 0:
+        colors = resized(image, (len(columns) - 1, len(rows) - 1))
     else:
         colors = _block_means(image, columns, rows)
     return np.asarray(colors.repeat(np.diff(columns), axis=1).repeat(np.diff(rows), axis=0))
