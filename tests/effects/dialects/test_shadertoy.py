@@ -164,7 +164,8 @@ def test_a_folder_is_wired_by_its_readme_or_by_comments():
         written(f"{folder}/{buffer_name}", comment + code(COUNT.replace("1.0", "STEP")))
         written(f"{folder}/Image.glsl", comment + code(SHOW))
     inputs = "#### Inputs\n\n * **iChannel0**: Buffer A _(linear, clamp, vflipped)_\n"
-    written("readme/README.md", f"# A toy\n### Buffer A\n{inputs}### Image\n{inputs}")
+    sound = "### Sound\n * **iChannel0**: keyboard\n"
+    written("readme/README.md", f"# A toy\n### Buffer A\n{inputs}### Image\n{inputs}{sound}")
     for name in ("readme", "comments/", "comments/Image.glsl"):
         assert (render(name, PICTURE, 0.3, fps=10) == 8).all()
 

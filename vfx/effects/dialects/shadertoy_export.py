@@ -29,12 +29,11 @@ def read(path: Path, title: str) -> Program:
     document = _parse(path)
     try:
         with located(str(path)):
-            program = _program_of(_chosen(_shaders_in(document), title), path)
+            return _program_of(_chosen(_shaders_in(document), title), path)
     except KeyError as error:
         raise TimelineError(f"{path}: an entry has no {error}. Export the shader again.") from None
-    except (TypeError, AttributeError, ValueError, IndexError):
+    except (TypeError, AttributeError, ValueError, IndexError, OverflowError):
         raise TimelineError(f"{path}: an entry is malformed. Export the shader again.") from None
-    return program
 
 
 def _parse(path: Path) -> Any:

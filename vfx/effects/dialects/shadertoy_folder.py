@@ -20,6 +20,7 @@ from vfx.values.tracks import File
 
 _SUFFIXES = (".glsl", ".frag", ".fs", ".txt")
 _TAB = re.compile(r"(?i)(image|common)|buf(?:fer)?[ _-]?([a-d])")
+_TABS_NOT_RUN = ("Sound", "Cube A")
 _CHANNEL_LINE = r"[ \t*-]*ichannel(?P<number>[0-3])\**[ \t]*[:=][ \t]*(?P<shown>.*)"
 _LINK = re.compile(r"\[(?P<kind>\w+)\]\((?P<address>[^)]*)\)")
 _PICTURE = re.compile(r"(?i).+\.(png|jpe?g|webp|gif|bmp|tiff?|exr|mp4|webm|mov|mkv|ogv)")
@@ -70,7 +71,7 @@ def read(folder: Path) -> Program:
                 described = _channel(lines.get(channel, ""), path)
             if described:
                 channels[channel] = described
-            elif is_described and channel not in lines:
+            elif is_described and name in sections and channel not in lines:
                 channels[channel] = unknown_channel(Swatch("black"))
             elif has_buffers:
                 note = f"may be a buffer. Say so in {path.name}, as in // {channel}: Buffer A."
@@ -90,7 +91,8 @@ def _sections(markdown: str) -> dict[str, str]:
     tab = ""
     for line in markdown.splitlines(keepends=True):
         if line.startswith("#"):
-            tab = _tab_named(line.strip("# \t\n")) or tab
+            heading = line.strip("# \t\n")
+            tab = heading if heading in _TABS_NOT_RUN else _tab_named(heading) or tab
         elif tab:
             sections[tab] = sections.get(tab, "") + line
     return sections
