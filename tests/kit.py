@@ -13,10 +13,14 @@ import numpy as np
 from PIL import Image
 
 import vfx
+from vfx.effects import BUILT_IN
+from vfx.effects.footage import FootageEffect
 
 VFX = str(Path(sys.executable).with_name("vfx"))
 ROOT = Path(__file__).parents[1]
 BT709 = "-colorspace bt709 -color_primaries bt709 -color_trc bt709 -color_range tv"
+# The effects that can be drawn on one frame, with no others.
+DRAWN = {name: kind for name, kind in BUILT_IN.items() if not issubclass(kind, FootageEffect)}
 RING = "shockwave size=0.2 force=0.05 thickness=0.06 feather=0.04 center=0.25,0.25 duration=100%"
 
 

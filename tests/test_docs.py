@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from kit import ROOT, load, run, save, texture, written
+from kit import DRAWN, ROOT, load, run, save, texture, written
 
 import vfx
 
@@ -57,7 +57,7 @@ def test_the_effect_pages_match_the_declarations():
         assert (ROOT / "docs" / "effects" / f"{name}.md").read_text() == text, "run make gallery"
 
 
-def test_the_showcase_has_every_effect(demo):
+def test_the_showcase_has_every_effect_that_works_on_a_still(demo):
     report = vfx.apply(
         "scene.png",
         "all.mp4",
@@ -68,9 +68,7 @@ def test_the_showcase_has_every_effect(demo):
         strict=True,
     )
     assert report.frames_changed == 120
-    assert {effect.name for effect in vfx.Timeline.load("showcase.toml")} == BUILD[
-        "BUILT_IN"
-    ].keys()
+    assert {effect.name for effect in vfx.Timeline.load("showcase.toml")} == DRAWN.keys()
 
 
 def test_following_the_page_adds_an_effect():

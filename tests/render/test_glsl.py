@@ -6,10 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from kit import ROOT, ffmpeg, save, texture, written
+from kit import DRAWN, ROOT, ffmpeg, save, texture, written
 
 import vfx
-from vfx.effects import BUILT_IN
 from vfx.render.gl.programs import Programs
 
 CUBE = "LUT_1D_SIZE 2\n0.1 0 0\n1 1 0.9"
@@ -36,7 +35,7 @@ SHADERS = {
         }""",
 }
 EFFECTS = [
-    *BUILT_IN,
+    *DRAWN,
     "shockwave start=-0.1,-0.2 aberration=0.2 light=0.2 mask=matte.png,matte.png mask_feather=0.1",
     "outline matte=matte.png antialias=true width=3 glow=3 position=middle color=under",
     "outline key=green antialias=false protect=ellipse(0,0,0.5,0.5)",

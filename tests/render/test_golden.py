@@ -10,7 +10,7 @@ import shutil
 import numpy as np
 import pytest
 import reference as ref
-from kit import ROOT, load, save
+from kit import DRAWN, ROOT, load, save
 
 import vfx
 from vfx.effects import BUILT_IN
@@ -41,7 +41,7 @@ def compare(name, path):
     assert ref.psnr(*visible) > (42 if name == "example-cartoon" and path == "gpu" else 46)
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", DRAWN)
 def test_an_effect_with_its_defaults_looks_as_it_did(name, demo_folder, path):
     source, options = SCENE
     time = 0.04 if name == "impact" else 0.12  # it is over by then

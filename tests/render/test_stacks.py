@@ -5,10 +5,9 @@ import pytest
 import reference as ref
 from hypothesis import given
 from hypothesis import strategies as st
-from kit import clip, load, render, save, shown, texture
+from kit import DRAWN, clip, load, render, save, shown, texture
 
 import vfx
-from vfx.effects import BUILT_IN
 from vfx.effects.base import Paint
 
 pytestmark = pytest.mark.usefixtures("path")
@@ -77,7 +76,7 @@ def test_a_paint_keeps_its_own_filter_after_a_warp():
     assert len(np.unique(crisp)) == 2 < len(np.unique(smooth))
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", DRAWN)
 @pytest.mark.parametrize("off", ["mix=0", "mask=black.png", "protect=rect(0,0,1,1)", "start=5"])
 @pytest.mark.parametrize("channels", [3, 4])
 def test_an_effect_that_is_off_changes_no_bit(name, off, channels):
@@ -86,9 +85,9 @@ def test_an_effect_that_is_off_changes_no_bit(name, off, channels):
     assert np.array_equal(render(f"{name} {off}", pixels, 0.1), pixels)
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", DRAWN)
 def test_every_number_can_be_keyed(name):
-    kind, pixels = BUILT_IN[name], texture()
+    kind, pixels = DRAWN[name], texture()
     numbers = {
         n: p.default
         for n, p in kind.params.items()

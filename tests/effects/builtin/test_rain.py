@@ -58,7 +58,7 @@ def test_drops_slide_down_each_at_its_own_pace_while_others_rest():
 def test_fog_hides_detail_but_for_upright_trails():
     pixels = texture(WIDTH, HEIGHT, blur=0)
     got = render("rain fog=1 size=0.08", pixels, 2)
-    clear = (np.abs(got - 0.965 * pixels).max(axis=2) < 2).astype(np.uint8)
+    clear = (np.abs(got - pixels.astype(int)).max(axis=2) < 2).astype(np.uint8)
     assert 0.01 < clear.mean() < 0.3
     upright, level = (cv2.erode(clear, np.ones(shape)).sum() for shape in ((25, 1), (1, 25)))
     assert upright > 100 and upright > 5 * level
