@@ -216,6 +216,11 @@ class Settings:
         return self.reads_sheet and not self.animate
 
     @property
+    def repacks(self) -> bool:
+        """Whether an atlas is to be packed again, though its sprites may not have grown."""
+        return bool(self.atlas and {"pad", "spacing", "margin"} & self.given)
+
+    @property
     def focuses_on_people(self) -> bool:
         return isinstance(self.focus, Person | BodyPoint)
 

@@ -52,6 +52,13 @@ def test_a_still_output_gets_each_frame_back_in_its_own_cell():
     assert files() == ["in.png", "out.png"]
 
 
+def test_an_opaque_sheet_gains_the_transparency_that_its_frames_get():
+    save("in.png", grid(SPRITES[:2], 2)[..., :3])
+    vfx.apply("in.png", "out.png", "dissolve start=1f amount=1", cells="2x1", animate=True)
+    alpha = load("out.png")[..., 3]
+    assert alpha[:, :12].all() and not alpha[:, 12:].any()
+
+
 def test_ping_pong_goes_into_the_sheet():
     save("in.png", grid(SPRITES[:3], 3))
     vfx.apply("in.png", "out.png", cells="3x1", animate=True, ping_pong=True, flipbook=4)

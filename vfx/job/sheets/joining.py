@@ -27,8 +27,7 @@ class Joiner:
 
     def repacks(self, first: Frame) -> bool:
         """Whether sprites get new places, given what the first of them has become."""
-        is_asked = "pad" in self._settings.given and not self._sheet.columns
-        return is_asked or first.size != self._sheet.cells[0].size
+        return self._settings.repacks or first.size != self._sheet.cells[0].size
 
     def joined(self, sprites: Sequence[Frame]) -> tuple[Frame, Sheet]:
         """Return the picture and its layout, given a sprite for each cell."""
@@ -36,6 +35,7 @@ class Joiner:
         if not self.repacks(first):
             self._warn_of_trimming(sprites)
             under = sheet.blank(first, settings.fill) if settings.layer else self._picture
+            under = under.with_alpha() if first.alpha else under
             return sheet.pasted(sprites, under, self._extrusion), sheet
         if sheet.columns:
             sheet = regrown(sheet, first.size)

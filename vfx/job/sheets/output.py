@@ -57,8 +57,7 @@ class SheetOutput:
         """Settle what is written. Refuse too large a sheet, or JSON that would cost a file."""
         self._layout = layout
         settings, output = self._settings, self._output
-        is_repacked = bool(settings.atlas) and "pad" in settings.given
-        if moving and is_repacked and settings.cuts_cells:
+        if moving and settings.repacks and settings.cuts_cells:
             raise UsageError(
                 "--atlas with --pad packs one picture. To play its frames, add --animate."
             )
@@ -68,7 +67,7 @@ class SheetOutput:
             cell = layout.joined(layout.first).size if layout.reshapes else shown
             _check_flipbook(count, cell, settings)
         is_sheet = self._refills or (settings.cuts_cells and not moving)
-        is_changed = is_repacked or settings.size or settings.upscale > 1
+        is_changed = settings.repacks or settings.size or settings.upscale > 1
         if not (settings.flipbook or (settings.atlas and is_sheet and is_changed)):
             return
         if output.pipe:
