@@ -59,6 +59,14 @@ def test_a_center_that_is_not_given_is_the_middle_of_the_crop(walk, path):
     assert middle == pytest.approx((HEIGHT / 4, HEIGHT / 2), abs=1.5)
 
 
+def test_a_freeze_holds_the_camera_too(walk):
+    vfx.apply("in.mkv", "plain.mkv", focus="walk.csv", **LOSSLESS)
+    vfx.apply("in.mkv", "out.mkv", "freeze start=1 duration=3f", focus="walk.csv", **LOSSLESS)
+    expected = shown("plain.mkv").copy()
+    expected[RATE : RATE + 3] = expected[RATE]
+    assert np.array_equal(shown("out.mkv"), expected)
+
+
 def test_a_track_pans_over_a_still(walk):
     save("in.png", np.tile(np.arange(256, dtype=np.uint8)[:, None], (32, 1, 3)))
     vfx.apply("in.png", "out.apng", size="32x32", fit="cover", focus="walk.csv", duration=2, fps=5)

@@ -108,6 +108,12 @@ def test_the_page_of_a_multi_atlas_is_picked_by_the_pictures_name():
     assert first == other and second["image"] == "out.png"
 
 
+def test_sprites_that_are_huge_untrimmed_are_refused():
+    export(SPRITES, sourceSize=[{"w": 9000, "h": 9000}] * 3)
+    with pytest.raises(vfx.UsageError, match="more than 160 megapixels"):
+        vfx.apply("in.png", "out.png", atlas="in.json")
+
+
 def test_the_atlas_is_never_replaced_by_the_new_one():
     export(SPRITES)
     with pytest.raises(vfx.UsageError, match=r"in\.json is an input"):

@@ -5,7 +5,7 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
-from kit import clip, files, load, render, save, shown, times, written
+from kit import clip, files, load, render, run, save, shown, times, written
 from sheets import grid, read_json, same, sprite, unpacked
 
 import vfx
@@ -36,6 +36,13 @@ def test_a_videos_cells_are_its_pictures_and_spare_cells_are_clear():
     vfx.apply("in.mp4", "%d.png")
     pictures = [load(f"{number}.png", "RGBA") for number in (1, 2, 3)]
     assert same(load("out.png"), grid(pictures, 2))
+
+
+def test_a_pipe_is_baked_though_its_length_is_not_known():
+    clip("in.y4m", size="32x16", seconds=0.3)
+    with open("in.y4m") as stream:
+        assert run("apply", "-", "out.png", "--flipbook", 2, stdin=stream).returncode == 0
+    assert list(unpacked()) == ["0", "1", "2"]
 
 
 def test_cells_play_at_the_rate_without_those_that_fill_the_last_row():

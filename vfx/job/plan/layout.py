@@ -50,19 +50,20 @@ class Layout:
         keeps_art = nearest is None and _enlarges_pixel_art(source, self._inner)
         if keeps_art:
             diagnostics.note('It is enlarged as pixel art. --all "filter=linear" would smooth it.')
-        # Cells must still divide the picture, and upscaled pixel art must keep its rows.
-        elif for_video and not settings.cuts_cells and settings.upscale == 1:
+        # Cells must still divide the picture, and enlarged pixel art must keep its rows.
+        if for_video and not (settings.cuts_cells or keeps_art or settings.upscale > 1):
             self._size, self._inner = _sizes(source, settings, multiple=2)
         self._nearest = bool(nearest) or keeps_art
         # Whether a still must stay in its own planes until the effects are on it.
         self.crisp = self._nearest or settings.upscale > 1 or settings.cuts_cells
-        limits.check_size(*self._size, "The output")
+        (top, right, bottom, left), factor = settings.pad, settings.upscale
+        width, height = self._size[0] + left + right, self._size[1] + top + bottom
+        limits.check_size(width * factor, height * factor, "The output")
         limits.check_size(*self._inner, "The scaled picture")
 
         self._corner = self._fixed_corner()
         self.camera: Camera | None = None  # if the crop follows something
         self.cutter: Cutter | None = None
-        counts = 1, 1
         if settings.cuts_cells:
             from vfx.job.sheets import cutting
 
@@ -70,8 +71,6 @@ class Layout:
             self.cutter = cutting.Cutter(
                 source, settings, self._fitted, is_stretched, self._nearest, diagnostics
             )
-            counts = self.cutter.counts
-        self._check_output_size(*counts)
         self.first = self.cells(source.first)
         self.stages = self._stages()  # one for each cell
         self.stage = self.stages[0]
@@ -97,12 +96,6 @@ class Layout:
         corners = [(cell.rect.left * pixel, cell.rect.top * pixel) for cell in sheet.cells]
         return (sheet.size[0] * pixel, sheet.size[1] * pixel), corners
 
-    def _check_output_size(self, columns: int, rows: int) -> None:
-        (top, right, bottom, left), factor = self._settings.pad, self._settings.upscale
-        width = self._size[0] + (left + right) * columns
-        height = self._size[1] + (top + bottom) * rows
-        limits.check_size(width * factor, height * factor, "The output")
-
     def _stages(self) -> list[Stage]:
         width, height = self._source.shown_size
         sizes = [cell.size for cell in self.cutter.cells] if self.cutter else [self._size]
@@ -124,7 +117,7 @@ class Layout:
         x, y = Point().to_effect_units(focus.amount, stage)
         middle = x / stage.aspect * inner[0], y * inner[1]
         left, top = (
-            min(max(math.ceil(at - side / 2 - 1e-6), 0), whole - side)
+            min(max(math.ceil(round(at - side / 2, 6)), 0), whole - side)  # up, as `centered` does
             for at, side, whole in zip(middle, size, inner, strict=True)
         )
         return left, top

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 
-from vfx.core import reshape
+from vfx.core import limits, reshape
 from vfx.core.errors import Diagnostics, UsageError
 from vfx.core.frame import Frame
 from vfx.core.reshape import Size
@@ -10,7 +10,7 @@ from vfx.job.options import Settings
 from vfx.job.sheets.grid import divides, grid_of
 from vfx.job.sheets.joining import Joiner
 from vfx.job.sheets.reading import read_sheet
-from vfx.job.sheets.sheet import Cell, Sheet, cuttable
+from vfx.job.sheets.sheet import Cell, Sheet, check_area, cuttable
 from vfx.media.source import Source
 
 
@@ -44,13 +44,21 @@ class Cutter:
         self._likes = [firsts.setdefault(look, number) for number, look in enumerate(looks)]
         self._numbers = list(firsts.values())
         self.cells = [self.sheet.cells[number] for number in self._numbers]
+        self._check_size(settings)
         self._joiner = Joiner(self.sheet, picture, settings, diagnostics)
         self.written = self.sheet  # the layout of the picture that was last joined
 
-    @property
-    def counts(self) -> Size:
-        """A grid's columns and rows, and for an atlas the least that it can have."""
-        return (self.sheet.columns, self.sheet.rows) if self.sheet.columns else (1, 1)
+    def _check_size(self, settings: Settings) -> None:
+        sheet, (top, right, bottom, left), factor = self.sheet, settings.pad, settings.upscale
+        columns, rows = (sheet.columns, sheet.rows) if sheet.columns else (1, 1)
+        width, height = (
+            sheet.size[0] + (left + right) * columns,
+            sheet.size[1] + (top + bottom) * rows,
+        )
+        limits.check_size(width * factor, height * factor, "The output")
+        check_area(
+            (cell.size[0] + left + right, cell.size[1] + top + bottom) for cell in self.cells
+        )
 
     def cut(self, frame: Frame) -> list[Frame]:
         if self._unscaled is None:

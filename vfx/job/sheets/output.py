@@ -19,7 +19,7 @@ from vfx.job.sheets.atlas import Table
 from vfx.job.sheets.document import Placement, flipbook_document, updated_document
 from vfx.job.sheets.joining import Joiner
 from vfx.job.sheets.reading import SheetAnimation
-from vfx.job.sheets.sheet import Sheet, grid_size
+from vfx.job.sheets.sheet import Sheet, check_area, grid_size
 from vfx.media.convert import Converter
 from vfx.media.image.writing import as_picture
 from vfx.media.output import Output
@@ -61,7 +61,9 @@ class SheetOutput:
             raise UsageError(
                 "--atlas with --pad packs one picture. To play its frames, add --animate."
             )
-        if settings.flipbook:
+        if self._refills:
+            check_area([layout.joined(layout.first).size] * timing.count)
+        if settings.flipbook and not self._source.is_stream:
             count = max(2 * timing.count - 2, 1) if settings.ping_pong else timing.count
             shown = reshape.rounded(self._source.shown_size)
             cell = layout.joined(layout.first).size if layout.reshapes else shown
@@ -128,12 +130,7 @@ class SheetOutput:
             joiner.require_own_pixels(frames)
             picture, sheet = joiner.joined(frames)
         else:
-            sheet = _flipbook(len(frames), frames[0].size, settings)
-            has_gaps = settings.spacing or settings.margin or len(frames) % sheet.columns
-            is_filled = settings.background and settings.background.a
-            if has_gaps and self._output.format.alpha and not is_filled:
-                frames = [frame.with_alpha() for frame in frames]
-            picture = sheet.pasted(frames, sheet.blank(frames[0], settings.fill))
+            picture, sheet = _flipbook(frames, settings, self._output.format.alpha)
         picture = replace(picture, time=Fraction(0), interlaced=False)
         if not (isinstance(source, SheetAnimation) and source.atlas):
             return picture, flipbook_document(sheet, path, durations)
@@ -178,8 +175,14 @@ def _write_json(path: Path | None, document: Table | None) -> None:
         path.write_text(json.dumps(document, indent=1) + "\n")
 
 
-def _flipbook(count: int, cell: reshape.Size, settings: Settings) -> Sheet:
-    return Sheet.grid(count, settings.flipbook or 1, cell, settings.spacing or 0, settings.margin)
+def _flipbook(frames: list[Frame], settings: Settings, holds_alpha: bool) -> tuple[Frame, Sheet]:
+    columns, spacing = settings.flipbook or 1, settings.spacing or 0
+    sheet = Sheet.grid(len(frames), columns, frames[0].size, spacing, settings.margin)
+    has_gaps = spacing or settings.margin or len(frames) % columns
+    is_filled = settings.background and settings.background.a
+    if has_gaps and holds_alpha and not is_filled:
+        frames = [frame.with_alpha() for frame in frames]
+    return sheet.pasted(frames, sheet.blank(frames[0], settings.fill)), sheet
 
 
 def _check_flipbook(count: int, cell: reshape.Size, settings: Settings) -> None:

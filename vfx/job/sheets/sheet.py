@@ -10,6 +10,7 @@ import numpy as np
 
 from vfx.core import limits, reshape
 from vfx.core.color import Array, Triple
+from vfx.core.errors import UsageError
 from vfx.core.frame import Frame, Geometry
 from vfx.core.reshape import Size
 
@@ -135,6 +136,15 @@ def grid_size(counts: Size, cell: Size, spacing: int, margin: int) -> Size:
         for count, side in zip(counts, cell, strict=True)
     )
     return width, height
+
+
+def check_area(sizes: Iterable[Size]) -> None:
+    """Refuse sprites that are too much to hold at once, as trimmed ones can be from a small sheet."""
+    if sum(width * height for width, height in sizes) > limits.PIXELS:
+        raise UsageError(
+            f"Untrimmed, the sprites come to more than {limits.PIXELS // 10**6} megapixels, which "
+            "is the limit. Split the sheet, or add --animate and write pictures such as %04d.png."
+        )
 
 
 def extruded(plane: Array, by: int) -> Array:
