@@ -17,7 +17,7 @@ from vfx.cli.app import COMMANDS
 from vfx.cli.app import run as run_in_process
 from vfx.cli.options import JOB_OPTIONS
 from vfx.effects import BUILT_IN
-from vfx.job.options import Options, Settings
+from vfx.job.options import Options, OutputOptions, Settings
 
 
 def test_the_command_gives_the_apis_pixels_with_the_timeline_first():
@@ -40,7 +40,8 @@ def test_the_command_gives_the_apis_pixels_with_the_timeline_first():
 
 
 def test_the_command_and_the_api_have_the_same_options():
-    assert JOB_OPTIONS.keys() == Options.__annotations__.keys() == vars(Settings()).keys()
+    assert JOB_OPTIONS.keys() == Options.__annotations__.keys()
+    assert {*OutputOptions.__annotations__, "given"} == Settings.__annotations__.keys()
 
 
 @pytest.mark.parametrize(
