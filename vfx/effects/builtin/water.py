@@ -96,10 +96,11 @@ class Water(Paint, Moving):
             "beach": bool(self._beach(info)),
             "ragged": self._is_ragged(info),
             "mud": _MUD,
-            "twinkle": info.cycles("speed", _TWINKLES),
             "crisp": self.filter == "nearest",
             "far": 1 / (1 + 6 * self.perspective),
-            "swell": math.tau * info.cycles("wave_speed", 1 / math.tau),
+            # A value of 0 is compiled in, so phases that began there would need a second program.
+            "swell": math.tau * (1 + info.cycles("wave_speed", 1 / math.tau)),
+            "twinkle": 1 + info.cycles("speed", _TWINKLES),
             "k": math.tau / self.wave_length,
             "middle": info.stage.aspect / 2,
             "per_depth": 1 / max(bottom - level, info.stage.pixel),
