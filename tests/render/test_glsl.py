@@ -25,6 +25,13 @@ SHADERS = {
         void main() { gl_FragColor = v_vColour.bgra * texture2D(gm_BaseTexture, v_vTexcoord).gbra; }""",
     "toy.glsl": """void mainImage(out vec4 o, vec2 at) {
         float x; o += texture(iChannel0, at / iResolution.xy + x).bgra; }""",
+    "whole/Image.glsl": """// iChannel0: Buffer A
+        // iChannel1: cubemap
+        // iChannel2: volume
+        vec4 sky(samplerCube cube, vec3 way) { return textureLod(cube, way, 1.0); }
+        void mainImage(out vec4 o, vec2 at) {
+            o = texture(iChannel0, at) + sky(iChannel1, at.xyx) * texture(iChannel2, at.xyx); }""",
+    "whole/Buffer A.glsl": "void mainImage(out vec4 o, vec2 at) { o = vec4(at, 0, 1); }",
     "kept.fs": """/*{"INPUTS": [{"NAME": "inputImage", "TYPE": "image"}],
         "PASSES": [{"TARGET": "last", "PERSISTENT": true, "FLOAT": true, "WIDTH": "$WIDTH/2"}]}*/
         void main() { gl_FragColor = 0.5 * (IMG_THIS_PIXEL(last) + IMG_THIS_PIXEL(inputImage)); }""",
@@ -49,7 +56,9 @@ EFFECTS = [
     "flash blend=screen",
     "own.glsl blend=multiply",
     "lava key=white mask=rect(0,0,0.5,1)",
-    *SHADERS,
+    "own.glsl rect=0,0,0.5,0.5",
+    "sprite.gdshader rect=0,0,0.5,0.5 resolution=64x64",
+    *(name for name in SHADERS if "Buffer" not in name),
 ]
 
 
