@@ -21,6 +21,7 @@ from vfx.media.video.demux import Packet, opened, packets
 from vfx.media.video.index import scan
 
 _LEAD_IN = 1  # seconds that are decoded before those wanted, for the decoder to settle
+_LEAST_GAP = 0.025  # seconds; Vorbis's times waver by 10 ms with no sample missing
 
 
 def main_sound(container: InputContainer) -> AudioStream:
@@ -67,7 +68,7 @@ def channels(path: Path, origin: Fraction, rate: int) -> Iterator[Array]:
         resample = AudioFilter(
             [
                 ("asetpts", f"PTS-round({float(origin):.9f}/TB)"),
-                ("aresample", f"{rate}:async=1:min_hard_comp=0.01:first_pts=0"),
+                ("aresample", f"{rate}:async=1:min_hard_comp={_LEAST_GAP}:first_pts=0"),
                 ("aformat", "sample_fmts=fltp"),
                 ("asetnsamples", "n=16384:p=0"),  # a few large blocks cost less than many small
             ],

@@ -1,8 +1,12 @@
+from fractions import Fraction
+from pathlib import Path
+
 import numpy as np
 import pytest
 from kit import ffmpeg, probe, save, shown
 
 import vfx
+from vfx.media import audio
 
 RATE = 44_100
 SONGS = {"m4a": "", "mp3": "-b:a 32k", "ogg": "-c:a libvorbis", "wav": ""}
@@ -42,8 +46,8 @@ def test_the_sound_begins_at_exactly_that_sample(songs, kind, output):
 
 def test_sound_that_mp4_can_hold_is_copied(songs):
     report = vfx.apply(black(), "out.mp4", audio=songs["mp3"][0], audio_from="0:01.5", fps=10)
-    video, audio = probe("out.mp4")["streams"]
-    assert (audio["codec_name"], report.warnings) == ("mp3", ())
+    video, sound = probe("out.mp4")["streams"]
+    assert (sound["codec_name"], report.warnings) == ("mp3", ())
     assert 0.5 <= float(video["duration"]) <= 0.6  # a still lasts for the rest of the song
 
 
@@ -56,6 +60,13 @@ def test_onsets_and_levels_count_from_that_point():
     with vfx.Renderer("flash start=[0.25,0.52] mix=loudness", **options) as renderer:
         before, on = (renderer.render(np.zeros((8, 8, 3), np.uint8), t) for t in (0.25, 0.52))
     assert before.max() == 0 < on.min()
+
+
+def test_an_oggs_wavering_times_move_no_sample_that_is_followed():
+    bursts = "anoisesrc=d=3:r=44100:seed=1,volume=0.02+0.9*lt(mod(t\\,0.31)\\,0.03):eval=frame"
+    ffmpeg(f"-f lavfi -i {bursts} -c:a libvorbis bursts.ogg")
+    followed = np.concatenate(list(audio.samples(Path("bursts.ogg"), Fraction(0), RATE)))
+    assert np.abs(followed[: 2 * RATE] - samples("bursts.ogg")[: 2 * RATE]).max() < 1e-4
 
 
 def test_a_start_past_the_end_or_with_no_song_is_refused(songs):

@@ -146,6 +146,8 @@ def test_a_picture_is_a_picture_and_a_run_of_them_a_video():
     picture = Path(save("in.png", texture())).read_bytes()
     through_fifo(feeding(picture), name="out.png")
     assert np.array_equal(load("piped"), texture())
+    with pytest.raises(vfx.UsageError, match="Give --format png"):
+        vfx.apply("in.png", "-")
     vfx.apply(feeding(picture * 3, "three"), "three.nut", fps=5)
     assert raw("three.nut", "-pix_fmt rgb24") == texture().tobytes() * 3
     assert stream("three.nut")["r_frame_rate"] == "5/1"
@@ -203,6 +205,7 @@ def test_only_a_few_frames_of_a_long_stream_are_held(y4m, monkeypatch):
         ("water start=1 end=end-1", {}, "end: end needs"),
         ("water start=99 mix=0..1", {}, "mix: a ramp"),
         ("water", {"to": "90%"}, "--to: a percentage needs"),
+        ("water", {"flipbook": 4}, "--flipbook needs the whole clip"),
         ("water mask=person", {}, "person needs the whole clip"),
         ("zoom start=beats", {}, "beats.* needs the whole clip.*--audio"),
         ("flash start=1 mask={source}", {}, "mask_clock=auto, for in.mp4, needs the whole clip"),
@@ -212,8 +215,9 @@ def test_what_needs_the_whole_clip_is_refused_before_the_stream_ends(
     source, y4m, effect, options, named
 ):
     done = threading.Event()
+    output = "out.png" if "flipbook" in options else "out.y4m"
     with pytest.raises(vfx.UsageError, match=named):
-        vfx.apply(feeding(y4m, until=done), "out.y4m", effect.format(source=source), **options)
+        vfx.apply(feeding(y4m, until=done), output, effect.format(source=source), **options)
     done.set()
     assert files() == ["in"]
 

@@ -23,7 +23,7 @@ from vfx.job.sheets.drawing import stream_by_size
 from vfx.media.formats import Y4M
 from vfx.media.output import Output
 from vfx.media.sink import Request, Sink
-from vfx.media.source import Frames, Source
+from vfx.media.source import Frames, Source, needs_whole_clip
 from vfx.render.renderer import FrameRenderer
 from vfx.timeline import Timeline
 from vfx.values.times import Clock
@@ -110,6 +110,14 @@ class Job:
                 f"--quality lossless is refused for {format.name}, which would not be bit-exact. "
                 "Name the output .mkv for video, or .png for a picture."
             )
+        has_length = settings.duration or settings.audio or not self.source.still
+        if self.output.pipe and format.muxer and not has_length:
+            raise UsageError(
+                f"The input is one picture, and this pipe gets {format.name} video. "
+                "Give --format png for a picture, or --duration to animate it."
+            )
+        if settings.flipbook and self.source.is_stream and not settings.to:
+            raise needs_whole_clip("--flipbook", "say with --to where it ends")
         if settings.layer and not format.alpha:
             raise UsageError(
                 f"--layer needs transparency, which {format.name} lacks. Write a .mov, .mkv or .png."

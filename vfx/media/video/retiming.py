@@ -55,7 +55,8 @@ class Retiming:
             start=source.origin + request.start if request.start or skipped else None,
             end=None if end is None else source.origin + end,
             offset=first_frame_at(request) - source.origin - request.start,
-            hides_preroll=request.format.rotates,
+            # Players of fragments often ignore an edit list.
+            hides_preroll=request.format.rotates and not request.pipe,
             first_sample_at=source.origin - skipped if skipped else None,
         )
 
