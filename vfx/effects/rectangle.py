@@ -1,5 +1,6 @@
 """The parameter that places a user's shader on a box."""
 
+import math
 from collections.abc import Sequence
 from typing import Annotated, Any
 
@@ -49,6 +50,11 @@ class _RectangleParam(Param):
         sides = text.items(raw)
         has_ramp = any(isinstance(side, str) and ".." in side for side in sides)
         return super().read(_as_one_ramp(sides) if len(sides) == 4 and has_ramp else raw)
+
+
+def whole_pixels(pixels: float) -> int:
+    """Round a box's side. A half goes up, whatever error the arithmetic has left in it."""
+    return math.floor(pixels + 0.5 + 1e-6)
 
 
 def rectangle_param(help: str) -> Any:

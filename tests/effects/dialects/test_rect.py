@@ -108,6 +108,11 @@ def test_pixels_beyond_the_box_or_the_mask_are_not_shaded(limit):
     assert (out[:, :6] == 255).all() and np.array_equal(out[:, 12:], PICTURE[:, 12:])
 
 
+def test_a_box_between_pixels_is_rounded_to_whole_ones():
+    out = placed(TOY.format("o = vec4(1);"), "5.6px,1.6px,11.6px,9.6px")
+    assert is_picture_with(out, 255)
+
+
 def test_a_uniform_named_rect_keeps_its_name():
     code = GODOT.format("uniform vec4 rect;", "COLOR = rect;")
     assert is_picture_with(placed(code, "1,0,0,1", vfx_rect=BOX), (255, 0, 0))

@@ -124,7 +124,8 @@ def test_the_api_s_json_and_a_profile_s_read_as_the_export_button_s():
 
 
 def test_the_site_s_picture_is_used_if_it_is_there_and_else_a_likeness_is_named():
-    toy = export(tab("image", SHOW, channel("texture", "/media/a/1f7dca9c22.png")))
+    wood = channel("texture", "/media/a/1f7dca9c22.png")
+    toy = export(tab("image", SHOW, wood, wood))
     report = vfx.apply(save("in.png", PICTURE), "out.png", toy)
     assert "iChannel0 is Shadertoy's wood texture" in report.notes[0]
     assert load("out.png").mean(axis=(0, 1))[:3] == pytest.approx((147, 80, 41), abs=5)

@@ -15,13 +15,15 @@ from vfx.effects.dialects.swatches import SOUNDS, SOURCE, Swatch
 from vfx.effects.dialects.wiring import buffer_shown, live_passes
 from vfx.effects.frame_info import FrameInfo
 from vfx.effects.passes import PICTURE, DialectShader, Input, Pass, Previous, Sampled, Texture
+from vfx.effects.rectangle import whole_pixels
 from vfx.effects.shader import Foreign
 from vfx.values.kinds import both_sides
 
 _Size = tuple[int, int]
 _Box = tuple[float, float, float, float]  # left, top, width, height
 _Uniforms = Mapping[str, tuple[float, ...]]
-_NOISES = ("noise", "grain", "clouds")
+# The edges of the textures that vfx makes, whatever their sampler's is.
+_EDGES = dict.fromkeys(["noise", "grain", "clouds"], "wrap") | dict.fromkeys(SOUNDS, "clamp")
 
 
 def passes_of(effect: Foreign, info: FrameInfo) -> list[Pass]:
@@ -31,7 +33,8 @@ def passes_of(effect: Foreign, info: FrameInfo) -> list[Pass]:
     height = max(round((bottom - top) / stage.pixel), 1)
     screen = both_sides(effect.resolution or (width, height), width, height)
     box = effect.placement or (left, top, right - left, bottom - top)
-    size = round(box[2] / (right - left) * screen[0]), round(box[3] / (bottom - top) * screen[1])
+    across, down = box[2] / (right - left), box[3] / (bottom - top)
+    size = whole_pixels(across * screen[0]), whole_pixels(down * screen[1])
     if min(size) <= 0:
         return []
     limits.check_size(*size, "rect")
@@ -89,9 +92,10 @@ def _textures(effect: Foreign, info: FrameInfo) -> dict[str, Input]:
     program = effect.program
     for name, sampler in program.samplers.items():
         source = effect.sampler_source(name)
+        made = source.name if isinstance(source, Swatch) else ""
         nearest = sampler.nearest or effect.filter == "nearest"
         if source == SOURCE:
-            has_own_edge = sampler.keeps_edge or (sampler.screen and sampler.edge == "wrap")
+            has_own_edge = sampler.described or (sampler.screen and sampler.edge == "wrap")
             inputs[name] = Sampled(
                 PICTURE,
                 sampler.edge if has_own_edge and "edge" not in effect.given else effect.edge,
@@ -103,9 +107,10 @@ def _textures(effect: Foreign, info: FrameInfo) -> dict[str, Input]:
             )
         elif buffer_shown(program, source):
             continue
+        elif made in SOUNDS and name not in effect.interface.used:
+            continue  # Many Shadertoys have a channel only to play music.
         elif (pixels := effect.sampler_pixels(name, info, sampler.y_up)) is not None:
-            made = source.name if isinstance(source, Swatch) else ""
-            edge = "wrap" if made in _NOISES else "clamp" if made in SOUNDS else sampler.edge
+            edge = _EDGES.get(made, sampler.edge)
             mipmaps = sampler.mipmaps and not sampler.fixed and made not in SOUNDS
             inputs[name] = Sampled(Texture(pixels), edge, nearest, mipmaps)
     return inputs
@@ -118,18 +123,18 @@ def _buffer_inputs(
     program = effect.program
     if not program.buffer_tabs:
         return {name: Sampled(source) for name, source in buffers.items() if name}
-    tab, inputs = each.program or program, {}
+    tab = each.program or program
+    inputs: dict[str, Input] = {}
     for name in tab.needed_samplers:
         if shown := buffer_shown(program, effect.sampler_source(name)):
             sampler = program.samplers[name]
             # A channel that no file describes reads a buffer as the site does by default.
-            edge, mipmaps = (
-                (sampler.edge, sampler.mipmaps) if sampler.keeps_edge else ("clamp", False)
-            )
+            edge = sampler.edge if sampler.described else "clamp"
+            mipmaps = sampler.mipmaps and sampler.described
             inputs[name] = Sampled(buffers[shown], edge, sampler.nearest, mipmaps)
     if each.target and tab.discards:
         inputs[KEPT] = Sampled(Previous(each.target))
-    return dict(inputs)
+    return inputs
 
 
 @lru_cache(maxsize=64)

@@ -39,7 +39,7 @@ class Sampler:
     screen: bool = False  # it shows what the shader is drawn over, and not what it draws
     y_up: bool = False
     fixed: bool = False  # the user cannot set it
-    keeps_edge: bool = False  # its edge holds for the frame too, in place of the effect's default
+    described: bool = False  # a Shadertoy gives its settings, which then hold whatever it shows
     type: str = "sampler2D"
     help: str = ""
     note: str = ""  # what the user should know of its default; it follows the sampler's name

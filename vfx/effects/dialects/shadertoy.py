@@ -10,6 +10,7 @@ from vfx.effects.dialects.declarations import inputs
 from vfx.effects.dialects.listing import Listing, text_of
 from vfx.effects.dialects.program import Program, ProgramPass, Sampler, Uniform
 from vfx.effects.dialects.swatches import SOURCE, Swatch
+from vfx.values.tracks import File
 
 CHANNELS = ("iChannel0", "iChannel1", "iChannel2", "iChannel3")
 BUFFERS = ("buffer_a", "buffer_b", "buffer_c", "buffer_d")
@@ -99,7 +100,9 @@ def _program_of(tab: Tab) -> Program:
     for number, name in enumerate(CHANNELS):
         sampler, type, _ = tab.channels[name]
         full_name = tab.prefix + name
-        samplers[full_name] = replace(sampler, fixed=sampler.fixed or not listing.has(name))
+        # A file is opened only as a parameter's value, so its channel is one even if it is unread.
+        is_parameter = listing.has(name) or isinstance(sampler.default, File)
+        samplers[full_name] = replace(sampler, fixed=sampler.fixed or not is_parameter)
         macros[f"VFX_CHANNEL{number}"] = type
         aliases[full_name] = name
         if tab.prefix:

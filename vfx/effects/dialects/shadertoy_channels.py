@@ -64,7 +64,7 @@ class Settings(NamedTuple):
             nearest=self.filter == "nearest",
             mipmaps=self.filter == "mipmap",
             y_up=self.vflip,
-            keeps_edge=True,
+            described=True,
             note=note,
         )
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from vfx.core.color import ColorSpace
 from vfx.core.frame import Frame
 from vfx.core.reshape import Size
-from vfx.effects.passes import EVERYWHERE, PICTURE, DialectShader, Input, Sampled, Texture
+from vfx.effects.passes import EVERYWHERE, PICTURE, Area, DialectShader, Input, Sampled, Texture
+from vfx.effects.rectangle import whole_pixels
 from vfx.render.fusion import Call
 from vfx.render.images import Buffer, Picture
 
@@ -113,9 +114,23 @@ class Run(NamedTuple):
         if area == EVERYWHERE:
             return None
         left, top = area.x - area.half_width, area.y - area.half_height
-        x, y, width, height = self._in_pixels(left, top, 2 * area.half_width, 2 * area.half_height)
+        sides = self._in_pixels(left, top, 2 * area.half_width, 2 * area.half_height)
         # Its size is rounded by itself, so that it does not change as the box moves.
-        return self._window(round(x), round(y), max(round(width), 1), max(round(height), 1))
+        x, y, width, height = map(whole_pixels, sides)
+        return self._window(x, y, max(width, 1), max(height, 1))
+
+    @property
+    def snapped_call(self) -> Call:
+        """Its call, with an area that is exactly the pixels of its rect."""
+        if self.rect is None:
+            return self.call
+        x, y, width, height = self._window(*self.rect)  # which counts the rows from the top again
+        left, top, right, bottom = self.frame.geometry.box
+        columns, rows = shown_size(self.frame)
+        across, down = (right - left) / columns, (bottom - top) / rows
+        center = left + (x + width / 2) * across, top + (y + height / 2) * down
+        area = Area(*center, width / 2 * across, height / 2 * down)
+        return self.call._replace(pass_=self.call.pass_._replace(area=area))
 
     @property
     def box(self) -> Window:

@@ -85,7 +85,7 @@ class ShaderRunner:
             "changed": Buffer(changed, frame.geometry),
         }
         composite = self.backend.filters.composite
-        return composite("replace_changed", run.call, inputs, run.picture, mask)
+        return composite("replace_changed", run.snapped_call, inputs, run.picture, mask)
 
     def shaded(self, run: Run, window: Window) -> Plane:
         """What the pass draws in a window, as upright RGBA. Outside that is the picture."""
