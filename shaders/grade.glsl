@@ -16,11 +16,14 @@ vec3 contrasted(vec3 color, float contrast) {
 vec3 film_look(vec3 color) {
     const vec3 ORANGE = vec3(0.62, -0.11, -0.74), TEAL = vec3(-0.7, 0.17, 0.38);
     vec3 inside = clamp(color, 0.0, 1.0), squared = inside * inside;
-    color += (0.25 + 0.3 * inside) * (smoothstep(0.0, 1.0, inside) - inside) - 0.06 * squared * squared;
+    color += (0.25 + 0.3 * inside) * (smoothstep(0.0, 1.0, inside) - inside) - 0.06 * pow(dot(squared, LUMA), 2.0);
     float level = min(dot(color, LUMA), 1.0), dark = 1.0 - level;
     vec3 tint = color - dot(color, LUMA);
     float green = max(color.g - max(color.b, 1.6 * color.r - 0.6 * color.g), 0.0);
     float blue = max(color.b - color.g, 0.0), orange = max(min(color.r - color.g, color.g - color.b), 0.0);
+    float muted = 1.0 - min(0.9 * length(tint), 0.6);  // a flat, pure colour turns less
+    green *= muted;
+    blue *= muted;
     color += green * (0.1 * TEAL - 0.3 * ORANGE) + blue * vec3(-0.2, 0.09, -0.26) + 0.45 * orange * ORANGE;
     color += level * dark * (0.42 * level * level * ORANGE + 0.42 * dark * dark * TEAL) - 0.12 * tint;
     return color + dark * dark * vec3(0.006, 0.015, 0.03);

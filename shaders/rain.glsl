@@ -130,7 +130,7 @@ vec4 surface(Rain e, vec2 p) {
 }
 
 // Above a half wherever there may be a part of a drop.
-float wetness(Rain e, vec2 p) { return clamp(0.53 - 0.2 * e.water.z / e.texel, 0.0, 1.0); }
+float wetness(Rain e, vec2 p) { return e.pixel_art ? 1.0 : clamp(0.53 - 0.2 * e.water.z / e.texel, 0.0, 1.0); }
 
 // How clear a trail has wiped the glass.
 float trails(Rain e, vec2 p) { return clamp(2.2 * e.water.w - 0.6, 0.0, 1.0); }
@@ -158,28 +158,30 @@ vec4 specked(Rain e, vec2 p, vec4 under) {
     return limited(under.rgb + neutral(lit - level), under);
 }
 
-// In pixel art a drop has a rim one pixel wide, and one flat highlight. `edge` is the way to the rim.
-vec2 flat_shading(vec2 place, float edge) {
-    float rim = step(-pixel.x, edge), radius = edge / min(length(place) - 1.0, -1e-3);
-    vec2 from_glint = abs(place + 0.25) * radius * pixel.y;
-    float glint = step(max(from_glint.x, from_glint.y), max(0.55, 0.2 * radius * pixel.y));
-    return rim > 0.0 ? vec2(0.5 - 0.15 * sign(place.y), 0.0) : vec2(-0.1, 2.0 * glint);
+// In pixel art a drop has a rim one pixel wide, a pale fill and one flat highlight, and a trail is
+// a flat streak.
+vec3 flat_drop(Rain e, vec3 under, vec4 drop) {
+    if (drop.z >= 0.0) return mix(under, e.white.rgb, 0.22 * step(0.93, drop.w));
+    float radius = drop.z / min(length(drop.xy) - 1.0, -1e-3);
+    vec2 from_glint = abs(drop.xy + 0.25) * radius * pixel.y;
+    bool is_glint = max(from_glint.x, from_glint.y) <= max(0.55, 0.2 * radius * pixel.y);
+    if (drop.z >= -pixel.x) return drop.y > 0.35 ? mix(under, e.white.rgb, 0.6) : mix(under, e.rim.rgb, 0.55);
+    return mix(under, e.white.rgb, is_glint ? min(2.0 * e.shine, 1.0) : 0.25);
 }
 
 vec4 drops(Rain e, vec2 p, vec4 under, vec4 drop) {
+    if (e.pixel_art) return limited(flat_drop(e, under.rgb, drop), under);
     vec2 place = clamp(drop.xy, -1.5, 1.5);
     float outward = min(dot(place, place), 2.0);
     // Between two drops the place passes through 0 too, so the distance from an edge has its say.
     float shown = cover(min((1.0 - outward) * 0.11 * e.size, 0.1 * e.texel - drop.z));
-    if (e.pixel_art) shown = float(drop.z < 0.0);
     shown *= float(e.wet > 0.5);  // which lets dry glass be skipped
 
     // A drop is a wide lens, which shows the scene upside down.
     vec4 seen = scene(p - place * (0.2 + 0.2 * outward));
-    vec2 light = e.pixel_art ? flat_shading(place, drop.z) : shading(place);
+    vec2 light = shading(place);
     vec3 color = from_rgb(seen).rgb;
     if (SEE_THROUGH) color += under.rgb * (1.0 - seen.a);
-    if (e.pixel_art) color = mix(color, under.rgb, 0.75);  // a few pixels cannot show a scene
     color *= 1.08 * (1.0 - light.x);
     color = mix(color, e.white.rgb, min(e.shine * light.y, 1.0));
     return limited(mix(under.rgb, color, shown), under);

@@ -16,14 +16,14 @@ if TYPE_CHECKING:
     from vfx.core.clip import Clip
 
 MOST_COLORS = 256
-# Cool darks and warm lights, with a ramp each for skin, fire, leaves and sky, and then four vivid ones.
+# Cool darks and warm lights, with a ramp each for skin, fire, leaves and sky, and then vivid ones.
 _CONSOLE = (
     *("0e0c18", "2c2e36", "565a66", "8a8c92", "bcbab8", "e2ded8", "fcf8ee"),
     *("4a3026", "8c5c38", "c8905c", "eec49c", "c8847c"),
     *("7c2228", "cc3c38", "e08828", "f2d458"),
     *("20402c", "5c5c38", "4c7834", "94ac48", "3c9890"),
     *("243c6c", "4878b8", "6c98cc", "98b8dc", "c0d4e8", "985c98"),
-    *("2c48d0", "48c444", "58dce0", "e868b8"),
+    *("2c48d0", "58a4ec", "3c9438", "68cc48", "7c3c54", "58dce0", "e868b8"),
 )
 _Path = str | os.PathLike[str]
 

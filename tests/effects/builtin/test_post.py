@@ -130,7 +130,7 @@ def test_dissolve_burns_a_map_s_dark_parts_first():
     )
     assert not clean[:128, 3].any() and (clean[128:] == sprite[0, 0]).all()
     assert (
-        glowing[128:134, 2].max() > 150 > glowing[140:, 0].max()
+        glowing[128:130, 2].min() > 150 > glowing[140:, 2].max()
         and (glowing[220:] == sprite[0, 0]).all()
     )
 

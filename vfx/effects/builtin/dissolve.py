@@ -43,23 +43,29 @@ class Dissolve(Blending):
             order = Pass(
                 "mapped", {"map": Texture(brightness_of(self.map.frame(info.time)))}, "order"
             )
-        hints = Hints(by_inputs_alone=self.filter != "nearest")
+        if self.filter == "nearest":
+            return [
+                order,
+                Pass("slope", {"order": "order"}, "slope"),
+                Pass("burnt_in_bands", {"order": "order", "slope": "slope"}, values=values),
+            ]
+        inputs = {"fierce": "fierce", "order": "order"}
         return [
             order,
             Pass("fierceness", target="fierce", scale=scale, values=values),
-            Pass("burnt", {"fierce": "fierce", "order": "order"}, values=values, hints=hints),
+            Pass("burnt", inputs, values=values, hints=Hints(by_inputs_alone=True)),
         ]
 
     def _edge(self, amount: float, info: FrameInfo) -> dict[str, Any]:
         """The burning edge's place, widths and colours. The first three are in units of `amount`."""
         pixel = info.stage.pixel / self.size
         softness = 0.0 if self.filter == "nearest" else min(1.5 * pixel, 0.05)
-        # It comes in with the first holes, and on a small picture is still a pixel or two wide.
-        width = min(self.glow * self.color.a * max(0.14, 2.5 * pixel), 0.3) * min(12 * amount, 1)
+        glow = self.glow * self.color.a * min(12 * amount, 1)  # it comes in with the first holes
         return {
             "front": amount - softness * (1 - amount),
             "softness": softness,
-            "width": width,
+            "width": glow * min(max(0.14, 2.5 * pixel), 0.6),
+            "band": glow * max(2, 0.03 / info.stage.pixel),  # in pixels
             "halo": min(12 * (1 - amount), 1.0),
             "hot": self._shade(lambda part: 1 - 0.45 * (1 - part) ** 3),
             "dim": self._shade(lambda part: 0.62 * part**2),

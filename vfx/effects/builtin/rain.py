@@ -44,11 +44,12 @@ class Rain(Moving):
 
     def passes(self, info: FrameInfo) -> list[Pass]:
         amount = self.amount if self.size else 0.0
-        if not (amount or self.fog):
+        pixel_art = self.filter == "nearest" and self.size < 2 * _PIXEL_ART_WIDTH * info.stage.pixel
+        fog = 0.0 if pixel_art and "fog" not in self.given else self.fog
+        if not (amount or fog):
             return []
         # The water's buffers need about six pixels across a sliding drop.
         lines = min(max(round(5.8 / self._width(info)), _LINES), 8 * _LINES) if amount else _LINES
-        pixel_art = self.filter == "nearest" and self.size < 2 * _PIXEL_ART_WIDTH * info.stage.pixel
         scale = 1.0 if pixel_art else info.scale_for(lines)
         period = info.curves["speed"].integral(info.loop, 0) if info.loop else 0.0
         runners = list(islice(self._runners(info, amount, period), _MOST))
@@ -65,18 +66,20 @@ class Rain(Moving):
             "turnover": min(period / _RESTING_LIFE, 1) if period else 1.0,
             "offset": float(info.random().randrange(4096)),
             "texel": info.stage.pixel / scale,
+            "fog": fog,
             "pixel_art": pixel_art,
+            "rim": Rgba(0.16, 0.3, 0.52, 1),
             "white": Rgba(1, 1, 1, 1),
         }
         smooth = Hints() if pixel_art else Hints(sample_spacing=(1 / lines, 1 / lines))
         water = {"water": "water", "scene": "softened", "wet": "wet"}
         passes = [
             Pass("visible", target="scene", scale=info.scale_for(_LINES)),
-            Pass(Gaussian(0.003 + 0.014 * self.fog**2), {"image": "scene"}, "blurred"),
+            Pass(Gaussian(0.003 + 0.014 * fog**2), {"image": "scene"}, "blurred"),
             Pass(Gaussian(0.01), {"image": "scene"}, "softened"),
             Pass("surface", target="water", scale=scale),
             Pass("misted", {"blurred": "blurred", "water": "water"}, "mist", scale),
-            Pass(Mix(1 - max(1 - 1.6 * self.fog, 0) ** 2), {"image": "mist"}),
+            Pass(Mix(1 - max(1 - 1.6 * fog, 0) ** 2), {"image": "mist"}),
             Pass("spray", target="specks", on_canvas=True),
             Pass("specked", {"specks": "specks"}, hints=Hints(by_sample="own")),
             Pass("trails", {"water": "water"}, "wiped", scale),
