@@ -1,9 +1,10 @@
 """Looking up a paint that depends only on colour, in a table that its own shader fills."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+import cv2
 import numpy as np
 
 from vfx.core.color import Array
@@ -11,8 +12,10 @@ from vfx.core.frame import Frame, Geometry
 from vfx.core.reshape import resized
 from vfx.effects.passes import Texture
 from vfx.render.fusion import MASK, Call, Step
-from vfx.render.images import Buffer, Drawn, Picture
+from vfx.render.images import Buffer, Picture
 from vfx.render.packing import pack
+from vfx.render.software.planes import faded
+from vfx.render.software.tables import Draw
 
 if TYPE_CHECKING:
     from vfx.render.gl.backend import Backend
@@ -26,11 +29,9 @@ def tabulated(
     backend: "Backend",
     step: Step,
     picture: Picture,
-    draw: Callable[[Sequence[Step], Picture], Drawn],
+    draw: Draw,
 ) -> Picture:
     """The picture with a step on it. `draw` runs the step's shader."""
-    from vfx.render.software.planes import faded
-
     effect, frame = step.first.effect, backend.frame_of(picture)
     textures = {name: one for name, one in step.inputs.items() if isinstance(one, Texture)}
     each = step.first.pass_
@@ -53,8 +54,6 @@ def tabulated(
 
 
 def _with_grey(frame: Frame, grey: Array) -> Frame:
-    import cv2
-
     luma, *chroma = frame.planes
     gain = frame.color.spans[0] / 255
     return frame.with_planes([cv2.addWeighted(luma, 1, grey, gain, -_NO_GREY * gain), *chroma])
@@ -75,8 +74,6 @@ class ColorTable:
 
     def applied(self, frame: Frame) -> list[Array]:
         """The frame's planes, with each pixel taking the chroma of its block."""
-        import cv2
-
         luma, blue, red = frame.planes
         pairs = cv2.merge([blue, red]).view(np.uint16)[..., 0]
         starts = self._starts.take(pairs, mode="wrap")
@@ -97,8 +94,6 @@ class ColorTable:
 
     def _fill(self, missing: Array, frame: Frame) -> None:
         """Draw the rows of these pairs, and of those beside them, which later frames will need."""
-        import cv2
-
         wanted: Array = np.zeros((256, 256), np.uint8)
         wanted.flat[missing] = 1
         wanted = cv2.dilate(wanted, np.ones((5, 5), np.uint8))

@@ -4,27 +4,32 @@ Such a paint keeps a share of the picture and adds a colour to that. The tables 
 mix of its coverages.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
-from functools import lru_cache, partial
+from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import cv2
 import numpy as np
 
 from vfx.core.color import Array, ColorSpace
-from vfx.core.frame import Frame, Geometry
+from vfx.core.frame import Frame
 from vfx.core.reshape import Size, resized
 from vfx.effects.passes import EVERYWHERE
 from vfx.render.fusion import MASK, Step
 from vfx.render.images import Buffer, Drawn, Picture, Plane
 from vfx.render.packing import pack
 from vfx.render.software.plane_pass import LARGE
+from vfx.render.software.tables import (
+    Draw,
+    dither_pattern,
+    drawn_exactly,
+    in_bytes,
+    paired,
+    rounded,
+)
 
 if TYPE_CHECKING:
     from vfx.render.gl.backend import Backend
-
-_BAYER = np.array([[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]], np.uint8)
 
 
 class Tables(NamedTuple):
@@ -39,7 +44,7 @@ def laid_by_table(
     backend: "Backend",
     step: Step,
     picture: Picture,
-    draw: Callable[[Sequence[Step], Picture], Drawn],
+    draw: Draw,
 ) -> Drawn | None:
     """The picture with a step on it, unless that cannot be looked up. `draw` runs its shader."""
     color, (shape, [row]) = picture.layout.color, pack(step, picture.layout.color, fold=True)
@@ -48,7 +53,7 @@ def laid_by_table(
         return None
     frame = backend.frame_of(picture)
     chroma_size = frame.grids[1][:2]
-    coverages = {name: _as_bytes(backend.array_of(planes[name]), chroma_size) for name in planes}
+    coverages = {name: in_bytes(backend.array_of(planes[name]), chroma_size) for name in planes}
     whole = np.array([0, 0, *(side + 3 for side in frame.size)])
     box = _box_of([coverages[name] for name in needed], frame.size) if needed else whole
     if box is None:
@@ -86,22 +91,6 @@ def _coverages_of(step: Step, frame: Frame) -> Mapping[str, Plane]:
     return planes if fits else {}
 
 
-@lru_cache(maxsize=8)
-def _dither(height: int, width: int) -> Array:
-    """Thresholds from 0 to 15, in an ordered pattern."""
-    return np.tile(_BAYER, (height // 4 + 1, width // 4 + 1))[:height, :width]
-
-
-def _as_bytes(coverage: Array, least_size: Size) -> Array:
-    """A coverage in eight bits. It is enlarged before it is dithered, so that the grain is fine."""
-    if coverage.dtype == np.uint8:
-        return coverage
-    if coverage.shape[1] < least_size[0]:
-        coverage = resized(coverage, least_size)
-    dither = _dither(*coverage.shape)
-    return cv2.addWeighted(coverage, 1 / 257, dither, 1 / 16, -15 / 32, dtype=cv2.CV_8U)
-
-
 def _box_of(coverages: Sequence[Array], size: Size) -> Array | None:
     """The left, top, right and bottom of where any coverage is above 0, in blocks of 4 pixels."""
     corners = []
@@ -121,42 +110,30 @@ def _indexes(coverages: Sequence[Array]) -> Array:
     """Each pixel's coverages as one number, whose low byte is the last of them."""
     *others, last = coverages
     if len(others) == 2:
-        high, low = (np.asarray(cv2.add(each, _dither(*last.shape)), np.uint8) for each in others)
+        high, low = (
+            np.asarray(cv2.add(each, dither_pattern(*last.shape)), np.uint8) for each in others
+        )
         others = [high & 0xF0 | low >> 4]
-    return cv2.merge([last, *others]).view("<u2")[..., 0] if others else last
+    return paired(others[0], last) if others else last
 
 
 def _tables(
     backend: "Backend",
     step: Step,
     color: ColorSpace,
-    draw: Callable[[Sequence[Step], Picture], Drawn],
+    draw: Draw,
 ) -> Tables:
-    """Draw the step for every index, in 16 bits: on black, and below that on white."""
+    """Draw the step for every index: on black, and below that on white."""
     count = len(step.inputs)
     high, low = np.mgrid[: 256 if count > 1 else 1, :256].astype(np.uint8)
     ramps = [[low], [high, low], [(high >> 4) * 17, (high & 15) * 17, low]][count - 1]
-    deep = replace(color, depth=16, subsampling=(1, 1), chroma_site=(0.5, 0.5))
-    geometry = Geometry.of(1)
-    inputs = {
-        name: Buffer(Plane.of(np.vstack([ramp, ramp])), geometry)
-        for name, ramp in zip(step.inputs, ramps, strict=True)
-    }
-    backdrop = [np.full((2 * len(low), 256), zero, np.uint16) for zero in deep.zeros]
-    backdrop[0][len(low) :] += int(deep.spans[0])
-    drawn = draw([step._replace(inputs=inputs)], Picture.of(Frame(tuple(backdrop), deep, geometry)))
-    natives = [
-        (backend.array_of(plane).reshape(2, -1) - float(zero)) / span
-        for plane, zero, span in zip(drawn.picture.planes, deep.zeros, deep.spans, strict=True)
-    ]
-    on_black, on_white = natives[0]
-    kept = _bytes(255 * (on_white - on_black))
+    backdrop = [np.full((2 * len(low), 256), zero, np.float32) for zero in color.zeros]
+    backdrop[0][len(low) :] += color.spans[0]
+    drawn = drawn_exactly(backend, step, draw, color, backdrop, [np.vstack([r, r]) for r in ramps])
+    on_black, on_white = drawn[0].reshape(2, -1)
+    kept = rounded(255 * (on_white - on_black) / color.spans[0])
     changes = [
-        own * span + zero * (1 - kept / 255)
-        for (own, _), zero, span in zip(natives, color.zeros, color.spans, strict=True)
+        plane[: len(low)].ravel() - zero * kept / 255
+        for plane, zero in zip(drawn, color.zeros, strict=True)
     ]
-    return Tables(kept, [_bytes(each) for each in changes], [_bytes(-each) for each in changes])
-
-
-def _bytes(values: Array) -> Array:
-    return np.asarray(np.rint(values).clip(0, 255), np.uint8)
+    return Tables(kept, [rounded(each) for each in changes], [rounded(-each) for each in changes])
