@@ -41,10 +41,10 @@ float sheets(float plume, vec3 noise, vec3 swells, vec4 streaks) {
     vec3 flames = plume * max(0.8 + tongues * (2.1 - 1.2 * plume), 0.0);
     // A flame is a thin sheet, which is brightest where it is seen edge on.
     vec3 within = flames - vec3(0.14, 0.34, 0.58);
-    vec3 edge_on = clamp(within * vec3(3.2, 6.0, 7.0), 0.0, 1.0) * max(1.0 - 1.8 * within, 0.3);
+    vec3 edge_on = clamp(within * vec3(2.4, 5.0, 7.0), 0.0, 1.0) * max(1.0 - 1.8 * within, 0.3);
     vec3 heat = edge_on + 0.35 * max(within, 0.0);
-    float wisps = 0.45 + 1.1 / (1.0 + 2.5 * streaks.w * streaks.w);
-    return dot(heat, vec3(0.44 * wisps, 0.3, 0.25));
+    float wisps = 0.12 + 1.7 / (1.0 + 3.0 * streaks.w * streaks.w);
+    return dot(heat, vec3(0.5 * wisps, 0.2 + 0.14 * wisps, 0.25));
 }
 
 // The fire's heat: rising noise sways the plume, and tears it into tongues.
@@ -57,10 +57,11 @@ float burning(Outline e, vec2 p) {
     if (e.crisp) {
         // Pixel art is too coarse for noise to shape, so its tongues are teeth that noise sways.
         float gap = abs(2.0 * fract(8.0 * p.x * e.per_noise.z + 0.12 * large.x) - 1.0);
-        return clamp(warmth.x * (1.35 + 0.22 * small.x) - 0.6 * gap, 0.0, 1.0);
+        float notch = warmth.y * fract(at.y * e.ember_rows);
+        return clamp(warmth.x * (1.45 + 0.22 * small.x) - 0.55 * gap - 0.4 * notch, 0.0, 1.0);
     }
     vec4 streaks = noise_at(at * vec2(1.8, 1.0) + vec2(0.025 * small.w, 0.5));
-    float haze = 0.09 * warmth.z + 0.1 * warmth.x;
+    float haze = 0.1 * warmth.z + 0.08 * warmth.x;
     float root = warmth.y * warmth.y * (0.13 + 0.05 * streaks.x);
     float flames = sheets(warmth.x, small.xyz, large.yzw, streaks) + root;
     float ember = embers(e, p, large.z) * min(1.5 * warmth.z, 0.9);
@@ -69,8 +70,9 @@ float burning(Outline e, vec2 p) {
 
     // On footage they give way to a flickering light inside the subject, which fades inward.
     float open = max(1.0 - solid(p).r, 0.0);
-    float light = 0.95 * sqrt(open) * min(0.8 + 0.15 * large.w, 1.0) * min(2.0 * warmth.y, 1.0);
-    return mix(light, fire, smooth01(3.0 * open - 0.6));
+    float in_front = flames * clamp(large.w - 0.2, 0.0, 1.0);
+    float light = sqrt(open) * (0.62 + 0.1 * large.w + 0.55 * in_front) * min(2.0 * warmth.y, 1.0);
+    return min(mix(light, fire, smooth01(4.0 * open - 1.1)), 1.0);
 }
 
 // The colour stored in a transparent pixel. A margin has none, so it takes its neighbour's.
@@ -105,26 +107,24 @@ vec4 flame(Outline e, vec3 ink) {
         float tone = flat_tone(e.fire);
         return vec4(light_color(e, ink, e.ember.rgb, tone), float(tone > 0.0));
     }
-    float solid = smooth01(3.0 * e.fire - 0.45), clear = 1.0 - e.fire;
-    vec3 faint = mix(e.dusk.rgb, e.ember.rgb, solid);
-    float opacity = mix(1.5 * e.fire, 1.0 - clear * clear * clear, solid);
+    vec3 faint = mix(e.dusk.rgb, e.ember.rgb, 0.6 * smooth01(4.0 * e.fire - 0.5));
+    float opacity = min(e.fire * (e.behind ? 2.1 - 1.1 * e.fire : 1.8 - 0.75 * e.fire), 1.0);
     return vec4(light_color(e, ink, faint, e.fire), opacity);
 }
 
-// A small sprite's glow is three flat rings, of which the outermost is a chequer.
-vec4 rings(Outline e, vec3 ink, float heat, vec2 p) {
-    float tone = heat > 0.55 ? 0.8 : heat > 0.3 ? 0.57 : 0.25;
-    float chequer = mod(floor(p.x * pixel.y) + floor(p.y * pixel.y), 2.0);
-    float opacity = heat > 0.3 ? 1.0 : step(0.12, heat) * chequer;
-    return vec4(light_color(e, ink, e.ember.rgb, max(tone, e.line)), max(opacity, e.line));
+// A small sprite's glow is three flat rings, of which the outermost is faint.
+vec4 rings(Outline e, vec3 ink, float heat) {
+    float tone = heat > 0.55 ? 0.8 : 0.6;
+    float opacity = heat > 0.55 ? 1.0 : heat > 0.33 ? 0.8 : 0.3 * step(0.14, heat);
+    return vec4(light_color(e, ink, ink, max(tone, e.line)), max(opacity, e.line));
 }
 
 // The line and the light that spreads from it.
-vec4 glowing_line(Outline e, vec3 ink, vec2 p) {
+vec4 glowing_line(Outline e, vec3 ink) {
     // The blur is 1/2 on a straight edge. Past that it levels off, or hollows would burn out.
     float near = min(e.halo, 0.7);
     float heat = near * (e.filmed ? 2.4 - 1.7 * near : 2.9 - 2.1 * near);
-    if (e.ringed) return rings(e, ink, heat, p);
+    if (e.ringed) return rings(e, ink, heat);
     // On footage the core is whitest where the glow is strong.
     heat = mix(heat, e.filmed ? min(0.62 + near, 1.0) : 1.0, e.line);
     return vec4(light_color(e, ink, e.dusk.rgb, heat), heat * (1.7 - 0.7 * heat));
@@ -140,7 +140,7 @@ vec4 burning_line(Outline e, vec3 ink, float coverage) {
 // The light that the glow and the flames cast on the subject's own rim.
 vec4 light_wrap(Outline e, vec3 ink) {
     float open = e.glows ? min(2.2 * (1.0 - e.halo), 1.0) : 0.0;
-    float wrap = max(0.5 * open * open * open * open, e.fire * (0.75 + 0.15 * e.fire));
+    float wrap = max(0.5 * open * open * open * open, e.fire * (0.9 - 0.1 * e.fire));
     return vec4(light_color(e, ink, e.dusk.rgb, wrap), wrap);
 }
 
@@ -167,7 +167,7 @@ vec4 paint(Outline e, vec2 p, vec4 under) {
         shown = lit(e, vec4(fire.rgb, e.color.a * min(fire.a, room)), shown, e.shine);
     }
     vec4 line = vec4(line_color, max(e.line, min(1.6 * e.halo, 1.0)));
-    if (e.glows) line = glowing_line(e, ink, p);
+    if (e.glows) line = glowing_line(e, ink);
     else if (e.burns) line = burning_line(e, ink, line.a);
     line.a = e.color.a * min(e.ink * line.a, room);
     shown = e.glows ? lit(e, line, shown, e.shine) : over(line, shown);

@@ -100,7 +100,6 @@ vec4 field(Water e, vec2 p) {
     float below = q.y - e.wave_amplitude * (1.0 - crest);
     if (e.beach) below -= shore_width(e, p) * ground(e, p);
     vec3 wind = e.chop * ripples(e, on_surface(e, p));
-    if (e.ragged) below -= thinnest() * clamp(1.5 + 2.0 * ground(e, p) + wind.y, 0.0, 4.0);
     float sideways = 0.3 * wind.x + e.swaying * sway(e, on_surface(e, p));
     // More of the ripples glint under a bright light, and they do so more strongly.
     float light = e.glints > 0.0 ? sunlight(e, p) : 0.0;
@@ -146,18 +145,25 @@ float sparks(Water e, vec2 q, float sideways) {
 
 // On a soft shore foam comes in streaks, which wash in and out with the ripples.
 float foam_cover(Water e, float below, float lean) {
-    if (e.ragged) return cover(max(e.foam, thinnest()) * clamp(1.5 - 3.0 * lean, 1.0, 2.0) - below);
     if (e.shore <= 0.0) return cover(max(e.foam, thinnest()) - below);
     float from_streak = below + 0.1 * e.shore * (lean - 0.5) - 0.5 * e.foam;
     float streak = smooth01(1.0 - abs(from_streak) / e.foam);
     return streak * smooth01(0.65 - 1.5 * lean);
 }
 
+// Pixel art's ripples are too fine to draw at the shore, so two rows of dashes drift there.
+float dashes(Water e, vec2 q, float below) {
+    float row = floor(below / thinnest());
+    float swing = sin(0.45 * q.x / thinnest() + 1.7 * row + (row == 2.0 ? e.swell : -e.swell));
+    float is_drawn = float(row == 2.0 || row == 4.0);
+    return is_drawn * step(0.4 + 0.1 * row, swing * cos(0.11 * q.x / thinnest() + row));
+}
+
 // Ground is darker where the waves have reached, and darkest at the water's edge.
 vec4 wetted(Water e, vec2 p, vec4 land, float below) {
     // That follows the ground only in part, so the band is wide on a spit and narrow in an inlet.
     float up_the_beach = -mix(below, from_shore(e, p).y, 0.45) / shore_width(e, p);
-    float wet = smooth01(7.0 * (0.65 - up_the_beach)) * (0.22 - 0.16 * max(up_the_beach, 0.0));
+    float wet = smooth01(3.5 * (0.8 - up_the_beach)) * (0.22 - 0.2 * max(up_the_beach, 0.0));
     return tinted(land, e.mud.rgb, wet);
 }
 
@@ -187,6 +193,7 @@ vec4 paint(Water e, vec2 p, vec4 under, vec4 f) {
         // On a soft shore it has no light of its own, and so is as dim as the scene.
         float lit = e.shore > 0.0 ? clamp(1.8 * luma(mirrored), 0.0, 1.0) : 1.0;
         float foam = e.foam_color.a * lit * foam_cover(e, below, lean);
+        if (e.lapping) foam = min(2.0 * foam + 1.2 * e.foam_color.a * dashes(e, q, below), 1.0);
         shown = over(vec4(e.foam_color.rgb, foam), shown);
     }
     return blend(land, shown, cover(below));

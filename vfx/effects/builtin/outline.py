@@ -158,7 +158,7 @@ class Outline(Paint, Moving):
             "ringed": crisp and outline_layers.highest("glow", info) <= _RINGED,
         }
         drawn_in = () if self.knockout else tuple(name for name in inputs if name != "subject")
-        by_inputs_alone = smooth and not crisp and self.color != "under"
+        by_inputs_alone = smooth and not values["ringed"] and self.color != "under"
         hints = Hints(only_where=drawn_in, by_inputs_alone=by_inputs_alone)
         return [*passes, Pass("paint", inputs, values=values, hints=hints)]
 

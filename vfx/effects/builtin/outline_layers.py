@@ -91,7 +91,7 @@ def flames(silhouette: str, reach: float, filmed: bool, crisp: bool, info: Frame
     inputs: dict[str, Input] = {"plume": "plume", "noise": Texture(_noise(rows), repeat=True)}
     solid = []
     if filmed:
-        wrap = reach / 12
+        wrap = reach / 8
         solid = [
             Pass(Coverage(_scale_for(wrap)), {"image": "subject"}, "solid"),
             Pass(Gaussian(wrap * info.stage.pixel), {"image": "solid"}, "solid"),

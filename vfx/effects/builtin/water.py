@@ -73,7 +73,7 @@ class Water(Paint, Moving):
     perspective: Number = param(0.6, "Enlarges ripples toward the viewer.", low=0, high=1, off=0)
 
     def area(self, info: FrameInfo) -> Area | None:
-        above = self._height_of(info.stage.pixel + 1.6 * self._beach(info))
+        above = self._height_of(info.stage.pixel + 1.7 * self._beach(info))
         return _band(self._level(info) - self._slant(info) - above, _FAR)
 
     def uniforms(self, info: FrameInfo) -> dict[str, Any]:
@@ -94,7 +94,7 @@ class Water(Paint, Moving):
             "glints": suitable_glints if self.glints is None else self.glints,
             "shore": self._shore(),
             "beach": bool(self._beach(info)),
-            "ragged": self._is_ragged(info),
+            "lapping": self._is_lapping(),
             "mud": _MUD,
             "crisp": self.filter == "nearest",
             "far": 1 / (1 + 6 * self.perspective),
@@ -114,7 +114,7 @@ class Water(Paint, Moving):
         # The ripples are level, but the shore's waves follow its slope.
         across = min(across, crest / 26) if self.tilt else across
         shallows = 3.6 * self._widest_shore()
-        spare = (8 if self._is_ragged(info) else 2) * info.stage.pixel
+        spare = (8 if self._is_lapping() else 2) * info.stage.pixel
         surface = 2 * self.wave_amplitude + 2 * self.foam + shallows + spare
         return Hints(
             sample_spacing=(along, across),
@@ -143,10 +143,9 @@ class Water(Paint, Moving):
         """How far the water's edge strays from its line. A margin has no ground to shape it."""
         return 0.0 if _is_padded(info) else self._widest_shore()
 
-    def _is_ragged(self, info: FrameInfo) -> bool:
-        """Whether it is pixel art's hard, sloping shore, which would else be a ruled line."""
-        is_hard = self.filter == "nearest" and not self._shore()
-        return is_hard and bool(self.tilt and self.foam and self.chop) and not _is_padded(info)
+    def _is_lapping(self) -> bool:
+        """Whether it is pixel art's hard shore, with wind on the water."""
+        return self.filter == "nearest" and not self._shore() and bool(self.chop)
 
     def _slant(self, info: FrameInfo) -> float:
         """How far above or below its middle the waterline ends."""
