@@ -40,10 +40,10 @@ Warp warp(Distort e, vec2 p) {
     return pushed(e, turn_of(e) * push * map_cover(e, within));
 }
 
-// Heat as 16-bit games draw it: each row slides sideways by whole pixels, in waves that rise.
+// Heat as 16-bit games draw it: each row slides sideways by whole pixels, in gusts that rise.
 Warp slide_rows(Distort e, vec2 p) {
     float waves = (floor(p.y * pixel.y) + 0.5) * pixel.x / e.wavelength;
-    float swell = 0.8 + 0.2 * sin(TAU * (0.31 * waves - e.current_slid.y));
+    float swell = smooth01(0.62 + 0.7 * sin(TAU * (0.37 * waves - e.gust_slid)));
     float push = 0.5 * swell * sin(TAU * (waves - e.wave_slid)) * map_cover(e, on_map(e, p));
     Warp slid = pushed(e, vec2(push, 0.0));
     slid.offset = round(slid.offset * pixel.y) * pixel.x;

@@ -61,4 +61,4 @@ def test_on_pixel_art_whole_rows_slide_by_one_pixel_in_waves_that_rise(path):
         for t in (1, 1.09)
     )
     assert not np.ptp(before, axis=1).any() and set(before[:, 0]) == {-1, 0, 1}
-    assert likeness(before[2:], after[:-2]) > 0.9 > likeness(before[:-2], after[2:])
+    assert likeness(before[2:], after[:-2]) > 0.8 > likeness(before[:-2], after[2:])

@@ -2,11 +2,11 @@ import math
 from typing import NamedTuple
 
 from vfx.effects.base import Moving, Warp
-from vfx.effects.filters import Coverage, Gaussian
+from vfx.effects.filters import Gaussian
 from vfx.effects.frame_info import FrameInfo
 from vfx.effects.grips import Grip, PointGrip, RingGrip
 from vfx.effects.params import param
-from vfx.effects.passes import EVERYWHERE, Area, Hints, Pass, Texture
+from vfx.effects.passes import EVERYWHERE, Area, Hints, MapLookup, Pass, Texture
 from vfx.values import text
 from vfx.values.kinds import (
     Angle,
@@ -51,7 +51,7 @@ _CURRENT_REPEATS, _CURRENT_PACE = (0.26, 0.08), 0.22
 _BLUR = 0.33  # how far a plume blurs the picture, as a fraction of `strength`
 _HAZE_LINES = 90  # of the buffer that says where the plumes are
 # Heat on pixel art is a wave of sliding rows. This is its length, in heights and at least in pixels.
-_ROW_WAVE, _LEAST_ROW_WAVE = 0.08, 14
+_ROW_WAVE, _LEAST_ROW_WAVE = 0.1, 16
 _LEAST_ROW_STRENGTH = 2.4  # pixels, at which rows slide by one pixel each way
 
 
@@ -136,9 +136,14 @@ class Distort(Warp, Moving):
         area = self._sprite_area(extent, turn, is_round) if sprite else EVERYWHERE
         if slides_rows:
             wavelength = max(_ROW_WAVE, _LEAST_ROW_WAVE * info.stage.pixel)
-            values |= {"wavelength": wavelength, "wave_slid": info.cycles(rate, 0, 2)}
+            values["wavelength"] = wavelength
+            values["wave_slid"] = info.cycles(rate, 0, 2)
+            values["gust_slid"] = info.cycles(rate, 0, 1.1)
             return [Pass("slide_rows", area=area, values=values)]
-        warp = Pass("warp", inputs, area=area, values=values, hints=Hints((spacing, spacing)))
+        is_plain = not (sprite or turned or churn or self.aberration or self.light)
+        lookup = self._lookup(extent, tile, slid, strength) if is_plain else None
+        hints = Hints((spacing, spacing), lookup=lookup)
+        warp = Pass("warp", inputs, area=area, values=values, hints=hints)
         blur = _BLUR * churn * max(map(abs, strength))
         if not blur or self.filter == "nearest":
             return [warp]
@@ -146,9 +151,16 @@ class Distort(Warp, Moving):
         return [
             warp,
             Pass("haze", inputs, "haze", scale, values=values),
-            Pass(Coverage(scale), {"image": "haze"}, "haze"),
             Pass(Gaussian(blur), {"weight": "haze"}),
         ]
+
+    def _lookup(self, extent: _Xy, tile: _Xy, slid: _Xy, strength: _Xy) -> MapLookup:
+        """What the shader does when it only reads the map."""
+        across, down = tile[0] / extent[0], tile[1] / extent[1]
+        left = tile[0] / 2 - self.center[0] * across - slid[0]
+        top = tile[1] / 2 - self.center[1] * down - slid[1]
+        gain = strength[0], -strength[1] if self.flip_y else strength[1]
+        return MapLookup((across, down), (left, top), gain)
 
     def _extent(self, preset: Preset, map_aspect: float, aspect: float) -> _Xy:
         """The map's width and height on the picture."""

@@ -1,4 +1,4 @@
-"""A warp's offsets as maps for OpenCV, on a stack of the tiles that it touches.
+"""A warp's offsets as maps for OpenCV, on the tiles that it touches.
 
 The shader gives the offsets. Where the warps are smooth it gives them only at nodes a few pixels
 apart, and cubics fill in the rest.
@@ -10,138 +10,155 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from vfx.core.color import Array
-from vfx.core.frame import Grid, Pair
-from vfx.core.reshape import Size
+from vfx.core.frame import Frame, Grid
 from vfx.effects.passes import TOLERANCE
 from vfx.render.software.plane_pass import PlanePass
 from vfx.render.tiles import Tiling
 
 TILE = 16
-_BATCH = 512  # tiles at a time, so that their maps stay in the processor's cache
+BATCH = 480  # tiles at a time, so that their maps stay in the processor's cache
+_BAND = 4  # rows of tiles in a box
 _BLOCK = 32  # tiles in one product, which is then too small for BLAS to wake its spinning threads
 # Interpolation leaves up to this much where there should be nothing: x, y, their spread, light.
 _FLOORS = np.array([2 * TOLERANCE] * 4 + [0.004], np.float32)[:, None, None]
-# A tile's inputs to the interpolation are its nodes, and then its corner and a 1.
-_NODES = slice(-2)
-_POSITION = slice(-2, None)
 
 
 class Maps(NamedTuple):
-    """Where the samples of some tiles come from."""
+    """Where the samples of some tiles come from.
 
-    rows: Array
-    columns: Array
-    # For full-size planes and then for chroma, by field, tile and sample. The fields are x and y,
+    With slices of rows and columns the tiles are a box of the picture. With arrays they are picked
+    from anywhere, and lie side by side in a strip.
+    """
+
+    rows: slice | Array
+    columns: slice | Array
+    # For full-size planes and then for chroma, an image for each field. The fields are x and y,
     # then the x and y of any spread, then any light.
     fields: list[Array]
 
 
 def maps_of(offsets: PlanePass, spacing: int) -> Iterator[Maps]:
     """Yield the maps of the touched tiles in batches, from nodes that are `spacing` pixels apart."""
-    frame = offsets.frame
-    tiling = Tiling(frame.grids[0], 1, TILE)
-    tiles = np.flatnonzero(offsets.touched(tiling))
-    if not len(tiles):
+    tiling = Tiling(offsets.frame.grids[0], 1, TILE)
+    touched = offsets.touched(tiling).reshape(tiling.shape) > 0
+    if not touched.any():
         return
-    rows, columns = np.divmod(tiles, tiling.shape[1])
     if spacing == 1:
-        nodes = _nodes_on_every_sample(offsets, tiling, rows, columns)
-        is_on_edge = np.zeros(len(tiles), bool)
+        yield from _exact_maps(offsets, touched)
+        return
+    nodes = offsets.offsets(_node_grid(tiling, spacing))
+    interpolators = [
+        _Interpolator(offsets.frame, index, tiling, spacing)
+        for index in range(len(offsets.frame.grids[:2]))
+    ]
+    per_tile = TILE // spacing
+    if touched.all() and np.logical_or(nodes[..., 0], nodes[..., 1]).all():
+        yield from _whole_maps(nodes, per_tile, interpolators)
     else:
-        coarse_nodes = _coarse_nodes(offsets, tiling, spacing, rows, columns)
-        nodes = [coarse_nodes, coarse_nodes]  # chroma is interpolated from the same nodes
-        # A tile that has a node at rest may hold samples that no warp reaches.
-        node_moves = np.any(coarse_nodes, axis=0)
-        is_on_edge = ~np.all(node_moves, axis=1)
+        yield from _tile_maps(nodes, per_tile, interpolators, touched)
 
+
+def _exact_maps(offsets: PlanePass, touched: Array) -> Iterator[Maps]:
+    """Yield boxes around the touched tiles, in which the shader gives every sample's offset."""
+    frame, planes = offsets.frame, []
+    for index, shrink in enumerate(frame.shrinks[:2]):
+        height, width = len(touched) * TILE // shrink[1], touched.shape[1] * TILE // shrink[0]
+        grid = frame.grids[index]._replace(width=width, height=height)
+        plane_pass = PlanePass(offsets.backend, offsets.picture, offsets.steps, [index], True)
+        planes.append((plane_pass.offsets(grid), _to_samples(grid), shrink))
+    for rows, columns in _boxes(touched):
+        all_fields = []
+        for values, to_samples, shrink in planes:
+            down, across = samples_in(rows, shrink[1]), samples_in(columns, shrink[0])
+            fields = np.ascontiguousarray(values[down, across].transpose(2, 0, 1))
+            fields *= to_samples[: len(fields), None, None]
+            fields[0] += np.arange(across.start, across.stop, dtype=np.float32)
+            fields[1] += np.arange(down.start, down.stop, dtype=np.float32)[:, None]
+            all_fields.append(fields)
+        yield Maps(rows, columns, all_fields)
+
+
+def _boxes(touched: Array) -> Iterator[tuple[slice, slice]]:
+    """Yield the rows and columns of boxes that together hold all the touched tiles."""
+    for top in range(0, len(touched), _BAND):
+        band = touched[top : top + _BAND]
+        changes = np.flatnonzero(np.diff(band.any(axis=0), prepend=False, append=False))
+        for left, right in changes.reshape(-1, 2).tolist():
+            yield slice(top, top + len(band)), slice(left, right)
+
+
+def samples_in(tiles: slice, shrink: int) -> slice:
+    """Return the rows of a plane that lie in some rows of tiles, or the columns."""
+    return slice(tiles.start * TILE // shrink, tiles.stop * TILE // shrink)
+
+
+def _whole_maps(nodes: Array, per_tile: int, planes: list["_Interpolator"]) -> Iterator[Maps]:
+    """Yield the maps of a picture that moves everywhere, in bands."""
+    by_column = sliding_window_view(nodes, per_tile + 1, axis=1)[:, ::per_tile]
+    row_count, column_count = len(nodes) // per_tile, by_column.shape[1]
+    for top in range(0, row_count, _BAND):
+        rows, columns = slice(top, min(top + _BAND, row_count)), slice(0, column_count)
+        lines = by_column[rows.start * per_tile : rows.stop * per_tile + 1]
+        band = np.ascontiguousarray(lines.transpose(2, 0, 1, 3))
+        yield Maps(rows, columns, [plane.band(band, rows.start) for plane in planes])
+
+
+def _tile_maps(
+    nodes: Array, per_tile: int, planes: list["_Interpolator"], touched: Array
+) -> Iterator[Maps]:
+    """Yield the maps of the touched tiles, in strips."""
+    rows, columns = np.nonzero(touched)
+    windows = sliding_window_view(nodes, (per_tile + 1, per_tile + 1), (0, 1))
+    by_tile = windows[rows * per_tile, columns * per_tile].transpose(1, 2, 0, 3)
+    by_tile = np.ascontiguousarray(by_tile)
+    # A tile that has a node at rest may hold samples that no warp reaches.
+    node_moves = np.asarray(by_tile.any(axis=0))
+    is_on_edge = ~node_moves.all(axis=(0, 2))
     for at_edge in (True, False):
         chosen = np.flatnonzero(is_on_edge == at_edge)
         # Tiles are repeated to fill the last block.
         chosen = np.resize(chosen, math.ceil(len(chosen) / _BLOCK) * _BLOCK)
-        interpolators = []
-        for grid, shrink, values in zip(frame.grids, frame.shrinks, nodes, strict=False):
-            site = (0.5, 0.5) if grid is frame.grids[0] else frame.color.chroma_site
-            corners = columns[chosen] * TILE // shrink[0], rows[chosen] * TILE // shrink[1]
-            matrix = _matrix(spacing, site, shrink)
-            interpolators.append(_Interpolator(values[:, chosen], corners, grid.step, matrix))
-        for start in range(0, len(chosen), _BATCH):
-            batch = slice(start, start + _BATCH)
-            fields = [interpolator.fill(batch, at_edge) for interpolator in interpolators]
-            yield Maps(rows[chosen[batch]], columns[chosen[batch]], fields)
+        for start in range(0, len(chosen), BATCH):
+            batch = chosen[start : start + BATCH]
+            strip, places = by_tile.take(batch, axis=2), (rows[batch], columns[batch])
+            yield Maps(*places, [plane.strip(strip, *places, at_edge) for plane in planes])
 
 
-def _nodes_on_every_sample(
-    offsets: PlanePass, tiling: Tiling, rows: Array, columns: Array
-) -> list[Array]:
-    """Return the offsets of every sample of some tiles, at full size and then for any chroma."""
-    frame = offsets.frame
-    nodes = []
-    for index, (across, down) in enumerate(frame.shrinks[:2]):
-        plane_pass = PlanePass(offsets.backend, offsets.picture, offsets.steps, [index], True)
-        per_tile = TILE // across, TILE // down
-        nodes.append(_nodes(plane_pass, frame.grids[index], tiling, per_tile, 0, rows, columns))
-    return nodes
-
-
-def _coarse_nodes(
-    offsets: PlanePass, tiling: Tiling, spacing: int, rows: Array, columns: Array
-) -> Array:
-    """Return the offsets at every `spacing`th pixel of some tiles, and along their far borders."""
-    left, top = tiling.grid.origin
-    step_x, step_y = tiling.grid.step
+def _node_grid(tiling: Tiling, spacing: int) -> Grid:
+    """Return the grid of every `spacing`th pixel of the tiles, and of their far borders."""
+    (left, top), (step_x, step_y) = tiling.grid.origin, tiling.grid.step
     shift = (1 - spacing) / 2  # puts the first node on the first pixel
-    grid = tiling.grid._replace(
+    return tiling.grid._replace(
+        width=tiling.shape[1] * TILE // spacing + 1,
+        height=tiling.shape[0] * TILE // spacing + 1,
         origin=(left + shift * step_x, top + shift * step_y),
         step=(step_x * spacing, step_y * spacing),
     )
-    per_tile = TILE // spacing, TILE // spacing
-    return _nodes(offsets, grid, tiling, per_tile, 1, rows, columns)
 
 
-def _nodes(
-    source: PlanePass,
-    grid: Grid,
-    tiling: Tiling,
-    per_tile: Size,
-    overlap: int,
-    rows: Array,
-    columns: Array,
-) -> Array:
-    """Return the offsets on `grid` by field, tile and node, for the tiles at `rows` and `columns`.
+def _to_samples(grid: Grid) -> Array:
+    """Return for each field the factor from picture heights to a grid's samples."""
+    per_x, per_y = 1 / grid.step[0], 1 / grid.step[1]
+    return np.array([per_x, per_y, per_x, per_y, 1], np.float32)
 
-    Each tile also gets the first `overlap` lines of its neighbours' nodes, on its right and below.
-    """
-    across, down = per_tile
-    tile_rows, tile_columns = tiling.shape
-    width = tile_columns * across + overlap
-    height = tile_rows * down + overlap
-    offsets = source.offsets(grid._replace(width=width, height=height))
-    field_count = offsets.shape[2]
-    window = down + overlap, across + overlap
-    windows = np.lib.stride_tricks.sliding_window_view(offsets, window, (0, 1))
-    by_tile = windows[rows * down, columns * across]
-    return np.ascontiguousarray(by_tile.swapaxes(0, 1)).reshape(field_count, len(rows), -1)
+
+class _Axis(NamedTuple):
+    """How one plane's samples and the nodes lie in the tiles, across or down."""
+
+    weights: Array  # by a tile's nodes and its samples
+    samples: Array  # their places, by column or row of tiles
+    nodes: Array  # likewise, and counted in samples
 
 
 @lru_cache(maxsize=32)
-def _matrix(spacing: int, site: Pair, shrink: Size) -> Array:
-    """Return for each field the matrix from a tile's nodes, its corner and a 1 to its samples.
-
-    The last two rows add each sample's own position. When there is a node on every sample,
-    nothing is interpolated, and the matrix has only those two rows.
-    """
-    y, x = np.mgrid[: TILE // shrink[1], : TILE // shrink[0]].reshape(2, -1)
-    weights: Array = np.empty((0, len(x)))
-    if spacing > 1:
-        across = _cubic_weights(spacing, site[0], shrink[0])
-        down = _cubic_weights(spacing, site[1], shrink[1])
-        weights = np.kron(down, across)
-    ones = np.ones_like(x)
-    zeros = np.zeros_like(x)
-    positions = x, y, zeros, zeros, zeros  # spread and light are not positions
-    return np.array([[*weights, ones, position] for position in positions], np.float32)
+def _axis(tile_count: int, spacing: int, site: float, shrink: int) -> _Axis:
+    samples = np.arange(tile_count * TILE // shrink, dtype=np.float32).reshape(tile_count, -1)
+    pixels = np.arange(tile_count)[:, None] * TILE + np.arange(0, TILE + 1, spacing)
+    nodes = ((pixels + 0.5 - site) / shrink).astype(np.float32)
+    return _Axis(_cubic_weights(spacing, site, shrink), samples, nodes)
 
 
 def _cubic_weights(spacing: int, site: float, shrink: int) -> Array:
@@ -149,48 +166,69 @@ def _cubic_weights(spacing: int, site: float, shrink: int) -> Array:
     node_count = TILE // spacing + 1
     sample_count = TILE // shrink
     taps = min(node_count, 4)
-    weights = np.zeros((node_count, sample_count))
+    weights = np.zeros((node_count, sample_count), np.float32)
     for sample in range(sample_count):
         position = (site - 0.5 + shrink * sample) / spacing  # in nodes
         first = min(max(int(position) - 1, 0), node_count - taps)
         near = range(first, first + taps)
         for node in near:
             factors = [(position - other) / (node - other) for other in near if other != node]
-            weights[node, sample] = np.prod(factors)
+            weights[node, sample] = math.prod(factors)
     return weights
 
 
 class _Interpolator:
-    """Finds where one plane's samples come from, given the nodes of its tiles."""
+    """Finds where one plane's samples come from.
 
-    def __init__(
-        self, nodes: Array, corners: tuple[Array, Array], step: Pair, matrix: Array
-    ) -> None:
-        field_count, tile_count, node_count = nodes.shape
-        per_x, per_y = 1 / step[0], 1 / step[1]
-        to_samples = np.array([per_x, per_y, per_x, per_y, 1], np.float32)[:field_count, None, None]
-        self._inputs = np.zeros((field_count, tile_count, node_count + 2), np.float32)
-        np.multiply(nodes, to_samples, out=self._inputs[..., _NODES])
-        self._inputs[:2, :, -2] = corners
-        self._inputs[..., -1] = 1
-        self._matrix = matrix[:field_count, None]
+    It takes offsets by field, line of nodes, tile and node along the line. It fills in along each
+    line, and then between the lines. Cubics keep a ramp, so the samples' own places need only be
+    added at the nodes.
+    """
 
-    def fill(self, batch: slice, at_edge: bool) -> Array:
-        """Return a batch's maps by field, tile and sample. `at_edge` drops the tiniest offsets."""
-        inputs = self._inputs[:, batch]
-        field_count, tile_count, _ = inputs.shape
+    def __init__(self, frame: Frame, index: int, tiling: Tiling, spacing: int) -> None:
+        site = frame.color.chroma_site if index else (0.5, 0.5)
+        self._across, self._down = (
+            _axis(tiling.shape[1 - axis], spacing, site[axis], frame.shrinks[index][axis])
+            for axis in (0, 1)
+        )
+        self._to_samples = _to_samples(frame.grids[index])[:, None, None, None]
+        self._line_height = spacing / frame.shrinks[index][1]
 
-        def product(part: slice) -> Array:
-            blocks = inputs.reshape(field_count, tile_count // _BLOCK, _BLOCK, -1)[..., part]
-            samples = np.asarray(blocks @ self._matrix[:, :, part])
-            return samples.reshape(field_count, tile_count, -1)
+    def band(self, offsets: Array, first_row: int) -> Array:
+        """Return the maps of whole rows of tiles, in which neighbours share a line of nodes."""
+        field_count, line_count = offsets.shape[:2]
+        nodes = offsets * self._to_samples[:field_count]
+        heights = np.arange(line_count, dtype=np.float32) * self._line_height
+        nodes[0] += self._across.nodes
+        nodes[1] += self._down.nodes[first_row, 0] + heights[:, None, None]
+        lines = (nodes @ self._across.weights).reshape(field_count, line_count, -1)
+        weights = self._down.weights.T
+        height, per_row = len(weights), weights.shape[1] - 1
+        fields = np.empty((field_count, line_count // per_row, height, lines.shape[2]), np.float32)
+        for row in range(fields.shape[1]):
+            np.matmul(weights, lines[:, row * per_row : (row + 1) * per_row + 1], fields[:, row])
+        return fields.reshape(field_count, -1, lines.shape[2])
 
-        has_node_on_every_sample = self._matrix.shape[2] == 2
-        if has_node_on_every_sample:
-            return np.asarray(inputs[..., _NODES] + product(_POSITION))
+    def strip(self, offsets: Array, rows: Array, columns: Array, at_edge: bool) -> Array:
+        """Return the maps of some tiles. `at_edge` drops the tiniest offsets."""
+        nodes = offsets * self._to_samples[: len(offsets)]
+        across, down = self._across, self._down
         if not at_edge:
-            return product(slice(None))
-        fields = product(_NODES)
-        fields *= (np.abs(fields) > _FLOORS[:field_count]).any(axis=0)
-        fields += product(_POSITION)
+            nodes[0] += across.nodes.take(columns, axis=0)
+            nodes[1] += down.nodes.T.take(rows, axis=1)[..., None]
+            return self._in_blocks(nodes)
+        fields = self._in_blocks(nodes)
+        fields *= (np.abs(fields) > _FLOORS[: len(fields)]).any(axis=0)
+        fields[0] += across.samples.take(columns, axis=0).ravel()
+        fields[1] += down.samples[rows, 0].repeat(across.samples.shape[1])
+        fields[1] += down.samples[0, :, None]
         return fields
+
+    def _in_blocks(self, nodes: Array) -> Array:
+        field_count, line_count, tile_count, _ = nodes.shape
+        blocks = tile_count // _BLOCK
+        lines = (nodes @ self._across.weights).reshape(field_count, line_count, blocks, -1)
+        weights = self._down.weights.T
+        fields = np.empty((field_count, len(weights), *lines.shape[2:]), np.float32)
+        np.matmul(weights, lines.swapaxes(1, 2), out=fields.swapaxes(1, 2))
+        return fields.reshape(field_count, len(weights), -1)

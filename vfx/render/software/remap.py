@@ -14,7 +14,7 @@ from vfx.effects.passes import EVERYWHERE, Area, Texture
 from vfx.render.features import Features, features_of
 from vfx.render.fusion import Step
 from vfx.render.images import Buffer, Drawn, Picture
-from vfx.render.software.offset_grid import TILE, Maps, maps_of
+from vfx.render.software.offset_grid import TILE, Maps, maps_of, samples_in
 from vfx.render.software.plane_pass import LARGE, PlanePass
 
 if TYPE_CHECKING:
@@ -30,6 +30,7 @@ class Division(NamedTuple):
     spacing: int = 0  # the pixels between the nodes at which their offsets are found
     rough: Sequence[Area] = ()  # where the shader must draw all the warps over that
     is_affine: bool = False  # the smooth warps' offsets are a linear function of position
+    is_lookup: bool = False  # there is one warp, whose offsets OpenCV reads from its texture
 
 
 def divide(frame: Frame, warps: Sequence[Step]) -> Division:
@@ -60,10 +61,15 @@ def divide(frame: Frame, warps: Sequence[Step]) -> Division:
     if rough and _worth_keeping(frame, warps) and not (features.spreads and features.yuv):
         return Division(warps, 1)
     if EVERYWHERE in rough:
-        return Division()
+        return Division(warps, is_lookup=True) if _is_lookup(warps) else Division()
     if finest == math.inf:
         return Division(smooth, TILE, rough, is_affine=True)
     return Division(smooth, 4 if finest >= 4 else 2, rough)
+
+
+def _is_lookup(warps: Sequence[Step]) -> bool:
+    is_alone = len(warps) == len(warps[0].calls) == len(warps[0].inputs) == 1  # with no mask
+    return is_alone and warps[0].first.pass_.hints.lookup is not None
 
 
 def _worth_keeping(frame: Frame, warps: Sequence[Step]) -> bool:
@@ -89,6 +95,11 @@ class Remapper:
         features, edge = offsets.features, warps[0].first.effect.params.edge
         if division.is_affine and not (features.spreads or features.brightens):
             planes = _transformed(frame, offsets, edge)
+        elif division.is_lookup:
+            from vfx.render.software.map_lookup import looked_up_maps
+
+            maps = looked_up_maps(self._backend, warps[0], frame)
+            planes = _resampled(frame, features, edge, maps)
         elif _worth_keeping(frame, warps):
             planes = _resampled(frame, features, edge, self._kept_maps(offsets, spacing))
         else:
@@ -153,38 +164,38 @@ def _resampled(frame: Frame, features: Features, edge: str, batches: Iterable[Ma
         if side:
             x, y = (np.add if side > 0 else np.subtract)(fields[:2], fields[2:4])
         taken = cv2.remap(frame.planes[index], x, y, cv2.INTER_LINEAR, borderMode=border, hint=hint)
-        return taken.reshape(len(x), *sizes[index][::-1], -1)
+        return taken.reshape(*x.shape, -1)
 
     results: list[Array] = []
     for maps in batches:
         if not results:
             results = list(map(_in_whole_tiles, frame.planes, sizes))
-        stacks = [tap(maps, index, 0) for index in range(len(sizes))]
+        images = [tap(maps, index, 0) for index in range(len(sizes))]
         if features.spreads:
-            stacks = _split(frame, stacks, partial(tap, maps), maps)
+            images = _split(frame, images, partial(tap, maps), maps)
         if features.brightens:
-            stacks = _brightened(frame, stacks, maps, features.rolls_off)
-        for stack, result in zip(stacks, results, strict=True):
-            if stack.dtype != result.dtype:
-                stack = as_samples(stack, frame)
-            _put_tiles(result, stack, maps)
+            images = _brightened(frame, images, maps, features.rolls_off)
+        for image, result, shrink in zip(images, results, frame.shrinks, strict=True):
+            if image.dtype != result.dtype:
+                image = as_samples(image, frame)
+            _put_tiles(result, image, maps, shrink)
     return [
         new[: len(old), : old.shape[1]] for new, old in zip(results, frame.planes, strict=False)
     ]
 
 
-def _brightened(frame: Frame, stacks: list[Array], maps: Maps, rolls_off: bool) -> list[Array]:
+def _brightened(frame: Frame, images: list[Array], maps: Maps, rolls_off: bool) -> list[Array]:
     """The tiles of each plane under the warps' light, as `brightened` in source.glsl has it."""
     color, results = frame.color, []
     weights = ColorSpace(BT709).from_rgb[0].astype(np.float32)
-    luma = stacks[0] if color.yuv else (stacks[0][..., :3] @ weights)[..., None]
+    luma = images[0] if color.yuv else (images[0][..., :3] @ weights)[..., None]
     luma = np.maximum((luma - np.float32(color.zeros[0])) / np.float32(color.spans[0]), 1e-4)
-    for index, (stack, (across, down)) in enumerate(zip(stacks, frame.shrinks, strict=True)):
-        light = maps.fields[min(index, 1)][4].reshape(*stack.shape[:3], 1)
+    for index, (image, (across, down)) in enumerate(zip(images, frame.shrinks, strict=True)):
+        light = maps.fields[min(index, 1)][4][..., None]
         zero = np.float32(color.zeros[index])
-        values = stack - zero
+        values = image - zero
         if rolls_off and color.depth != 32:
-            level = luma[:, ::down, ::across]
+            level = luma[::down, ::across]
             most = np.maximum(np.float32(1 / color.white) - level, 1e-4) / level
             saturation = most / np.maximum(2 * light, most)  # 1 until half the room is used
             light = np.where(saturation < 1, most * (1 - saturation / 2), light)
@@ -197,10 +208,15 @@ def _brightened(frame: Frame, stacks: list[Array], maps: Maps, rolls_off: bool) 
     return results
 
 
-def _put_tiles(plane: Array, tiles: Array, maps: Maps) -> None:
-    line = f"V{tiles[0, 0].nbytes}"  # one item for a tile's whole line copies far faster
-    lines = plane.reshape(-1, tiles.shape[1], plane[0].size).view(line)
-    lines[maps.rows, :, maps.columns] = tiles.reshape(*tiles.shape[:2], -1).view(line)[..., 0]
+def _put_tiles(plane: Array, image: Array, maps: Maps, shrink: Size) -> None:
+    if isinstance(maps.rows, slice) and isinstance(maps.columns, slice):
+        box = plane[samples_in(maps.rows, shrink[1]), samples_in(maps.columns, shrink[0])]
+        box[:] = image.reshape(box.shape)
+        return
+    # One item for a tile's whole line copies far faster.
+    line = f"V{image[0, 0].nbytes * TILE // shrink[0]}"
+    lines = plane.reshape(-1, len(image), plane[0].size).view(line)
+    lines[maps.rows, :, maps.columns] = image.reshape(len(image), -1).view(line).T
 
 
 def _in_whole_tiles(plane: Array, tile: Size) -> Array:
@@ -227,27 +243,21 @@ def _split(
     # Along an axis where chroma sits on a luma sample, that sample alone counts.
     sites = zip(color.subsampling, color.chroma_site, strict=True)
     across, down = (count if site == 0.5 else 1 for count, site in sites)
-    spread = [fields[2:4].any(axis=0) for fields in maps.fields]  # nothing else may change
-    before = [stack.astype(np.float32) for stack in green]
-    (luma, blue, red), from_chroma = (stack.copy() for stack in before), np.zeros_like(before[1])
+    # Nothing may change where there is no spread.
+    spread = [np.logical_or(*fields[2:4])[..., None] for fields in maps.fields]
+    before = [image.astype(np.float32) for image in green]
+    (luma, blue, red), from_chroma = (image.copy() for image in before), np.zeros_like(before[1])
     for channel, chroma, side in ((0, 2, 1), (2, 1, -1)):
         gains = (color.from_rgb[:, channel] * color.spans / color.spans[0]).astype(np.float32)
         chroma_gain = np.float32(color.to_rgb[channel, chroma] * color.spans[0] / color.spans[1])
         by_luma = tap(0, side) - before[0]
         by_chroma = (tap(chroma, side) - before[chroma]) * chroma_gain
-        near = np.ascontiguousarray(by_luma[:, ::down, ::across]).reshape(-1, TILE // across)
-        size = by_chroma.shape[2], len(by_chroma) * by_chroma.shape[1]
-        change = (
-            cv2.resize(near, size, interpolation=cv2.INTER_AREA).reshape(blue.shape) + by_chroma
-        )
-        change *= spread[1].reshape(blue.shape)
+        near = np.ascontiguousarray(by_luma[::down, ::across])
+        coarse = cv2.resize(near, blue.shape[1::-1], interpolation=cv2.INTER_AREA)[..., None]
+        change = (coarse + by_chroma) * spread[1]
         luma += gains[0] * by_luma
         from_chroma += gains[0] * by_chroma
         blue += gains[1] * change
         red += gains[2] * change
-    wide = cv2.resize(
-        from_chroma.reshape(-1, blue.shape[2]),
-        (TILE, len(luma) * TILE),
-        interpolation=cv2.INTER_NEAREST,
-    )
-    return [luma + (wide.reshape(spread[0].shape) * spread[0]).reshape(luma.shape), blue, red]
+    wide = cv2.resize(from_chroma, luma.shape[1::-1], interpolation=cv2.INTER_NEAREST)[..., None]
+    return [luma + wide * spread[0], blue, red]
