@@ -157,7 +157,7 @@ def test_strong_aberration_has_no_hard_bands():
     smooth, hard = (render(SPLIT + more, edge)[196:204].mean(axis=0) for more in ("", " hard=true"))
     soft_steps, hard_steps = (np.abs(np.diff(row[:, 0] - row[:, 2])) for row in (smooth, hard))
     assert hard_steps.max() > 150 and soft_steps.max() < 30
-    assert np.abs(smooth.mean(axis=0) - hard.mean(axis=0)).max() < 4
+    assert np.abs(smooth.mean(axis=0) - hard.mean(axis=0)).max() < 5
 
 
 def test_a_thin_line_survives_strong_aberration():
@@ -165,3 +165,19 @@ def test_a_thin_line_survives_strong_aberration():
     line[:, 469:472] = 0
     row = render(SPLIT, line)[196:204].mean(axis=0)
     assert np.abs(row.argmin(axis=0) - 494).max() <= 1 and row.min(axis=0).max() < 215
+
+
+def test_light_and_a_wide_split_show_on_black_and_leave_alpha_alone():
+    black = np.zeros((200, 300, 4), np.uint8)
+    black[:, :150, 3] = 255
+    lit = render(f"{RING} light=1", black)
+    assert lit[:, :150, :3].max() > 100 and np.array_equal(lit[..., 3], black[..., 3])
+    column = render(SPLIT.replace("0.7", "0.48"), black[..., :3])[:100, 150]
+    assert 15 < column.max() < 60 and column[:, 0].argmax() < column[:, 2].argmax()
+
+
+@pytest.mark.parametrize(("option", "count"), [("glow=1", 3), ("light=1", 4), ("aberration=1", 3)])
+def test_on_pixel_art_its_light_is_a_few_solid_colours(option, count):
+    sky = np.full((90, 160, 3), (100, 170, 230), np.uint8)
+    got = render(f"shockwave filter=nearest {option}", sky, 0.25)
+    assert len(np.unique(got.reshape(-1, 3), axis=0)) == count

@@ -11,6 +11,14 @@ from vfx.values.units import Rgba
 _FORCE = 0.055  # past feather / 1.5, the ring's inner slope would smear the picture
 _FLARE = 0.35  # the radius of the light at the centre, which is gone when the ring gets there
 _SPILL = 1.5  # how far the glow lights the picture to each side, in widths of the ring
+_PIXEL_ART_LINES = 180  # a larger picture with `filter=nearest` is taken to be this one enlarged
+_COLORS = {
+    "hot_color": Rgba(1, 1, 1, 1),
+    "warm": Rgba(1, 0.25, 0.1, 1),
+    "green": Rgba(0.4, 1, 0.35, 1),
+    "cool": Rgba(0.1, 0.6, 1, 1),
+    "cyan": Rgba(0.2, 1, 1, 1),
+}
 
 
 class Shockwave(Warp):
@@ -51,46 +59,81 @@ class Shockwave(Warp):
 
     @property
     def _light(self) -> float:
-        return self.light * self._life
+        """The light that multiplies the picture. Pixel art's is painted instead."""
+        return 0 if self._is_pixel_art and self.light > 0 else self.light * self._life
+
+    @property
+    def _is_pixel_art(self) -> bool:
+        return self.filter == "nearest" and not self.hard
 
     @property
     def rolls_off(self) -> bool:
         return not self.hard
 
     def has_spectrum(self, info: FrameInfo) -> bool:
+        return not self._is_pixel_art and self._widest_split(info) > spectrum_start(
+            info.stage.pixel
+        )
+
+    def _widest_split(self, info: FrameInfo) -> float:
+        """Now or at the start, so that a wave keeps its spectrum as its force dies away."""
         if self.hard or not self.aberration:
-            return False
-        # A wave that began with a spectrum keeps it as its force dies away.
+            return 0
         first, _ = info.later(-info.t)
         assert isinstance(first, Shockwave)
-        widest = max(abs(wave.force * wave.aberration) for wave in (self, first))
-        return widest > spectrum_start(info.stage.pixel)
+        return max(abs(wave.force * wave.aberration) for wave in (self, first))
 
     def passes(self, info: FrameInfo) -> list[Pass]:
         passes = []
         if self.size and (self.force or self._light):
             values = self.uniforms(info)
             passes.append(Pass("warp", area=self.area(info), values=values, hints=self.hints(info)))
-        if self.glow * self._life:
-            passes += self._glow_passes(info)
+        if self._life and (self.glow or self.light or self.aberration):
+            passes += self._light_passes(info)
         return passes
 
-    def _glow_passes(self, info: FrameInfo) -> list[Pass]:
-        passes, spacing = [], self._spacing
-        values = {
+    def _light_passes(self, info: FrameInfo) -> list[Pass]:
+        """The paints for the light that the wave adds to the picture."""
+        values = _COLORS | {
             "glow": self.glow * self._life,
-            "hot_color": Rgba(1, 1, 1, 1),
+            "life": self._life,
             "phase": math.tau * info.random().random() + 2 * self.size,
+            "spacing": self._spacing,
+            "dot_size": _dot_size(info),
         }
-        if self.size and spacing:
-            thinness = min(45, spacing / info.stage.pixel)  # the line is about a pixel at least
-            ring = values | {"spacing": spacing, "thinness": thinness, "spill": _SPILL}
-            passes.append(Pass("glow", area=self._band(_SPILL * spacing), values=ring))
-        if "size" not in self.given and self.size < _FLARE:
+        passes = self._ring_passes(info, values) if self.size and self._spacing else []
+        if self.glow and "size" not in self.given and self.size < _FLARE:
             area = Area(*self.center, _FLARE, _FLARE * (1 - self.squash), round=True)
-            left = 2 * self.glow * (1 - self.size / _FLARE) ** 2
-            flare = values | {"glow": left, "flare_radius": _FLARE}
-            passes.append(Pass("flare", area=area, values=flare))
+            left = (1 - self.size / _FLARE) ** 2
+            if self._is_pixel_art:
+                flare = {"flare_radius": 0.8 * _FLARE * left * min(self.glow, 1)}
+                passes.append(Pass("pixel_flare", area=area, values=values | flare))
+            else:
+                flare = {"glow": 2 * self.glow * left, "flare_radius": _FLARE}
+                passes.append(Pass("flare", area=area, values=values | flare))
+        return passes
+
+    def _ring_passes(self, info: FrameInfo, values: dict[str, Any]) -> list[Pass]:
+        highlight = 0 if self.hard else max(self.light, 0)
+        # Only a split that is wide enough to be a spectrum has a rim, and that dies with it.
+        widest = self._widest_split(info)
+        start = spectrum_start(0 if self._is_pixel_art else info.stage.pixel)
+        left = abs(self.force * self.aberration) / widest if widest else 0
+        prism = min(max(widest / start - 1, 0), 1)
+        if self._is_pixel_art:
+            solid = {"highlight": min(highlight, 1), "prism": prism if left > 0.05 else 0}
+            rings = Pass("pixel_rings", area=self._band(_dot_size(info)), values=values | solid)
+            return [rings] if self.glow or highlight or prism else []
+
+        values = values | {
+            "highlight": highlight * self._life,
+            "prism": 0.16 * prism * left,
+            "thinness": min(45, self._spacing / info.stage.pixel),  # a line is a pixel at least
+            "spill": _SPILL,
+        }
+        passes = [Pass("sheen", area=self.area(info), values=values)] if highlight or prism else []
+        if self.glow:
+            passes.append(Pass("glow", area=self._band(_SPILL * self._spacing), values=values))
         return passes
 
     def area(self, info: FrameInfo) -> Area:
@@ -108,6 +151,8 @@ class Shockwave(Warp):
             "spacing": self._spacing,
             "flat_top": self.thickness >= self.feather,
             "light": self._light,
+            "pixel_art": self._is_pixel_art,
+            "dot_size": _dot_size(info),
             "per_spacing": 1 / max(self._spacing, 1e-7),
             "shadows": 1 / (1 + abs(self._light)),
         }
@@ -122,3 +167,8 @@ class Shockwave(Warp):
         if self._light and not self.hard:
             spacing = min(spacing, self._spacing / 80)  # for the thin crest
         return Hints(sample_spacing=(spacing, spacing * (1 - self.squash)))
+
+
+def _dot_size(info: FrameInfo) -> float:
+    """The side of one pixel of pixel art."""
+    return info.stage.pixel * max(round(1 / info.stage.pixel / _PIXEL_ART_LINES), 1)
