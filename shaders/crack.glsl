@@ -40,16 +40,16 @@ float lighting(Crack e, vec2 p) {
     vec2 at = in_pattern(e, p);
     float line = line_at(e, p);
     vec2 to_caster = TO_LAMP * max(0.002 * e.size * e.boldness, thinnest());
-    float shadow = line_at(e, p + to_caster);
-    // In pixel art only the brightest stretch of a line has a full shadow, so it seems to thin out.
-    if (e.pixel_art) shadow = 0.75 * smooth01(1.4 * line_at(e, p - vec2(0.0, pixel.x)) - 0.4);
+    float shadow = min(1.3 * line_at(e, p + to_caster), 1.0);
+    // In pixel art only the bright stretch of a line has a shadow, so it seems to thin out.
+    if (e.pixel_art) shadow = 0.6 * step(0.8, line_at(e, p - vec2(0.0, pixel.x)));
 
     // Each shard mirrors another part of one broad, soft light. In pixel art it is one flat tone.
     vec2 tilt = tilt_at(shards, at);
     float sweep = e.pixel_art ? 0.0 : 5.0 * dot(at, TO_LAMP);
     float band = sin(sweep + 4.0 * tilt.x + 2.0 * tilt.y);
     float loose = e.pixel_art ? 1.0 : smooth01(1.7 - 2.17 * length(at));
-    float mirrored = band * band * band * (band > 0.0 ? 0.24 : 0.32);
+    float mirrored = 0.24 * band * band * band;
     float sheen = e.shine * loose * (0.4 + 0.6 * loose) * mirrored;
     float powder = e.pixel_art ? 0.0 : 0.55 * exp(-dot(at, at) * 190.0);
 
@@ -63,7 +63,7 @@ float lighting(Crack e, vec2 p) {
 float jaggedness(Crack e, vec2 p) {
     vec2 at = in_pattern(e, p);
     float seam = textureLod(seams, 0.5 + 0.5 * at, 0.0).r;
-    return min(1.6 * seam, 1.0) * min(4.0 * looseness(e, at), 1.0);
+    return round(255.0 * min(1.6 * seam, 1.0) * min(4.0 * looseness(e, at), 1.0)) / 255.0;
 }
 
 vec4 paint(Crack e, vec2 p, vec4 under) {

@@ -1,10 +1,10 @@
 import math
 
 from vfx.effects.base import Warp
-from vfx.effects.filters import Coverage, Gaussian
+from vfx.effects.filters import Gaussian
 from vfx.effects.frame_info import FrameInfo
 from vfx.effects.params import param
-from vfx.effects.passes import Area, Pass, Texture
+from vfx.effects.passes import EVERYWHERE, Area, Hints, Pass, Texture
 from vfx.values.kinds import Color, Length, Number, OptionalLength, Point, Switch, Time
 
 _PATTERNS = 8  # for one seed, so that any number of live instances fit in the cache
@@ -64,13 +64,15 @@ class Crack(Warp):
         if settled and values["shift"] and self.filter != "nearest":
             passes += [
                 Pass("jaggedness", {"seams": Texture(pattern.seams)}, "jagged", 0.5, values=values),
-                Pass(Coverage(0.5), {"image": "jagged"}, "jagged"),
                 Pass(Gaussian(info.stage.pixel), {"weight": "jagged"}),
             ]
+        paint = Pass("paint", {"light": "light"}, area=cracked, values=values)
+        if front == 1 and info.steady:
+            paint = paint._replace(area=EVERYWHERE, hints=Hints(by_sample="own"))
         return [
             *passes,
             Pass("lighting", {"lines": lines, "shards": shards}, "light", values=values),
-            Pass("paint", {"light": "light"}, area=cracked, values=values),
+            paint,
         ]
 
     def _disc(self, share: float) -> Area:

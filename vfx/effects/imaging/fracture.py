@@ -16,7 +16,6 @@ SIDE = 4096  # at which the lines are drawn, so that they are the same at every 
 _SHARDS_SIDE = 2048
 _SHIFT = 4  # the bits after the point in OpenCV's coordinates
 _CRUSHED = 0.065  # the radius of the powdered middle
-_PIXEL_LEVELS = 5  # of the light in a crack of pixel art
 _RADII = np.linspace(0.1, 0.995, 48) ** 2  # at which a ray's points lie
 
 
@@ -49,9 +48,10 @@ def fracture(seed: int, count: int, side: int, boldness: float | None) -> Fractu
     chords = list(_chords(random, rays))
     if boldness is None:
         rays, chords = _far_apart(random, rays, side)
-        lines = _pixel_lines(rays, chords, side)
+        lines = _pixel_lines(random, rays, chords, side)
     else:
-        lines = resized(_fine_lines(random, rays, chords, boldness), (side, side))
+        dice = np.random.default_rng(seed)
+        lines = resized(_fine_lines(dice, rays, chords, boldness), (side, side))
     borders = [*chords, *(ray.points[ray.first :] for ray in rays if ray.weight == 1)]
     borders += [ray.points[ray.first : ray.last + 1] for ray in rays]
     shards = _shards(seed, borders, outer_ones_level=boldness is None)
@@ -63,17 +63,18 @@ def fracture(seed: int, count: int, side: int, boldness: float | None) -> Fractu
     return Fracture(lines, shards, seams)
 
 
-def _fine_lines(random: Random, rays: list[Ray], chords: list[Array], boldness: float) -> Array:
+def _fine_lines(
+    dice: np.random.Generator, rays: list[Ray], chords: list[Array], boldness: float
+) -> Array:
     lines = np.zeros((SIDE, SIDE), np.uint8)
-    _draw_crush(lines, random)
+    _draw_crush(lines, dice)
     for points in chords:
-        # A finer one would leave the steps of its shards' edges bare.
-        weight = random.uniform(0.65, 1.1) * (1 - 0.4 * abs(points[0]))
-        _draw_crack(lines, random, points, np.full(len(points), weight), boldness)
+        weight = dice.uniform(0.65, 1.1) * (1 - 0.4 * abs(points[0]))
+        _draw_crack(lines, dice, points, np.full(len(points), weight), boldness)
     for ray in rays:
         points = ray.points[ray.first : ray.last + 1]
         _draw_crack(
-            lines, random, points, ray.weight * np.linspace(1, 0.02, len(points)) ** 0.45, boldness
+            lines, dice, points, ray.weight * np.linspace(1, 0.02, len(points)) ** 0.45, boldness
         )
     return lines
 
@@ -90,31 +91,38 @@ def _far_apart(random: Random, rays: list[Ray], side: int) -> tuple[list[Ray], l
         has_parent = not ray.first or any(
             abs(other.points[ray.first] - ray.points[ray.first]) < pixel for other in kept
         )
-        if has_parent and min(gaps, default=math.inf) > 6 * pixel:
+        if has_parent and min(gaps, default=math.inf) > (5 if ray.first else 12) * pixel:
             kept.append(ray)
     chords: list[Array] = []
     for chord in _chords(random, kept):
         gaps = (abs(other.mean() - chord.mean()) for other in chords)
-        if abs(chord[-1] - chord[0]) > 3 * pixel and min(gaps, default=math.inf) > 6 * pixel:
+        if abs(chord[-1] - chord[0]) > 4 * pixel and min(gaps, default=math.inf) > 9 * pixel:
             chords.append(chord)
     return kept, chords
 
 
-def _pixel_lines(rays: list[Ray], chords: list[Array], side: int) -> Array:
-    """Lines one pixel wide, which taper by growing dimmer in a few steps."""
+def _pixel_lines(random: Random, rays: list[Ray], chords: list[Array], side: int) -> Array:
+    """Lines one pixel wide, in two tones. A long crack tapers from bright to dim, and then to dots."""
     lines = np.zeros((side, side), np.uint8)
-    cracks = [(chord, 0.85 - 0.7 * abs(chord[0]), 0.0) for chord in chords]
-    cracks += [(ray.points[ray.first : ray.last + 1], ray.weight**0.6, 1.0) for ray in rays]
-    for points, light, taper in cracks:
+    # Each has the share of its length that is bright, and that which is unbroken.
+    cracks = [(chord, 0.0, 1.0) for chord in chords]
+    for ray in rays:
+        # They start a little way out, or together they would make a blob.
+        clear = np.searchsorted(_RADII, random.uniform(2, 5) * 2 / side)
+        points = ray.points[min(max(ray.first, clear), ray.last) : ray.last + 1]
+        cracks.append((points, 0.0 if ray.first else random.uniform(0.45, 0.7), 0.88))
+    for points, bright, unbroken in cracks:
         # Long straight runs have even steps, with no doubled corners.
         whole = np.rint(_in_pixels(points, side) / 2**_SHIFT).astype(np.int32)
         line = np.zeros_like(lines)
-        cv2.polylines(line, [cv2.approxPolyDP(whole, 1, closed=False)], False, (1,))
+        cv2.polylines(line, [cv2.approxPolyDP(whole, 1.3, closed=False)], False, (1,))
         rows, columns = np.nonzero(line)
-        along = np.hypot(columns - whole[0, 0], rows - whole[0, 1])
-        lights = light * (1 - taper * (along / (along.max() + 1)) ** 1.6)
-        levels = np.ceil(lights * _PIXEL_LEVELS) * (255 // _PIXEL_LEVELS)
+        steps = np.maximum(np.abs(columns - whole[0, 0]), np.abs(rows - whole[0, 1]))
+        along = steps / (steps.max(initial=0) + 1)
+        levels = np.where(along < bright, 255, 150) * ((along < unbroken) | (steps % 2 == 0))
         lines[rows, columns] = np.maximum(lines[rows, columns], levels)
+    middle = side // 2
+    lines[middle, middle - 1 : middle + 2] = lines[middle - 1 : middle + 2, middle] = 255
     return lines
 
 
@@ -181,12 +189,13 @@ def _in_pixels(points: Array, side: int) -> Array:
     return np.asarray(np.rint(places.view(float).reshape(-1, 2) * 2**_SHIFT), np.int32)
 
 
-def _fill(image: Array, corners: Array, light: float) -> None:
-    cv2.fillConvexPoly(image, corners, (255 * min(light, 1),), cv2.LINE_AA, _SHIFT)
+def _fill(image: Array, polygons: Array, lights: Array) -> None:
+    for corners, light in zip(polygons, (255 * np.minimum(lights, 1)).tolist(), strict=False):
+        cv2.fillConvexPoly(image, corners, (light,), cv2.LINE_AA, _SHIFT)
 
 
 def _draw_crack(
-    image: Array, random: Random, points: Array, weights: Array, boldness: float
+    image: Array, dice: np.random.Generator, points: Array, weights: Array, boldness: float
 ) -> None:
     """A hairline, and beside it the crack's face, which widens and glints as it twists."""
     steps = np.arange(len(points))
@@ -196,7 +205,7 @@ def _draw_crack(
     sideways = 1j * heading / np.maximum(np.abs(heading), 1e-9)
 
     def wandering(every: int) -> Array:
-        knots = [random.uniform(-1, 1) for _ in range(len(points) // every + 2)]
+        knots = dice.uniform(-1, 1, len(points) // every + 2)
         return np.interp(np.arange(len(points)) / every, np.arange(len(knots)), knots)
 
     points = points + sideways * 0.00025 * wandering(2)
@@ -210,29 +219,23 @@ def _draw_crack(
     )
     faces = np.stack([near[:-1], near[1:], far[1:], far[:-1]], axis=1)
     hairlines = np.stack([left[:-1], left[1:], right[1:], right[:-1]], axis=1)
-    for corners, glint, light in zip(faces, glints, lights, strict=False):
-        _fill(image, corners, max(glint, 0.1) * light)
-    for corners, light in zip(hairlines, lights, strict=False):
-        _fill(image, corners, light)
+    _fill(image, faces, np.maximum(glints, 0.1) * lights)
+    _fill(image, hairlines, lights)
 
 
-def _draw_crush(image: Array, random: Random) -> None:
+def _draw_crush(image: Array, dice: np.random.Generator) -> None:
     """Splinters, which are packed into powder at the middle and scattered farther out."""
-    lobes = [random.uniform(0.6, 1.35) for _ in range(13)]
-    for _ in range(2000):
-        turn = random.random()
-        extent = _CRUSHED * np.interp(turn * len(lobes), range(len(lobes) + 1), lobes + lobes[:1])
-        distance = (
-            0.12 + abs(random.gauss(0, 0.62)) if random.random() < 0.93 else 4 * random.random()
-        )
-        direction = np.exp(1j * math.tau * turn)
-        length = 0.0016 + 0.011 * random.random() ** 3
-        corners = [
-            complex(random.gauss(0, length), random.gauss(0, length / 2.5)) for _ in range(3)
-        ]
-        points = direction * (extent * distance + np.array(corners))
-        light = random.uniform(0.25, 1.3) if random.random() < 0.8 else 0.05
-        _fill(image, _in_pixels(points, SIDE), light / max(distance, 1))
+    lobes, count = dice.uniform(0.6, 1.35, 13), 2000
+    turns = dice.random(count)
+    extents = _CRUSHED * np.interp(turns, np.arange(len(lobes)) / len(lobes), lobes, period=1)
+    packed = 0.12 + np.abs(dice.normal(0, 0.62, count))
+    distances = np.where(dice.random(count) < 0.93, packed, dice.uniform(0, 4, count))
+    lengths = 0.0016 + 0.011 * dice.random(count) ** 3
+    shapes = dice.normal(size=(count, 3)) + 0.4j * dice.normal(size=(count, 3))
+    corners = (extents * distances)[:, None] + lengths[:, None] * shapes
+    splinters = _in_pixels(np.exp(1j * math.tau * turns)[:, None] * corners, SIDE)
+    lights = np.where(dice.random(count) < 0.8, dice.uniform(0.25, 1.3, count), 0.05)
+    _fill(image, splinters.reshape(count, 3, 2), lights / np.maximum(distances, 1))
 
 
 def _shards(seed: int, borders: list[Array], outer_ones_level: bool) -> Array:
