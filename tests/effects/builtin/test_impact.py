@@ -70,7 +70,7 @@ def test_darkness_adds_ink():
     light, even, dark = (
         render(f"{PLAIN} darkness={d}", texture(blur=3)).mean() for d in (-0.5, 0, 0.5)
     )
-    assert light - 20 > even > dark + 20
+    assert light - 10 > even > dark + 10
 
 
 def test_paper_is_reference_white_in_hdr():

@@ -10,7 +10,7 @@ from vfx.values.kinds import Color, Length, Number, Point, Switch, Time
 _DRAWINGS = 30  # a second
 _LINES = 240  # of the buffers that decide where the ink goes
 _SMALL_SCREEN = 90  # lines
-_STAR_REACH = 3  # its longest rays, as a multiple of `burst`
+_STAR_REACHES = 4.6, 2.8, 3.6  # its longest rays in each drawing, as multiples of `burst`
 
 
 class Impact(Paint):
@@ -35,7 +35,8 @@ class Impact(Paint):
         # The slack keeps rounding from holding a drawing for two frames.
         drawing = math.floor(info.t * _DRAWINGS + 0.01)
         deal = (info.random().random() + 0.618034 * drawing) % 1
-        tilt = 0 if self.filter == "nearest" else 0.15 + 0.5 * deal
+        tilt = drawing % 2 * math.pi / 4 if self.filter == "nearest" else 0.15 + 0.5 * deal
+        reach = _STAR_REACHES[drawing % len(_STAR_REACHES)] * self.burst
         is_grey = all(tone.r == tone.g == tone.b for tone in (dark, light))
         height = 1 / info.stage.pixel
         values = {
@@ -43,20 +44,21 @@ class Impact(Paint):
             "light": light,
             "grey": is_grey and dark.a == light.a and self.blend == "normal",
             "deal": deal,
+            "reach": reach,
             "tilt": (math.cos(tilt), math.sin(tilt)),
             # The wedges round the centre, of which a very small picture has room for fewer.
             "fine": min(150, math.ceil(0.6 * height)),
             "bold": min(90, math.ceil(0.4 * height)),
             "interior": False,
         }
-        reach = _STAR_REACH * self.burst
         star = Area(*self.center, reach, reach, round=True) if reach else None
-        hints = Hints(sample_spacing=(1 / _LINES, 1 / _LINES), edge_area=star)
-        paint = Pass("paint", _inputs("levels"), values=values, hints=hints)
+        # The turn round the centre starts again on a level line, which must not be bridged.
+        hints = Hints(sample_spacing=(0.004, 0), edge_area=star)
+        paint = Pass("paint", _inputs("level", "room"), values=values, hints=hints)
         return [*self._leveling_passes(info), paint]
 
     def _leveling_passes(self, info: FrameInfo) -> list[Pass]:
-        """The passes that draw the buffer `levels`, which says where the ink goes."""
+        """The passes that draw the buffers `level` and `room`, for the ink and the speed lines."""
         scale, is_pixel_art = info.scale_for(_LINES), self.filter == "nearest"
         texel = info.stage.pixel / scale
         # A lone sprite is treated as a part of a small screen, whose pixels are as large as its own.
@@ -65,7 +67,8 @@ class Impact(Paint):
         slopes = {"texel": texel, "slope_gain": 0.0037 * enlarged / texel}
         survey = [
             Pass("toning", target="tones", scale=scale),
-            _blur("tones", 0.0026, "near"),
+            _blur("tones", 0.002, "near"),
+            _blur("tones", max(0.0047, 0.8 * texel), "wide"),
             _blur("tones", around, "around"),
             Pass("sloping", _inputs("near"), "slopes", scale, values=slopes),
             _blur("slopes", clutter, "clutter"),
@@ -74,17 +77,20 @@ class Impact(Paint):
             Pass("surveying", _inputs("broad", "clutter"), "survey", scale / 4),
         ]
         if is_pixel_art:
-            inputs = _inputs("around", "clutter", "survey")
-            return [*survey, Pass("pixel_leveling", inputs, "levels", scale)]
+            return [
+                *survey,
+                Pass("pixel_leveling", _inputs("wide", "around", "survey"), "level", scale),
+                Pass("pixel_spacing", _inputs("around", "survey"), "room", scale),
+            ]
         inputs = _inputs("near", "wide", "around", "slopes", "flow", "survey")
         return [
             *survey,
-            _blur("tones", 0.0055, "wide"),
-            _blur("slopes", 0.0065, "flow"),
+            _blur("slopes", 0.006, "flow"),
             Pass("sketching", inputs, "sketch", scale),
+            Pass("leveling", _inputs("sketch", "flow"), "level", scale),
+            _blur("level", 0.0019, "level"),
             _blur("sketch", 0.026, "rough"),
-            Pass("leveling", _inputs("sketch", "flow", "rough"), "levels", scale),
-            _blur("levels", 0.002, "levels"),
+            Pass("spacing", _inputs("rough"), "room", scale / 2),
         ]
 
 
