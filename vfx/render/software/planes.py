@@ -125,21 +125,20 @@ def enlarged(pixels: Array, frame: Frame) -> list[Array]:
 
 def faded(frame: Frame, planes: list[Array], mix: float, mask: Array | None) -> list[Array]:
     """An opaque frame's planes, cross-faded toward new ones by `mix` times a mask."""
-    if mask is None and mix == 1:
-        return planes
-    results = []
-    for old, new in zip(frame.planes, planes, strict=True):
-        if mask is None:
-            results.append(cv2.addWeighted(old, 1 - mix, new, mix, 0))
-            continue
-        if frame.color.yuv and old.dtype == np.uint8:
-            results.append(
-                _faded_bytes(old, new, to_bytes(mask, 128 * mix / np.iinfo(mask.dtype).max))
-            )
-            continue
-        weight = resized(mask, (old.shape[1], len(old))) * np.float32(
-            mix / np.iinfo(mask.dtype).max
+    pairs = list(zip(frame.planes, planes, strict=True))
+    if mask is None:
+        return (
+            planes
+            if mix == 1
+            else [cv2.addWeighted(old, 1 - mix, new, mix, 0) for old, new in pairs]
         )
+    gain = mix / np.iinfo(mask.dtype).max
+    if frame.color.yuv and frame.color.depth == 8:
+        amount = to_bytes(mask, 128 * gain)
+        return [_faded_bytes(old, new, amount) for old, new in pairs]
+    results = []
+    for old, new in pairs:
+        weight = resized(mask, (old.shape[1], len(old))) * np.float32(gain)
         if old.dtype == np.uint8:
             results.append(rgba.faded(old, new, weight, alpha=False))
         else:
@@ -150,12 +149,15 @@ def faded(frame: Frame, planes: list[Array], mix: float, mask: Array | None) -> 
 
 def _faded_bytes(old: Array, new: Array, amount: Array) -> Array:
     """A cross-fade by 128ths, which fits in 16 bits and so is far quicker than one in floats."""
-    change = np.subtract(new, old, dtype=np.int16)
-    change *= resized(amount, (old.shape[1], len(old)))
+    amount = resized(amount, (old.shape[1], len(old)))
+    left, top, width, height = cv2.boundingRect(amount)
+    box, result = np.s_[top : top + height, left : left + width], old.copy()
+    change = np.subtract(new[box], old[box], dtype=np.int16)
+    change *= amount[box]
     change += 64  # so that the shift rounds to the nearest
     change >>= 7
-    change += old
-    return np.asarray(change.astype(np.uint8))
+    np.add(old[box], change, out=result[box], casting="unsafe")
+    return result
 
 
 def lit(frame: Frame, light: Array, gain: float) -> list[Array]:
