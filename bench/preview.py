@@ -1,68 +1,193 @@
-"""Times the preview's real window: xvfb-run python bench/preview.py CLIP START_TIME
+"""Times `vfx preview` from outside, by its pixels on a virtual screen: python bench/preview.py CLIP
 
-Each figure runs from the input until the window has shown the exact, finished picture.
+It needs Xvfb, xdotool and, for a sound device that nobody hears, PulseAudio with its ALSA plug-in.
+The clip should have sound, and a picture that changes on every frame.
 """
 
+import ctypes
+import os
 import random
-import resource
 import statistics
+import subprocess
 import sys
+import tempfile
 import time
-from contextlib import closing
-from functools import partial
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
-import vfx
-from vfx.preview.app import Preview, run_loop
-from vfx.preview.model.tasks import Watcher
-from vfx.preview.window.client import Window
+import numpy as np
+import psutil
 
-effects = vfx.Timeline(["shockwave every=1", "water"])
-preview = Preview(Path(sys.argv[1]), None, effects, {})
-editor = preview.editor
+WIDTH, HEIGHT = 1400, 800
+EFFECTS = ["-e", "shockwave every=1", "-e", "water"]
+PICTURE = np.s_[60:470:8, 60:860:8]  # some of its pixels, clear of any notice
+FORCE_SLIDER = (1140, 156)
+RULER = (140, 1240, 516)  # left, right and y
 
-with (
-    preview.open_view() as view,
-    closing(Window("vfx", preview.size, False)) as window,
-    closing(Watcher()) as watcher,
-):
-    loop = run_loop(view, window, watcher)
 
-    def until_shown(action, rest=0.0):
-        idle = time.perf_counter() + rest
-        while time.perf_counter() < idle:
-            next(loop)
-        began = time.perf_counter()
+def started(stack, command, **options):
+    process = stack.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL, **options))
+    stack.callback(process.terminate)
+    return process
+
+
+class Screen:
+    """A virtual screen. The mouse is moved from this process, as starting another takes time."""
+
+    def __init__(self, stack, folder):
+        command = (
+            f"Xvfb -displayfd 1 -screen 0 {WIDTH}x{HEIGHT}x24 -nolisten tcp -noreset -nocursor"
+        )
+        server = started(stack, [*command.split(), "-fbdir", folder], stdout=subprocess.PIPE)
+        os.environ["DISPLAY"] = f":{int(server.stdout.readline())}"
+        pixels = np.memmap(folder / "Xvfb_screen0", np.uint8, "r")[-4 * WIDTH * HEIGHT :]
+        self.pixels = np.asarray(pixels).view(np.uint32).reshape(HEIGHT, WIDTH)
+        self._xdo = ctypes.CDLL("libxdo.so.3")
+        self._xdo.xdo_new.restype = ctypes.c_void_p
+        self._hands = ctypes.c_void_p(self._xdo.xdo_new(None))
+        stack.callback(self._xdo.xdo_free, self._hands)
+
+    def move(self, x, y):
+        self._xdo.xdo_move_mouse(self._hands, x, y, 0)
+
+    def button(self, is_down):
+        (self._xdo.xdo_mouse_down if is_down else self._xdo.xdo_mouse_up)(self._hands, None, 1)
+
+    def click(self, x, y):
+        self.move(x, y)
+        self.button(True)
+        self.button(False)
+
+    def key(self, name):
+        self._xdo.xdo_send_keysequence_window(self._hands, None, name.encode(), 0)
+
+    def changes(self, seconds):
+        """Return when new pictures came, in seconds from now."""
+        began, times, last = time.perf_counter(), [], self.pixels[PICTURE].copy()
+        while (elapsed := time.perf_counter() - began) < seconds:
+            if not np.array_equal(now := self.pixels[PICTURE].copy(), last):
+                if times and elapsed - times[-1] < 0.005:  # one picture, caught half painted
+                    times.pop()
+                times.append(elapsed)
+                last = now
+            time.sleep(0.002)
+        return times
+
+
+def start_sound_device(stack, folder):
+    os.environ |= {"PULSE_SERVER": f"unix:{folder}/pulse", "ALSA_CONFIG_PATH": f"{folder}/alsa"}
+    (folder / "alsa").write_text("pcm.default { type pulse }\nctl.default { type pulse }\n")
+    modules = [
+        "module-null-sink",
+        f"module-native-protocol-unix socket={folder}/pulse auth-anonymous=1",
+    ]
+    command = ["pulseaudio", "-n", "--exit-idle-time=-1", *(f"--load={each}" for each in modules)]
+    started(stack, command, env=os.environ | {"HOME": str(folder), "XDG_RUNTIME_DIR": str(folder)})
+    time.sleep(1)
+
+
+def is_sounding():
+    return bool(
+        subprocess.run(["pactl", "list", "short", "sink-inputs"], capture_output=True).stdout
+    )
+
+
+def peak_megabytes(process):
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+
+
+class Memory:
+    """The most that the preview's processes have held, by adding the peaks of those alive at once."""
+
+    def __init__(self, process):
+        self._process = psutil.Process(process.pid)
+        self.peak = 0
+
+    def look(self):
+        with suppress(OSError, IndexError):  # one of them has just ended
+            family = [self._process, *self._process.children()]
+            self.peak = max(self.peak, sum(map(peak_megabytes, family)))
+
+    def cpu_seconds(self):
+        return sum(sum(each.cpu_times()[:2]) for each in [self._process, *self._process.children()])
+
+
+def launch(stack, screen, clip, folder):
+    """Return the preview's process, and the seconds until its first picture."""
+    while screen.pixels.any():
+        time.sleep(0.1)
+    command = [Path(sys.executable).with_name("vfx"), "preview", clip, *EFFECTS]
+    began = time.perf_counter()
+    process = started(stack, [*command, "--timeline", folder / "scene.toml"])
+    while len(np.unique(screen.pixels[PICTURE][::4, ::4])) < 50:
+        assert process.poll() is None, "the preview failed"
+        time.sleep(0.005)
+    return process, time.perf_counter() - began
+
+
+def report(name, screen, actions, patience):
+    """Time each action until the last change that it makes to the picture."""
+    times = []
+    for action in actions:
         action()
-        view.dirty = True
-        while view.dirty or window.pending or not view.exact:
-            next(loop)
-        return 1000 * (time.perf_counter() - began)
+        times.append(1000 * max(screen.changes(patience), default=float("inf")))
+    print(f"  {name}: median {statistics.median(times):.0f} ms, worst {max(times):.0f} ms")
 
-    def report(name, times):
-        print(f"  {name}: median {statistics.median(times):.0f} ms, worst {max(times):.0f} ms")
 
-    until_shown(lambda: None)
-    print(f"  first picture: {time.time() - float(sys.argv[2]):.2f} s")
+def measure(stack, clip, folder):
+    os.environ["XDG_CACHE_HOME"] = str(folder)  # so the beats have to be found
+    screen = Screen(stack, folder)
+    start_sound_device(stack, folder)
+    waits = []
+    for _ in range(5):
+        with ExitStack() as one_run:
+            waits.append(launch(one_run, screen, clip, folder)[1])
+    print(
+        f"  first picture: median {statistics.median(waits):.2f} s, {waits[0]:.2f} s with no shader cached"
+    )
 
-    view.key("space")
-    until_shown(lambda: None, rest=2)
-    shown, began = set(), time.perf_counter()
-    while time.perf_counter() - began < 5:
-        if next(loop) and view.exact:
-            shown.add(editor.frame)
-    print(f"  playing: {len(shown) / 5:.1f} of {float(editor.clock.rate):.1f} frames a second")
-    view.key("space")
+    process, _ = launch(stack, screen, clip, folder)
+    memory = Memory(process)
+    subprocess.run(
+        ["xdotool", "search", "--onlyvisible", "--name", "^vfx", "windowfocus"], check=True
+    )
+    screen.key("space")
+    for stage in ("while the beats are found", "after that"):
+        time.sleep(1.5)
+        cpu_before = memory.cpu_seconds()
+        count = len(screen.changes(5))
+        memory.look()
+        cpu = 1000 * (memory.cpu_seconds() - cpu_before) / count
+        sound = "with sound" if is_sounding() else "WITHOUT sound"
+        print(f"  playing {sound}, {stage}: {count / 5:.1f} frames a second, {cpu:.0f} CPU ms each")
+        while len(psutil.Process(process.pid).children()) > 1:
+            memory.look()
+            time.sleep(0.1)
+    screen.key("space")
 
-    until_shown(lambda: editor.seek(190))
-    slider = preview.size[0] - 60, 4 + 3 * 24 + 12  # the wave's force
-    until_shown(lambda: view.press(*slider))
-    assert editor.parameter == "force"
-    moves = [partial(view.move, slider[0] - step, slider[1]) for step in range(1, 21)]
-    report("a slider", [until_shown(move, 0.1) for move in moves])
-    view.release()
-    report("a step back", [until_shown(lambda: view.key("left"), 0.1) for _ in range(120)])
-    places = random.Random(0).sample(range(editor.count), 20)
-    report("a jump", [until_shown(lambda at=at: editor.seek(at), 0.5) for at in places])
-    print(f"  memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3:.0f} MB")
-    view.discards = True
+    screen.key("Home")
+    for key in ["Page_Down"] * 6 + ["Right"] * 10:
+        screen.key(key)
+    time.sleep(1)
+    x, y = FORCE_SLIDER
+    screen.move(x, y)
+    screen.button(True)
+    time.sleep(0.3)
+    cpu_before = memory.cpu_seconds()
+    moves = [lambda step=step: screen.move(x + 4 * step, y) for step in range(1, 21)]
+    report("a slider", screen, moves, 0.25)
+    print(f"    {1000 * (memory.cpu_seconds() - cpu_before) / len(moves):.0f} CPU ms each")
+    screen.button(False)
+    time.sleep(0.5)
+    report("a step back", screen, [lambda: screen.key("Left")] * 60, 0.2)
+    left, right, y = RULER
+    places = random.Random(0).sample(range(left, right), 15)
+    report("a jump", screen, [lambda x=x: screen.click(x, y) for x in places], 0.9)
+    memory.look()
+    print(f"  memory, of all its processes: {memory.peak:.0f} MB")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as name, ExitStack() as stack:
+        measure(stack, sys.argv[1], Path(name))

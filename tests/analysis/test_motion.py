@@ -1,11 +1,11 @@
 import csv
-import time
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 from kit import ffmpeg, run, shown, texture
+from preview.driving import using
 
 import vfx
 from vfx.preview.app import Preview
@@ -109,20 +109,15 @@ def test_a_wrong_box_is_named(ball_clip, box, says):
         vfx.track(ball_clip, box=box)
 
 
-def test_a_box_dragged_in_the_preview_is_tracked_and_followed(ball_clip):
+def test_a_box_dragged_in_the_preview_is_tracked_and_followed(ball_clip, monkeypatch):
     Path("match.mp4").write_bytes(ball_clip.read_bytes())
     preview = Preview(Path("match.mp4"), None, [], {})
-    with preview.open_view() as view:
-        view.draw((1260, 678))  # the picture is then twice its size, under a bar of 28 pixels
-        x, y = 2 * np.array(ball_position(0)) + (0, 29)
-        view.press(x - 30, y - 30)
-        view.move(x + 30, y + 30)
-        view.release()
-        while view.task:
-            view.draw((1260, 678))
-            view.tick()
-            time.sleep(0.02)
-        view.key("s")
+    with using(preview, monkeypatch) as user:
+        middle = np.array(ball_position(0))
+        corners = [user.on_picture(*(middle + offset) / (WIDTH, HEIGHT)) for offset in (-15, 15)]
+        user.drag(*corners)
+        user.wait_until(lambda: not user.view.task)
+        user.keys("s")
     assert vfx.Timeline.load("match.toml")[0].center == "match-track.csv"
     assert vfx.track("match-track.csv").at("x", 1) == pytest.approx(
         ball_position(30)[0] / WIDTH, abs=0.012

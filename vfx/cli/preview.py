@@ -1,3 +1,4 @@
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,14 +12,21 @@ EXAMPLE = "vfx preview in.mp4 --timeline scene.toml"
 
 @shared.with_options(
     (
+        "all",
         "audio",
+        "audio_from",
         "duration",
         "fps",
         "start_timecode",
         "size",
         "fit",
+        "focus",
         "pad",
         "cells",
+        "spacing",
+        "margin",
+        "atlas",
+        "animate",
         "background",
         "quality",
         "overwrite",
@@ -46,16 +54,23 @@ def preview(
     **options: Any,
 ) -> None:
     """Place and tune effects in a window."""
-    from vfx.preview.app import Preview
+    from vfx.preview.window.client import Window
 
-    with show_progress(shared.ProgressStyle.bar) as on_progress:
-        session = Preview(input, timeline, shared.load_timeline(None, effect), options, on_progress)
-        if sheet:
-            session.write_contact_sheet(sheet)
-    try:
-        if sheet:
-            typer.echo(f"{sheet}: a contact sheet", err=True)
-        else:
-            session.show(output, on_top)
-    finally:
-        print_diagnostics(session.diagnostics.notes, session.diagnostics.warnings)
+    with ExitStack() as stack:
+        # The window's process is started first, so that it loads while this one does.
+        title = f"vfx - {input.name}" if input else "vfx"
+        window = None if sheet else stack.enter_context(closing(Window(title, on_top)))
+        from vfx.preview.app import Preview
+
+        with show_progress(shared.ProgressStyle.bar) as on_progress:
+            effects = shared.load_timeline(None, effect)
+            session = Preview(input, timeline, effects, options, on_progress)
+            if sheet:
+                session.write_contact_sheet(sheet)
+        try:
+            if window:
+                session.show(window, output)
+            else:
+                typer.echo(f"{sheet}: a contact sheet", err=True)
+        finally:
+            print_diagnostics(session.diagnostics.notes, session.diagnostics.warnings)

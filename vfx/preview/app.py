@@ -1,39 +1,41 @@
 """Putting the preview together, and its main loop."""
 
 import os
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from threading import Event
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from vfx.core import files
-from vfx.core.errors import Diagnostics, UsageError
+from vfx.core.errors import Diagnostics, UsageError, VfxError
 from vfx.core.reshape import fitted, transparent
 from vfx.effects.base import Effect
-from vfx.job.commands.apply import apply, generate
-from vfx.job.commands.track import track
 from vfx.job.options import Settings
 from vfx.job.plan.binding import blank_source
 from vfx.job.report import Meter, OnProgress
+from vfx.job.sheets import played
 from vfx.media import open_source
 from vfx.media.formats import FORMATS, is_sequence
-from vfx.media.output import Output
+from vfx.preview.model import commands
 from vfx.preview.model.document import Document
 from vfx.preview.model.editor import Editor
 from vfx.preview.model.frame_cache import FrameCache
 from vfx.preview.model.monitor import Monitor
 from vfx.preview.model.tasks import Task, Watcher
-from vfx.preview.view.contact_sheet import write_contact_sheet
-from vfx.preview.view.editor_view import EditorView
+from vfx.preview.view.player_view import PlayerView
 from vfx.preview.window.client import Window
 from vfx.render.renderer import FrameRenderer
-from vfx.timeline import Timeline
+
+if TYPE_CHECKING:
+    from vfx.preview.view.editor_view import EditorView
 
 STILL_SECONDS = 8
-_WINDOW_SIZE = (1262, 680)
+WINDOW_SIZE = (1262, 700)
+_SECONDS_TO_PAINT = 0.005  # that the window takes, once it has a picture
 _SMALL_WINDOW_SIZE = (360, 360)
 
 
@@ -55,10 +57,15 @@ class Preview:
         self.options = dict(options)
         self.diagnostics = Diagnostics()
         settings = Settings.read(options)
+        if settings.atlas and not settings.animate:
+            raise UsageError("The preview plays an atlas's frames. Add --animate.")
         if input:
             source = open_source(
                 input, self.diagnostics, salvage=settings.salvage, rate=settings.fps
             )
+            if source.is_stream:
+                raise UsageError("The preview goes back and forth, so it needs a file, not a pipe.")
+            source = played(source, settings, self.diagnostics)
         else:
             source = blank_source(settings)
         if source.still and not (settings.duration or settings.audio):
@@ -74,33 +81,45 @@ class Preview:
 
     def write_contact_sheet(self, path: Path) -> None:
         """Write a contact sheet."""
+        from vfx.media.output import Output
+        from vfx.preview.view.contact_sheet import write_contact_sheet
+
         editor = self.editor
         overwrite = editor.settings.overwrite
         output = Output.at(path, overwrite)
         if output.format.muxer or output.sequence:
             raise UsageError(f"{path}: a contact sheet is one picture. Name it .png or .jpg.")
         output.check([*editor.source.files, *editor.watched()])
-        with self._rendering() as (monitor, frames):
-            write_contact_sheet(path, editor, monitor, frames, self.diagnostics)
+        with self._rendering() as (monitor, _):
+            write_contact_sheet(path, editor, monitor, self.diagnostics)
 
-    def show(self, output: Path | None = None, on_top: bool = False) -> None:
+    def show(self, window: Window, output: Path | None = None) -> None:
         """Open the window, and return once it has closed."""
-        title = f"vfx - {self.input.name}" if self.input else "vfx"
-        with (
-            self.open_view(output, on_top) as view,
-            closing(Window(title, self.size, on_top)) as window,
-            closing(Watcher()) as watcher,
-        ):
+        shape, _ = self.editor.layout.arrangement
+        window.open(fitted(shape, _SMALL_WINDOW_SIZE) if window.on_top else WINDOW_SIZE)
+        opened = self.open_player() if window.on_top else self.open_view(output)
+        with opened as view, closing(Watcher()) as watcher:
             for _ in run_loop(view, window, watcher):
                 pass
 
     @contextmanager
-    def open_view(self, output: Path | None = None, bare: bool = False) -> Iterator[EditorView]:
+    def open_player(self) -> Iterator[PlayerView]:
+        """Yield a view that only plays the picture."""
+        with (
+            self._rendering() as (monitor, frames),
+            closing(PlayerView(self.editor, monitor, frames, self.diagnostics.note)) as view,
+        ):
+            self.editor.playing = True
+            yield view
+
+    @contextmanager
+    def open_view(self, output: Path | None = None) -> Iterator["EditorView"]:
         """Yield the editor's view. However that ends, unsaved edits are kept in a file."""
-        with self._rendering() as (monitor, frames):
+        with self._rendering() as (monitor, frames), closing(self.editor.marks):
+            from vfx.preview.view.editor_view import EditorView
+
             start_render = partial(self._start_render, output)
-            view = EditorView(self.editor, monitor, frames, start_render, self._start_track, bare)
-            self.size = fitted(monitor.shape, _SMALL_WINDOW_SIZE) if bare else _WINDOW_SIZE
+            view = EditorView(self.editor, monitor, frames, start_render, self._start_track)
             try:
                 try:
                     yield view
@@ -109,9 +128,7 @@ class Preview:
             finally:
                 # At a logout the window dies first, and the signal can interrupt the first try.
                 self._rescue_edits(view)
-                view.people_finder.close()
-                if view.task:
-                    view.task.cancel()
+                view.close()
 
     @contextmanager
     def _rendering(self) -> Iterator[tuple[Monitor, FrameCache]]:
@@ -121,9 +138,9 @@ class Preview:
             closing(editor.assets),
             closing(FrameCache(editor.source, editor.count)) as frames,
         ):
-            yield Monitor(editor, renderer, self.diagnostics), frames
+            yield Monitor(editor, frames, renderer, self.diagnostics), frames
 
-    def _rescue_edits(self, view: EditorView) -> None:
+    def _rescue_edits(self, view: PlayerView) -> None:
         document = self.editor.document
         if document.unsaved and not view.discards:
             self.diagnostics.warn(f"Your unsaved edits are in {document.rescue()}.")
@@ -139,7 +156,9 @@ class Preview:
         return Path(f"{self._stem}-vfx{suffix}")
 
     def _start_render(self, output: Path | None) -> Task:
-        timeline = Timeline(self.editor.effects)
+        from vfx.job.commands.apply import apply, generate
+
+        timeline = self.editor.effects
         overwrite = output is not None and self.editor.settings.overwrite
         path = output or self._default_output()
         if not overwrite:
@@ -157,16 +176,21 @@ class Preview:
         return Task("Rendering", job)
 
     def _start_track(self, box: Sequence[float]) -> Task:
+        from vfx.job.commands.track import track
+
         path = files.free_name(Path(f"{self._stem}-track.csv"))
-        time = self.editor.time
+        start = self.editor.time
 
         def job(on_progress: OnProgress, cancel: Event) -> Callable[[], str]:
             found = track(
-                self.input or "", path, box=box, time=time, on_progress=on_progress, cancel=cancel
+                self.input or "", path, box=box, time=start, on_progress=on_progress, cancel=cancel
             )
 
             def finish() -> str:
-                self.editor.follow(path)
+                try:
+                    commands.follow(self.editor, path)
+                except VfxError as error:
+                    return f"Tracked into {path.name}. {error}"
                 return f"Tracked into {path.name}. The target was lost {len(found.lost())} times."
 
             return finish
@@ -183,7 +207,7 @@ def _stem_of(input: Path | None) -> Path:
     return input.with_suffix("")
 
 
-def run_loop(view: EditorView, window: Window, watcher: Watcher) -> Iterator[bool]:
+def run_loop(view: PlayerView, window: Window, watcher: Watcher) -> Iterator[bool]:
     """Run the main loop. Each turn yields whether it showed a new picture."""
     editor = view.editor
     drawn_size = (0, 0)
@@ -193,19 +217,17 @@ def run_loop(view: EditorView, window: Window, watcher: Watcher) -> Iterator[boo
         view.tick()
         draws = (view.dirty or window.size != drawn_size) and not window.pending
         if draws:
+            began = time.perf_counter()
             drawn_size = window.size
             window.show(view.draw(drawn_size))
-        events = window.events(0.002 if view.playing else 0.02)
+            view.playback.note_lag(time.perf_counter() - began + _SECONDS_TO_PAINT)
+        events = window.events(0.002 if editor.playing else 0.02)
         yield draws
-        for kind, x, y in events:
-            if kind == "press":
-                view.press(x, y)
-            elif kind == "move":
-                view.move(x, y)
-            elif kind == "release":
-                view.release()
-            else:
-                view.key(kind)
+        for event in events:
+            view.handle(event)
+        if not window.has_shown:  # what follows can wait for the first picture
+            continue
+        view.start_analysis()
         if watched_version != editor.version or editor.error:
             watched = editor.watched()
             watched_version = editor.version

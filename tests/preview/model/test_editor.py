@@ -1,17 +1,20 @@
 """The editor's state and commands, with no window."""
 
 import os
-import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 import reference as ref
-from kit import clip, files, load, render, run, save, shown, texture, written
+from films import applied, film, square_at
+from kit import clip, files, load, render, run, save, shown, texture, until, written
 
 import vfx
 from vfx.preview.app import Preview
-from vfx.preview.view.panel import adjustable, slider_range
+from vfx.preview.model import commands, time_edits
+from vfx.preview.view.controls import slider_range
+from vfx.preview.window.client import Event
 
 SCENE = """# Mine.
 [[effect]]
@@ -45,36 +48,35 @@ def edit_on_disk(editor, old, new):
 def test_an_added_wave_starts_on_the_frame_where_it_was_added(editor):
     for frame in (1, 2, 29, 59):
         editor.seek(frame)
-        editor.add(0.25, 0.75)
+        commands.add_at(editor, (0.25, 0.75))
         assert editor.frames_of(editor.selection().span)[0] == frame
     assert editor.effects[-1].center == [0.25, 0.75]
 
 
 def test_a_slider_replaces_a_constant_and_scales_a_ramp(editor):
     editor.seek(17)  # half way, where out-quad is at three quarters
-    editor.set(editor.selection(), "force", (0.02,))
-    editor.set(editor.selection(), "size", (0.3,))
+    commands.set_value(editor, "force", (0.02,))
+    commands.set_value(editor, "size", (0.3,))
     assert (editor.effects[0].force, editor.effects[0].size) == (0.02, "0..0.4@out-quad")
     assert editor.selection().values["size"] == pytest.approx((0.3,), abs=1e-3)
 
 
 def test_once_keyed_a_value_gets_a_key_wherever_it_is_changed(editor):
     editor.seek(2)
-    editor.set_key()
+    commands.set_key(editor)
     editor.seek(22)
-    editor.set(editor.selection(), "center", (0.9, 0.1))
-    editor.set(editor.selection(), "center", (0.7, 0.1))
+    commands.set_value(editor, "center", (0.9, 0.1))
+    commands.set_value(editor, "center", (0.7, 0.1))
     editor.seek(12)
     assert len(editor.effects[0].center) == 2
     assert editor.selection().values["center"] == pytest.approx((0.6, 0.3), abs=1e-3)
 
 
 def test_moving_in_time_keeps_the_spelling_and_undo_takes_it_back(editor):
-    editor.document.checkpoint()
-    editor.delay(editor.selection(), 5)
+    editor.edit(partial(time_edits.move, frames=5))
     editor.save()
     assert Path("scene.toml").read_text() == SCENE.replace("2f", "7f")
-    editor.delete()
+    commands.delete(editor)
     editor.undo()
     editor.undo()
     assert (editor.effects[0].start, editor.document.unsaved) == ("2f", True)
@@ -83,8 +85,8 @@ def test_moving_in_time_keeps_the_spelling_and_undo_takes_it_back(editor):
 
 
 def test_edits_on_both_sides_are_merged(editor):
-    editor.set(editor.selection(), "force", (0.02,))
-    editor.add(0.1, 0.1)
+    commands.set_value(editor, "force", (0.02,))
+    commands.add_at(editor, (0.1, 0.1))
     edit_on_disk(editor, '"2f"  # the hit', '"4f"  # later')
     edit_on_disk(editor, "# Mine.\n", '# Mine.\n[[effect]]\ntype = "flash"\n')
     editor.save()
@@ -95,7 +97,7 @@ def test_edits_on_both_sides_are_merged(editor):
 
 
 def test_a_conflict_keeps_both_sides(editor):
-    editor.set(editor.selection(), "force", (0.02,))
+    commands.set_value(editor, "force", (0.02,))
     Path("scene.toml").write_text(SCENE.replace("0.05", "0.09"))
     editor.save()  # before the change has been noticed
     assert vfx.Timeline.load("scene.toml")[0].force == 0.09
@@ -116,16 +118,17 @@ def test_a_broken_file_leaves_the_last_good_version_and_is_not_overwritten(edito
 
 def test_quitting_asks_and_closing_rescues(preview):
     with preview.open_view() as view:
-        preview.editor.add(0.5, 0.5)
-        view.key("q")
-        view.key("escape")
+        commands.add_at(preview.editor, (0.5, 0.5))
+        view.draw((800, 600))
+        view.handle(Event("q"))
+        view.handle(Event("escape"))
         assert view.open
     assert len(vfx.Timeline.load("scene-unsaved.toml")) == 3
     assert "scene-unsaved.toml" in preview.diagnostics.warnings[0]
     with preview.open_view() as view:
-        preview.editor.add(0.5, 0.5)
-        view.key("q")
-        view.key("q")
+        commands.add_at(preview.editor, (0.5, 0.5))
+        view.handle(Event("q"))
+        view.handle(Event("q"))
         assert not view.open
     assert files() == ["in.mkv", "scene-unsaved.toml", "scene.toml"]
 
@@ -137,7 +140,7 @@ def test_a_signal_that_lands_during_the_rescue_does_not_lose_the_edits(preview, 
 
     real_fsync = os.fsync
     with pytest.raises(KeyboardInterrupt), preview.open_view():
-        preview.editor.add(0.5, 0.5)
+        commands.add_at(preview.editor, (0.5, 0.5))
         monkeypatch.setattr(os, "fsync", interrupt_once)
     assert files() == ["in.mkv", "scene-unsaved.toml", "scene.toml"]
     assert len(vfx.Timeline.load("scene-unsaved.toml")) == 3
@@ -148,7 +151,7 @@ def test_edits_go_to_the_home_folder_when_their_own_is_gone(monkeypatch, tmp_pat
     Path("card").mkdir()
     preview = Preview(Path(save("in.png", texture())), Path("card/scene.toml"), [], {})
     with preview.open_view():
-        preview.editor.add(0.5, 0.5)
+        commands.add_at(preview.editor, (0.5, 0.5))
         Path("card").rmdir()
     assert len(vfx.Timeline.load("scene-unsaved.toml")) == 1
     assert str(tmp_path / "scene-unsaved.toml") in preview.diagnostics.warnings[0]
@@ -160,7 +163,7 @@ def test_a_track_on_another_drive_is_named_by_its_full_path(editor, monkeypatch)
 
     track = Path(written("ball.csv", "time,x,y\n0,0.2,0.3\n"))
     monkeypatch.setattr(os.path, "relpath", relpath_across_drives)
-    editor.follow(track)
+    commands.follow(editor, track)
     assert editor.effects[0].center == track.absolute().as_posix()
 
 
@@ -172,45 +175,65 @@ def test_with_no_timeline_it_saves_beside_the_input_under_a_free_name():
 
 def test_what_it_shows_is_what_gets_written():
     preview = Preview(Path(save("in.png", texture())), None, [vfx.Shockwave(), vfx.Water()], {})
-    with preview.open_view(bare=True) as view:
-        view.key("home")
+    with preview.open_player() as view:
+        view.handle(Event("home"))
         preview.editor.seek(9)
         assert np.array_equal(
-            view.draw((96, 64))[..., ::-1], render(["shockwave", "water loop=8"], texture(), 0.3)
+            view.draw((96, 64))[..., 2::-1], render(["shockwave", "water loop=8"], texture(), 0.3)
         )
-        view.key("b")
-        assert np.array_equal(view.draw((96, 64))[..., ::-1], texture())
+        view.handle(Event("b"))
+        assert np.array_equal(view.draw((96, 64))[..., 2::-1], texture())
 
 
-@pytest.mark.parametrize("size", [(16, 16), (330, 230), (640, 300), (700, 1200), (2000, 900)])
-@pytest.mark.parametrize("tool", "12345678")
-def test_every_control_of_every_effect_works_at_any_size(preview, size, tool):
-    with preview.open_view() as view:
-        for key in (tool, "v", "down", "k", "?", "l"):
-            view.key(key)
-            view.draw(size)
-        preview.editor.add(0.5, 0.5)
-        for y in range(40, size[1] - 120, 24)[:18]:
-            view.press(size[0] - 40, y)
-            view.move(size[0] - 90, y)
-            view.release()
-            assert view.draw(size).shape == (size[1], size[0], 3)
-        assert not preview.editor.error
+def test_a_frozen_slowed_and_trailing_source_shows_as_a_job_writes_it():
+    source = film([square_at(4 * n) for n in range(20)])
+    effects = [
+        "freeze start=0.2 duration=0.3",
+        "slowmo start=0.8 duration=1 between=blend",
+        "trail",
+    ]
+    expected = applied(effects)
+    preview = Preview(Path(source), None, vfx.Timeline(effects), {})
+    with preview.open_player() as view:
+        for frame in (13, 4, 19, 9, 10, 0):
+            preview.editor.seek(frame)
+            until(lambda: view.draw((96, 48)) is not None and view.viewport.exact)
+            assert np.array_equal(view.draw((96, 48))[..., 2::-1], expected[frame])
+
+
+def test_a_new_order_survives_an_edit_on_disk(editor):
+    commands.add_at(editor, (0.1, 0.1))
+    commands.reorder(editor, 0)
+    editor.select(2)
+    commands.reorder(editor, 1)
+    edit_on_disk(editor, "0.05", "0.09")
+    assert [effect.name for effect in editor.effects] == ["shockwave", "water", "shockwave"]
+    assert (editor.effects[0].center, editor.effects[2].force) == ([0.1, 0.1], 0.09)
+
+
+def test_a_muted_effect_keeps_its_span_and_can_still_be_edited(editor):
+    commands.toggle_mute(editor)
+    assert [each.params.name for each in editor.plan.active(0.5)] == ["water"]
+    assert editor.frames_of(editor.selection().span) == range(2, 32)
+    commands.set_value(editor, "force", (0.02,))
+    commands.toggle_mute(editor)
+    assert editor.effects[0] == vfx.Shockwave(start="2f", force=0.02)
+
+
+def test_values_for_all_effects_are_shown_and_rendered_but_not_copied_into_one():
+    written("scene.toml", '[all]\nmix = "0..0.5"\n\n[[effect]]\ntype = "flash"\nstrength = 1\n')
+    options = {"duration": 0.25, "all": "exposure=0"}
+    black = np.zeros((16, 16, 3), np.uint8)
+    preview = Preview(Path(save("in.png", black)), Path("scene.toml"), [], options)
+    preview.editor.seek(3)
+    with preview.open_view(Path("out.png")) as view:
+        assert preview.editor.selection().values["mix"] == pytest.approx((0.2,))
+        commands.set_value(preview.editor, "color", (0, 1, 0, 1))
+        view.handle(Event("r"))
+        until(lambda: view.tick() or not view.task)
         preview.editor.save()
-    assert vfx.Timeline.load("scene.toml") == preview.editor.effects
-
-
-def test_playing_follows_the_clock_and_loops_the_selection(preview, monkeypatch):
-    now = 0.0
-    monkeypatch.setattr(time, "perf_counter", lambda: now)
-    with preview.open_view() as view:
-        view.key("space")
-        frames = []
-        for now in (0.51, 1.51, 1.6, 2.11):
-            view.tick()
-            frames.append(preview.editor.frame)
-            preview.editor.looping = now > 1
-    assert frames == [15, 45, 2, 17]
+    assert load("out.png")[8, 8] == pytest.approx([0, 51, 0], abs=1)
+    assert vfx.Timeline.load("scene.toml")[0].given == {"strength": 1, "color": "#00ff00"}
 
 
 def test_with_no_display_it_points_to_the_sheet():
@@ -237,8 +260,8 @@ def test_a_shader_gets_sliders_and_reloads_while_its_last_good_version_shows():
             return view.draw((1000, 600))[200, 300, 0]
 
         assert level() == 51 and path.resolve() in editor.watched()
-        assert slider_range(adjustable(editor.selection())[0], 0.2) == (0, 2)
-        editor.set(editor.selection(), "size", (0.4,))
+        assert slider_range(editor.effects[0].params["size"], 0.2) == (0, 2)
+        commands.set_value(editor, "size", (0.4,))
         for formula, error in (("size * 2.0", ""), ("sise", "a.gdshader:2"), ("size + 0.4", "")):
             path.write_text(code.format(formula))
             editor.files_changed([path.resolve()])
@@ -252,11 +275,11 @@ def test_a_shader_that_keeps_state_replays_after_a_seek():
     body = "void main() { gl_FragColor = vec4(IMG_THIS_PIXEL(sum).rgb + 1.0 / 255.0, 1.0); }"
     effect = vfx.Shader(written("count.fs", header + body))
     preview = Preview(Path(save("in.png", texture())), None, [effect], {})
-    with preview.open_view(bare=True) as view:
-        view.key("home")
+    with preview.open_player() as view:
+        view.handle(Event("home"))
         for frame in (50, 51, 7):
             preview.editor.seek(frame)
             view.dirty = True
             while view.dirty:
                 image = view.draw((96, 64))
-            assert (image == frame + 1).all()
+            assert (image[..., :3] == frame + 1).all()

@@ -1,6 +1,9 @@
 """The window's process, against stand-ins that follow the rules of OpenCV and AppKit on macOS."""
 
 import ctypes
+import io
+import json
+import struct
 import sys
 from threading import Event
 from types import SimpleNamespace
@@ -38,8 +41,8 @@ class CocoaWindow:
             self.finished.set()
         return key if isinstance(key, int) else -1
 
-    def receive(self, latest):
-        latest.append(np.zeros((*IMAGE_SIZE[::-1], 3), np.uint8))
+    def receive(self, stream, latest):
+        latest.append(np.zeros((*IMAGE_SIZE[::-1], 4), np.uint8))
         self.ready.set()
         self.finished.wait(20)
 
@@ -85,8 +88,9 @@ def window(monkeypatch):
 
 def events_from(window, steps, capsys):
     window.steps = steps
-    server.main("vfx", "200x100")
-    first, *events = capsys.readouterr().out.splitlines()
+    server.serve(io.BytesIO(struct.pack("2I", *IMAGE_SIZE)), "vfx")
+    lines = capsys.readouterr().out.splitlines()
+    first, *events = ("{} {:g} {:g}".format(*json.loads(line)) for line in lines)
     assert first == "size 200 100"
     return [event for event in events if event != "shown 0 0"]
 
@@ -109,6 +113,15 @@ def test_a_drag_that_is_released_outside_the_image_ends(window, capsys):
         yield window.mouse(cv2.EVENT_MOUSEMOVE, 50, 50)
 
     expected = ["press 10 10", "move 190 10", "release 0 0", "move 50 50"]
+    assert events_from(window, steps(), capsys) == expected
+
+
+def test_capitals_ctrl_and_the_wheel_are_passed_on(window, capsys):
+    def steps():
+        yield from (ord("A"), ord("é"), 26, 13, 0xF704)  # the last is F1
+        yield window.on_mouse(cv2.EVENT_MOUSEWHEEL, 0, -20, 0, None)
+
+    expected = ["A 0 0", "é 0 0", "ctrl+z 0 0", "enter 0 0", "wheel 0 -2"]
     assert events_from(window, steps(), capsys) == expected
 
 

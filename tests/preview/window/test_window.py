@@ -2,13 +2,13 @@
 
 import os
 import pty
-import shlex
 import signal
 import subprocess
 import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 from kit import VFX, clip, ffmpeg, save, shown, until
@@ -16,42 +16,32 @@ from kit import VFX, clip, ffmpeg, save, shown, until
 import vfx
 
 WHITE = "-vf lutyuv=235:128:128"
+pytestmark = pytest.mark.xdist_group("preview-command")
 
 
-@pytest.fixture
-def screen(monkeypatch):
-    command = shlex.split("Xvfb -displayfd 1 -screen 0 1400x800x24 -nolisten tcp -noreset")
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
-        monkeypatch.setenv("DISPLAY", f":{int(server.stdout.readline())}")
-        yield
-        server.terminate()
+def xdotool(screen, arguments):
+    return screen.xdotool(*arguments.split())
 
 
-def xdotool(arguments):
-    return subprocess.run(
-        ["xdotool", *arguments.split()], capture_output=True, text=True
-    ).stdout.strip()
-
-
-def screenshot():
-    grab = f"-f x11grab -draw_mouse 0 -i {os.environ['DISPLAY']} -frames:v 1 -pix_fmt rgb24 -f rawvideo -"
-    return np.frombuffer(ffmpeg(grab), np.uint8).reshape(800, 1400, 3)
-
-
-def box_of(color):
+def box_of(screen, color):
     """Where a large patch of this colour is on the screen."""
-    found = (np.abs(screenshot() - np.array(color)) < 4).all(axis=2)
+    found = cv2.inRange(screen.shot().copy(), np.subtract(color, 3), np.add(color, 3)) > 0
     rows, columns = (np.flatnonzero(found.sum(axis) > 100) for axis in (1, 0))
     return len(rows) > 100 and (columns[0], rows[0], np.ptp(columns) + 1, np.ptp(rows) + 1)
 
 
 @contextmanager
-def preview(*arguments, stderr=subprocess.PIPE):
-    command = [VFX, "preview", *arguments]
-    with subprocess.Popen(command, stderr=stderr, text=True, start_new_session=True) as process:
+def preview(screen, *arguments, stderr=subprocess.PIPE):
+    until(lambda: not screen.shot().any())  # the last test's window has gone
+    with subprocess.Popen(
+        [VFX, "preview", *arguments],
+        stderr=stderr,
+        text=True,
+        start_new_session=True,
+        env=os.environ | {"DISPLAY": screen.display},
+    ) as process:
         try:
-            windows = until(lambda: xdotool("search --onlyvisible --name ^vfx"))
-            xdotool(f"windowfocus {windows.split()[-1]}")
+            screen.focus()
             yield process
         finally:
             process.kill()
@@ -62,51 +52,49 @@ def test_a_wave_is_saved_and_rendered_where_the_click_was(screen, rotation):
     ffmpeg(
         f"-i {clip('flat.mp4', WHITE, '320x180', seconds=2)} -c copy -metadata:s:v rotate={rotation} in.mp4"
     )
-    with preview("in.mp4") as process:
-        left, top, width, height = until(lambda: box_of((255, 255, 255)))
+    with preview(screen, "in.mp4") as process:
+        left, top, width, height = until(lambda: box_of(screen, (255, 255, 255)))
         assert (width < height) == bool(rotation)
-        xdotool("key --delay 60 Right Right Right Right Left")
-        xdotool(
-            f"mousemove {left + int(0.3 * width)} {top + int(0.6 * height)} sleep 0.3 click 1 sleep 0.3 key s"
-        )
+        xdotool(screen, "key --delay 60 Right Right Right Right Left")
+        x, y = left + int(0.3 * width), top + int(0.6 * height)
+        xdotool(screen, f"mousemove {x} {y} sleep 0.3 click 1 sleep 0.3 key s")
         until(Path("in.toml").exists)
         (wave,) = vfx.Timeline.load("in.toml")
         assert wave.start == 0.3
         assert wave.center == pytest.approx([0.3, 0.6], abs=0.01)
 
         # On a flat picture only a dark ring can show, and this also proves the reload.
-        before = screenshot()
+        before = screen.shot()
         Path("in.toml").write_text(
             Path("in.toml").read_text() + "size = 0.15\nforce = 0\nlight = -1\n"
         )
         until(
-            lambda: (screenshot() != before)[top : top + height, left : left + width].mean() > 0.01
+            lambda: (screen.shot() != before)[top : top + height, left : left + width].mean() > 0.01
         )
-        xdotool("key r")
+        xdotool(screen, "key r")
         until(Path("in-vfx.mp4").exists)
         time.sleep(0.3)
-        xdotool("key q")
+        xdotool(screen, "key q")
         assert (process.wait(20), process.stderr.read()) == (0, "")
     frames = shown("in-vfx.mp4")[..., 0]
-    rows, columns = np.nonzero(frames[3] < 128)
+    rows, columns = np.nonzero(frames[3] < 240)
     assert frames[2].min() > 250
-    assert (columns.mean() / frames.shape[2], rows.mean() / frames.shape[1]) == pytest.approx(
-        (0.3, 0.6), abs=0.015
-    )
+    middle = (columns.min() + columns.max()) / 2, (rows.min() + rows.max()) / 2
+    assert np.divide(middle, frames.shape[:0:-1]) == pytest.approx((0.3, 0.6), abs=0.015)
 
 
 def test_a_changed_mask_shows_and_a_stop_keeps_the_edits(screen):
     save("mask.png", np.full((4, 4), 255, np.uint8))
     with preview(
-        "--size", "300x200", "--background", "blue", "-e", "flash color=red mask=mask.png"
+        screen, "--size", "300x200", "--background", "blue", "-e", "flash color=red mask=mask.png"
     ) as process:
-        left, top, _, _ = until(lambda: box_of((255, 0, 0)))
+        left, top, _, _ = until(lambda: box_of(screen, (255, 0, 0)))
         time.sleep(0.5)
         save("mask.png", np.zeros((4, 4), np.uint8))
-        until(lambda: box_of((0, 0, 255)))
-        before = screenshot()
-        xdotool(f"mousemove {left + 50} {top + 50} click 1")
-        until(lambda: (screenshot() != before)[top : top + 100].any())
+        until(lambda: box_of(screen, (0, 0, 255)))
+        before = screen.shot()
+        xdotool(screen, f"mousemove {left + 50} {top + 50} click 1")
+        until(lambda: (screen.shot() != before)[top + 45 : top + 55, left + 45 : left + 55].any())
         process.terminate()
         assert process.wait(20) == 130
         assert "scene-unsaved.toml" in process.stderr.read()
@@ -119,14 +107,14 @@ def test_a_changed_mask_shows_and_a_stop_keeps_the_edits(screen):
 def test_a_dragged_edit_is_kept_when_the_terminal_hangs_up(screen):
     terminal, stderr = pty.openpty()
     scene = ("--size", "300x200", "--background", "blue", "-e", "shockwave center=0.5,0.5")
-    with preview(*scene, stderr=stderr) as process:
-        left, top, width, height = until(lambda: box_of((0, 0, 255)))
-        xdotool(f"mousemove {left + width // 2} {top + height // 2} sleep 0.2 mousedown 1")
+    with preview(screen, *scene, stderr=stderr) as process:
+        left, top, width, height = until(lambda: box_of(screen, (0, 0, 255)))
+        xdotool(screen, f"mousemove {left + width // 2} {top + height // 2} sleep 0.2 mousedown 1")
         for x in (width // 3, width // 4):
-            xdotool(f"sleep 0.2 mousemove {left + x} {top + height // 2}")
-        xdotool("sleep 0.2 mouseup 1")
+            xdotool(screen, f"sleep 0.2 mousemove {left + x} {top + height // 2}")
+        xdotool(screen, "sleep 0.2 mouseup 1")
         grip = np.s_[top + height // 2, left + width // 4]
-        until(lambda: screenshot()[grip][0] > 200)
+        until(lambda: screen.shot()[grip][0] > 200)
         os.close(terminal)
         os.close(stderr)
         os.killpg(process.pid, signal.SIGHUP)  # as a shell does, so the window gets it too
@@ -136,10 +124,10 @@ def test_a_dragged_edit_is_kept_when_the_terminal_hangs_up(screen):
 
 
 def test_on_top_is_bare_and_plays(screen):
-    with preview("--size", "100x200", "-e", "lava", "--on-top") as process:
-        until(lambda: screenshot().any())
-        first = screenshot()
-        until(lambda: (screenshot() != first).any())
-        assert "180x360" in xdotool("getwindowfocus getwindowgeometry")
-        xdotool("key Escape")
+    with preview(screen, "--size", "100x200", "-e", "lava", "--on-top") as process:
+        until(lambda: screen.shot().any())
+        first = screen.shot()
+        until(lambda: (screen.shot() != first).any())
+        assert "180x360" in xdotool(screen, "getwindowfocus getwindowgeometry")
+        xdotool(screen, "key Escape")
         assert process.wait(20) == 0

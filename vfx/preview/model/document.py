@@ -35,9 +35,17 @@ class Document:
         self._added_count += 1
         return Origin(f"new effect {self._added_count}", self.path.parent.absolute())
 
-    def checkpoint(self) -> None:
-        """Begin a change that one undo takes back."""
-        self._undo.append(list(self.timeline))
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._undo)
+
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._redo)
+
+    def checkpoint(self, effects: Sequence[Effect]) -> None:
+        """Remember the effects as they were before a change, for one undo to bring back."""
+        self._undo.append(list(effects))
         self._redo.clear()
 
     def undo(self) -> bool:

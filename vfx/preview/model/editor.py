@@ -1,37 +1,46 @@
 """The editor's state and its commands. It knows nothing of windows or of drawing."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from vfx.core.errors import Diagnostics, VfxError
+from vfx.core.errors import Diagnostics, TimelineError, VfxError
 from vfx.core.frame import Frame
-from vfx.effects import BUILT_IN
 from vfx.effects.base import Effect
+from vfx.effects.glsl_files import glsl_file, is_users
 from vfx.job.options import Settings
 from vfx.job.plan.assets import Assets
 from vfx.job.plan.binding import AudioInputs, bind
-from vfx.job.plan.bound import files_of
+from vfx.job.plan.bound import BoundEffect, files_of
 from vfx.job.plan.plan import Plan
 from vfx.job.report import Meter
 from vfx.media.source import Source
-from vfx.preview.model import edits
 from vfx.preview.model.document import Document
+from vfx.preview.model.edits import Changes
+from vfx.preview.model.frame_times import FrameTimes
+from vfx.preview.model.selection import Selection
+from vfx.preview.model.sound_marks import SoundMarks
+from vfx.timeline import Timeline
 from vfx.values.curves import Span
-from vfx.values.paths import relative_path
-from vfx.values.units import Unit, Vector
+from vfx.values.units import Stage
+
+if TYPE_CHECKING:
+    from vfx.job.plan.focus import Camera
 
 DEFAULT_TOOL = "shockwave"
+_MOST_SECONDS_IN = Fraction(1, 4)
+Edit = Callable[[Selection], Changes]
 
 
-class Selection(NamedTuple):
-    """The selected effect at the playhead."""
+class Pick(NamedTuple):
+    """What the next click or drag on the picture gives to a parameter."""
 
-    effect: Effect
-    span: Span
-    values: dict[str, Vector]  # in a timeline's units
+    kind: Literal["rect", "ellipse", "person", "color"]
+    parameter: str
 
 
 def _compile_nothing(plan: Plan, frame: Frame) -> None:
@@ -51,34 +60,61 @@ class Editor:
         self.assets = Assets()
         self._audio = AudioInputs.of(source, settings, Diagnostics(), meter)
         self.cast = self._audio.signals.cast
-        self.layout, self.plan = bind(
-            source, document.timeline, settings, self._audio, self.assets, Diagnostics()
-        )
-        self.effects = list(document.timeline)  # those that the plan was made from
+        has_sound = self._audio.soundtrack or source.has_sound
+        self.sound = self._audio.signals.sound if has_sound else None
+        self.precompile: Callable[[Plan, Frame], None] = _compile_nothing
+        self.version = 0  # rises whenever the picture may have changed
+        self.selected: int | None = 0 if document.timeline else None
+        self.parameter = ""  # the selected one
+        self.key: int | None = None  # the selected one, among that parameter's
+        self.pick: Pick | None = None
+        self._camera: Camera | None = None  # kept, so that an edit does not plan a pan again
+        self._bind()
         self.clock = self.plan.source.clock
-        self.stage = self.plan.source.stage
         duration = self.clock.need_duration("The preview")
         self.count = max(math.ceil(self.clock.frame_at(duration)), 1)  # of frames
+        self.times = FrameTimes(self.clock, self.count)
+        self.marks = SoundMarks(self.sound, self.times)
         self.frame = 0
-        self.selected: int | None = 0 if self.effects else None
-        self.parameter = ""  # the one that a key is set for
-        self.tool = DEFAULT_TOOL  # the effect that a click adds
+        self.playing = False
         self.looping = False
-        self.precompile: Callable[[Plan, Frame], None] = _compile_nothing
+        self.snapping = True
+        self.shows_masks = False
+        self.tool = DEFAULT_TOOL  # the effect that a click adds
+        self.last_start: int | None = None  # of the effect just added, until the playhead moves
         self.message = ""
         self._errors: dict[object, str] = {}
-        self.version = 0  # rises whenever the picture may have changed
+        self._selection: tuple[object, Selection] | None = None  # with all that it depends on
+        self.dragging = False
+        self._drag_has_changed = False
+        self._held: Selection | None = None  # from before this drag's first change
 
     @property
     def time(self) -> Fraction:
         return self.clock.frame_time(Fraction(self.frame))
 
     @property
+    def moment(self) -> Fraction:
+        """The source's time that shows at the playhead, which `freeze` and `slowmo` change."""
+        return Fraction(self.plan.retiming.moment(self.time).time)
+
+    @property
+    def stage(self) -> Stage:
+        """The canvas at the playhead, which `--focus` may move."""
+        return self.layout.stage_at(self.moment) if self._camera else self.layout.stage
+
+    @property
     def error(self) -> str:
         return next(iter(self._errors.values()), "")
 
     def seek(self, frame: int) -> None:
+        """Go to a frame, and stop playing."""
         self.frame = min(max(frame, 0), self.count - 1)
+        self.playing = False
+        self.last_start = None
+
+    def snapped(self, frame: float, reach: float) -> float:
+        return self.marks.snapped(frame, reach) if self.snapping else frame
 
     def frames_of(self, span: Span) -> range:
         """Return a span's frames. There is at least one, so that there is a frame to go to."""
@@ -86,111 +122,100 @@ class Editor:
         first = min(frames.start, self.count - 1)
         return range(first, max(frames.stop, first + 1))
 
+    def is_within(self, span: Span) -> bool:
+        return self.frame in self.frames_of(span)
+
+    def seek_into(self, span: Span) -> None:
+        """Go partway into a span. On its first frame a wave has no size, and a flash hides all."""
+        shown = span.start + min(Fraction(span.length or 0) / 2, _MOST_SECONDS_IN)
+        frames = self.frames_of(span)
+        self.seek(max(min(int(self.clock.frame_at(shown)), frames[-1]), frames[0]))
+
     def play_range(self) -> range:
         selection = self.selection() if self.looping else None
         return self.frames_of(selection.span) if selection else range(self.count)
 
+    # The selection
+
     def selection(self) -> Selection | None:
         index = self.selected
-        if index is None or index >= len(self.effects) or not self.plan.effects[index].spans:
+        if index is None:
             return None
-        effect = self.effects[index]
-        bound = self.plan.effects[index]
-        try:
-            params, info = self.plan.nearest(bound, self.time)
-            passes = params.passes(info)
-        except VfxError:
-            return None
-        values = {}
-        for name, param in effect.params.items():
-            value = params.value_of(name)
-            if value is None and passes:  # it was left to the effect to choose
-                value = passes[-1].values.get(name)
-            if isinstance(param.kind, Unit) and isinstance(value, float | int | tuple):
-                current = edits.to_timeline_units(param.kind, value, self.stage)
-                values[name] = edits.control_value(effect, name, current, self.stage)
-        return Selection(effect, info.span, values)
+        depends_on = index, self.frame, self.version
+        if not self._selection or self._selection[0] != depends_on:
+            selection = Selection.at(
+                self.time, self.stage, self.effects[index], self.bound[index], self.plan
+            )
+            self._selection = depends_on, selection
+        return self._selection[1]
+
+    def held(self) -> Selection | None:
+        """The selection as it was when this drag began, or else as it is."""
+        return replace(self._held, time=self.time) if self._held else self.selection()
 
     def select(self, index: int | None) -> None:
         if index != self.selected:
             self.selected = index
-            self.parameter = ""
+            self.select_parameter("")
+            self.pick = self._held = None
 
-    def add(self, x: float, y: float) -> None:
-        """Add the tool's effect at a point, starting at this frame."""
-        kind = BUILT_IN[self.tool]
-        given: dict[str, Any] = {"start": edits.to_seconds(self.time)}
-        if "center" in kind.params:
-            given["center"] = [round(x, 3), round(y, 3)]
-        if "level" in kind.params:
-            given["level"] = round(y, 3)
-        if "map" in kind.params:
-            given |= {"map": "lens", "size": 0.4}
-        self.document.checkpoint()
-        self.document.timeline.append(kind.written(given, self.document.new_origin()))
-        self._rebind()
-        self.select(len(self.effects) - 1)
-
-    def follow(self, track: Path) -> None:
-        """Put the selected effect on a track, or else add the tool's effect on it."""
-        if self.selected is None or "center" not in self.effects[self.selected].params:
-            if "center" not in BUILT_IN[self.tool].params:
-                self.tool = DEFAULT_TOOL
-            self.add(0.5, 0.5)
-        else:
-            self.document.checkpoint()
-        effect = self.effects[self.selected or 0]
-        name = relative_path(track, effect.origin.folder).as_posix()
-        self._replace_selected(lambda: effect.replace(center=name))
-
-    def delete(self) -> None:
-        if self.selected is not None and self._check_editable():
-            self.document.checkpoint()
-            del self.document.timeline[self.selected]
-            self.select(None)
-            self._rebind()
-
-    def set(self, selection: Selection, name: str, value: Vector) -> None:
-        """Change a value that can vary over time. `selection` is from when the drag began."""
-        effect, span, values = selection
-        old = values.get(name, value)
+    def select_parameter(self, name: str, key: int | None = None) -> None:
         self.parameter = name
-        self._replace_selected(
-            lambda: edits.with_value(effect, name, old, value, span, self.time, self.stage)
-        )
+        self.key = key
 
-    def choose(self, selection: Selection, **values: Any) -> None:
-        """Set values that do not change over time."""
-        self._replace_selected(lambda: selection.effect.replace(**values))
+    # Changes
 
-    def delay(self, selection: Selection, frames: int) -> None:
-        effect, span, _ = selection
-        self._replace_selected(lambda: edits.with_delay(effect, frames, span) if frames else effect)
+    def begin_drag(self) -> None:
+        """Until `end_drag`, all changes are one step of undo, and each edit replaces the last."""
+        self.dragging = True
+        self._drag_has_changed = False
 
-    def set_key(self) -> None:
-        """Give the selected parameter, or else the centre, a key at this frame."""
-        selection = self.selection()
-        if not selection:
-            self.message = "Select an effect to give it a key."
+    def end_drag(self) -> None:
+        self.dragging = False
+        self._held = None
+
+    def edit(self, edit: Edit) -> None:
+        """Change the selected effect. If that would break the timeline, a message says why."""
+        try:
+            self.edit_or_raise(edit)
+        except VfxError as error:
+            self.message = self.plain_text(error)
+
+    def edit_or_raise(self, edit: Edit, joins: bool = False) -> None:
+        selection = self.held()
+        if selection is None or self.selected is None:
             return
-        effect, span, values = selection
-        name = self.parameter or "center"
-        if name not in values:
-            name = next(iter(values))
-        params, _ = self.plan.nearest(self.plan.effects[self.selected or 0], self.time)
-        unit = effect.params[name].kind
-        assert isinstance(unit, Unit)
-        # A slider may stand for a ramp's peak, but a key must hold the value at this frame.
-        current = params.value_of(name)
-        value = (
-            values[name] if current is None else edits.to_timeline_units(unit, current, self.stage)
-        )
-        self.document.checkpoint()
-        self._replace_selected(
-            lambda: edits.with_key(effect, name, value, span, self.time, self.stage)
-        )
-        self.parameter = name
-        self.message = f"{name} has a key here. Changing it on another frame adds one there."
+        if self.dragging:
+            self._held = selection
+        effects = list(self.effects)
+        effects[self.selected] = selection.written.replace(**edit(selection))
+        self.commit(effects, joins)
+
+    def commit(self, effects: Sequence[Effect], joins: bool = False) -> None:
+        """Make these the timeline's effects, or raise and leave it as it was.
+
+        A change that `joins` the one before is undone with it.
+        """
+        timeline = self.document.timeline
+        before = list(timeline)
+        if before != self.effects:
+            raise TimelineError("Mend the error in the file before editing here.")
+        if effects == before:
+            return
+        timeline[:] = effects
+        try:
+            self._bind()
+        except VfxError:
+            timeline[:] = before
+            raise
+        if not (joins or (self.dragging and self._drag_has_changed)):
+            self.document.checkpoint(before)
+        self._drag_has_changed = True
+
+    def plain_text(self, error: VfxError) -> str:
+        """Return an error's text without the selected effect's label, which the window shows."""
+        label = self.bound[self.selected].label if self.selected is not None else ""
+        return str(error).removeprefix(f"{label}: ")
 
     def undo(self) -> None:
         self.message = "" if self.document.undo() else "Nothing to undo."
@@ -199,6 +224,8 @@ class Editor:
     def redo(self) -> None:
         self.message = "" if self.document.redo() else "Nothing to redo."
         self._rebind()
+
+    # Files
 
     def save(self) -> None:
         try:
@@ -210,8 +237,13 @@ class Editor:
     def watched(self) -> frozenset[Path]:
         """Return the files whose changes matter, with those of effects that have an error."""
         paths = [self.document.path]
-        for effect in self.document.timeline:
+        effects = self.document.timeline
+        with suppress(VfxError):
+            effects = effects.resolved(self.settings.all)
+        for effect in effects:
             paths += files_of(effect)
+            if is_users(type(effect)) and (shader := glsl_file(type(effect))):
+                paths.append(shader)
         return frozenset(path.resolve() for path in paths)
 
     def files_changed(self, paths: Iterable[Path]) -> None:
@@ -232,48 +264,53 @@ class Editor:
     def people_changed(self) -> None:
         """Show the people of frames that have just been analysed."""
         self.cast.forget()
+        self._camera = None
         self._rebind()
-
-    def _check_editable(self) -> bool:
-        """Return whether the document is what is shown, and not its last good version."""
-        if self.effects == list(self.document.timeline):
-            return True
-        self.message = "Mend the error in the file before editing here."
-        return False
-
-    def _replace_selected(self, make: Callable[[], Effect]) -> None:
-        """Replace the selected effect, unless that would break the timeline."""
-        if self.selected is None or not self._check_editable():
-            return
-        timeline = self.document.timeline
-        before = self.effects[self.selected]
-        try:
-            timeline[self.selected] = make()
-            self._bind()
-        except VfxError as error:
-            timeline[self.selected] = before
-            self.message = str(error)
 
     def _bind(self) -> None:
         """Make a new plan from the document. If that raises, the old plan stays."""
         timeline = self.document.timeline
         timeline[:] = [effect.reloaded() for effect in timeline]
         layout, plan = bind(
-            self.source, timeline, self.settings, self._audio, self.assets, Diagnostics()
+            self.source,
+            timeline,
+            self.settings,
+            self._audio,
+            self.assets,
+            Diagnostics(),
+            camera=self._camera,
         )
         self.precompile(plan, layout.first[0])
         self.layout = layout
+        self._camera = layout.camera
         self.plan = plan
-        self.effects = list(timeline)
+        self.effects = Timeline(timeline)  # those that the plan was made from
+        self.bound = [_as_if_unmuted(bound, plan) for bound in plan.effects]
         self.version += 1
         if self.selected is not None and self.selected >= len(self.effects):
             self.select(None)
 
     def _rebind(self) -> None:
-        """Make a new plan, and show any error in the window."""
+        """Make a new plan after a change that was not an edit, and show any error in the window."""
         watched = self.watched()
         self._errors = {path: text for path, text in self._errors.items() if path in watched}
+        before = list(self.effects)
         try:
             self._bind()
         except VfxError as error:
             self._errors["plan"] = str(error)
+        if self.effects != before:
+            self.key = self.pick = self._held = None
+            if self.selected is None or self.parameter not in self.effects[self.selected].params:
+                self.parameter = ""
+
+
+def _as_if_unmuted(bound: BoundEffect, plan: Plan) -> BoundEffect:
+    """Return an effect with the spans that it has unless it is muted, so that it can be edited."""
+    effect = bound.effect
+    if effect.common("mute"):
+        with suppress(VfxError):
+            unmuted = effect.replace(**{effect.common_name("mute"): False})
+            (alone,) = Plan([unmuted], plan.source, Diagnostics()).effects
+            return replace(alone, effect=effect, label=bound.label)
+    return bound

@@ -1,23 +1,20 @@
-"""Changing one value of an effect, in the form in which the user wrote it."""
+"""Changing an effect's values and keys, in the form in which the user wrote them.
+
+Each edit returns the parameters that it changes. None puts one back to its default.
+"""
 
 import math
 from fractions import Fraction
 from typing import Any
 
 from vfx.core.errors import TimelineError
-from vfx.effects.base import Effect
+from vfx.preview.model.selection import Selection
 from vfx.values import text, units
-from vfx.values.curves import Animated, Span, key_tables
-from vfx.values.times import TimeSpec, read_time
-from vfx.values.units import Stage, Vector
+from vfx.values.curves import key_tables
+from vfx.values.times import read_time
+from vfx.values.units import Vector
 
-
-def to_timeline_units(unit: units.Unit, value: Any, stage: Stage) -> Vector:
-    """Convert a value from the units that an effect gets to those that a timeline uses."""
-    vector = tuple(value) if isinstance(value, tuple) else (value,)
-    if isinstance(unit, units.Point):
-        return vector[0] / stage.aspect, vector[1]
-    return vector
+Changes = dict[str, Any]
 
 
 def to_seconds(time: Fraction) -> float:
@@ -25,31 +22,17 @@ def to_seconds(time: Fraction) -> float:
     return math.floor(time * 1000) / 1000
 
 
-def control_value(effect: Effect, name: str, current: Vector, stage: Stage) -> Vector:
-    """Return what a slider stands for: the value now or, where a ramp has run out, its peak."""
-    stops = _ramp_stops(effect, name, stage)
-    if not stops or isinstance(effect.params[name].kind, units.Point | units.Color):
-        return current
-    peak = max(stops, key=lambda stop: math.hypot(*stop))
-    has_run_out = math.hypot(*current) < 0.1 * math.hypot(*peak)
-    return peak if has_run_out else current
-
-
-def with_value(
-    effect: Effect, name: str, old: Vector, new: Vector, span: Span, time: Fraction, stage: Stage
-) -> Effect:
-    """Return the effect with one value changed from `old` to `new`.
-
-    A keyed value gets a key at `time`. A ramp keeps its shape, and a constant is replaced.
-    """
-    unit = _unit_of(effect, name)
-    if key_tables(effect.raw(name)):
-        return with_key(effect, name, new, span, time, stage)
-    _require_editable(effect, name)
-    stops = _ramp_stops(effect, name, stage)
+def set_value(selection: Selection, name: str, new: Vector) -> Changes:
+    """A keyed value gets a key at the playhead. A ramp keeps its shape. A constant is replaced."""
+    if selection.is_keyed(name):
+        return set_key(selection, name, new)
+    _require_editable(selection, name)
+    unit = selection.unit(name)
+    stops = selection.ramp_stops(name)
     if not stops or isinstance(unit, units.Color):
-        return effect.replace(**{name: _spelling(unit, new)})
-    low, high = effect.params[name].bounds
+        return {name: _spelling(unit, new)}
+    old = selection.control_value(name) or new
+    low, high = selection.effect.params[name].bounds
 
     def adjust(component: float, before: float, after: float) -> float:
         if isinstance(unit, units.Point) or before == 0:
@@ -62,18 +45,17 @@ def with_value(
     for stop in stops:
         spelling = _spelling(unit, tuple(map(adjust, stop, old, new)))
         written_stops.append(",".join(f"{component:g}" for component in text.items(spelling)))
-    _, at_sign, ease = effect.raw(name).partition("@")
-    return effect.replace(**{name: "..".join(written_stops) + at_sign + ease})
+    _, at_sign, ease = selection.effect.raw(name).partition("@")
+    return {name: "..".join(written_stops) + at_sign + ease}
 
 
-def with_key(
-    effect: Effect, name: str, value: Vector, span: Span, time: Fraction, stage: Stage
-) -> Effect:
-    """Return the effect with a key at `time`, in place of any that is on that frame."""
-    _require_editable(effect, name)
-    keys = _as_keys(effect, name, stage)
-    spelling = _spelling(_unit_of(effect, name), value)
-    offset = max(time - span.start, Fraction(0))
+def set_key(selection: Selection, name: str, value: Vector) -> Changes:
+    """Put a key at the playhead, in place of any that is on that frame."""
+    _require_editable(selection, name)
+    span = selection.span
+    keys = keys_of(selection, name)
+    spelling = _spelling(selection.unit(name), value)
+    offset = max(selection.time - span.start, Fraction(0))
     half_frame = 1 / span.clock.need_rate() / 2
     key_offsets = [span.offset(read_time(key["t"])) for key in keys]
     for key, key_offset in zip(keys, key_offsets, strict=True):
@@ -83,31 +65,62 @@ def with_key(
     else:
         earlier_count = sum(key_offset < offset for key_offset in key_offsets)
         keys.insert(earlier_count, {"t": to_seconds(offset), "value": spelling})
-    return effect.replace(**{name: keys})
+    return {name: keys}
 
 
-def with_delay(effect: Effect, frames: int, span: Span) -> Effect:
-    """Return the effect moved by whole frames. Times that were written in frames stay so."""
-    clock = span.clock
+def move_key(selection: Selection, name: str, index: int, frame: int) -> Changes:
+    """Move a key to a frame, or as near to it as the keys on either side allow."""
+    span, clock = selection.span, selection.span.clock
+    frames = [math.ceil(clock.frame_at(time)) for time in selection.key_times(name)]
+    first_frame = math.ceil(clock.frame_at(span.start))
+    earliest = frames[index - 1] + 1 if index else first_frame
+    latest = frames[index + 1] - 1 if index + 1 < len(frames) else frame
+    frame = max(min(frame, latest), earliest)
+    if frame == frames[index] or frame in frames:
+        return {}
+    keys = keys_of(selection, name)
+    offset = clock.frame_time(Fraction(frame)) - span.start
+    old = read_time(keys[index]["t"])
+    if old.unit == "%" and span.length:
+        keys[index]["t"] = f"{math.floor(10_000 * offset / span.length) / 100:g}%"
+    elif old.unit == "f":
+        keys[index]["t"] = f"{frame - first_frame}f"
+    else:
+        keys[index]["t"] = to_seconds(offset)
+    return {name: keys}
 
-    def later(spec: TimeSpec) -> float | str:
-        frame = round(clock.frame_at(clock.at(spec))) + frames
-        return f"{frame}f" if spec.unit == "f" else to_seconds(clock.frame_time(Fraction(frame)))
 
-    if (
-        type(effect.parsed_values["start"]) is not tuple
-    ):  # It starts on beats, onsets or a cue list.
-        delay = clock.after(Fraction(0), effect.parsed_values["delay"]) + frames / clock.need_rate()
-        return effect.replace(delay=round(float(delay), 3))
-    starts = [later(spec) for spec in effect.parsed_values["start"]]
-    end = effect.parsed_values["end"]
-    return effect.replace(start=starts if len(starts) > 1 else starts[0], end=end and later(end))
+def delete_key(selection: Selection, name: str, index: int) -> Changes:
+    """The last key to go leaves its value as a constant."""
+    keys = keys_of(selection, name)
+    deleted = keys.pop(index)
+    return {name: keys or deleted["value"]}
 
 
-def _unit_of(effect: Effect, name: str) -> units.Unit:
-    unit = effect.params[name].kind
-    assert isinstance(unit, units.Unit)
-    return unit
+def set_ease(selection: Selection, name: str, index: int, ease: str) -> Changes:
+    keys = keys_of(selection, name)
+    keys[index]["ease"] = ease
+    if ease == "linear":
+        del keys[index]["ease"]
+    return {name: keys}
+
+
+def keys_of(selection: Selection, name: str) -> list[dict[str, Any]]:
+    """Return a value's keys as new tables. A ramp's stops become keys, and a constant has none."""
+    raw = selection.effect.raw(name)
+    keys = [
+        {text.canonical(field): entry for field, entry in table.items()}
+        for table in key_tables(raw)
+    ]
+    stops = selection.ramp_stops(name)
+    for index, stop in enumerate(stops):
+        percent = 100 * index / (len(stops) - 1)
+        key = {"t": f"{percent:g}%", "value": _spelling(selection.unit(name), stop)}
+        ease = raw.partition("@")[2].strip()
+        if ease and index + 1 < len(stops):
+            key["ease"] = ease
+        keys.append(key)
+    return keys
 
 
 def _spelling(unit: units.Unit, vector: Vector) -> Any:
@@ -119,35 +132,6 @@ def _spelling(unit: units.Unit, vector: Vector) -> Any:
     return components if len(components) > 1 else components[0]
 
 
-def _ramp_stops(effect: Effect, name: str, stage: Stage) -> list[Vector]:
-    """Return the values of a ramp, or an empty list for a value in any other form."""
-    value = effect.parsed_values[name]
-    if not isinstance(value, Animated) or value.constant or key_tables(effect.raw(name)):
-        return []
-    unit = value.unit
-    stops = (unit.finish(unit.to_effect_units(key.value, stage)) for key in value.keys)
-    return [to_timeline_units(unit, stop, stage) for stop in stops]
-
-
-def _as_keys(effect: Effect, name: str, stage: Stage) -> list[dict[str, Any]]:
-    """Return a value's keys as new tables. A ramp's stops become keys, and a constant has none."""
-    raw = effect.raw(name)
-    keys = [
-        {text.canonical(field): entry for field, entry in table.items()}
-        for table in key_tables(raw)
-    ]
-    stops = _ramp_stops(effect, name, stage)
-    for index, stop in enumerate(stops):
-        percent = 100 * index / (len(stops) - 1)
-        key = {"t": f"{percent:g}%", "value": _spelling(_unit_of(effect, name), stop)}
-        ease = raw.partition("@")[2].strip()
-        if ease and index + 1 < len(stops):
-            key["ease"] = ease
-        keys.append(key)
-    return keys
-
-
-def _require_editable(effect: Effect, name: str) -> None:
-    value = effect.parsed_values[name]
-    if isinstance(value, Animated) and not value.keys:
-        raise TimelineError(f"{name} follows an expression or a track. Change it in the file.")
+def _require_editable(selection: Selection, name: str) -> None:
+    if selection.is_driven(name):
+        raise TimelineError(f"{name} follows an expression or a track. Type a value to change it.")

@@ -6,6 +6,7 @@ from functools import partial
 
 from vfx.core.errors import VfxError
 from vfx.effects.base import Effect
+from vfx.effects.declared import Origin
 
 
 def merge(
@@ -14,21 +15,37 @@ def merge(
     """Return both sides' changes to `base`, and whether any conflicted. If so, theirs wins."""
     ancestors, deleted_by_them = _match(base, theirs)
     unmerged = {effect.origin: effect for effect in ours}
-    result = []
+    merged: list[tuple[Origin | None, Effect]] = []  # each with its origin on our side, if any
     any_conflict = False
     for index, their_effect in enumerate(theirs):
         ancestor = ancestors.get(index)
         if ancestor is None:
-            result.append(their_effect)
+            merged.append((None, their_effect))
         elif ancestor.origin in unmerged:
             effect, conflict = _merge_values(ancestor, unmerged.pop(ancestor.origin), their_effect)
-            result.append(effect)
+            merged.append((ancestor.origin, effect))
             any_conflict |= conflict
         elif their_effect != ancestor:  # We deleted it, but they have changed it since.
-            result.append(their_effect)
+            merged.append((None, their_effect))
     deleted = {effect.origin: effect for effect in deleted_by_them}
-    result += [effect for origin, effect in unmerged.items() if deleted.get(origin) != effect]
-    return result, any_conflict
+    merged += [(origin, e) for origin, e in unmerged.items() if deleted.get(origin) != e]
+    result, conflict = _merge_order(base, ours, merged)
+    return result, any_conflict or conflict
+
+
+def _merge_order(
+    base: Sequence[Effect], ours: Sequence[Effect], merged: Sequence[tuple[Origin | None, Effect]]
+) -> tuple[list[Effect], bool]:
+    """Put effects that are in their order into ours, unless both sides have changed the order."""
+    by_origin = {origin: effect for origin, effect in merged if origin}
+    their_order = list(by_origin)
+    our_order = [effect.origin for effect in ours if effect.origin in by_origin]
+    old_order = [effect.origin for effect in base if effect.origin in by_origin]
+    old_order += [origin for origin in their_order if origin not in old_order]
+    if their_order != old_order:
+        return [effect for _, effect in merged], our_order not in (old_order, their_order)
+    reordered = (by_origin[origin] for origin in our_order)
+    return [next(reordered) if origin else effect for origin, effect in merged], False
 
 
 def _match(

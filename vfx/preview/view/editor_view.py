@@ -1,46 +1,57 @@
-"""The whole window as an image, and what keys and the mouse do to it. It opens no window itself."""
+"""The editor's whole window: its layout, and what the keys do."""
 
-import math
-import time
 from collections.abc import Callable, Sequence
-from fractions import Fraction
 from functools import partial
 from typing import NamedTuple
 
-import numpy as np
+import cv2
+from imgui_bundle import imgui
 
 from vfx.core.color import Array
 from vfx.core.reshape import Size
+from vfx.preview.model import commands, time_edits
 from vfx.preview.model.editor import Editor
 from vfx.preview.model.frame_cache import FrameCache
 from vfx.preview.model.monitor import Monitor
-from vfx.preview.model.people_finder import PeopleFinder
 from vfx.preview.model.tasks import Task
-from vfx.preview.view import drawing, overlays
-from vfx.preview.view.drawing import Rect
-from vfx.preview.view.handles import Handles, Placement
-from vfx.preview.view.hotspots import Drag, Hotspot
+from vfx.preview.view import overlays, style, toolbar, widgets
+from vfx.preview.view.add_list import AddList
+from vfx.preview.view.geometry import Placement, Rect
+from vfx.preview.view.gui import Gui
 from vfx.preview.view.overlays import Notice
-from vfx.preview.view.panel import adjustable, draw_panel
-from vfx.preview.view.strip import Strip, strip_height
-from vfx.preview.view.toolbar import draw_toolbar, tool_names
-from vfx.preview.view.viewport import Viewport
+from vfx.preview.view.panel import Panel
+from vfx.preview.view.picture_pane import PicturePane, hint_for
+from vfx.preview.view.player_view import Actions, PlayerView
+from vfx.preview.view.strip import Strip, clock_text
+from vfx.preview.view.toolbar import Button
+from vfx.preview.window.client import Event
 
-_BAR_HEIGHT = 28  # of the toolbar and of the status line
-_PANEL_WIDTH = 300
-_LONGEST_CLICK = 8  # pixels that the mouse may move before a click becomes a box
-_Actions = dict[str, Callable[[], object]]
+_SMALLEST = (480, 260)  # below which there is room only for the picture
+_PANEL_WIDTH = 344
+_STATUS_HEIGHT = 24
+_KEY_ZOOM = 2
+_SAME_KEYS = {
+    "ctrl+s": "s",
+    "ctrl+z": "z",
+    "ctrl+y": "y",
+    "ctrl+shift+z": "y",
+    "delete": "x",
+    "backspace": "x",
+    "=": "+",
+}
 
 
-class _Playback(NamedTuple):
-    """When playing began, by the system's clock and by the source's."""
+class _Layout(NamedTuple):
+    window: Rect
+    toolbar: Rect
+    picture: Rect
+    panel: Rect
+    strip: Rect
+    status: Rect
 
-    wall_time: float
-    source_time: Fraction
 
-
-class EditorView:
-    """An editor's window. A `bare` one only plays the picture."""
+class EditorView(PlayerView):
+    """The picture, with the controls around it."""
 
     def __init__(
         self,
@@ -49,290 +60,291 @@ class EditorView:
         frames: FrameCache,
         start_render: Callable[[], Task],
         start_track: Callable[[Sequence[float]], Task],
-        bare: bool = False,
     ) -> None:
-        self.editor = editor
-        self.bare = bare
-        self.open = True
-        self.dirty = True  # whether it needs drawing again
-        self.discards = False  # whether the user was asked, and chose to drop the edits
+        super().__init__(editor, monitor, frames, warn=partial(setattr, editor, "message"))
         self.task: Task | None = None
-        self.people_finder = PeopleFinder(editor)
-        self._viewport = Viewport(editor, monitor, frames)
+        self.strip = Strip(editor)
         self._start_render = start_render
         self._start_track = start_track
-        self._shows_help = False
-        self._asks_to_quit = False
-        self._playback: _Playback | None = None
-        self._placement: Placement | None = None
-        self._hotspots: list[Hotspot] = []
-        self._drag: Drag | None = None
-        self._box: tuple[float, float, float, float] | None = None  # being dragged on the picture
-        self._cursor = (-1.0, -1.0)
-        if bare:
-            self._toggle_play()
+        self._panel = Panel(editor)
+        self._picture_pane = PicturePane(editor, self.viewport, self._track)
+        self._add_list = AddList(editor)
+        self._popup_to_open = ""
+        self._shows_help = self._asks_to_quit = False
+        self._pressed_key: str | None = None  # that a button stands for
+        self._marks_progress = 0
+        self._gui = Gui(self._build, editor.settings.device)
+        self._resize(_SMALLEST)
 
-    @property
-    def playing(self) -> bool:
-        return self._playback is not None
+    def close(self) -> None:
+        super().close()
+        if self.task:
+            self.task.cancel()
+        self._gui.close()
 
-    @property
-    def exact(self) -> bool:
-        """Whether the picture shown is the playhead's own frame."""
-        return self._viewport.exact
+    def start_analysis(self) -> None:
+        self.editor.marks.start()
 
     def tick(self) -> None:
-        """Move the playhead to where the clock says, whatever frames that skips."""
+        super().tick()
         editor = self.editor
         if self.task:
             self.dirty = True
             if not self.task.running:
                 editor.message = self.task.finish()
                 self.task = None
-        if self._playback:
-            frames = editor.play_range()
-            elapsed = Fraction(time.perf_counter() - self._playback.wall_time)
-            frame = math.floor(editor.clock.frame_at(self._playback.source_time + elapsed))
-            if frame not in frames:
-                frame = frames[0]
-                self._play_from(editor.clock.frame_time(Fraction(frame)))
-            self.dirty |= frame != editor.frame
-            editor.seek(frame)
-        self.dirty |= self._viewport.waiting
-        self.dirty |= self.people_finder.tick()
+        self.dirty |= editor.marks.progress != self._marks_progress
+        self._marks_progress = editor.marks.progress
 
-    # The keyboard
+    @property
+    def placement(self) -> Placement:
+        return self.viewport.placement(self._layout.picture)
 
-    def key(self, name: str) -> None:
+    # Events
+
+    def handle(self, event: Event) -> None:
+        editor, gui = self.editor, self._gui
         self.dirty = True
-        self.editor.message = ""
-        was_asked = self._asks_to_quit
-        showed_help = self._shows_help
-        self._asks_to_quit = False
-        self._shows_help = name == "?" and not showed_help and not self.bare
-        if name == "escape" and (was_asked or showed_help):
+        kind, x, y = event
+        if kind == "move":
+            gui.move(x, y)
             return
-        if name in ("q", "escape"):
-            self._quit(confirmed=was_asked)
-            return
-        actions = self._viewing_keys()
-        if not self.bare:
-            actions |= self._editing_keys()
-        if name in actions:
-            actions[name]()
-        if was_asked and name == "s":
-            self.open = self.editor.document.unsaved
+        if kind == "wheel":
+            gui.wheel(x, y)
+        elif kind in ("press", "shift+press"):
+            editor.message = ""
+            self._picture_pane.ignores_press = self._panel.is_typing
+            gui.move(x, y)
+            editor.begin_drag()
+            gui.button(widgets.LEFT, True, shift=kind == "shift+press")
+        elif kind == "release":
+            gui.button(widgets.LEFT, False)
+            editor.end_drag()
+        elif kind == "right-click":
+            gui.move(x, y)
+            gui.button(widgets.RIGHT, True)
+            gui.button(widgets.RIGHT, False)
+        elif not editor.dragging:
+            self._key(kind)
+        if self._pressed_key:
+            self._key(self._pressed_key)
+            self._pressed_key = None
+        if self._popup_to_open or gui.has_popup or self._add_list.is_open or self._panel.is_typing:
+            gui.settle()
 
-    def _viewing_keys(self) -> _Actions:
-        frames_per_second = round(self.editor.clock.need_rate())
-        return {
-            "space": self._toggle_play,
-            "left": partial(self._step, -1),
-            "right": partial(self._step, 1),
-            "pageup": partial(self._step, -frames_per_second),
-            "pagedown": partial(self._step, frames_per_second),
-            "home": partial(self._step, -self.editor.count),
-            "end": partial(self._step, self.editor.count),
-            "b": self._viewport.toggle_before,
-            "v": self._viewport.toggle_split,
-        }
-
-    def _editing_keys(self) -> _Actions:
+    def _key(self, name: str) -> None:
         editor = self.editor
-        actions: _Actions = {
-            "l": self._toggle_looping,
-            "tab": self._select_next_effect,
-            "up": partial(self._select_next_parameter, -1),
-            "down": partial(self._select_next_parameter, 1),
-            "k": editor.set_key,
-            "[": partial(self._nudge, -1),
-            "]": partial(self._nudge, 1),
-            "x": editor.delete,
-            "delete": editor.delete,
-            "backspace": editor.delete,
+        if self._add_list.is_open or self._panel.is_typing:
+            self._type(name)
+            return
+        editor.message = ""
+        name = _SAME_KEYS.get(name, name.lower())
+        if self._gui.has_popup:
+            self._gui.close_popups()
+            if self._asks_to_quit:
+                self._answer(name)
+            is_used_up = (
+                self._asks_to_quit or name == "escape" or (self._shows_help and name == "?")
+            )
+            self._shows_help = self._asks_to_quit = False
+            if is_used_up:
+                return
+        if name == "escape" and editor.pick:
+            editor.pick = None
+        elif action := self._actions().get(name):
+            action()
+
+    def _type(self, name: str) -> None:
+        if name == "escape":
+            self._panel.stop_typing()
+            self._gui.close_popups()
+            self._gui.update()
+        elif name == "enter":
+            (self._add_list if self._add_list.is_open else self._panel).enter()
+        elif name in ("up", "down") and self._add_list.is_open:
+            self._add_list.choose_next(1 if name == "down" else -1)
+        else:
+            self._gui.key(name)
+
+    def _actions(self) -> Actions:
+        editor, panel, strip = self.editor, self._panel, self.strip
+        return super()._actions() | {
+            ",": partial(self._go_to_mark, -1),
+            ".": partial(self._go_to_mark, 1),
+            "l": partial(setattr, editor, "looping", not editor.looping),
+            "n": partial(setattr, editor, "snapping", not editor.snapping),
+            "m": partial(setattr, editor, "shows_masks", not editor.shows_masks),
+            "+": partial(strip.zoom, _KEY_ZOOM),
+            "-": partial(strip.zoom, 1 / _KEY_ZOOM),
+            "0": partial(strip.zoom, 1 / editor.count),
+            "a": self._add_list.open,
+            "tab": partial(self._select_next_effect, 1),
+            "shift+tab": partial(self._select_next_effect, -1),
+            "up": partial(panel.select_next, -1),
+            "down": partial(panel.select_next, 1),
+            "enter": self._start_typing,
+            "k": partial(commands.set_key, editor),
+            "[": partial(editor.edit, partial(time_edits.move, frames=-1)),
+            "]": partial(editor.edit, partial(time_edits.move, frames=1)),
+            "u": partial(commands.toggle_mute, editor),
+            "x": partial(commands.delete, editor),
             "z": editor.undo,
             "y": editor.redo,
             "s": editor.save,
             "r": self._toggle_render,
+            "?": partial(setattr, self, "_popup_to_open", overlays.HELP),
         }
-        for number, tool in enumerate(tool_names(), 1):
-            actions[str(number)] = partial(setattr, editor, "tool", tool)
-        return actions
 
-    def _quit(self, confirmed: bool) -> None:
+    def _quit(self) -> None:
         is_busy = self.task is not None and self.task.running
-        if not confirmed and not self.bare and (self.editor.document.unsaved or is_busy):
-            self._asks_to_quit = True
+        if self.editor.document.unsaved or is_busy:
+            self._popup_to_open = overlays.QUIT
         else:
-            self.discards = confirmed
             self.open = False
 
-    def _play_from(self, source_time: Fraction) -> None:
-        self._playback = _Playback(time.perf_counter(), source_time)
+    def _answer(self, key: str) -> None:
+        """Take the answer to the question on quitting."""
+        if key == "q":
+            self.discards = True
+            self.open = False
+        elif key == "s":
+            self.editor.save()
+            self.open = self.editor.document.unsaved
 
-    def _pause(self) -> None:
-        self._playback = None
-
-    def _toggle_play(self) -> None:
-        if self.playing:
-            self._pause()
+    def _go_to_mark(self, direction: int) -> None:
+        editor = self.editor
+        frame = editor.marks.next_from(editor.frame, direction)
+        if frame is None:
+            editor.message = "There is no beat that way."
         else:
-            self._play_from(self.editor.time)
-        self._viewport.extra_shrink = 1
+            editor.seek(frame)
 
-    def _toggle_looping(self) -> None:
-        self.editor.looping = not self.editor.looping
-
-    def _step(self, frames: int) -> None:
-        self._pause()
-        self.editor.seek(self.editor.frame + frames)
-
-    def _select_next_effect(self) -> None:
+    def _select_next_effect(self, step: int) -> None:
         editor = self.editor
         if editor.effects:
-            index = 0 if editor.selected is None else editor.selected + 1
+            index = 0 if editor.selected is None else editor.selected + step
             editor.select(index % len(editor.effects))
 
-    def _select_next_parameter(self, step: int) -> None:
-        editor = self.editor
-        if selection := editor.selection():
-            names = [param.name for param in adjustable(selection)]
-            index = names.index(editor.parameter) + step if editor.parameter in names else 0
-            editor.parameter = names[index % len(names)]
-            editor.message = selection.effect.params[editor.parameter].help
-
-    def _nudge(self, frames: int) -> None:
-        if selection := self.editor.selection():
-            self.editor.document.checkpoint()
-            self.editor.delay(selection, frames)
+    def _start_typing(self) -> None:
+        if self._layout.panel.width:
+            self._panel.start_typing()
 
     def _toggle_render(self) -> None:
         if self.task and self.task.running:
             self.task.cancel()
         else:
-            self._pause()
+            self.editor.playing = False
             self.task = self._start_render()
 
-    # The mouse
-
-    def press(self, x: float, y: float) -> None:
-        self.dirty = True
-        self.editor.message = ""
-        if self._shows_help or self._asks_to_quit:
-            self._shows_help = self._asks_to_quit = False
-            return
-        frame_before = self.editor.frame
-        under_cursor = [hotspot for hotspot in self._hotspots if hotspot.rect.contains(x, y)]
-        self._drag = under_cursor[-1].press(x, y) if under_cursor else None
-        if self.editor.frame != frame_before:
-            self._pause()
-
-    def move(self, x: float, y: float) -> None:
-        self._cursor = x, y
-        self.dirty = not self.bare
-        if self._drag:
-            self._drag(x, y)
-
-    def release(self) -> None:
-        """End a drag. On the picture, a click adds an effect and a dragged box is tracked."""
-        box = self._box
-        self._box = self._drag = None
-        self.dirty = True
-        if not box or not self._placement:
-            return
-        start_x, start_y, end_x, end_y = box
-        if max(abs(end_x - start_x), abs(end_y - start_y)) < _LONGEST_CLICK:
-            self.editor.add(*self._placement.point(start_x, start_y))
-        elif self.editor.source.still or self.task:
+    def _track(self, box: Sequence[float]) -> None:
+        if self.editor.source.still or self.task:
             self.editor.message = "A box is tracked in a video, while nothing else is running."
         else:
-            x1, y1 = self._placement.point(start_x, start_y)
-            x2, y2 = self._placement.point(end_x, end_y)
-            self.task = self._start_track((min(x1, x2), min(y1, y2), abs(x2 - x1), abs(y2 - y1)))
-
-    def _begin_box(self, x: float, y: float) -> Drag:
-        def drag(to_x: float, to_y: float) -> None:
-            self._box = x, y, to_x, to_y
-
-        self._pause()
-        drag(x, y)
-        return drag
+            self.task = self._start_track(box)
 
     # Drawing
 
     def draw(self, size: Size) -> Array:
-        """Return the window's contents, as BGR."""
-        window = Rect(0, 0, *size)
-        image = np.empty((window.height, window.width, 3), np.uint8)
-        drawing.fill(image, window, drawing.BACKGROUND)
-        self._hotspots = []
-        if self.bare or window.width < 320 or window.height < 220:
-            self._draw_picture(image, window)
-        else:
-            self._draw_editor(image, window)
-        self.dirty = self._viewport.replaying
+        self._resize(size)
+        self._gui.update()
+        notices = self._notices()
+        layout = self._layout
+        image = self._picture_in(layout.window, self.placement.rect)
+        if self._notices() != notices:  # drawing the picture found an error, or lost one
+            self._gui.update()
+        if layout.panel.width:
+            for rect in (layout.toolbar, layout.panel, layout.strip):
+                cv2.rectangle(image, rect, style.bgra(style.PANEL), cv2.FILLED)
+            self.strip.draw(image, layout.strip)
+        self._gui.draw(image)
         return image
 
-    def _draw_picture(self, image: Array, area: Rect) -> Rect:
-        return self._viewport.draw(image, area, self.playing, dragging=self._drag is not None)
+    def _resize(self, size: Size) -> None:
+        self._gui.resize(size)
+        width, height = size
+        window, nowhere = Rect(0, 0, *size), Rect(0, 0, 0, 0)
+        if width < _SMALLEST[0] or height < _SMALLEST[1]:
+            self._layout = _Layout(window, nowhere, window, nowhere, nowhere, nowhere)
+            self._panel.stop_typing()
+            return
+        bar = Rect(0, 0, width, toolbar.HEIGHT)
+        status = Rect(0, height - _STATUS_HEIGHT, width, _STATUS_HEIGHT)
+        strip_height = self.strip.height_in(height)
+        strip = Rect(0, status.y - strip_height, width, strip_height)
+        middle = Rect(0, bar.bottom + 2, width, strip.y - bar.bottom - 4)
+        panel = middle._replace(x=width - _PANEL_WIDTH, width=_PANEL_WIDTH)
+        picture = middle._replace(width=panel.x - 2)
+        self._layout = _Layout(window, bar, picture, panel, strip, status)
 
-    def _draw_editor(self, image: Array, window: Rect) -> None:
-        editor = self.editor
-        status = Rect(8, window.height - _BAR_HEIGHT, window.width - 16, _BAR_HEIGHT)
-        height = strip_height(len(editor.effects), window.height)
-        strip = Rect(0, status.y - height, window.width, height)
-        panel_width = _PANEL_WIDTH if window.width >= 640 else 0
-        panel = Rect(window.width - panel_width, 0, panel_width, strip.y - 2)
-        toolbar = Rect(0, 0, panel.x, _BAR_HEIGHT)
-        picture_area = Rect(0, toolbar.bottom, panel.x, panel.bottom - toolbar.bottom)
+    def _build(self) -> None:
+        """Declare the widgets. The panel is first, so that a click elsewhere enters what was typed."""
+        layout, editor = self._layout, self.editor
+        if layout.panel.width:
+            self._panel.build(layout.panel)
+            self._pressed_key = (
+                toolbar.build_toolbar(layout.toolbar, self._buttons()) or self._pressed_key
+            )
+            self.strip.build(layout.strip)
+            overlays.build_status(layout.status, self._status(), self._panel.help, editor.document)
+        self._picture_pane.build(layout.picture, self.placement)
+        self._add_list.build(layout.picture)
+        if self._popup_to_open:
+            imgui.open_popup(self._popup_to_open)
+            self._popup_to_open = ""
+        self._shows_help = overlays.build_help()
+        self._asks_to_quit, answer = overlays.build_quit_question(editor.document.unsaved)
+        self._pressed_key = answer or self._pressed_key
+        overlays.build_notices(layout.picture, self._notices())
 
-        picture = self._draw_picture(image, picture_area)
-        self._placement = Placement(picture, editor)
-        self._hotspots.append(Hotspot(picture, self._begin_box))
-        if self._box:
-            x1, y1, x2, y2 = map(round, self._box)
-            top = picture_area.y
-            drawing.outline(picture_area.crop(image), (x1, y1 - top), (x2, y2 - top))
-        self._hotspots += self._viewport.draw_labels(image, picture)
-        selection = editor.selection()
-        if selection and not self.playing and editor.frame in editor.frames_of(selection.span):
-            self._hotspots += Handles(image, self._placement, selection).draw()
-        self._hotspots += draw_toolbar(image, toolbar, editor)
-        self._hotspots += Strip(image, strip, editor).draw()
-        if panel_width:
-            self._hotspots += draw_panel(image, panel, editor, selection)
-        overlays.draw_status(image, status, self._status(self._placement), editor.document)
-        overlays.draw_notices(image, picture_area, self._notices())
-        if self._shows_help:
-            overlays.draw_help(image, window)
+    def _buttons(self) -> list[list[Button]]:
+        editor, viewport, document = self.editor, self.viewport, self.editor.document
+        icon, label = (style.PAUSE, "Pause") if editor.playing else (style.PLAY, "Play")
+        is_busy = self.task is not None
+        return [
+            [
+                Button("space", icon, label, "Play or pause"),
+                Button("l", style.LOOP, "Loop", "Loop the selected effect", editor.looping),
+            ],
+            [Button("a", style.ADD, "Add effect", "Add an effect by its name")],
+            [
+                Button("z", style.UNDO, "Undo", "Undo", enabled=document.can_undo),
+                Button("y", style.REDO, "Redo", "Redo", enabled=document.can_redo),
+            ],
+            [
+                Button("s", style.SAVE, "Save", "Save the timeline"),
+                Button(
+                    "r", style.RENDER, "Stop" if is_busy else "Render", "Render, or stop", is_busy
+                ),
+            ],
+            [
+                Button("b", style.BEFORE, "Before", "Show the source", viewport.shows_before),
+                Button("v", style.SPLIT, "Split", "Before and after", viewport.split is not None),
+                Button("n", style.SNAP, "Snap", "Snap to beats and onsets", editor.snapping),
+            ],
+            [Button("?", style.HELP, "Keys", "List the keys")],
+        ]
 
-    def _status(self, placement: Placement) -> list[str]:
-        editor = self.editor
-        minutes, seconds = divmod(float(editor.time), 60)
-        facts = [f"{int(minutes)}:{seconds:06.3f}", f"frame {editor.frame}"]
-        if placement.rect.contains(*self._cursor):
-            x, y = placement.point(*self._cursor)
-            facts.append(f"{x:.3f},{y:.3f}")
-        if editor.looping:
-            facts.append("looping")
-        if not self.exact and not self.playing:
-            facts.append("seeking")
+    def _status(self) -> list[str]:
+        editor, placement = self.editor, self.placement
+        facts = [clock_text(float(editor.time), 3), f"frame {editor.frame}"]
+        if placement.rect.contains(*widgets.mouse()):
+            facts.append("{:.3f},{:.3f}".format(*placement.point(*widgets.mouse())))
+            if not editor.pick:
+                facts.append(f"a click adds {editor.tool}")
         return facts
 
     def _notices(self) -> list[Notice]:
+        editor = self.editor
         notices = []
-        if error := self.editor.error or self._viewport.error:
-            notices.append(Notice(error, drawing.ERROR))
-        if self.editor.message:
-            notices.append(Notice(self.editor.message, drawing.CONTROL))
+        if error := editor.error or self.viewport.error:
+            notices.append(Notice(error, style.ERROR))
+        if self.viewport.waiting and not (editor.playing or editor.dragging):
+            notices.append(Notice("Seeking…", style.CONTROL))
+        if editor.message:
+            notices.append(Notice(editor.message, style.CONTROL))
         for task, hint in ((self.people_finder.task, ""), (self.task, " r stops it.")):
             if task:
-                notices.append(Notice(task.status + hint, drawing.CONTROL, task.share_done))
-        if self._asks_to_quit:
-            if self.editor.document.unsaved:
-                reason = "There are unsaved edits. s saves and quits"
-            else:
-                reason = "A job is running"
-            question = f"{reason}; q quits anyway; any other key goes back."
-            notices.append(Notice(question, drawing.BAR))
+                notices.append(Notice(task.status + hint, style.CONTROL, task.share_done))
+        if editor.pick:
+            notices.append(Notice(hint_for(editor.pick), style.BAR))
         return notices

@@ -1,115 +1,144 @@
-"""The grips on the picture for the selected effect's centre, size and level."""
+"""The grips on the picture: those that the selected effect declares, and its masks' shapes."""
 
 import math
-from collections.abc import Iterator
-from typing import NamedTuple
 
-import cv2
+from imgui_bundle import imgui
 
-from vfx.core.color import Array
-from vfx.preview.model.editor import Editor, Selection
-from vfx.preview.view import drawing
-from vfx.preview.view.drawing import Rect
-from vfx.preview.view.hotspots import Drag, Hotspot, draggable
-from vfx.values import units
+from vfx.effects.grips import LineGrip, PointGrip, RingGrip
+from vfx.preview.model import commands, mask_edits
+from vfx.preview.model.editor import Editor
+from vfx.preview.model.mask_edits import FixedShape
+from vfx.preview.model.mask_overlay import color_of
+from vfx.preview.model.selection import Selection
+from vfx.preview.view import style, widgets
+from vfx.preview.view.geometry import Placement, Xy
+
+_REACH = 9  # pixels from a grip's middle within which it can be taken
+_LARGEST_RADIUS = 20_000  # pixels
+_TILT_ARM = 0.3  # of the picture's width
 
 
-class Placement(NamedTuple):
-    """Where the picture is in the window."""
-
-    rect: Rect
-    editor: Editor
-
-    @property
-    def scale(self) -> float:
-        """The number of window pixels in a length of 1."""
-        _, top, _, bottom = self.editor.stage.box
-        _, rows = self.editor.settings.cells
-        return self.rect.height / rows / (bottom - top)
-
-    def point(self, x: float, y: float) -> tuple[float, float]:
-        """Convert a window pixel's centre to a timeline's point, within its own cell."""
-        left, top, right, bottom = self.editor.stage.box
-        across = (x + 0.5 - self.rect.x) / self.scale
-        down = (y + 0.5 - self.rect.y) / self.scale
-        if self.editor.settings.cells != (1, 1):
-            across %= right - left
-            down %= bottom - top
-        return (left + across) / self.editor.stage.aspect, top + down
-
-    def pixel(self, x: float, y: float) -> tuple[int, int]:
-        """Convert a timeline's point to a window pixel."""
-        left, top, _, _ = self.editor.stage.box
-        across = (x * self.editor.stage.aspect - left) * self.scale
-        down = (y - top) * self.scale
-        return self.rect.x + int(across), self.rect.y + int(down)
+def draw_shape(is_round: bool, corner: Xy, opposite: Xy, color: int) -> None:
+    canvas = imgui.get_window_draw_list()
+    (left, top), (right, bottom) = corner, opposite
+    if is_round:
+        center = (left + right) / 2, (top + bottom) / 2
+        radii = abs(right - left) / 2, abs(bottom - top) / 2
+        canvas.add_ellipse(center, radii, color, thickness=1.5)
+    else:
+        canvas.add_rect(corner, opposite, color, thickness=1.5)
 
 
 class Handles:
-    """One drawing of the grips."""
+    """Draws the grips, and changes the effect when one is dragged."""
 
-    def __init__(self, image: Array, placement: Placement, selection: Selection) -> None:
-        self._picture = placement.rect.crop(image)
+    def __init__(self, editor: Editor) -> None:
+        self._editor = editor
+        self._taken_at: Xy = (0, 0)  # where the grip that is being dragged was
+
+    def build(self, placement: Placement, selection: Selection) -> None:
         self._placement = placement
-        self._rect = placement.rect
-        self._editor = placement.editor
         self._selection = selection
+        self._canvas = imgui.get_window_draw_list()
+        for grip in selection.grips:
+            if not (value := selection.control_value(grip.name)):
+                continue
+            if isinstance(grip, PointGrip):
+                self._point(grip, value)
+            elif isinstance(grip, RingGrip):
+                self._ring(grip, value[0])
+            else:
+                self._line(grip, value[0])
+        if self._editor.shows_masks:
+            # A corner that is dragged past the opposite one must stay the same corner.
+            held = self._editor.held() or selection
+            for mask in mask_edits.masks_of(selection.effect):
+                held_shapes = dict(mask_edits.fixed_shapes(held, mask.name))
+                for place, shape in mask_edits.fixed_shapes(selection, mask.name):
+                    self._shape(mask.name, place, shape, held_shapes.get(place, shape))
 
-    def draw(self) -> Iterator[Hotspot]:
-        params = self._selection.effect.params
-        # A user's uniform with one of these names may mean anything, so the unit decides.
-        values = {
-            name: value
-            for name, value in self._selection.values.items()
-            if isinstance(params[name].kind, units.Point | units.Length)
-        }
-        if "level" in values:
-            yield from self._draw_level(values["level"][0])
-        if "center" in values:
-            x, y = self._placement.pixel(*values["center"])
-            if "size" in values:
-                yield from self._draw_size(x, y, values["size"][0])
-            yield from self._draw_grip(x, y, self._move_center)
+    def _grip(self, name: str, place: Xy, color: int = style.ACCENT) -> Xy | None:
+        """Draw a grip. While it is being dragged, return where to."""
+        x, y = place
+        widgets.area(f"grip {name}", x - _REACH, y - _REACH, 2 * _REACH, 2 * _REACH)
+        radius = 6 if imgui.is_item_hovered() else 5
+        self._canvas.add_circle_filled(place, radius + 2, style.BACKGROUND)
+        self._canvas.add_circle_filled(place, radius, color)
+        if imgui.is_item_hovered() and not imgui.is_item_active():
+            imgui.set_tooltip(name.partition("#")[0])
+        if imgui.is_item_activated():
+            self._taken_at = place
+        if not widgets.is_dragged():
+            return None
+        across, down = imgui.get_mouse_drag_delta(widgets.LEFT)
+        return self._taken_at[0] + across, self._taken_at[1] + down
 
-    def _move_center(self, x: float, y: float) -> None:
-        self._editor.set(self._selection, "center", self._placement.point(x, y))
+    def _point_at(self, place: Xy) -> Xy:
+        return self._placement.point(place[0] - 0.5, place[1] - 0.5)
 
-    def _move_level(self, x: float, y: float) -> None:
-        self._editor.set(self._selection, "level", self._placement.point(x, y)[1:])
+    def _set(self, name: str, *value: float) -> None:
+        low, high = self._selection.effect.params[name].bounds
+        commands.set_value(self._editor, name, tuple(min(max(part, low), high) for part in value))
 
-    def _draw_level(self, level: float) -> Iterator[Hotspot]:
-        rect = self._rect
-        _, y = self._placement.pixel(0, level)
-        drawing.fill(self._picture, Rect(0, y - rect.y, rect.width, 1), drawing.ACCENT)
-        yield draggable(Rect(rect.x, y - 5, rect.width, 11), self._editor, self._move_level)
-        yield from self._draw_grip(rect.x + rect.width // 2, y, self._move_level)
+    def _point(self, grip: PointGrip, point: tuple[float, ...]) -> None:
+        if moved := self._grip(grip.name, self._placement.pixel(*point)):
+            self._set(grip.name, *self._point_at(moved))
 
-    def _draw_size(self, x: int, y: int, size: float) -> Iterator[Hotspot]:
-        scale = self._placement.scale
-        if "map" in self._selection.effect.params:
-            scale /= 2  # A map's size is its height, and not its radius.
-        radius = min(int(size * scale), 20_000)
+    def _ring(self, grip: RingGrip, length: float) -> None:
+        values = self._selection.values
+        if grip.center not in values:
+            return
+        x, y = self._placement.pixel(*values[grip.center])
+        scale = self._placement.scale * grip.radius
+        radius = min(length * scale, _LARGEST_RADIUS)
+        flatness = max(1 - values.get(grip.squash, (0,))[0], 0.01)
+        self._canvas.add_ellipse((x, y), (radius, radius * flatness), style.ACCENT, thickness=1.2)
 
-        def resize(to_x: float, to_y: float) -> None:
-            distance = max(math.hypot(to_x - x, to_y - y), 2)
-            self._editor.set(self._selection, "size", (distance / scale,))
+        def on_ring(angle: float) -> Xy:
+            return x + radius * math.cos(angle), y + radius * flatness * math.sin(angle)
 
-        self._draw_circle(x, y, radius, drawing.ACCENT, 1)
-        # The grip goes at the right of the circle, or as near to that as is on the picture.
-        for sixteenths in sorted(range(-8, 8), key=abs):
-            angle = math.tau * sixteenths / 16
-            grip_x = x + int(radius * math.cos(angle))
-            grip_y = y + int(radius * math.sin(angle))
-            if self._rect.contains(grip_x, grip_y):
-                yield from self._draw_grip(grip_x, grip_y, resize)
-                return
+        # The grip goes at the right of the ring, or as near to that as is on the picture.
+        places = [on_ring(math.tau * step / 64) for step in sorted(range(-32, 32), key=abs)]
+        place = next((each for each in places if self._placement.rect.contains(*each)), places[0])
+        if moved := self._grip(grip.name, place):
+            distance = math.hypot(moved[0] - x, (moved[1] - y) / flatness)
+            self._set(grip.name, max(distance, 2) / scale)
+        has_squash = grip.squash in values and radius > 2 * _REACH
+        if has_squash and (moved := self._grip(grip.squash, on_ring(-math.pi / 2))):
+            self._set(grip.squash, 1 - abs(moved[1] - y) / radius)
 
-    def _draw_grip(self, x: int, y: int, drag: Drag) -> Iterator[Hotspot]:
-        if self._rect.contains(x, y):
-            self._draw_circle(x, y, 7, drawing.BACKGROUND, cv2.FILLED)
-            self._draw_circle(x, y, 5, drawing.ACCENT, cv2.FILLED)
-            yield draggable(Rect(x - 9, y - 9, 19, 19), self._editor, drag)
+    def _line(self, grip: LineGrip, level: float) -> None:
+        rect = self._placement.rect
+        x, y = self._placement.pixel(0.5, level)
+        tilt = math.radians(self._selection.values.get(grip.tilt, (0,))[0])
 
-    def _draw_circle(self, x: int, y: int, radius: int, color: drawing.Bgr, thickness: int) -> None:
-        center = x - self._rect.x, y - self._rect.y
-        cv2.circle(self._picture, center, radius, color, thickness, cv2.LINE_AA)
+        def along(distance: float) -> Xy:
+            return x + distance * math.cos(tilt), y + distance * math.sin(tilt)
+
+        self._canvas.push_clip_rect(rect.corner, rect.opposite, True)
+        self._canvas.add_line(along(-sum(rect.size)), along(sum(rect.size)), style.ACCENT, 1.2)
+        self._canvas.pop_clip_rect()
+        if moved := self._grip(grip.name, (x, y)):
+            self._set(grip.name, self._point_at(moved)[1])
+        arm = _TILT_ARM * min(rect.size)
+        if grip.tilt and (moved := self._grip(grip.tilt, along(arm))):
+            self._set(grip.tilt, round(math.degrees(math.atan2(moved[1] - y, moved[0] - x)), 1))
+
+    def _shape(self, name: str, place: int, shape: FixedShape, held: FixedShape) -> None:
+        color = style.packed(color_of(name))
+        corner, opposite = (self._placement.pixel(*each) for each in (shape.corner, shape.opposite))
+        draw_shape(shape.round, corner, opposite, color)
+        changed = None
+        if moved := self._grip(f"{name}: corner##{place}", corner, color):
+            changed = held._replace(corner=self._point_at(moved))
+        if moved := self._grip(f"{name}: corner##{place} opposite", opposite, color):
+            changed = held._replace(opposite=self._point_at(moved))
+        # This one is on the top side, since the middle is where the effect's own grip often is.
+        if self._grip(f"{name}: move##{place}", ((corner[0] + opposite[0]) / 2, corner[1]), color):
+            across, down = imgui.get_mouse_drag_delta(widgets.LEFT) / self._placement.scale
+            across /= self._placement.stage.aspect
+            moved_corners = ((x + across, y + down) for x, y in (held.corner, held.opposite))
+            changed = FixedShape(held.round, *moved_corners)
+        if changed:
+            part = str(changed)
+            self._editor.edit(lambda held: mask_edits.replace_part(held, name, place, part))

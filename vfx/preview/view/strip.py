@@ -1,137 +1,126 @@
-"""The strip under the picture: a ruler, the playhead, and each effect's spans and keys."""
+"""The strip under the picture: a ruler, the sound, the playhead, and a row for each effect."""
 
 import math
-from bisect import bisect_left
-from collections.abc import Iterator
-from fractions import Fraction
-from functools import partial
-from pathlib import PurePath
+
+from imgui_bundle import imgui
 
 from vfx.core.color import Array
 from vfx.preview.model.editor import Editor
-from vfx.preview.view import drawing
-from vfx.preview.view.drawing import Rect
-from vfx.preview.view.hotspots import Drag, Hotspot, button
-from vfx.values.curves import key_tables
-from vfx.values.times import TimeSpec
+from vfx.preview.view import style, widgets
+from vfx.preview.view.geometry import Rect
+from vfx.preview.view.sound_lane import draw_sound
+from vfx.preview.view.strip_rows import ROW_HEIGHT, Rows
+from vfx.preview.view.time_axis import TimeAxis
 
-_ROW_HEIGHT = 18
+_NAMES_WIDTH = 136
 _RULER_HEIGHT = 20
-_LABEL_WIDTH = 84
+_SOUND_HEIGHT = 36
+_SCROLLER_HEIGHT = 10
+_MOST_ROWS = 5
 _RULER_STEPS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 36_000, 10**6)
-_LEAST_MARK_SPACING = 64  # pixels
-# Past these counts, drawing everything would be slow and would show nothing more.
-_MOST_SPANS = 300
-_MOST_SPANS_WITH_KEYS = 20
-_MOST_KEYED_VALUES = 8
-_MOST_KEYS = 100
+_LEAST_MARK_SPACING = 72  # pixels
+_WHEEL_ZOOM = 1.3  # for each notch
+_WHEEL_SCROLL = 0.1  # of what is visible
 
 
-def strip_height(effect_count: int, window_height: int) -> int:
-    rows = min(max(effect_count, 3), 5, (window_height - 160) // 60)
-    return _RULER_HEIGHT + rows * _ROW_HEIGHT + 4
+def clock_text(seconds: float, decimals: int) -> str:
+    """Return a time as minutes and seconds, as a timeline would take it."""
+    minutes, seconds = divmod(round(seconds, decimals), 60)
+    whole_width = decimals + 3 if decimals else 2
+    return f"{int(minutes)}:{seconds:0{whole_width}.{decimals}f}"
 
 
 class Strip:
-    """One drawing of the strip. Time runs across it, with every frame equally wide."""
+    """Time runs across it. The wheel zooms it, and it turns the page to follow the playhead."""
 
-    def __init__(self, image: Array, rect: Rect, editor: Editor) -> None:
-        self._image = image
-        self._rect = rect
+    def __init__(self, editor: Editor) -> None:
         self._editor = editor
-        self._time_area = rect._replace(x=rect.x + 96, width=rect.width - 108)
-        self._frame_width = self._time_area.width / editor.count
-        self._duration = float(editor.clock.frame_time(Fraction(editor.count)))
-        self._tick = float(editor.clock.tick)
+        self.axis = TimeAxis(editor.count)
+        self._rows = Rows(editor, self.axis)
+        self._sound_height = _SOUND_HEIGHT if editor.sound else 0
+        self._sound_image: tuple[object, Array] | None = None  # with all that it depends on
+        self._revealed_frame = 0
 
-    def draw(self) -> Iterator[Hotspot]:
-        image, rect, editor = self._image, self._rect, self._editor
-        drawing.fill(image, rect, drawing.PANEL)
-        yield Hotspot(rect, self._start_scrub)
-        self._draw_ruler()
-        count = len(editor.effects)
-        rows = (rect.height - _RULER_HEIGHT) // _ROW_HEIGHT
-        first = min(max((editor.selected or 0) - rows // 2, 0), max(count - rows, 0))
-        for row, index in enumerate(range(first, min(first + rows, count))):
-            yield from self._draw_effect(index, rect.y + _RULER_HEIGHT + row * _ROW_HEIGHT)
-        if count > rows:
-            corner = Rect(rect.x + 8, rect.y, _LABEL_WIDTH, _RULER_HEIGHT)
-            drawing.write(image, f"{first + 1}-{first + rows} of {count}", corner, drawing.DIM)
-        playhead = Rect(self._x_of(editor.time), rect.y, 2, rect.height)
-        drawing.fill(image, playhead, drawing.TEXT)
+    def height_in(self, window_height: int) -> int:
+        rows = min(_MOST_ROWS, max((window_height - 200) // 80, 1))
+        return _RULER_HEIGHT + self._sound_height + rows * ROW_HEIGHT + _SCROLLER_HEIGHT + 2
 
-    def _x_of(self, time: Fraction | float) -> int:
-        editor = self._editor
-        frame: float
-        if editor.clock.ticks:
-            frame = bisect_left(editor.clock.ticks, float(time) / self._tick - 1e-6)
-        else:
-            frame = float(time) / self._duration * editor.count
-        return self._time_area.x + round(min(max(frame, 0), editor.count) * self._frame_width)
+    def zoom(self, factor: float) -> None:
+        self.axis.reveal(self._editor.frame)
+        self.axis.zoom(factor, self._editor.frame)
 
-    def _draw_ruler(self) -> None:
-        image, rect = self._image, self._rect
-        least_step = _LEAST_MARK_SPACING * self._duration / self._time_area.width
+    def build(self, rect: Rect) -> None:
+        editor, axis = self._editor, self.axis
+        axis.left, axis.width = rect.x + _NAMES_WIDTH, rect.width - _NAMES_WIDTH - 14
+        if editor.frame != self._revealed_frame:
+            self._revealed_frame = editor.frame
+            axis.reveal(editor.frame)
+        rows_top = rect.y + _RULER_HEIGHT + self._sound_height
+        rows_bottom = rect.bottom - _SCROLLER_HEIGHT
+        with widgets.pane("strip", rect, padding=(0, 0)):
+            self._wheel()
+            self._ruler(rect.y, rows_bottom)
+            self._sound_caption(rect)
+            widgets.area("ruler", axis.left - 6, rect.y, axis.width + 12, rows_top - rect.y)
+            self._rows.scrub()
+            self._scroller(rows_bottom)
+            self._rows.playhead(rect.y, rows_top + 2)
+            self._rows.build(Rect(rect.x, rows_top + 2, rect.width, rows_bottom - rows_top - 2))
+
+    def draw(self, image: Array, rect: Rect) -> None:
+        """Draw what lies under the widgets."""
+        editor, axis = self._editor, self.axis
+        if not self._sound_height:
+            return
+        depends_on = axis.first, axis.visible, axis.width, editor.marks.progress
+        if not self._sound_image or self._sound_image[0] != depends_on:
+            self._sound_image = depends_on, draw_sound(editor, axis, self._sound_height)
+        lane = Rect(axis.left, rect.y + _RULER_HEIGHT, axis.width, self._sound_height)
+        lane.crop(image)[:] = self._sound_image[1]
+
+    def _wheel(self) -> None:
+        axis, io = self.axis, imgui.get_io()
+        x, _ = widgets.mouse()
+        if imgui.is_window_hovered(imgui.HoveredFlags_.child_windows) and x >= axis.left:
+            if io.mouse_wheel:
+                axis.zoom(_WHEEL_ZOOM**io.mouse_wheel, axis.frame_at(x))
+            axis.scroll_to(axis.first - io.mouse_wheel_h * _WHEEL_SCROLL * axis.visible)
+
+    def _ruler(self, top: int, bottom: int) -> None:
+        axis, times = self.axis, self._editor.times
+        canvas = imgui.get_window_draw_list()
+        first, last = times.at([axis.first, axis.first + axis.visible])
+        least_step = _LEAST_MARK_SPACING * (last - first) / axis.width
         step = next((each for each in _RULER_STEPS if each >= least_step), _RULER_STEPS[-1])
-        for number in range(math.ceil(self._duration / step)):
-            seconds = round(number * step, 1)
-            mark = (
-                f"{seconds:g}s"
-                if self._duration < 60
-                else f"{int(seconds // 60)}:{int(seconds % 60):02}"
-            )
-            x = self._x_of(seconds)
-            drawing.fill(image, Rect(x, rect.y + 4, 1, rect.height - 4), drawing.CONTROL)
-            if x + 4 + drawing.width_of(mark) < image.shape[1]:
-                drawing.write(image, mark, Rect(x + 4, rect.y, 60, _RULER_HEIGHT), drawing.DIM)
+        for number in range(math.ceil(first / step), math.ceil(last / step)):
+            x = round(axis.x_of(float(times.first_from(number * step))))
+            canvas.add_rect_filled((x, top + 4), (x + 1, top + _RULER_HEIGHT), style.HOVERED)
+            rows_top = top + _RULER_HEIGHT + self._sound_height
+            canvas.add_rect_filled((x, rows_top), (x + 1, bottom), style.CONTROL)
+            mark = clock_text(number * step, decimals=int(step < 1))
+            if x + imgui.calc_text_size(mark).x < axis.right:
+                widgets.write(mark, x + 4, top + 2, style.DIM)
 
-    def _draw_effect(self, index: int, y: int) -> Iterator[Hotspot]:
-        image, editor = self._image, self._editor
-        bound = editor.plan.effects[index]
-        is_selected = index == editor.selected
-        label = Rect(self._rect.x + 8, y, _LABEL_WIDTH, _ROW_HEIGHT)
-        label_color = drawing.ACCENT if is_selected else drawing.TEXT
-        drawing.write(image, PurePath(bound.effect.name).stem, label, label_color)
-        yield button(label, partial(editor.select, index))
-        key_times = self._key_times(index) if len(bound.spans) < _MOST_SPANS_WITH_KEYS else []
-        for span in bound.spans[:: len(bound.spans) // _MOST_SPANS + 1]:
-            left = self._x_of(span.start)
-            if span.length is None:
-                right = self._time_area.right
-            else:
-                right = self._x_of(float(span.start) + float(span.length))
-            bar = Rect(left, y + 3, max(right - left - 1, 3), _ROW_HEIGHT - 6)
-            drawing.fill(image, bar, drawing.ACCENT if is_selected else drawing.BAR)
-            yield Hotspot(bar._replace(y=y, height=_ROW_HEIGHT), partial(self._press_span, index))
-            for key_time in key_times:
-                x = self._x_of(span.start + span.offset(key_time))
-                on_bright_bar = is_selected and left + 3 < x < right - 3
-                color = drawing.BACKGROUND if on_bright_bar else drawing.TEXT
-                drawing.diamond(image, x, y + _ROW_HEIGHT // 2, color)
+    def _sound_caption(self, rect: Rect) -> None:
+        marks = self._editor.marks
+        if self._sound_height:
+            caption = "finding beats…" if marks.finding else f"{len(marks.beats):,} beats"
+            widgets.write(caption, rect.x + 10, rect.y + _RULER_HEIGHT + 10, style.DIM)
 
-    def _key_times(self, index: int) -> list[TimeSpec]:
-        effect = self._editor.plan.effects[index].effect
-        keyed_names = [name for name, raw in effect.given.items() if key_tables(raw)]
-        times = []
-        for name in keyed_names[:_MOST_KEYED_VALUES]:
-            keys = effect.parsed_values[name].keys
-            times += [key.time for key in keys[:: len(keys) // _MOST_KEYS + 1]]
-        return times
-
-    def _scrub(self, x: float, y: float) -> None:
-        self._editor.seek(math.floor((x - self._time_area.x) / self._frame_width))
-
-    def _start_scrub(self, x: float, y: float) -> Drag:
-        self._scrub(x, y)
-        return self._scrub
-
-    def _press_span(self, index: int, x: float, y: float) -> Drag:
-        """Select the span's effect and scrub or, if it is selected already, move it in time."""
-        editor = self._editor
-        selection = editor.selection() if index == editor.selected else None
-        editor.select(index)
-        if not selection:
-            return self._start_scrub(x, y)
-        editor.document.checkpoint()
-        self._scrub(x, y)
-        return lambda to_x, _: editor.delay(selection, round((to_x - x) / self._frame_width))
+    def _scroller(self, top: int) -> None:
+        """A bar that shows which part of the clip is visible, and can be dragged."""
+        axis = self.axis
+        if axis.visible >= axis.count:
+            return
+        frames_per_pixel = axis.count / axis.width
+        widgets.area("scroller", axis.left, top, axis.width, _SCROLLER_HEIGHT)
+        x = axis.left + axis.first / frames_per_pixel
+        width = max(axis.visible / frames_per_pixel, 12)
+        mouse_x, _ = widgets.mouse()
+        if imgui.is_item_activated() and not x <= mouse_x <= x + width:
+            axis.scroll_to((mouse_x - axis.left) * frames_per_pixel - axis.visible / 2)
+        elif imgui.is_item_active():
+            axis.scroll_to(axis.first + imgui.get_io().mouse_delta.x * frames_per_pixel)
+        color = style.DIM if imgui.is_item_hovered() else style.HOVERED
+        canvas = imgui.get_window_draw_list()
+        canvas.add_rect_filled((x, top + 2), (x + width, top + _SCROLLER_HEIGHT - 1), color, 3)

@@ -1,34 +1,59 @@
-"""The row of effects that a click on the picture can add."""
+"""The row of buttons at the top. Each shows its key, and does what that key does."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from vfx.core.color import Array
-from vfx.effects import BUILT_IN
-from vfx.preview.model.editor import DEFAULT_TOOL, Editor
-from vfx.preview.view import drawing
-from vfx.preview.view.drawing import Rect
-from vfx.preview.view.hotspots import Hotspot, button
+from imgui_bundle import imgui
 
-_LABEL = "A click adds"
+from vfx.preview.view import style, widgets
+from vfx.preview.view.geometry import Rect
 
-
-def tool_names() -> list[str]:
-    return sorted(BUILT_IN, key=lambda name: name != DEFAULT_TOOL)
+HEIGHT = 34
+_PADDING = 8
 
 
-def draw_toolbar(image: Array, rect: Rect, editor: Editor) -> Iterator[Hotspot]:
-    """Draw a button for each tool or, if those do not fit, one that steps through them."""
-    names = tool_names()
-    all_fit = sum(drawing.width_of(name) + 16 for name in (*names, _LABEL)) < rect.width
-    drawing.write(image, _LABEL, rect._replace(x=rect.x + 8), drawing.DIM)
-    x = rect.x + drawing.width_of(_LABEL) + 16
-    for name in names if all_fit else [editor.tool]:
-        box = Rect(x, rect.y + 3, drawing.width_of(name) + 14, rect.height - 6)
-        is_selected = name == editor.tool
-        drawing.fill(image, box, drawing.ACCENT if is_selected else drawing.PANEL)
-        text_color = drawing.BACKGROUND if is_selected else drawing.TEXT
-        drawing.write(image, name, box._replace(x=x + 7), text_color)
-        tool = name if all_fit else names[(names.index(name) + 1) % len(names)]
-        yield button(box, partial(setattr, editor, "tool", tool))
-        x = box.right + 2
+class Button(NamedTuple):
+    key: str
+    icon: str
+    label: str
+    hint: str
+    on: bool = False
+    enabled: bool = True
+
+
+def build_toolbar(rect: Rect, groups: Sequence[Sequence[Button]]) -> str | None:
+    """Return the key of the button that was pressed. A narrow window has no room for the labels."""
+    buttons = [button for group in groups for button in group]
+    has_labels = sum(_width_of(button, True) + _PADDING for button in buttons) < rect.width
+    pressed = None
+    with widgets.pane("toolbar", rect):
+        for group in groups:
+            for button in group:
+                if _button(button, has_labels):
+                    pressed = button.key
+                imgui.same_line(0, 2 * _PADDING if button is group[-1] else 3)
+    return pressed
+
+
+def _texts_of(button: Button, has_label: bool) -> tuple[str, str]:
+    key = "Space" if button.key == "space" else button.key
+    return f"{button.icon}  {button.label}" if has_label else button.icon, key
+
+
+def _width_of(button: Button, has_label: bool) -> float:
+    # Play and Pause take the same room, so that the other buttons stay where they are.
+    sized = button._replace(icon=style.PAUSE, label="Pause") if button.key == "space" else button
+    return sum(imgui.calc_text_size(text).x for text in _texts_of(sized, has_label)) + 3 * _PADDING
+
+
+def _button(button: Button, has_label: bool) -> bool:
+    x, y = imgui.get_cursor_screen_pos()
+    width = _width_of(button, has_label)
+    text, key = _texts_of(button, has_label)
+    imgui.begin_disabled(not button.enabled)
+    is_pressed = widgets.button(f"###button {button.key}", button.hint, button.on, width)
+    imgui.end_disabled()
+    widgets.write(text, x + _PADDING, y + 3, style.TEXT if button.enabled else style.DIM)
+    key_x = x + width - _PADDING - imgui.calc_text_size(key).x
+    widgets.write(key, key_x, y + 3, style.ACCENT if button.enabled else style.DIM)
+    return is_pressed

@@ -1,7 +1,6 @@
 """The picture in the window: the playhead's frame after the effects, before them, or both."""
 
 import time
-from collections.abc import Iterator
 from functools import partial
 
 from vfx.core.color import Array
@@ -11,9 +10,7 @@ from vfx.core.reshape import Size, centered, fitted
 from vfx.preview.model.editor import Editor
 from vfx.preview.model.frame_cache import FrameCache
 from vfx.preview.model.monitor import Monitor
-from vfx.preview.view import drawing
-from vfx.preview.view.drawing import Rect
-from vfx.preview.view.hotspots import Hotspot
+from vfx.preview.view.geometry import Placement, Rect
 
 _SLOW_FRAME = 1 / 25  # seconds
 _MOST_EXTRA_SHRINK = 4
@@ -30,7 +27,7 @@ class Viewport:
         self.split: float | None = None  # the divider's place, from 0 to 1, if there is one
         self.exact = True  # whether the picture shown is the playhead's own frame
         self.replaying = False  # whether a stateful shader has yet to reach the playhead
-        self.extra_shrink = 1  # by how much more than the window needs the picture is shrunk
+        self._extra_shrink = 1  # by how much more than the window needs the picture is shrunk
         self._slow_frames = 0  # in a row
         self._failure = ""
         self._cached: tuple[object, Array] | None = None  # with all that the picture depends on
@@ -44,54 +41,63 @@ class Viewport:
         """Whether the playhead's frame is still to come from the decoder."""
         return not self.exact and not self._frames.error
 
+    @property
+    def is_before(self) -> bool:
+        """Whether the whole picture is the source's. A colour or a person is picked from that."""
+        pick = self._editor.pick
+        is_picking = pick is not None and pick.kind in ("color", "person")
+        return is_picking or (self.shows_before and self.split is None)
+
     def toggle_before(self) -> None:
         self.shows_before = not self.shows_before
+        self.split = None
 
     def toggle_split(self) -> None:
         self.split = 0.5 if self.split is None else None
+        self.shows_before = False
 
-    def draw(self, image: Array, area: Rect, playing: bool, dragging: bool) -> Rect:
-        """Draw the picture in the middle of `area`, and return where it went."""
-        editor = self._editor
+    def placement(self, area: Rect) -> Placement:
+        """Return where the picture goes, in the middle of `area`."""
         size = fitted(self._monitor.shape, area.size)
         top, _, _, left = centered(size, area.size)
         rect = Rect(area.x + left, area.y + top, *size)
-        source, self.exact = self._frames.seek(editor.frame, playing, 0.005 if playing else 0.03)
+        return Placement(rect, self._editor.stage, *self._editor.layout.arrangement)
+
+    def color_at(self, rect: Rect, x: float, y: float) -> tuple[float, ...]:
+        """Return the source's colour under a pixel of the window, as RGBA from 0 to 1."""
+        pixels = self._monitor.picture(rect.size, effects=False)
+        blue, green, red, _ = pixels[int(y) - rect.y, int(x) - rect.x] / 255
+        return float(red), float(green), float(blue), 1.0
+
+    def draw(self, image: Array, rect: Rect) -> None:
+        editor = self._editor
+        timeout = 0.005 if editor.playing else 0.03
+        source, self.exact = self._frames.seek(editor.frame, editor.playing, timeout)
+        if not editor.playing:
+            self._extra_shrink = 1
         shrink = 1
-        if playing or dragging:
+        if editor.playing or editor.dragging:
             source_pixels_per_pixel = 1 / editor.stage.pixel / rect.height
-            shrink = max(round(source_pixels_per_pixel - 0.2), 1) * self.extra_shrink
-        key = source, editor.frame, editor.version, size, shrink, self.shows_before, self.split
-        if not self._cached or self._cached[0] != key or self.replaying:
+            shrink = max(round(source_pixels_per_pixel - 0.2), 1) * self._extra_shrink
+        masks_of = editor.selected if editor.shows_masks else None
+        key = source, editor.frame, editor.version, rect.size, self.is_before, self.split, masks_of
+        # A picture that is finer than is needed will do, so a mere press costs nothing.
+        if not self._cached or self._cached[0] not in ((key, 1), (key, shrink)) or self.replaying:
             began = time.perf_counter()
-            self._cached = key, self._render(source, size, shrink)
-            self._adapt_resolution(playing and time.perf_counter() - began > _SLOW_FRAME)
-            self.replaying = self._monitor.behind and not (self.shows_before or self._failure)
+            self._cached = (
+                (key, shrink),
+                self._render(rect.size, shrink, None if self.exact else source),
+            )
+            self._adapt_resolution(editor.playing and time.perf_counter() - began > _SLOW_FRAME)
+            self.replaying = self._monitor.behind and not (self.is_before or self._failure)
         rect.crop(image)[:] = self._cached[1]
-        return rect
 
-    def draw_labels(self, image: Array, picture: Rect) -> Iterator[Hotspot]:
-        """Draw the divider, and the labels on a picture that is not the plain result."""
-        if self.split is None:
-            if self.shows_before:
-                _draw_label(image, picture, "before")
-            elif self._monitor.behind:
-                _draw_label(image, picture, "replaying")
-            return
-        divider_x = picture.x + round(self.split * picture.width)
-        drawing.fill(image, Rect(divider_x - 1, picture.y, 2, picture.height), drawing.TEXT)
-        _draw_label(image, picture, "before")
-        _draw_label(image, picture, "after", right=True)
-
-        def drag(x: float, y: float) -> None:
-            self.split = min(max((x - picture.x) / picture.width, 0.02), 0.98)
-
-        yield Hotspot(Rect(divider_x - 6, picture.y, 13, picture.height), lambda x, y: drag)
-
-    def _render(self, source: Frame, size: Size, shrink: int) -> Array:
-        render = partial(self._monitor.picture, source, size, shrink=shrink, patience=0.1)
+    def _render(self, size: Size, shrink: int, stand_in: Frame | None) -> Array:
+        render = partial(
+            self._monitor.picture, size, shrink=shrink, patience=0.1, stand_in=stand_in
+        )
         try:
-            pixels = render(effects=not self.shows_before or self.split is not None)
+            pixels = render(effects=not self.is_before)
             self._failure = ""
         except VfxError as error:
             pixels = render(effects=False)
@@ -103,13 +109,6 @@ class Viewport:
 
     def _adapt_resolution(self, was_slow: bool) -> None:
         self._slow_frames = self._slow_frames + 1 if was_slow else 0
-        if self._slow_frames > 4 and self.extra_shrink < _MOST_EXTRA_SHRINK:
-            self.extra_shrink += 1
+        if self._slow_frames > 4 and self._extra_shrink < _MOST_EXTRA_SHRINK:
+            self._extra_shrink += 1
             self._slow_frames = 0
-
-
-def _draw_label(image: Array, picture: Rect, text: str, right: bool = False) -> None:
-    width = drawing.width_of(text) + 12
-    box = Rect(picture.right - width if right else picture.x, picture.y, width, 22)
-    drawing.fill(image, box, drawing.BACKGROUND)
-    drawing.write(image, text, box._replace(x=box.x + 6))

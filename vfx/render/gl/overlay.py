@@ -15,7 +15,7 @@ class Batch(NamedTuple):
     """A run of a mesh's triangles."""
 
     first: int  # index
-    count: int  # of indexes
+    length: int  # in indexes
     texture: int
     clip: tuple[int, int, int, int]  # left, top, width and height
 
@@ -61,8 +61,6 @@ class Overlay:
             if number in self._textures:
                 self._textures[number].release()
             self._textures[number] = self._gl.texture(plane.shape[::-1], 1, plane)
-            # Letters lie on whole pixels, and a smooth sample costs llvmpipe more.
-            self._textures[number].filter = moderngl.NEAREST, moderngl.NEAREST
         self._canvas_for(image).write(image)
         for mesh in meshes:
             for buffer, data in ((self._vertices, mesh.vertices), (self._indexes, mesh.indexes)):
@@ -71,7 +69,7 @@ class Overlay:
             for batch in mesh.batches:
                 self._target.scissor = batch.clip
                 self._textures[batch.texture].use()
-                self._triangles.render(first=batch.first, vertices=batch.count)
+                self._triangles.render(first=batch.first, vertices=batch.length)
         # Unlike moderngl's, this call lets other threads run while it waits.
         self._thread.device.calls.Finish()
         self._target.read_into(image, components=4)
