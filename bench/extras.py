@@ -45,9 +45,9 @@ def memory(made, _):
 
 
 def preview(made, _):
-    script = f"{sys.executable} {HERE / 'preview.py'} {made('ten-minutes.mp4')} $(date +%s.%N)"
     print("preview of ten minutes, with 60 frames between keyframes:", flush=True)
-    subprocess.run(["xvfb-run", "-a", "sh", "-c", script], cwd=WORK, check=True)
+    command = [sys.executable, HERE / "preview.py", made("ten-minutes.mp4")]
+    subprocess.run(command, cwd=WORK, check=True)
 
 
 def following(made, rounds):

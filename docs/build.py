@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import cv2
@@ -15,7 +16,7 @@ import cv2
 import vfx
 from vfx.demo import draw_inputs
 from vfx.effects import BUILT_IN, by_purpose
-from vfx.preview.app import Preview
+from vfx.preview.app import WINDOW_SIZE, Preview
 
 DOCS = Path(__file__).resolve().parent
 EXAMPLES = sorted((DOCS.parent / "examples").glob("*.toml"))
@@ -117,15 +118,17 @@ def thumbnail(source, name, **options):
 
 
 def screenshot(folder):
-    preview = Preview(folder / "scene.png", folder / "showcase.toml", [], {"duration": 12})
+    options = {"duration": 12, "audio": folder / "drums.wav"}
+    preview = Preview(folder / "scene.png", folder / "showcase.toml", [], options)
     with preview.open_view() as view:
         preview.editor.select(3)
         preview.editor.seek(26)
-        cv2.imwrite(
-            str(DOCS / "pictures" / "preview.webp"),
-            view.draw(preview.size),
-            [cv2.IMWRITE_WEBP_QUALITY, 92],
-        )
+        view.start_analysis()
+        while preview.editor.marks.finding:
+            time.sleep(0.05)
+        view.draw(WINDOW_SIZE)  # the widgets find their sizes on the first drawing
+        pixels = view.draw(WINDOW_SIZE)[..., :3]
+    cv2.imwrite(str(DOCS / "pictures" / "preview.webp"), pixels, [cv2.IMWRITE_WEBP_QUALITY, 70])
 
 
 def title(folder):

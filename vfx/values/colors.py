@@ -16,14 +16,15 @@ if TYPE_CHECKING:
     from vfx.core.clip import Clip
 
 MOST_COLORS = 256
-# Cool darks and warm lights, with a ramp each for skin, fire, leaves and sky, and then vivid ones.
+# Ramps of grey, of skin and earth, of fire, of leaves, of teal, of sky and of plum.
 _CONSOLE = (
-    *("0e0c18", "2c2e36", "565a66", "8a8c92", "bcbab8", "e2ded8", "fcf8ee"),
-    *("4a3026", "8c5c38", "c8905c", "eec49c", "c8847c"),
-    *("7c2228", "cc3c38", "e08828", "f2d458"),
-    *("20402c", "5c5c38", "4c7834", "94ac48", "3c9890"),
-    *("243c6c", "4878b8", "6c98cc", "98b8dc", "c0d4e8", "985c98"),
-    *("2c48d0", "58a4ec", "3c9438", "68cc48", "7c3c54", "58dce0", "e868b8"),
+    *("0a0a10", "26282c", "48494e", "6c6e72", "949496", "bcbab8", "e0dcd6", "fcfaf4"),
+    *("34201c", "5c3c28", "8c5c38", "c08c58", "ecc098", "c8847c", "747058", "a8a084"),
+    *("5c141c", "94202c", "cc303c", "e86858", "b86818", "e89428", "f2d458"),
+    *("182c1c", "34502c", "547834", "8ca044", "3c9438", "68cc48"),
+    *("1c5c5c", "30a098", "58dce0"),
+    *("182440", "284470", "48709c", "6c98cc", "98b8dc", "c0d4e8", "8498b0", "2c48d0", "58a4ec"),
+    *("502840", "843c58", "985c98", "e868b8"),
 )
 _Path = str | os.PathLike[str]
 

@@ -69,7 +69,7 @@ class Dissolve(Blending):
             "halo": min(12 * (1 - amount), 1.0),
             "hot": self._shade(lambda part: 1 - 0.45 * (1 - part) ** 3),
             "dim": self._shade(lambda part: 0.62 * part**2),
-            "scorched": self._shade(lambda part: 0.05 + 0.42 * part),
+            "scorched": self._shade(lambda part: 0.02 + 0.3 * part),
         }
 
     def _shade(self, change: Callable[[float], float]) -> Rgba:
