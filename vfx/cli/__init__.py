@@ -81,7 +81,7 @@ def main() -> None:
 
 
 def _run() -> None:
-    gc.set_threshold(50_000)  # collecting while modules load costs as much again
+    gc.set_threshold(150_000)  # collecting while modules load costs as much again
     from vfx.cli.app import run
     from vfx.core.process import tune
 

@@ -4,6 +4,7 @@ from typer import Argument
 
 import vfx
 from vfx.cli import options as shared
+from vfx.cli.preload import preload
 from vfx.cli.printing import run_job
 
 EXAMPLE = 'vfx apply in.mp4 out.mp4 -e "shockwave start=1.2 center=0.3,0.6"'
@@ -25,6 +26,7 @@ def apply(
     **options: Any,
 ) -> None:
     """Put effects on a video or a picture."""
+    preload()
     run_job(
         progress,
         lambda on_progress: vfx.apply(

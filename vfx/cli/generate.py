@@ -2,6 +2,7 @@ from typing import Any
 
 import vfx
 from vfx.cli import options as shared
+from vfx.cli.preload import preload
 from vfx.cli.printing import run_job
 
 EXAMPLE = "vfx generate lamp.gif --size 256x512 --duration 8 -e lava"
@@ -18,6 +19,7 @@ def generate(
     **options: Any,
 ) -> None:
     """Draw effects on a blank picture of --size."""
+    preload()
     run_job(
         progress,
         lambda on_progress: vfx.generate(

@@ -16,6 +16,7 @@ from typing import Any, TypeVar
 import moderngl
 
 from vfx.core.errors import RenderError, UsageError
+from vfx.render.gl import egl
 from vfx.render.gl.device import Device
 
 _T = TypeVar("_T")
@@ -76,11 +77,10 @@ def _release(context: moderngl.Context) -> None:
 def _create(index: int | None) -> moderngl.Context:
     attempts: list[dict[str, Any]] = [{}]
     if sys.platform == "linux":
-        os.environ.setdefault("EGL_LOG_LEVEL", "fatal")
-        os.environ.setdefault("MESA_DEBUG", "silent")
-        egl = {"backend": "egl", "libegl": "libEGL.so.1", "libgl": "libGL.so.1"}
+        egl.silence()
+        libraries = {"backend": "egl", "libegl": egl.LIBRARY, "libgl": "libGL.so.1"}
         indexes = range(_MOST_DEVICES) if index is None else [index]
-        attempts = [egl | {"device_index": each} for each in indexes]
+        attempts = [libraries | {"device_index": each} for each in indexes]
     elif index:
         raise UsageError("--device works on Linux only. Here the system picks the GPU.")
     failures = []
