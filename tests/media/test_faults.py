@@ -1,3 +1,4 @@
+import os
 import socket
 import struct
 import time
@@ -6,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from kit import clip, ffmpeg, files, save, shown, texture
+from kit import clip, ffmpeg, files, probe, save, shown, texture
 
 import vfx
 
@@ -38,6 +39,16 @@ def test_a_cut_off_video_never_passes_as_whole(name, options):
     report = vfx.apply(name, "out.mp4", salvage=True)
     assert 10 <= report.frames_read == len(shown("out.mp4")) < 30
     assert "cut off" in report.warnings[0]
+
+
+@pytest.mark.parametrize("layout", ["+faststart", "frag_keyframe+empty_moov"])
+def test_an_mp4_that_lacks_only_the_end_of_its_sound_is_refused(layout):
+    clip("in.mp4", f"-movflags {layout} -af apad=pad_dur=1", sound="aac")
+    last = max(probe("in.mp4", "-show_packets")["packets"], key=lambda packet: int(packet["pos"]))
+    assert last["codec_type"] == "audio"
+    os.truncate("in.mp4", int(last["pos"]) + 1)
+    with pytest.raises(vfx.MediaError, match="--salvage"):
+        vfx.apply("in.mp4", "out.mp4")
 
 
 def test_damage_in_the_middle_is_found():

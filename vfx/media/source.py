@@ -88,6 +88,15 @@ class Source:
         """Yield every frame in order, beginning no later than the one that shows at `start`."""
         yield self.first
 
+    def frames_between(self, start: Fraction, end: Fraction | None) -> Frames:
+        """Yield the frames whose times are from `start` up to, and not including, `end`."""
+        with closing(self.frames(start)) as frames:
+            for frame in frames:
+                if end is not None and frame.time >= end:
+                    return
+                if frame.time >= start:
+                    yield frame
+
     def interrupt(self) -> None:
         """Make a thread that is waiting for a frame give up, since the job is over."""
 

@@ -1,20 +1,27 @@
 """Smart render, as Debian's FFmpeg decodes it."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+import av
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from kit import clip, ffmpeg, files, probe, raw, run, shown, stream, times
+from kit import clip, ffmpeg, files, probe, raw
 
 import vfx
 from vfx.media import open_source
-from vfx.media.splice import checking, nal
+from vfx.media.splice import nal
+from vfx.media.splice.checking import JoinCheck
 from vfx.media.splice.cuts import Cuts
+from vfx.media.splice.joining import Splice
 
 HITS = "flash start=13f,35f duration=3f strength=0.5"
 TOUCHED = [13, 14, 15, 35, 36, 37]
+HASHES = "V:0 -fps_mode passthrough -f framemd5"
+SOUND = "a -c copy -f data"
+RGB = "V:0 -fps_mode passthrough -sws_flags accurate_rnd+full_chroma_int -pix_fmt rgb24 -f rawvideo"
 X265 = "-c:v libx265 -preset ultrafast -x265-params log-level=none:bframes=3:min-keyint=10"
 SOURCES = {
     "h264.mp4": "",
@@ -36,45 +43,61 @@ def source(name="in.mp4", options=""):
     return clip(name, f"-g 10 -sc_threshold 0 {options}", "128x96", seconds=6, sound=sound)
 
 
-def frame_hashes(name, before=""):
-    lines = ffmpeg(
-        f"{before} -i {name} -map 0:V:0 -fps_mode passthrough -f framemd5 -"
-    ).splitlines()
-    return [line.split()[-1] for line in lines if line[:1] != b"#"]
+def outputs_of(*jobs):
+    """The bytes from each pair of input and output options. FFmpeg is slow to start, so runs once."""
+    inputs = " ".join(before for before, _ in jobs)
+    with TemporaryDirectory() as folder:
+        paths = [Path(folder, str(number)) for number in range(len(jobs))]
+        outputs = (f"-map {n}:{after} {paths[n]}" for n, (_, after) in enumerate(jobs))
+        ffmpeg(f"{inputs} {' '.join(outputs)}")
+        return [path.read_bytes() for path in paths]
 
 
-def sound(name):
-    return ffmpeg(f"-i {name} -map 0:a -c copy -f data -")
+def hashes_in(framemd5):
+    return [line.split()[-1] for line in framemd5.splitlines() if line[:1] != b"#"]
+
+
+def frame_hashes(*names):
+    return list(map(hashes_in, outputs_of(*((f"-i {name}", HASHES) for name in names))))
+
+
+def differences(one, other):
+    return [number for number, (a, b) in enumerate(zip(one, other, strict=True)) if a != b]
 
 
 def differing_frames(one, other):
-    return [
-        n
-        for n, (a, b) in enumerate(zip(frame_hashes(one), frame_hashes(other), strict=True))
-        if a != b
-    ]
+    return differences(*frame_hashes(one, other))
+
+
+def times_and_tags(name):
+    entries = "frame=best_effort_timestamp_time:stream=codec_name,codec_tag_string,pix_fmt,profile"
+    found = probe(name, f"-select_streams V:0 -show_entries {entries}")
+    times = [float(frame["best_effort_timestamp_time"]) for frame in found["frames"]]
+    return times, found["streams"][0]
 
 
 @pytest.mark.parametrize("name", SOURCES)
 def test_only_the_touched_groups_change_and_the_result_seeks(name):
     out = "out" + Path(source(name, SOURCES[name])).suffix
     report = vfx.apply(name, out, HITS, smart=True, strict=True)
-    changed = differing_frames(name, out)
+    assert files() == sorted([name, out])
+    times, tags = times_and_tags(out)
+    assert (times, tags) == times_and_tags(name)
+
+    starts = 14, 21, 45
+    old_hashes, new_hashes, old_sound, new_sound, old_rgb, new_rgb, *after_seeks = outputs_of(
+        *((f"-i {each}", what) for what in (HASHES, SOUND, RGB) for each in (name, out)),
+        *((f"-seek_timestamp 1 -ss {times[start] - 0.002} -i {out}", HASHES) for start in starts),
+    )
+    changed = differences(hashes_in(old_hashes), hashes_in(new_hashes))
     assert set(TOUCHED) <= set(changed) <= {*range(7, 20), *range(27, 40)}
     assert report.frames_copied == 60 - len(changed) and report.frames_changed == 6
-    assert np.array_equal(times(out), times(name)) and sound(out) == sound(name)
-    for tag in ("codec_name", "codec_tag_string", "pix_fmt", "profile"):
-        assert stream(out).get(tag) == stream(name).get(tag)
-    before = shown(name).astype(float)
-    after = shown(out)
-    for frame in set(changed) - set(TOUCHED):  # encoded again, with no effect on it
-        assert np.sqrt(np.mean((before[frame] - after[frame]) ** 2)) < 6
-    whole = frame_hashes(out)
-    for frame in (14, 21, 45):
-        assert (
-            frame_hashes(out, f"-seek_timestamp 1 -ss {times(out)[frame] - 0.002}") == whole[frame:]
-        )
-    assert files() == sorted([name, out])
+    assert old_sound and new_sound == old_sound
+    before, after = (np.frombuffer(rgb, np.uint8).reshape(60, -1) for rgb in (old_rgb, new_rgb))
+    errors = np.sqrt(np.mean((before.astype(float) - after) ** 2, axis=1))
+    assert np.flatnonzero(errors > 6).tolist() == TOUCHED
+    for start, found in zip(starts, after_seeks, strict=True):
+        assert hashes_in(found) == hashes_in(new_hashes)[start:]
 
 
 @pytest.mark.parametrize("name", ["h264.mp4", "open-hevc.mp4"])
@@ -94,13 +117,14 @@ def test_frames_that_an_edit_list_hides_stay_hidden(out):
 def test_a_cut_copies_the_whole_groups_inside_it():
     report = vfx.apply(source(), "out.mp4", smart=True, from_="14f", to="47f")
     assert report.frames_read == 33 and report.frames_copied >= 20
-    assert frame_hashes("out.mp4")[6:26] == frame_hashes("in.mp4")[20:40]
+    before, after = frame_hashes("in.mp4", "out.mp4")
+    assert after[6:26] == before[20:40]
     assert float(probe("out.mp4")["format"]["duration"]) == pytest.approx(3.3, abs=0.03)
 
 
 def test_with_no_effect_every_packet_is_copied():
     assert vfx.apply(source(), "out.mov", smart=True).frames_copied == 60
-    assert raw("out.mov") == raw("in.mp4")
+    assert not differing_frames("in.mp4", "out.mov")
 
 
 @pytest.mark.parametrize(
@@ -132,22 +156,54 @@ def test_where_a_splice_is_not_safe_it_renders_in_full_and_says_why(
 def test_a_join_that_does_not_decode_exactly_never_takes_the_name(monkeypatch):
     monkeypatch.setattr(nal.Header, "free_id", lambda self: 0)  # the source's own
     present_at_check = []
-    real_check = checking.check
+    real_check = JoinCheck.run
 
     def check(*arguments):
         present_at_check.extend(files())
         real_check(*arguments)
 
-    monkeypatch.setattr(checking, "check", check)
+    monkeypatch.setattr(JoinCheck, "run", check)
     report = vfx.apply(source(), "out.mp4", HITS, smart=True)
     assert present_at_check and "out.mp4" not in present_at_check
     assert "full render" in report.notes[0]
-    assert len(frame_hashes("out.mp4")) == 60
+    assert len(frame_hashes("out.mp4")[0]) == 60
+
+
+@pytest.mark.parametrize(
+    ("frame", "fault", "why"),
+    [
+        (23, "pixels", "join at frame 20"),
+        (3, "pixels", "join at frame 0"),
+        (13, "pixels", "join at frame 13"),
+        (19, "damage", "did not decode"),
+        (50, "time", "keep their times"),
+    ],
+)
+def test_the_check_finds_one_wrong_frame(monkeypatch, frame, fault, why):
+    """Its frames are all keyframes, so that a wrong one leaves every other as it was."""
+    real_packets = Splice._timed_packets
+
+    def with_a_fault(splice, *arguments):
+        packets = list(real_packets(splice, *arguments))
+        target = packets[frame]
+        if fault == "time":
+            target.pts += 1
+        else:
+            data = bytes(packets[frame + 1]) if fault == "pixels" else bytes(99)
+            packets[frame] = wrong = av.Packet(data)
+            wrong.pts, wrong.dts, wrong.time_base = target.pts, target.dts, target.time_base
+            wrong.duration, wrong.is_keyframe = target.duration, True
+        return iter(packets)
+
+    monkeypatch.setattr(Splice, "_timed_packets", with_a_fault)
+    name = source("mjpeg.mov", SOURCES["mjpeg.mov"])
+    report = vfx.apply(name, "out.mov", "flash start=13f duration=7f", smart=True, quality="draft")
+    assert why in report.notes[0] and report.frames_copied == 0
 
 
 def test_a_full_render_says_when_smart_would_have_saved_most_of_it():
-    assert "--smart would" in run("apply", source(), "a.mp4", "-e", "flash start=1.5").stderr
-    assert "--smart" not in run("apply", "in.mp4", "b.mp4", "-e", "flash every=1").stderr
+    assert "--smart would" in vfx.apply(source(), "a.mp4", "flash start=1.5").notes[0]
+    assert not vfx.apply("in.mp4", "b.mp4", "flash start=0.5,1.5,2.5,3.5").notes
 
 
 def test_a_seek_in_av1_drops_no_frame():

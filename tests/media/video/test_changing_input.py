@@ -36,7 +36,7 @@ def change_before(monkeypatch, owner, method, change, name):
     ("owner", "method", "output", "smart"),
     [
         (VideoSource, "_like_the_first", "out.mp4", False),
-        (VideoSource, "frames", "out.gif", False),
+        (VideoSource, "_frames_from", "out.gif", False),
         (Split, "render", "out.mp4", True),
         (joining.Splice, "_timed_packets", "out.mp4", True),
     ],

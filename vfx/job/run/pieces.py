@@ -3,6 +3,7 @@
 import math
 import tempfile
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -11,7 +12,7 @@ from vfx.core import files
 from vfx.core.errors import MediaError, TimelineError, UnsafeSplice, UsageError
 from vfx.job.report import Meter
 from vfx.job.run.job import Job
-from vfx.media.splice import checking
+from vfx.media.splice.checking import JoinCheck
 from vfx.media.splice.cuts import Cuts
 from vfx.media.splice.joining import Piece, Splice
 from vfx.media.splice.matching import matched, require_joinable
@@ -55,7 +56,7 @@ class Split:
 
     def pieces(self, wanted: int) -> list[range]:
         """Divide the whole window into about `wanted` pieces."""
-        if any(lane.effect.stateful for lane in self._job.plan.effects):
+        if self._job.plan.stateful:
             raise UnsafeSplice("a shader keeps state")
         rate = self._job.timing.clock.need_rate()
         length = Fraction(len(self.window), wanted)
@@ -85,12 +86,13 @@ class Split:
         """Write the output from the rendered pieces, and check it."""
         job = self._job
         with job.output.staging() as partial, self._source.watched():
-            Splice(job.request, self.window, pieces).write(partial, meter.check_cancelled)
-            checking.check(partial, self._source, self.window, pieces, meter.check_cancelled)
+            splice = Splice(job.request, self._cuts, self.window, pieces)
+            with closing(JoinCheck(splice)) as check:
+                splice.write(partial, meter.check_cancelled)
+                check.run(partial, meter.check_cancelled)
             job.warn_of_idle()
-        encoded = sum(len(piece.frames) for piece in pieces)
         job.read = len(self.window)
-        job.copied = len(self.window) - encoded
+        job.copied = splice.frames_copied
 
 
 def render_smart(job: Job, meter: Meter) -> bool:

@@ -35,6 +35,7 @@ class Cuts:
     """The frames at which copying a stream's packets can stop, and those at which it can resume."""
 
     def __init__(self, source: VideoSource) -> None:
+        self.source = source
         index = source.index
         if not index.has_timestamps:
             raise UnsafeSplice("its frames have no timestamps")

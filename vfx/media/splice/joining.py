@@ -66,15 +66,16 @@ def _with_data(packet: Packet, data: bytes) -> Packet:
 class Splice:
     """Writes the frames in `window`: from `pieces`, which are in order, or else from the source."""
 
-    def __init__(self, request: Request, window: range, pieces: Sequence[Piece]) -> None:
-        assert isinstance(request.source, VideoSource)
+    def __init__(
+        self, request: Request, cuts: Cuts, window: range, pieces: Sequence[Piece]
+    ) -> None:
         self._request = request
-        self._source = request.source
-        self._window = window
-        self._pieces = pieces
-        self._cuts = Cuts(self._source)
-        self._copies = sum(len(piece.frames) for piece in pieces) < len(window)
-        self._infos = [_inspect(piece, self._source) for piece in pieces]
+        self._cuts = cuts
+        self.source = cuts.source
+        self.window = window
+        self.pieces = pieces
+        self.frames_copied = len(window) - sum(len(piece.frames) for piece in pieces)
+        self._infos = [_inspect(piece, self.source) for piece in pieces]
         if len({info.extradata for info in self._infos}) > 1:
             raise UnsafeSplice("its pieces came out with different headers")
         self._is_copied = self._copied_packets()
@@ -82,8 +83,8 @@ class Splice:
     def _copied_packets(self) -> Array:
         """Return for each of the source's packets whether it is copied."""
         copied_frames = np.zeros(self._cuts.count, bool)
-        copied_frames[self._window.start : self._window.stop] = True
-        for piece in self._pieces:
+        copied_frames[self.window.start : self.window.stop] = True
+        for piece in self.pieces:
             copied_frames[piece.frames.start : piece.frames.stop] = False
         # Hidden packets before the first frame go with it, and those after the last are dropped.
         with_hidden = np.concatenate([copied_frames[:1], copied_frames, [False]])
@@ -92,12 +93,12 @@ class Splice:
     def _packet_order(self) -> tuple[Array, Array]:
         """Return the pts of each packet to write, and the number of the piece that it is from."""
         cuts = self._cuts
-        copied_pts = np.array(self._source.index.packet_pts)[self._is_copied]
+        copied_pts = np.array(self.source.index.packet_pts)[self._is_copied]
         latest_frame = np.maximum.accumulate(cuts.packet_frames[self._is_copied])
-        places = np.searchsorted(latest_frame, [piece.frames.start for piece in self._pieces])
-        lengths = [len(piece.frames) for piece in self._pieces]
+        places = np.searchsorted(latest_frame, [piece.frames.start for piece in self.pieces])
+        lengths = [len(piece.frames) for piece in self.pieces]
         new_pts = [np.empty(0, np.int64)]
-        for piece, info in zip(self._pieces, self._infos, strict=True):
+        for piece, info in zip(self.pieces, self._infos, strict=True):
             new_pts.append(cuts.frame_pts[piece.frames.start + info.packet_frames])
         where = np.repeat(places, lengths)
         piece_numbers = np.repeat(np.arange(len(lengths)), lengths)
@@ -108,9 +109,9 @@ class Splice:
 
     def _decoding_times(self, pts: Array) -> Array:
         """Return the source's own dts where they still serve, or else earlier frames' pts."""
-        source = self._source
+        source = self.source
         own = np.array(source.index.packet_dts[-len(pts) :])
-        is_whole = len(self._window) == self._cuts.count and len(own) == len(pts)
+        is_whole = len(self.window) == self._cuts.count and len(own) == len(pts)
         has_dts = source.muxer.startswith("mov")
         if is_whole and has_dts and (own <= pts).all() and (np.diff(own) > 0).all():
             return own
@@ -120,16 +121,16 @@ class Splice:
         return np.concatenate([before_the_first, shown])[: len(pts)]
 
     def _durations(self, pts: Array) -> Array:
-        source = self._source
+        source = self.source
         end = (source.origin + source.clock.need_duration("it")) // source.tick
         boundaries = np.append(self._cuts.frame_pts, end)
         return np.asarray(boundaries[np.searchsorted(boundaries, pts, "right")] - pts)
 
     def write(self, path: Path, heartbeat: Callable[[], None]) -> None:
-        template = self._source.path if self._copies else self._pieces[0].path
+        template = self.source.path if self.frames_copied else self.pieces[0].path
         try:
             with closing(Muxer(path, self._request)) as muxer, opened(template) as container:
-                old = container.streams[self._source.stream_index if self._copies else 0]
+                old = container.streams[self.source.stream_index if self.frames_copied else 0]
                 assert isinstance(old, VideoStream)
                 stream = self._add_stream(muxer, old)
                 muxer.start(stream)
@@ -147,12 +148,12 @@ class Splice:
 
     def _piece_header(self) -> Header | None:
         """Return the pieces' header, if their parameter sets must join those of the source."""
-        if not (self._copies and self._infos and self._source.header):
+        if not (self.frames_copied and self._infos and self.source.header):
             return None
-        return Header.read(self._source.codec, self._infos[0].extradata)
+        return Header.read(self.source.codec, self._infos[0].extradata)
 
     def _add_stream(self, muxer: Muxer, old: VideoStream) -> VideoStream:
-        source = self._source
+        source = self.source
         stream = muxer.container.add_stream_from_template(old, opaque=True)
         stream.time_base = source.tick
         context = stream.codec_context
@@ -165,7 +166,7 @@ class Splice:
         for name, value in old.metadata.items():
             if name.lower() == "alpha_mode":
                 stream.metadata[name] = value
-        if self._copies and self._infos:
+        if self.frames_copied and self._infos:
             new = self._infos[0]
             if new.size != source.stored_size:
                 raise UnsafeSplice("the encoder cannot write a picture of the source's size")
@@ -177,8 +178,8 @@ class Splice:
 
     def _timed_packets(self, container: InputContainer, old: VideoStream) -> Iterator[Packet]:
         """Yield the output's packets, with their times on its clock."""
-        tick = self._source.tick
-        offset = int(Retiming.of(self._source, self._request).offset / tick)
+        tick = self.source.tick
+        offset = int(Retiming.of(self.source, self._request).offset / tick)
         first_shown = int(self._cuts.frame_pts[0])
         all_pts, piece_numbers = self._packet_order()
         timings = np.column_stack(
@@ -196,12 +197,12 @@ class Splice:
     def _packets(
         self, container: InputContainer, old: VideoStream, piece_numbers: list[int]
     ) -> Iterator[Packet]:
-        header = self._source.header
+        header = self.source.header
         copied = compress(packets(container, [old]), self._is_copied.tolist())
         follows_a_piece = False
         for number, run in groupby(piece_numbers):
             if number != _COPIED:
-                yield from self._piece_packets(self._pieces[number])
+                yield from self._piece_packets(self.pieces[number])
                 follows_a_piece = True
                 continue
             for _, packet in zip(run, copied, strict=False):
@@ -211,7 +212,7 @@ class Splice:
                 yield packet
 
     def _piece_packets(self, piece: Piece) -> Iterator[Packet]:
-        source_header = self._source.header
+        source_header = self.source.header
         piece_header = self._piece_header()
         with opened(piece.path, muxer="mov") as container:
             for packet in packets(container, [container.streams.video[0]]):

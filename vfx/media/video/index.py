@@ -1,5 +1,6 @@
 """Learning a stream's timing, and whether its file is whole, without decoding it."""
 
+import math
 import re
 from array import array
 from collections import Counter
@@ -9,6 +10,7 @@ from fractions import Fraction
 from typing import Any
 
 import av
+import numpy as np
 from av.container import InputContainer
 from av.stream import Stream
 
@@ -45,6 +47,11 @@ class Index:
     has_timestamps: bool = True  # every packet says when it is shown
     damage: str = ""  # how the file is damaged, if it is
 
+    def last_packet_before(self, pts: Fraction) -> int | None:
+        """Return the pts of the last packet in the file whose frame is shown before `pts`."""
+        earlier = np.flatnonzero(np.asarray(self.packet_pts) < math.ceil(pts))
+        return self.packet_pts[earlier[-1]] if len(earlier) else None
+
 
 def has_captions(packet: Packet) -> bool:
     return bool(_CAPTIONS.search(memoryview(packet), 0, _PACKET_HEAD))
@@ -61,8 +68,11 @@ def scan(container: InputContainer, stream: Stream, header: Header | None = None
     side_streams = {s.index for s in container.streams if s.type not in ("video", "audio")}
     side_packets: Counter[int] = Counter()
     positions: Counter[int] = Counter()
+    # An MP4's own index shows whether its sound is whole, and most of its packets are sound.
+    skipped = "audio" if muxer.startswith("mov") else None
+    streams = [each for each in container.streams if each is stream or each.type != skipped]
     try:
-        for packet in packets(container, list(container.streams)):
+        for packet in packets(container, streams):
             # A transport stream flags every gap in its counters, harmless ones too.
             if packet.is_corrupt and muxer != "mpegts":
                 index.damage = "a packet is incomplete"

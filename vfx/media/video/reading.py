@@ -46,18 +46,21 @@ class VideoSource(Source):
     still = False
     path: Path
 
-    def __init__(self, path: Path, diagnostics: Diagnostics, salvage: bool) -> None:
+    def __init__(
+        self, path: Path, diagnostics: Diagnostics, salvage: bool, muxer: str = ""
+    ) -> None:
+        """Giving its `muxer` saves decoding a frame, if only the pixels and their times matter."""
         self.path = path
         self._diagnostics = diagnostics
         self._salvage = salvage
         self._first_pts = 0
         self.stamp = stamp_of(path)
-        with self.watched(), opened(path) as container:
+        with self.watched(), opened(path, muxer=muxer) as container:
             stream = self._read_container(container)
             self.index = scan(container, stream, self.header)
         if self.index.damage:
             self._report_damage(self.index.damage)
-        with closing(self._decode(None, None, threaded=False)) as frames:
+        with closing(self._decode(threaded=False)) as frames:
             decoded = next(frames, None)
         self._describe(decoded)
 
@@ -188,12 +191,37 @@ class VideoSource(Source):
         return Clock((1 / usual_gap).limit_denominator(1001), duration, ticks, self.tick)
 
     def frames(self, start: Fraction = Fraction(0)) -> Frames:
+        return self._frames_from(start, None)
+
+    def frames_between(self, start: Fraction, end: Fraction | None) -> Frames:
+        """Yield those frames, and where that is safe, decode no packet that comes after them."""
+        reached = start
+        if end is not None and self._has_a_packet_for_each_frame():
+            last = self.index.last_packet_before(self._first_pts + end / self.tick)
+            with closing(self._frames_from(start, last)) as frames:
+                for frame in frames:
+                    if start <= frame.time < end:
+                        reached = frame.time + frame.duration
+                        yield frame
+        # A decoder that is stopped early hides an error in its last packets, and only gives fewer
+        # frames. Reading on as usual reports it.
+        if end is None or reached < end:
+            yield from super().frames_between(reached, end)
+
+    def _has_a_packet_for_each_frame(self) -> bool:
+        """Return whether that is certain. Fields, and MPEG-4's packed frames, break the rule."""
+        index = self.index
+        has_distinct_times = index.has_timestamps and 0 < index.count == len(index.times)
+        return has_distinct_times and self.header is not None and not self.first.interlaced
+
+    def _frames_from(self, start: Fraction, last: int | None) -> Frames:
+        """Yield the frames from `start` on. `last` is the pts of the last packet to decode."""
         ticks = self.clock.ticks
         wanted = ticks[max(bisect_right(ticks, start / self.tick) - 1, 0)]
         unpack = self._new_unpacker()
         converter = Converter()
         previous = -1
-        with closing(self._decode_from(wanted + self._first_pts)) as decoded_frames:
+        with closing(self._decode_from(wanted + self._first_pts, last)) as decoded_frames:
             for number, decoded in enumerate(decoded_frames):
                 if self.index.has_timestamps and decoded.pts is not None:
                     at = decoded.pts - self._first_pts
@@ -213,7 +241,7 @@ class VideoSource(Source):
         end = ticks[following] * self.tick if following < len(ticks) else self.clock.duration
         return max((end or 0) - at * self.tick, self.tick)
 
-    def _decode_from(self, pts: int) -> DecodedFrames:
+    def _decode_from(self, pts: int, last: int | None) -> DecodedFrames:
         """Yield decoded frames, beginning no later than the one at `pts`."""
         keyframes = self.index.keyframes
         nearest = bisect_right(keyframes, pts) - 1
@@ -221,15 +249,21 @@ class VideoSource(Source):
         for number in (nearest, nearest - 1, nearest - 3):
             if number <= 0 or not self.index.has_timestamps:
                 break
-            with closing(self._decode(keyframes[number], pts)) as frames:
+            with closing(self._decode(keyframes[number], pts, last)) as frames:
                 first = next(frames, None)
                 if first and first.pts is not None and keyframes[number - 1] < first.pts <= pts:
                     yield first
                     yield from frames
                     return
-        yield from self._decode(None, pts)
+        yield from self._decode(None, pts, last)
 
-    def _decode(self, seek: int | None, wanted: int | None, threaded: bool = True) -> DecodedFrames:
+    def _decode(
+        self,
+        seek: int | None = None,
+        wanted: int | None = None,
+        last: int | None = None,
+        threaded: bool = True,
+    ) -> DecodedFrames:
         """Decode from the keyframe at `seek`. Before `wanted`, only reference frames are decoded."""
         # dav1d reads the skip setting once, and would go on skipping to the end.
         if not self.index.has_timestamps or self.codec == "av1":
@@ -242,7 +276,8 @@ class VideoSource(Source):
             try:
                 if seek is not None:
                     container.seek(seek, stream=stream)
-                for frame in self._decoded(decoder, packets(container, [stream]), wanted):
+                coded = _up_to(packets(container, [stream]), last)
+                for frame in self._decoded(decoder, coded, wanted):
                     began = True
                     yield frame
             except av.FFmpegError as error:
@@ -308,6 +343,13 @@ class VideoSource(Source):
         else:
             frame = padded(full_chroma(scaled(frame, inner)), centered(inner, size))
         return replace(frame, geometry=self.first.geometry)
+
+
+def _up_to(coded: Iterable[Packet], last_pts: int | None) -> Iterator[Packet]:
+    for packet in coded:
+        yield packet
+        if last_pts is not None and packet.pts == last_pts:
+            return
 
 
 def timecode_of(container: InputContainer, video: VideoStream) -> Timecode | None:
