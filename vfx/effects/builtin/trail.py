@@ -19,7 +19,7 @@ class Trail(FootageEffect):
         1, "Higher fades the echoes sooner. At 0 they do not fade.", low=0, high=16
     )
     color: Color = param("clear", "Tints the echoes, by as much as its alpha.")
-    strength: Number = param(0.8, "The opacity of a new echo.", low=0, high=1)
+    strength: Number = param(0.85, "The opacity of a new echo.", low=0, high=1)
     echoes: Integer = param(12, "The most echoes that show at once.", low=1, high=12)
 
     def reach(self, span: Span) -> Fraction:

@@ -1,6 +1,7 @@
 """Cutting a subject out of a frame, and laying such cut-outs behind the subject of a later one."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
@@ -8,8 +9,8 @@ import numpy as np
 
 from vfx.core.color import Array
 from vfx.core.frame import Frame
-from vfx.core.reshape import as_samples, resized
-from vfx.effects.imaging.canvas import Canvas
+from vfx.core.reshape import Size, resized
+from vfx.effects.imaging.canvas import YCC, to_bytes
 from vfx.effects.imaging.mixing import Window, mixed
 from vfx.values.units import Rgba
 
@@ -17,7 +18,7 @@ _DARKEST_TINT = 0.6  # of the colour's own brightness, so that a dark subject st
 
 
 class Echo(NamedTuple):
-    """The part of an earlier frame that the subject covered."""
+    """A part of an earlier frame, and how much of each of its pixels is to show."""
 
     window: Window
     picture: Frame  # of that window
@@ -25,31 +26,53 @@ class Echo(NamedTuple):
 
     @classmethod
     def cut(cls, frame: Frame, coverage: Array) -> "Echo | None":
-        """The echo of what a map of the frame's size covers, or None if that is nothing."""
-        if frame.alpha:
-            alpha = cv2.convertScaleAbs(frame.opacity, alpha=255 / frame.color.peak)
-            coverage = cv2.multiply(coverage, alpha, scale=1 / 255)
+        """The echo of what a map of any size covers, or None if that is nothing."""
         window = Window.around(coverage, frame)
         if window is None:
             return None
-        # Copies, so that the whole frame and its decoder's buffer can go.
-        planes = [plane.copy() for plane in window.crop(frame).planes]
-        picture = Frame(tuple(planes), frame.color, frame.geometry, frame.alpha)
-        return cls(window, picture, window.of(coverage).copy())
+        picture, levels = window.crop(frame), _part_of(coverage, window, frame.size)
+        if frame.alpha:
+            levels = cv2.multiply(
+                levels, to_bytes(picture.opacity, 255 / frame.color.peak), scale=1 / 255
+            )
+        return cls(window, picture, levels)
+
+    def detached(self) -> "Echo":
+        """A copy that keeps neither the whole frame alive, nor its decoder's buffer."""
+        planes = tuple(plane.copy() for plane in self.picture.planes)
+        picture = replace(self.picture, planes=planes, decoded=None)
+        return Echo(self.window, picture, self.coverage.copy())
+
+    def faded(self, opacity: float) -> "Echo":
+        return self._replace(coverage=faded(self.coverage, opacity))
 
 
-def with_echoes(
-    frame: Frame, echoes: Sequence[tuple[Echo, float]], room: Array, tint: Rgba
-) -> Frame:
-    """A frame with some echoes on it, each at its opacity, or the same frame if none shows.
+def faded(levels: Array, opacity: float) -> Array:
+    return cv2.LUT(levels, np.rint(np.arange(256) * opacity).astype(np.uint8))
 
-    `room` says how much of them may show on each pixel, from 0 to 255.
+
+def _part_of(levels: Array, window: Window, size: Size) -> Array:
+    """A window of a map that is stretched to a size. The rest is not enlarged, if that is exact."""
+    across, down = size[0] // levels.shape[1], size[1] // len(levels)
+    if (across * levels.shape[1], down * len(levels)) != size:
+        return window.of(resized(levels, size))
+    left, top = window.left // across * across, window.top // down * down
+    part = window.of(levels, (across, down))
+    enlarged = resized(part, (part.shape[1] * across, len(part) * down))
+    return window.inside(Window(left, top, *size)).of(enlarged)
+
+
+def with_echoes(frame: Frame, echoes: Sequence[Echo], room: Array, tint: Rgba) -> Frame:
+    """A frame with some echoes on it, the oldest first, or the same frame if none shows.
+
+    `room` is a map of any size, which says how much of them may show, from 0 to 255.
     """
-    lefts, tops, rights, bottoms = zip(*(echo.window for echo, _ in echoes), strict=True)
+    lefts, tops, rights, bottoms = zip(*(echo.window for echo in echoes), strict=True)
     window = Window(min(lefts), min(tops), max(rights), max(bottoms))
     under = window.crop(frame)
     layer, opacity = _stacked(under, window, echoes)
-    weight = cv2.multiply(opacity, window.of(room), scale=1 / 255**2, dtype=cv2.CV_32F)
+    room = _part_of(room, window, frame.size)
+    weight = cv2.multiply(opacity, room, scale=1 / 255**2, dtype=cv2.CV_32F)
     if not cv2.hasNonZero(weight):
         return frame
     if tint.a:
@@ -59,25 +82,20 @@ def with_echoes(
     return window.pasted(mixed(under, layer, weight), frame)
 
 
-def _stacked(
-    under: Frame, window: Window, echoes: Sequence[tuple[Echo, float]]
-) -> tuple[Frame, Array]:
+def _stacked(under: Frame, window: Window, echoes: Sequence[Echo]) -> tuple[Frame, Array]:
     """For each pixel of a window, the colour and the opacity of its strongest echo.
 
     Unlike a pile of see-through echoes, this keeps each outline clean, and needs only copying.
     """
     layer = under.with_planes(plane.copy() for plane in under.planes)
     strongest = np.zeros(window.size[::-1], np.uint8)
-    for echo, opacity in echoes:
+    for echo in reversed(echoes):  # so that of two that are equally strong, the newer is in front
         place = echo.window.inside(window)
-        levels = cv2.LUT(echo.coverage, np.rint(np.arange(256) * opacity).astype(np.uint8))
         so_far = place.of(strongest)
-        cv2.max(so_far, levels, so_far)
-        # Of two that are equally strong, the newer is in front.
-        wins = {(1, 1): cv2.min(cv2.compare(levels, so_far, cv2.CMP_EQ), levels)}
-        for target, plane, shrink in zip(
-            place.crop(layer).planes, echo.picture.planes, layer.shrinks, strict=True
-        ):
+        wins = {(1, 1): cv2.subtract(echo.coverage, so_far)}
+        cv2.max(so_far, echo.coverage, so_far)
+        targets = place.crop(layer).planes
+        for target, plane, shrink in zip(targets, echo.picture.planes, layer.shrinks, strict=True):
             if shrink not in wins:
                 wins[shrink] = resized(wins[1, 1], (plane.shape[1], len(plane)))
             cv2.copyTo(plane, wins[shrink], target)
@@ -87,19 +105,22 @@ def _stacked(
 def _tinted(layer: Frame, tint: Rgba) -> Frame:
     """A picture in shades of one colour, by as much as that colour's alpha."""
     color = layer.color
-    brightness = Canvas(layer).ycc(layer.size)[0] / np.float32(255)
-    shade = _DARKEST_TINT + (1 - _DARKEST_TINT) * brightness
-    spans = color.native(tint[:3]) * color.spans
+    # Each channel's shade is an offset, and a gain on the picture's own brightness.
+    full = color.native(tint[:3]) * color.spans
+    gains = full * (1 - _DARKEST_TINT) / color.spans[0] * tint.a
+    offsets = (full * _DARKEST_TINT + color.zeros) * tint.a - gains * color.zeros[0]
     if color.yuv:
-        shades = (resized(shade, (plane.shape[1], len(plane))) for plane in layer.planes)
+        luma = layer.planes[0]
         planes = [
-            each * np.float32(span) + np.float32(zero)
-            for each, span, zero in zip(shades, spans, color.zeros, strict=False)
+            cv2.addWeighted(plane, 1 - tint.a, resized(luma, plane.shape[::-1]), gain, offset)
+            for plane, gain, offset in zip(layer.planes, gains, offsets, strict=False)
         ]
+        planes += layer.planes[3:]
     else:
-        planes = [cv2.transform(shade, np.c_[np.append(spans, 0), np.append(color.zeros, 0)])]
-    tinted = layer.with_planes([*(as_samples(plane, layer) for plane in planes), *layer.planes[3:]])
-    return layer.with_planes(
-        cv2.addWeighted(old, 1 - tint.a, new, tint.a, 0)
-        for old, new in zip(layer.planes, tinted.planes, strict=True)
-    )
+        matrix = np.eye(4, 5)
+        matrix[:3, :3] = np.eye(3) * (1 - tint.a) + np.outer(gains, YCC.from_rgb[0])
+        matrix[:3, 4] = offsets
+        planes = [cv2.transform(layer.planes[0], matrix)]
+    if 8 < color.depth < 16:  # whose samples have room for more than they may hold
+        planes = [plane.clip(0, int(color.peak)) for plane in planes]
+    return layer.with_planes(planes)

@@ -1,5 +1,6 @@
 """Mixing two frames of one layout, in their own planes."""
 
+import math
 from typing import NamedTuple
 
 import cv2
@@ -31,8 +32,9 @@ class Window(NamedTuple):
             (x, y), (width, height), levels.shape[::-1], frame.size, frame.color.subsampling,
             strict=True,
         ):  # fmt: skip
-            start = first * side // coarse // block * block
-            stop = -(-(first + count) * side // (coarse * block)) * block
+            margin = int(coarse < side)  # into which a smaller map spreads as it is enlarged
+            start = max(first - margin, 0) * side // coarse // block * block
+            stop = math.ceil((first + count + margin) * side / coarse / block) * block
             spans.append((start, min(stop, side)))
         (left, right), (top, bottom) = spans
         return cls(left, top, right, bottom)
@@ -44,8 +46,8 @@ class Window(NamedTuple):
     def of(self, plane: Array, shrink: tuple[int, int] = (1, 1)) -> Array:
         """A view of its part of a plane that has one sample for so many pixels across and down."""
         across, down = shrink
-        rows = slice(self.top // down, -(-self.bottom // down))
-        return plane[rows, self.left // across : -(-self.right // across)]
+        rows = slice(self.top // down, math.ceil(self.bottom / down))
+        return plane[rows, self.left // across : math.ceil(self.right / across)]
 
     def inside(self, outer: "Window") -> "Window":
         """The same box, counted from another's corner."""

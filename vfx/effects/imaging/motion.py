@@ -1,9 +1,14 @@
-"""Finding what moves in a clip, as whatever differs from its background."""
+"""Finding what has moved in a clip, and which of two things at one place is the one that did.
+
+All of it is worked out on thumbnails: small planes of luma and two colour differences, in bytes.
+"""
 
 import math
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, reduce
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -11,100 +16,174 @@ import numpy as np
 from vfx.core.color import Array
 from vfx.core.frame import Frame
 from vfx.core.reshape import resized
-from vfx.effects.imaging.canvas import Canvas, to_bytes
+from vfx.effects.imaging.canvas import Canvas
 
-# The background is the median of so many pictures, this many seconds apart.
-_SAMPLES, _INTERVAL = 7, Fraction(1, 5)
-REACH = _SAMPLES * _INTERVAL
-_LINES = 270
-_NOISE, _CLEAR = 12, 30  # the differences, of 255, from which a pixel begins to count, and fully
-_MOST_OF_THE_PICTURE = 0.6
+Thumbnail = Sequence[Array]
+
+_SAMPLES = 7  # the pictures that a background is the median of
+_MOST_LINES = 320  # on a thumbnail's shorter side
+# If more of the picture than this differs, it is a cut, a flash or a whip pan, and no subject.
+_LARGEST_SUBJECT = 0.5
+_POINTS = np.mgrid[0.05:0.95:10j, 0.05:0.95:8j].reshape(2, -1).T  # that a camera is followed by
+_AT_REST = np.eye(3)
+_AROUND = np.ones((3, 3), np.uint8)
+
+
+def _ramp(first: int, last: int) -> Array:
+    """A table for bytes that goes from 0 at one of them to 255 at another."""
+    return np.rint(255 * np.clip((np.arange(256) - first) / (last - first), 0, 1)).astype(np.uint8)
+
+
+_IS_DISTINCT = _ramp(8, 36)  # of a distance between colours
+_IS_NOT_LESS = _ramp(36, 0)  # of the amount by which one distance falls short of another
+_IS_NOT_FAR_LESS = _ramp(80, 30)
+
+
+class Activity(NamedTuple):
+    """What is going on in one frame. Each map has a thumbnail's size, and runs from 0 to 255."""
+
+    thumbnail: Thumbnail
+    # Where it differs from the background: something has come there, or has left.
+    changed: Array
+    # How far each colour is from that of the still scenery around it. Of two things that
+    # follow each other at one place, the one that stands out more is taken to be in front.
+    contrast: Array
+    subject: Array  # where something has come
+
+    def left_behind(self, now: "Activity") -> Array:
+        """Where this frame shows something that has moved on by a later one."""
+        has_moved = cv2.max(self.changed, now.changed)
+        is_gone = cv2.LUT(_distance(self.thumbnail, now.thumbnail), _IS_DISTINCT)
+        was_in_front = cv2.LUT(cv2.subtract(now.contrast, self.contrast), _IS_NOT_LESS)
+        return reduce(cv2.min, (has_moved, is_gone, was_in_front))
+
+
+class _Background(NamedTuple):
+    """What a shot looks like with nothing moving in it, as seen by one sample's camera."""
+
+    sample: Thumbnail
+    median: Thumbnail
+    scenery: Thumbnail  # a blur of only those parts that never change
 
 
 class MotionFinder:
-    def __init__(self, frame_at: Callable[[Fraction], Frame], duration: Fraction | None) -> None:
-        self._last_sample = math.ceil(duration / _INTERVAL) - 1 if duration else math.inf
-        self._sample = lru_cache(_SAMPLES + 1)(lambda n: _thumbnail(frame_at(n * _INTERVAL)))
-        self._step = lru_cache(_SAMPLES)(
-            lambda n: _camera_move(self._sample(n - 1), self._sample(n))
-        )
-        self._background = lru_cache(2)(self._median)
+    """Compares frames with the median of those before them, once the camera's move is undone."""
 
-    def prepare(self, time: Fraction) -> Array:
-        return self._background(math.floor(time / _INTERVAL))
+    def __init__(
+        self, frame_at: Callable[[Fraction], Frame], seconds: Fraction, duration: Fraction | None
+    ) -> None:
+        """A background is made from up to `seconds` before a frame, in a clip of `duration`."""
+        self._interval = interval = seconds / _SAMPLES
+        self._count = math.ceil(duration / interval) if duration else sys.maxsize
+        sample = lru_cache(_SAMPLES + 1)(lambda number: _thumbnail(frame_at(number * interval)))
+        self._sample = sample
+        self._move_to = lru_cache(_SAMPLES)(lambda n: _camera_move(sample(n - 1), sample(n)))
+        self._last: tuple[int, _Background] | None = None
 
-    def coverage(self, frame: Frame, time: Fraction) -> Array:
-        if frame.alpha and frame.opacity.min() < frame.color.peak:
-            return to_bytes(frame.opacity, 255 / frame.color.peak)
-        number = math.floor(time / _INTERVAL)
-        background = self._background(number)
-        picture = _thumbnail(frame)
-        background = _aligned(background, _camera_move(self._sample(number), picture), picture)
-        return resized(_differing(picture, background), frame.size)
+    def background(self, time: Fraction) -> _Background:
+        number = math.floor(time / self._interval)
+        if self._last is None or self._last[0] != number:
+            self._last = number, self._background_at(number)
+        return self._last[1]
 
-    def _median(self, number: int) -> Array:
+    def activity(self, frame: Frame, time: Fraction) -> Activity:
+        background, picture = self.background(time), _thumbnail(frame)
+        move = _camera_move(background.sample, picture)
+        median = _aligned(background.median, move, picture)
+        changed = _changed(picture, median)
+        if cv2.mean(changed)[0] > 255 * _LARGEST_SUBJECT:
+            changed = np.zeros_like(changed)
+        contrast = _distance(picture, background.scenery)
+        falls_short = cv2.subtract(_distance(median, background.scenery), contrast)
+        has_come = cv2.min(changed, cv2.LUT(cv2.blur(falls_short, (3, 3)), _IS_NOT_FAR_LESS))
+        subject = cv2.morphologyEx(has_come, cv2.MORPH_CLOSE, _AROUND, iterations=2)
+        return Activity(picture, cv2.dilate(changed, _AROUND), contrast, subject)
+
+    def _background_at(self, number: int) -> _Background:
+        # At the start of a clip there is no past, so later samples stand in.
         first = max(number - _SAMPLES + 1, 0)
-        numbers = range(first, min(first + _SAMPLES - 1, self._last_sample) + 1)
-        moves = {first: np.eye(3)}
+        numbers = range(first, min(first + _SAMPLES, self._count))
+        cameras = {first: _AT_REST}
         for each in numbers[1:]:
-            moves[each] = self._step(each) @ moves[each - 1]
+            cameras[each] = self._move_to(each) @ cameras[each - 1]
         target = self._sample(number)
-        pictures = [
-            _aligned(self._sample(each), moves[number] @ np.linalg.inv(moves[each]), target)
+        samples = [
+            _aligned(self._sample(each), cameras[number] @ np.linalg.pinv(cameras[each]), target)
             for each in numbers
         ]
-        for done in range(len(pictures) // 2 + 1):
-            for other in range(done + 1, len(pictures)):
-                pair = pictures[done], pictures[other]
-                pictures[done], pictures[other] = cv2.min(*pair), cv2.max(*pair)
-        return pictures[len(pictures) // 2]
+        median = [_median(planes) for planes in zip(*samples, strict=True)]
+        ever_changed = reduce(cv2.max, (_changed(each, median) for each in samples))
+        return _Background(target, median, _scenery(median, ever_changed))
 
 
-def _thumbnail(frame: Frame) -> Array:
-    shrink = math.ceil(min(frame.size) / (_LINES * 1.2))
-    size = max(frame.size[0] // shrink, 1), max(frame.size[1] // shrink, 1)
-    return cv2.merge(Canvas(frame).ycc(size))
+def _thumbnail(frame: Frame) -> Thumbnail:
+    shrink = math.ceil(min(frame.size) / _MOST_LINES)
+    width, height = (side // shrink for side in frame.size)
+    return Canvas(frame).ycc((width, height))
 
 
-def _camera_move(first: Array, second: Array) -> Array:
-    greys = [cv2.pyrDown(cv2.extractChannel(each, 0)) for each in (first, second)]
-    height, width = greys[0].shape
-    across, down = np.meshgrid(
-        np.linspace(0.05, 0.95, 10) * width, np.linspace(0.05, 0.95, 8) * height
-    )
-    points = np.stack([across.ravel(), down.ravel()], axis=1).astype(np.float32)
-    found, status, _ = cv2.calcOpticalFlowPyrLK(*greys, points, None, winSize=(15, 15), maxLevel=3)
-    seen = status.ravel() > 0
-    if seen.sum() < len(points) / 4:
-        return np.eye(3)
-    move, agrees = cv2.estimateAffine2D(
-        2 * points[seen], 2 * found[seen], ransacReprojThreshold=0.7
-    )
-    if move is None or agrees.sum() < len(points) / 4:
-        return np.eye(3)
+def _distance(first: Thumbnail, second: Thumbnail) -> Array:
+    """The sum of the channels' differences."""
+    return reduce(cv2.add, map(cv2.absdiff, first, second))
+
+
+def _changed(picture: Thumbnail, background: Thumbnail) -> Array:
+    """Where a picture has a colour that a background has nowhere within a pixel."""
+    nearest = [
+        cv2.min(cv2.max(plane, cv2.erode(behind, _AROUND)), cv2.dilate(behind, _AROUND))
+        for plane, behind in zip(picture, background, strict=True)
+    ]
+    return cv2.LUT(cv2.medianBlur(_distance(picture, nearest), 3), _IS_DISTINCT)
+
+
+def _scenery(picture: Thumbnail, changed: Array) -> Thumbnail:
+    """A wide blur of a picture, to which the parts that have changed add next to nothing."""
+    size = changed.shape[1], len(changed)
+    coarse = max(size[0] // 6, 1), max(size[1] // 6, 1)
+    weight = (resized(cv2.dilate(changed, _AROUND), coarse) == 0) + np.float32(1e-3)
+
+    def spread(values: Array) -> Array:
+        return cv2.GaussianBlur(values, (0, 0), min(coarse) / 11)
+
+    blurs = (spread(resized(plane, coarse) * weight) / spread(weight) for plane in picture)
+    return [resized(cv2.convertScaleAbs(blur), size) for blur in blurs]
+
+
+def _median(pictures: Sequence[Array]) -> Array:
+    """The median of each sample, by half a selection sort. NumPy's takes 30 times as long."""
+    ordered, middle = list(pictures), len(pictures) // 2
+    for low in range(middle + 1):
+        for high in range(low + 1, len(ordered)):
+            pair = ordered[low], ordered[high]
+            ordered[low], ordered[high] = cv2.min(*pair), cv2.max(*pair)
+    return ordered[middle]
+
+
+def _camera_move(first: Thumbnail, second: Thumbnail) -> Array:
+    """The 3×3 matrix by which the scene has moved from one thumbnail to another."""
+    before, after = cv2.pyrDown(first[0]), cv2.pyrDown(second[0])
+    points = (_POINTS * before.shape[::-1]).astype(np.float32)
+    found, status, _ = cv2.calcOpticalFlowPyrLK(before, after, points, None, winSize=(15, 15))
+    is_found = status.ravel() > 0
+    # On a plain backdrop only the subject can be followed, and that is no camera move.
+    enough = len(points) / 4
+    if is_found.sum() < enough:
+        return _AT_REST
+    pairs = 2 * points[is_found], 2 * found[is_found]
+    move, agrees = cv2.estimateAffine2D(*pairs, ransacReprojThreshold=0.7, maxIters=200)
+    if move is None or agrees.sum() < enough:
+        return _AT_REST
     return np.vstack([move, (0, 0, 1)])
 
 
-def _aligned(picture: Array, move: Array, target: Array) -> Array:
-    height, width = picture.shape[:2]
+def _aligned(picture: Thumbnail, move: Array, target: Thumbnail) -> Thumbnail:
+    """A picture moved onto another, which fills in whatever the camera has newly brought in."""
+    height, width = picture[0].shape
     corners = np.array([[0, width, 0, width], [0, 0, height, height], [1, 1, 1, 1]])
     if np.abs(move @ corners - corners).max() < 0.5:
         return picture
-    return cv2.warpAffine(
-        picture, move[:2], (width, height), target.copy(), borderMode=cv2.BORDER_TRANSPARENT
+    moved = cv2.merge(target)
+    cv2.warpAffine(
+        cv2.merge(picture), move[:2], (width, height), moved, borderMode=cv2.BORDER_TRANSPARENT
     )
-
-
-def _differing(picture: Array, background: Array) -> Array:
-    around = np.ones((3, 3), np.uint8)
-    beyond = cv2.max(
-        cv2.subtract(picture, cv2.dilate(background, around)),
-        cv2.subtract(cv2.erode(background, around), picture),
-    )
-    difference = cv2.transform(beyond, np.array([[1, 1.5, 1.5]]))
-    gain = 255 / (_CLEAR - _NOISE)
-    levels = to_bytes(cv2.medianBlur(difference, 3), gain, -gain * _NOISE)
-    if cv2.mean(levels)[0] > 255 * _MOST_OF_THE_PICTURE:
-        return np.zeros_like(levels)
-    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (7, 7))
-    return cv2.GaussianBlur(cv2.morphologyEx(levels, cv2.MORPH_CLOSE, disc), (3, 3), 0)
+    return cv2.split(moved)

@@ -59,7 +59,7 @@ class Footage:
     def _trails(self) -> "Trails":
         from vfx.job.plan.trails import Trails  # with OpenCV, which a freeze has no need of
 
-        return Trails(self._source, self.plan.source.clock)
+        return Trails(self._source, self.plan.source)
 
     def frame(self, time: Seconds) -> Frame:
         return self.shot(Fraction(time)).frame
@@ -74,13 +74,15 @@ class Footage:
         pointer = Pointer(time)
         main = retiming.follow(pointer)
         moment = own if main.is_like(pointer) else retiming.resolve(main)
+        instances = self.plan.trails_at(time)
         # Echoes are older than the picture, so they are read first.
-        trails = self._trails.live(self.plan, time, moment) if self.plan.trails_at(time) else []
-        frame, shown = self._retimed(pointer, time, own)
+        trails = self._trails.prepare(instances, time, moment) if instances else []
+        picture, shown = self._retimed(pointer, time, own)
+        frame = picture
         for trail in trails:
-            drawn = trail.draw(frame)
+            drawn = self._trails.draw(trail, picture, frame)
             if drawn is not frame:
-                frame, shown = drawn, shown | {trail.label}
+                frame, shown = drawn, shown | {trail.instance.bound.label}
         return Shot(frame, shown)
 
     def _own_moment(self, time: Fraction) -> Moment:

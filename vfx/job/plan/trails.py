@@ -1,98 +1,90 @@
-"""Finding each `trail`'s echoes, and keeping them for as long as they show."""
+"""Finding each `trail`'s echoes, and keeping what they are made from for as long as they show."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import cv2
+import numpy as np
 
 from vfx.core.color import Array
 from vfx.core.frame import Frame
-from vfx.effects.builtin.trail import Trail
+from vfx.core.reshape import resized
+from vfx.effects.builtin.trail import BACKGROUND_SECONDS, Trail
 from vfx.effects.frame_info import FrameInfo
-from vfx.effects.imaging.echoes import Echo, with_echoes
-from vfx.effects.imaging.motion import MotionFinder
+from vfx.effects.imaging.canvas import to_bytes
+from vfx.effects.imaging.echoes import Echo, faded, with_echoes
+from vfx.effects.imaging.motion import Activity, MotionFinder
+from vfx.job.plan.bound import SourceInfo
 from vfx.job.plan.coverage import coverage_of, exposure_of
 from vfx.job.plan.instance import Instance
 from vfx.job.plan.moments import Interpolator, Moment
-from vfx.job.plan.plan import Plan
-from vfx.values.times import Clock
 
-
-class _Subject(NamedTuple):
-    """What leaves the echoes of one instance."""
-
-    instance: Instance
-    motion: MotionFinder
-
-    def coverage(self, frame: Frame, moment: Moment) -> Array:
-        """How much of each pixel of a moment's picture is the subject, from 0 to 255."""
-        params, info = self.instance.params_at(float(moment.time))
-        mask = self.instance.mask_at(params, info, moment)
-        inside = mask and coverage_of(mask, frame, crisp=params.filter == "nearest")
-        if inside is not None and self.instance.has_moving_mask:
-            return inside
-        # Behind a mask that holds still, every echo would be hidden by the next.
-        moving = self.motion.coverage(frame, Fraction(moment.time))
-        return moving if inside is None else cv2.min(moving, inside)
+_T = TypeVar("_T")
 
 
 class LiveTrail(NamedTuple):
-    """One instance on one frame, with its echoes at hand."""
+    """One instance on one frame."""
 
-    subject: _Subject
+    instance: Instance
     params: Trail
     info: FrameInfo
-    moment: Moment
-    echoes: list[tuple[Echo, float]]  # each with its opacity, the oldest first
-
-    @property
-    def label(self) -> str:
-        return self.subject.instance.bound.label
-
-    def draw(self, frame: Frame) -> Frame:
-        """The moment's picture with the echoes on it, or the very same frame if none shows."""
-        instance = self.subject.instance
-        with instance.named_in_errors():
-            room = cv2.bitwise_not(self.subject.coverage(frame, self.moment))
-            if protect := instance.protect_at(self.info, self.moment):
-                room = cv2.min(room, exposure_of(protect, frame))
-        return with_echoes(frame, self.echoes, room, self.params.color)
+    moment: Moment  # of the source, that the frame shows
+    opacities: dict[Fraction, float]  # by the time of each echo's frame, the oldest first
 
 
 class Trails:
-    """The trails on one source."""
+    """The trails on one source.
 
-    def __init__(self, source: Interpolator, clock: Clock) -> None:
-        self._source = source
-        self._clock = clock
-        self._motion = MotionFinder(self._frame_near, clock.duration)
-        # By the effect's number, the instance's and the frame's time. None is an empty one.
-        self._echoes: dict[tuple[int, int, Fraction], Echo | None] = {}
+    A mask that moves says what the subject is, and so does a source's transparency. With neither,
+    the subject is found by its motion.
+    """
 
-    def live(self, plan: Plan, time: Fraction, moment: Moment) -> list[LiveTrail]:
-        """The instances that have echoes to show at a time, when the picture is of a moment."""
-        known, self._echoes = self._echoes, {}
+    def __init__(self, frames: Interpolator, source: SourceInfo) -> None:
+        self._frames = frames
+        self._clock = clock = source.clock
+        self._is_transparent = source.transparent
+        self._motion = MotionFinder(
+            lambda time: frames.picture(Moment.of(clock, time, "hold")),
+            BACKGROUND_SECONDS,
+            clock.duration,
+        )
+        self._in_use: dict[Hashable, Any] = {}  # by this frame
+        self._last_used: dict[Hashable, Any] = {}  # by the one before
+
+    def prepare(self, instances: list[Instance], time: Fraction, moment: Moment) -> list[LiveTrail]:
+        """Read the frames that some instances' echoes need at a time, whose picture is of a moment."""
+        self._last_used, self._in_use = self._in_use, {}
         trails = []
-        for instance in plan.trails_at(time):
+        for instance in instances:
             with instance.named_in_errors():
                 params, info = instance.params_at(float(time))
                 assert isinstance(params, Trail)
-                mix, subject = instance.mix_of(params, info), _Subject(instance, self._motion)
-                echoes = []
-                for then, age in self._echo_times(instance, params, Fraction(moment.time)):
-                    key = instance.bound.number, instance.index, then
-                    echo = self._echoes[key] = (
-                        known[key] if key in known else self._cut(subject, then)
-                    )
-                    if echo and (opacity := mix * params.opacity(age)) > 0:
-                        echoes.append((echo, opacity))
-            if echoes:
-                trails.append(LiveTrail(subject, params, info, moment, echoes))
+                mix = instance.mix_of(params, info)
+                ages = self._echo_ages(instance, params, Fraction(moment.time)) if mix > 0 else ()
+                opacities = {then: mix * params.opacity(age) for then, age in ages}
+                for then in opacities:
+                    if self._knows_subject(instance):
+                        self._cutout(instance, then)
+                    else:
+                        self._past(then)
+            if opacities:
+                trails.append(LiveTrail(instance, params, info, moment, opacities))
         return trails
 
-    def _echo_times(
+    def draw(self, trail: LiveTrail, picture: Frame, under: Frame) -> Frame:
+        """Lay a trail on `under`, which is its moment's `picture` with any earlier trails."""
+        instance = trail.instance
+        with instance.named_in_errors():
+            find = self._cutouts if self._knows_subject(instance) else self._motion_echoes
+            echoes, subject = find(trail, picture)
+            room = cv2.bitwise_not(subject)
+            if protect := instance.protect_at(trail.info, trail.moment):
+                room = cv2.min(resized(room, picture.size), exposure_of(protect, picture))
+        return with_echoes(under, echoes, room, trail.params.color) if echoes else under
+
+    def _echo_ages(
         self, instance: Instance, params: Trail, now: Fraction
     ) -> Iterator[tuple[Fraction, float]]:
         """Yield the frames that leave echoes, each with its age from 0 to 1, the oldest first.
@@ -100,8 +92,7 @@ class Trails:
         They are at even steps from the source's start, so an echo stays put as it fades.
         """
         rate, length = self._clock.need_rate(), params.length_in(instance.span)
-        # A length of 0.4 s is twelve frames at 29.97 a second too.
-        step = max(math.ceil(length * rate / params.echoes - Fraction(1, 100)), 1) / rate
+        step = math.ceil(length * rate / params.echoes) / rate
         numbers = range(max(math.floor((now - length) / step), 0), math.ceil(now / step) + 1)
         frames = sorted({self._clock.nearest_frame(number * step) for number in numbers})
         first = instance.mask_begins
@@ -109,11 +100,61 @@ class Trails:
         for then in showing[-params.echoes :]:
             yield then, float((now - then) / length)
 
-    def _cut(self, subject: _Subject, time: Fraction) -> Echo | None:
-        if not subject.instance.has_moving_mask:
-            self._motion.prepare(time)  # whose frames are older, and so are read first
-        frame = self._source.picture(Moment(time))
-        return Echo.cut(frame, subject.coverage(frame, Moment(time)))
+    def _kept(self, key: Hashable, make: Callable[[], _T]) -> _T:
+        """Something that is made once for as long as each frame asks for it."""
+        if key not in self._in_use:
+            self._in_use[key] = self._last_used[key] if key in self._last_used else make()
+        kept: _T = self._in_use[key]
+        return kept
 
-    def _frame_near(self, time: Fraction) -> Frame:
-        return self._source.picture(Moment.of(self._clock, time, "hold"))
+    def _knows_subject(self, instance: Instance) -> bool:
+        return instance.has_moving_mask or self._is_transparent
+
+    def _mask(self, instance: Instance, frame: Frame, moment: Moment) -> Array | None:
+        params, info = instance.params_at(float(moment.time))
+        mask = instance.mask_at(params, info, moment)
+        return mask and coverage_of(mask, frame, crisp=params.filter == "nearest")
+
+    def _cutout(self, instance: Instance, time: Fraction) -> Echo | None:
+        def cut() -> Echo | None:
+            frame = self._frames.picture(Moment(time))
+            mask = self._mask(instance, frame, Moment(time))
+            echo = Echo.cut(frame, np.full((1, 1), 255, np.uint8) if mask is None else mask)
+            return echo and echo.detached()
+
+        return self._kept((instance.bound.number, instance.index, time), cut)
+
+    def _cutouts(self, trail: LiveTrail, picture: Frame) -> tuple[list[Echo], Array]:
+        """The echoes of a subject that is known, and what it covers now."""
+        cutouts = ((self._cutout(trail.instance, then), o) for then, o in trail.opacities.items())
+        echoes = [echo.faded(opacity) for echo, opacity in cutouts if echo]
+        subject = self._mask(trail.instance, picture, trail.moment)
+        if self._is_transparent:
+            alpha = to_bytes(picture.opacity, 255 / picture.color.peak)
+            subject = alpha if subject is None else cv2.min(subject, alpha)
+        assert subject is not None
+        return echoes, subject
+
+    def _past(self, time: Fraction) -> tuple[Frame, Activity]:
+        def read() -> tuple[Frame, Activity]:
+            self._motion.background(time)  # whose frames are older, and so are read first
+            frame = self._frames.picture(Moment(time))
+            return frame, self._motion.activity(frame, time)
+
+        return self._kept(time, read)
+
+    def _motion_echoes(self, trail: LiveTrail, picture: Frame) -> tuple[list[Echo], Array]:
+        """The echoes of what has moved within any mask, and what is moving now."""
+        time = Fraction(trail.moment.time)
+        # The next frame will have this one as an echo, unless it is one that was made in between.
+        is_own = picture is self._frames.picture(Moment.of(self._clock, time, "hold"))
+        now = self._past(time)[1] if is_own else self._motion.activity(picture, time)
+        echoes = []
+        for then, opacity in trail.opacities.items():
+            frame, activity = self._past(then)
+            if echo := Echo.cut(frame, faded(activity.left_behind(now), opacity)):
+                echoes.append(echo)
+        mask = self._mask(trail.instance, picture, trail.moment)
+        if mask is None:
+            return echoes, now.subject
+        return echoes, cv2.max(resized(now.subject, picture.size), cv2.bitwise_not(mask))
