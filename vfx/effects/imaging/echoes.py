@@ -9,11 +9,12 @@ import numpy as np
 
 from vfx.core.color import Array
 from vfx.core.frame import Frame
-from vfx.core.reshape import Size, resized
+from vfx.core.reshape import resized, scaled
 from vfx.effects.imaging.canvas import YCC, to_bytes
-from vfx.effects.imaging.mixing import Window, mixed
+from vfx.effects.imaging.mixing import Window, copied, mixed
 from vfx.values.units import Rgba
 
+_LEAST_LINES = 500
 _DARKEST_TINT = 0.6  # of the colour's own brightness, so that a dark subject still glows
 
 
@@ -30,7 +31,7 @@ class Echo(NamedTuple):
         window = Window.around(coverage, frame)
         if window is None:
             return None
-        picture, levels = window.crop(frame), _part_of(coverage, window, frame.size)
+        picture, levels = window.crop(frame), window.of_map(coverage, frame.size)
         if frame.alpha:
             levels = cv2.multiply(
                 levels, to_bytes(picture.opacity, 255 / frame.color.peak), scale=1 / 255
@@ -39,47 +40,48 @@ class Echo(NamedTuple):
 
     def detached(self) -> "Echo":
         """A copy that keeps neither the whole frame alive, nor its decoder's buffer."""
-        planes = tuple(plane.copy() for plane in self.picture.planes)
-        picture = replace(self.picture, planes=planes, decoded=None)
+        picture = replace(copied(self.picture), decoded=None)
         return Echo(self.window, picture, self.coverage.copy())
 
     def faded(self, opacity: float) -> "Echo":
-        return self._replace(coverage=faded(self.coverage, opacity))
+        table = np.rint(np.arange(256) * opacity).astype(np.uint8)
+        return self._replace(coverage=cv2.LUT(self.coverage, table))
 
 
-def faded(levels: Array, opacity: float) -> Array:
-    return cv2.LUT(levels, np.rint(np.arange(256) * opacity).astype(np.uint8))
+def reduced(frame: Frame) -> Frame:
+    """A frame at the size that echoes are made at. They are faint, so a large one is halved."""
+    across, down = frame.color.subsampling
+    while not frame.alpha and min(frame.size) >= 2 * _LEAST_LINES:
+        width, height = frame.size
+        if width % (2 * across) or height % (2 * down):
+            break
+        halves = (resized(plane, (plane.shape[1] // 2, len(plane) // 2)) for plane in frame.planes)
+        frame = replace(frame, planes=tuple(halves), decoded=None)
+    return frame
 
 
-def _part_of(levels: Array, window: Window, size: Size) -> Array:
-    """A window of a map that is stretched to a size. The rest is not enlarged, if that is exact."""
-    across, down = size[0] // levels.shape[1], size[1] // len(levels)
-    if (across * levels.shape[1], down * len(levels)) != size:
-        return window.of(resized(levels, size))
-    left, top = window.left // across * across, window.top // down * down
-    part = window.of(levels, (across, down))
-    enlarged = resized(part, (part.shape[1] * across, len(part) * down))
-    return window.inside(Window(left, top, *size)).of(enlarged)
-
-
-def with_echoes(frame: Frame, echoes: Sequence[Echo], room: Array, tint: Rgba) -> Frame:
+def with_echoes(frame: Frame, echoes: Sequence[Echo], scale: int, room: Array, tint: Rgba) -> Frame:
     """A frame with some echoes on it, the oldest first, or the same frame if none shows.
 
-    `room` is a map of any size, which says how much of them may show, from 0 to 255.
+    They were cut from frames that are `scale` times as small. `room` is a map of any size, which
+    says how much of them may show, from 0 to 255.
     """
-    lefts, tops, rights, bottoms = zip(*(echo.window for echo in echoes), strict=True)
-    window = Window(min(lefts), min(tops), max(rights), max(bottoms))
+    union = Window.union(echo.window for echo in echoes)
+    window = Window(*(scale * side for side in union))
     under = window.crop(frame)
-    layer, opacity = _stacked(under, window, echoes)
-    room = _part_of(room, window, frame.size)
-    weight = cv2.multiply(opacity, room, scale=1 / 255**2, dtype=cv2.CV_32F)
+    layer, opacity = _stacked(scaled(replace(under, interlaced=False), union.size), union, echoes)
+    opacity, room = resized(opacity, window.size), window.of_map(room, frame.size)
+    weight = cv2.multiply(opacity, room, scale=1 / 255)
     if not cv2.hasNonZero(weight):
         return frame
     if tint.a:
         layer = _tinted(layer, tint)
     if layer.alpha:  # which is in the weight already
         layer.opacity[...] = layer.color.peak
-    return window.pasted(mixed(under, layer, weight), frame)
+    layer = scaled(layer, window.size, sharp=False)
+    result = copied(frame)
+    window.paste(mixed(under, layer, weight), result)
+    return result
 
 
 def _stacked(under: Frame, window: Window, echoes: Sequence[Echo]) -> tuple[Frame, Array]:
@@ -87,7 +89,7 @@ def _stacked(under: Frame, window: Window, echoes: Sequence[Echo]) -> tuple[Fram
 
     Unlike a pile of see-through echoes, this keeps each outline clean, and needs only copying.
     """
-    layer = under.with_planes(plane.copy() for plane in under.planes)
+    layer = copied(under)
     strongest = np.zeros(window.size[::-1], np.uint8)
     for echo in reversed(echoes):  # so that of two that are equally strong, the newer is in front
         place = echo.window.inside(window)

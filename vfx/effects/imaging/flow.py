@@ -10,12 +10,13 @@ from vfx.core.color import Array
 from vfx.core.frame import Frame, per_frame
 from vfx.core.reshape import Size, resized
 from vfx.effects.imaging.canvas import Canvas, to_bytes
-from vfx.effects.imaging.mixing import mixed
+from vfx.effects.imaging.mixing import Window, mixed
 
 _LINES = 270  # on the shorter side of the pictures that flow is found on
 _LEAST_SIDE = 32  # that OpenCV's DIS takes
 _MISMATCH_SIGMA = 2  # pixels of those pictures, over which a mismatch is averaged
 _NOISE = 0.5  # levels of 255
+_LEAST_CHANGE = 2  # likewise, that is taken for motion
 # Of two estimates of acceleration the smaller is taken, which falls short of the truth on average.
 _ACCELERATION_GAIN = 1.3
 
@@ -71,10 +72,22 @@ class FramePair:
         return _flow(*self.greys[::-1])
 
     @cached_property
+    def change(self) -> Array:
+        """How badly the two fit, around each small pixel, if nothing has moved."""
+        return _mismatch(*self.greys)
+
+    @cached_property
+    def windows(self) -> list[Window]:
+        """The parts of the picture in which anything has changed, with a margin."""
+        side = min(self.change.shape) // 16 * 2 + 1
+        is_changed = (self.change > _LEAST_CHANGE).view(np.uint8)
+        return Window.side_by_side(cv2.dilate(is_changed, np.ones((side, side))), self.first)
+
+    @cached_property
     def is_cut(self) -> bool:
         """Whether much has changed, and next to none of it can be followed there and back."""
         first, second = self.greys
-        changed = cv2.blur(cv2.absdiff(first, second), (9, 9)) > 4
+        changed = self.change > 2 * _LEAST_CHANGE
         if changed.mean() < 0.1:
             return False
         round_trip = self.forward + _read_at(self.backward, self.forward)
@@ -83,37 +96,68 @@ class FramePair:
         return bool((is_astray | is_unlike)[changed].mean() > 0.85)
 
 
-def in_between(
-    pairs: Sequence[FramePair], gaps: Sequence[float], share: float, crisp: bool = False
-) -> Frame:
-    """The picture a `share` of the way through the middle one of three pairs of frames.
+class Transition:
+    """The pictures between the middle two of four frames."""
 
-    `gaps` are the seconds that each pair spans, and 0 for one that is past an end of the clip.
-    The outer pairs show how the motion speeds up or turns. `crisp` is for pixel art.
-    """
-    pair = pairs[1]
-    if pair.is_cut:
-        return pair.first if share <= 0.5 else pair.second
-    # Flow is known where things are on each frame, and is wanted where they are in between.
-    to_first = _read_at(pair.forward, -share * pair.forward) * -share
-    to_second = _read_at(pair.backward, (share - 1) * pair.backward) * (share - 1)
-    bend = _acceleration(pairs, gaps, to_first, to_second) * (share * (1 - share) / 2)
+    def __init__(self, pairs: Sequence[FramePair], gaps: Sequence[float]) -> None:
+        """`gaps` are the seconds that each of three pairs spans, or 0 for one past a clip's end."""
+        self._before, self._pair, self._after = pairs
+        self._gaps = gaps
 
-    def mismatch(motion: Array) -> Array:
-        first = _read_at(pair.greys[0], bend - share * motion)
-        return _mismatch(first, _read_at(pair.greys[1], bend + (1 - share) * motion))
+    def at(self, share: float, crisp: bool = False) -> Frame:
+        """The picture a share of the way through. `crisp` mixes no pixels, for pixel art."""
+        pair = self._pair
+        nearer = pair.first if share <= 0.5 else pair.second
+        if not pair.windows or pair.is_cut:
+            return nearer if crisp or pair.windows else mixed(pair.first, pair.second, share)
+        to_first, to_second, stillness = self._offsets(share)
+        if crisp:
+            offsets = to_first if nearer is pair.first else to_second
+            return _moved(nearer, Window(0, 0, *nearer.size), offsets, cv2.INTER_NEAREST)
+        result = mixed(pair.first, pair.second, share)
+        for window in pair.windows:
+            moved = _moved(pair.first, window, to_first), _moved(pair.second, window, to_second)
+            weight = window.of_map(stillness, result.size)
+            window.paste(mixed(mixed(*moved, share), window.crop(result), weight), result)
+        return result
 
-    # There are three guesses: each frame's own flow, and no motion. Each counts as it fits.
-    motions = to_first / -share, to_second / (1 - share)
-    fits = [1 / mismatch(motion) for motion in motions]
-    fit_of_moving, fit_of_still = fits[0] + fits[1], 1 / _mismatch(*pair.greys)
-    motion = cv2.blendLinear(*motions, *fits)
-    first = _moved(pair.first, bend - share * motion, crisp)
-    second = _moved(pair.second, bend + (1 - share) * motion, crisp)
-    if crisp:
-        return first if share <= 0.5 else second
-    stillness = fit_of_still / (fit_of_moving + fit_of_still)
-    return mixed(mixed(first, second, share), mixed(pair.first, pair.second, share), stillness)
+    def _offsets(self, share: float) -> tuple[Array, Array, Array]:
+        """Where each small pixel is on the two frames, and how likely it is to be still after all."""
+        pair = self._pair
+        bend = self._acceleration * (share * (1 - share) / 2)
+
+        def offsets(motion: Array) -> tuple[Array, Array]:
+            return cv2.scaleAdd(motion, -share, bend), cv2.scaleAdd(motion, 1 - share, bend)
+
+        # There are three guesses: each frame's own flow, and no motion. Each counts as it fits.
+        guesses = _carried(pair.forward, share), -_carried(pair.backward, 1 - share)
+        fits = [1 / _mismatch(*map(_read_at, pair.greys, offsets(each))) for each in guesses]
+        stillness = 1 / (1 + pair.change * (fits[0] + fits[1]))
+        return *offsets(cv2.blendLinear(*guesses, *fits)), to_bytes(stillness, 255)
+
+    @cached_property
+    def _acceleration(self) -> Array:
+        """By how much the motion changes on the way, as far as the two frames agree on that."""
+        pair, gaps = self._pair, self._gaps
+        if not all(gaps):
+            return np.zeros_like(pair.forward)
+
+        def at_frame(inward: Array, outward: Array, outer_gap: float) -> Array:
+            ratio = gaps[1] / outer_gap
+            gain = 2 * ratio / (ratio + 1)
+            change = cv2.addWeighted(inward, gain, outward, gain * ratio, 0)
+            return _read_at(change, inward / -2)  # from where things are halfway
+
+        first = at_frame(pair.forward, self._before.backward, gaps[0])
+        second = at_frame(pair.backward, self._after.forward, gaps[2])
+        # The median of the two and 0: the smaller if they have one sign, and else nothing.
+        agreed = np.maximum(np.minimum(first, second), np.minimum(np.maximum(first, second), 0))
+        return np.asarray(cv2.blur(agreed, (7, 7)) * _ACCELERATION_GAIN)
+
+
+def _carried(flow: Array, share: float) -> Array:
+    """A flow, moved from where things are on its own frame to where they are a share of the way."""
+    return _read_at(flow, -share * flow)
 
 
 def _mismatch(first: Array, second: Array) -> Array:
@@ -121,35 +165,18 @@ def _mismatch(first: Array, second: Array) -> Array:
     return np.asarray(cv2.GaussianBlur(difference, (0, 0), _MISMATCH_SIGMA) + _NOISE)
 
 
-def _acceleration(
-    pairs: Sequence[FramePair], gaps: Sequence[float], to_first: Array, to_second: Array
-) -> Array:
-    """By how much the motion changes over the middle pair, as far as both its frames agree."""
-    before, pair, after = pairs
-    if not all(gaps):
-        return np.zeros_like(to_first)
-
-    def at_end(inward: Array, outward: Array, outer_gap: float) -> Array:
-        ratio = gaps[1] / outer_gap
-        gain = 2 * ratio / (ratio + 1)
-        return cv2.addWeighted(inward, gain, outward, gain * ratio, 0)
-
-    first = _read_at(at_end(pair.forward, before.backward, gaps[0]), to_first)
-    second = _read_at(at_end(pair.backward, after.forward, gaps[2]), to_second)
-    # The median of the two and 0: the smaller if they have one sign, and else nothing.
-    agreed = np.maximum(np.minimum(first, second), np.minimum(np.maximum(first, second), 0))
-    return np.asarray(cv2.blur(agreed, (7, 7)) * _ACCELERATION_GAIN)
-
-
-def _moved(frame: Frame, offsets: Array, crisp: bool) -> Frame:
-    """A frame with each pixel read from an offset, which is in the pixels of a small map."""
+def _moved(
+    frame: Frame, window: Window, offsets: Array, interpolation: int = cv2.INTER_LINEAR
+) -> Frame:
+    """A window of a frame, with each pixel read from an offset in the pixels of a small map."""
     height, width = offsets.shape[:2]
-    maps: dict[Size, Array] = {}
+    maps: dict[tuple[int, int], Array] = {}
     planes = []
-    for plane in frame.planes:
-        size = plane.shape[1], len(plane)
-        if size not in maps:
-            scaled = cv2.transform(offsets, np.diag([size[0] / width, size[1] / height]))
-            maps[size] = cv2.resize(scaled, size)
-        planes.append(_read_at(plane, maps[size], cv2.INTER_NEAREST if crisp else cv2.INTER_LINEAR))
+    for plane, shrink in zip(frame.planes, frame.shrinks, strict=True):
+        if shrink not in maps:
+            size, own = (plane.shape[1], len(plane)), window.shrunk(shrink)
+            # They are to count the plane's samples, and from its corner and not the window's.
+            to_plane = np.array([[size[0] / width, 0, own.left], [0, size[1] / height, own.top]])
+            maps[shrink] = own.of_map(cv2.transform(offsets, to_plane), size)
+        planes.append(_read_at(plane, maps[shrink], interpolation))
     return frame.with_planes(planes)

@@ -1,6 +1,7 @@
 """Mixing two frames of one layout, in their own planes."""
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import cv2
@@ -8,7 +9,7 @@ import numpy as np
 
 from vfx.core.color import Array
 from vfx.core.frame import Frame
-from vfx.core.reshape import as_samples, resized
+from vfx.core.reshape import Size, as_samples, resized
 
 _LEAST_ALPHA = np.float32(1e-6)  # keeps a colour where both frames are transparent
 
@@ -39,45 +40,82 @@ class Window(NamedTuple):
         (left, right), (top, bottom) = spans
         return cls(left, top, right, bottom)
 
+    @classmethod
+    def side_by_side(cls, levels: Array, frame: Frame) -> "list[Window]":
+        """Like `around`, but with a box for each run of columns that has anything in it."""
+        is_used = np.pad(levels.any(axis=0), 1)
+        edges = np.flatnonzero(is_used[1:] != is_used[:-1]).reshape(-1, 2)
+        windows: list[Window] = []
+        for first, stop in edges:
+            run = np.zeros_like(levels)
+            run[:, first:stop] = levels[:, first:stop]
+            window = cls.around(run, frame)
+            assert window
+            if windows and window.left < windows[-1].right:  # by their margins
+                window = cls.union([windows.pop(), window])
+            windows.append(window)
+        return windows
+
+    @classmethod
+    def union(cls, windows: "Iterable[Window]") -> "Window":
+        lefts, tops, rights, bottoms = zip(*windows, strict=True)
+        return cls(min(lefts), min(tops), max(rights), max(bottoms))
+
     @property
-    def size(self) -> tuple[int, int]:
+    def size(self) -> Size:
         return self.right - self.left, self.bottom - self.top
 
-    def of(self, plane: Array, shrink: tuple[int, int] = (1, 1)) -> Array:
-        """A view of its part of a plane that has one sample for so many pixels across and down."""
+    def shrunk(self, shrink: Size) -> "Window":
+        """The same box in a plane that has one sample for so many pixels across and down."""
         across, down = shrink
-        rows = slice(self.top // down, math.ceil(self.bottom / down))
-        return plane[rows, self.left // across : math.ceil(self.right / across)]
+        right, bottom = math.ceil(self.right / across), math.ceil(self.bottom / down)
+        return Window(self.left // across, self.top // down, right, bottom)
 
     def inside(self, outer: "Window") -> "Window":
         """The same box, counted from another's corner."""
         left, top = self.left - outer.left, self.top - outer.top
         return Window(left, top, left + self.size[0], top + self.size[1])
 
+    def of(self, plane: Array, shrink: Size = (1, 1)) -> Array:
+        """A view of its part of a plane."""
+        left, top, right, bottom = self.shrunk(shrink)
+        return plane[top:bottom, left:right]
+
+    def of_map(self, values: Array, size: Size) -> Array:
+        """Its part of a map that is stretched to a size. If it can, it enlarges only that part."""
+        across, down = size[0] // values.shape[1], size[1] // len(values)
+        if (across * values.shape[1], down * len(values)) != size:
+            return self.of(resized(values, size))
+        part = self.of(values, (across, down))
+        enlarged = resized(part, (part.shape[1] * across, len(part) * down))
+        corner = Window(self.left // across * across, self.top // down * down, *size)
+        return self.inside(corner).of(enlarged)
+
     def crop(self, frame: Frame) -> Frame:
         """Its part of a frame, as views. The geometry is still that of the whole."""
         return frame.with_planes(map(self.of, frame.planes, frame.shrinks))
 
-    def pasted(self, part: Frame, frame: Frame) -> Frame:
-        """A copy of a frame, with a new picture in this box."""
-        if self.size == frame.size:
-            return frame.with_planes(part.planes)
-        result = frame.with_planes(plane.copy() for plane in frame.planes)
-        for target, plane in zip(self.crop(result).planes, part.planes, strict=True):
+    def paste(self, part: Frame, frame: Frame) -> None:
+        """Write a picture into this box of a frame whose planes nobody else has yet."""
+        for target, plane in zip(self.crop(frame).planes, part.planes, strict=True):
             target[...] = plane
-        return result
+
+
+def copied(frame: Frame) -> Frame:
+    """The same picture in planes of its own, which may be written to."""
+    return frame.with_planes(plane.copy() for plane in frame.planes)
 
 
 def mixed(under: Frame, over: Frame, weight: float | Array) -> Frame:
     """Fade from one frame to another, in premultiplied alpha.
 
-    `weight` is from 0 to 1: one number, or a map of floats of any size. Where it is 0, the
-    samples are exactly those of `under`.
+    `weight` is from 0 to 1: one number, or a map of any size, in which a byte's 255 is 1. Where it
+    is 0, the samples are exactly those of `under`.
     """
     if not under.alpha:
         return under.with_planes(_mixed_planes(under, over, weight))
     if isinstance(weight, np.ndarray):
-        weight = resized(weight, under.size)
+        weight = _as_floats(resized(weight, under.size))
     from_under = under.opacity.astype(np.float32) * (1 - weight)
     from_over = over.opacity.astype(np.float32) * weight
     alpha = from_under + from_over
@@ -87,27 +125,35 @@ def mixed(under: Frame, over: Frame, weight: float | Array) -> Frame:
     return result
 
 
+def _as_floats(weight: Array) -> Array:
+    return weight * np.float32(1 / 255) if weight.dtype == np.uint8 else weight
+
+
 def _mixed_planes(under: Frame, over: Frame, weight: float | Array) -> list[Array]:
     pairs = zip(under.planes, over.planes, strict=True)
     if not isinstance(weight, np.ndarray):
         return [cv2.addWeighted(old, 1 - weight, new, weight, 0) for old, new in pairs]
-    planes = []
-    weights: dict[tuple[int, int], tuple[Array, Array]] = {}  # for each size of plane
-    for old, new in pairs:
-        size = old.shape[1], len(old)
-        if size not in weights:
-            share = resized(weight, size)
-            weights[size] = 1 - share, share
-        if old.dtype == np.uint8:
-            planes.append(cv2.blendLinear(old, new, *weights[size]))
-        else:
-            share = weights[size][1] if old.ndim == 2 else weights[size][1][..., None]
-            planes.append(as_samples(old + (new.astype(np.float32) - old) * share, under))
-    return planes
+    weights = {shape: resized(weight, shape[::-1]) for shape in {p.shape[:2] for p in under.planes}}
+    return [_mixed_plane(old, new, weights[old.shape[:2]], under) for old, new in pairs]
+
+
+def _mixed_plane(old: Array, new: Array, weight: Array, frame: Frame) -> Array:
+    if old.dtype == weight.dtype == np.uint8 and old.ndim == 2:
+        # Whole numbers take half the time that OpenCV's blend in floats does.
+        total = np.multiply(old, ~weight, dtype=np.uint16)
+        total += np.multiply(new, weight, dtype=np.uint16)
+        total += 127
+        total //= 255
+        return total.astype(np.uint8)
+    weight = _as_floats(weight)
+    if old.dtype == np.uint8:
+        return cv2.blendLinear(old, new, 1 - weight, weight)
+    weight = weight if old.ndim == 2 else weight[..., None]
+    return as_samples(old + (new.astype(np.float32) - old) * weight, frame)
 
 
 def laid_on(under: Frame, layer: Frame) -> Frame:
     """Lay a frame that has alpha over another that has."""
-    solid = layer.with_planes(plane.copy() for plane in layer.planes)
+    solid = copied(layer)
     solid.opacity[...] = layer.color.peak
     return mixed(under, solid, layer.opacity / np.float32(layer.color.peak))

@@ -25,6 +25,7 @@ _MOST_LINES = 320  # on a thumbnail's shorter side
 # If more of the picture than this differs, it is a cut, a flash or a whip pan, and no subject.
 _LARGEST_SUBJECT = 0.5
 _POINTS = np.mgrid[0.05:0.95:10j, 0.05:0.95:8j].reshape(2, -1).T  # that a camera is followed by
+_SEARCH = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03
 _AT_REST = np.eye(3)
 _AROUND = np.ones((3, 3), np.uint8)
 
@@ -34,28 +35,30 @@ def _ramp(first: int, last: int) -> Array:
     return np.rint(255 * np.clip((np.arange(256) - first) / (last - first), 0, 1)).astype(np.uint8)
 
 
-_IS_DISTINCT = _ramp(8, 36)  # of a distance between colours
-_IS_NOT_LESS = _ramp(36, 0)  # of the amount by which one distance falls short of another
-_IS_NOT_FAR_LESS = _ramp(80, 30)
+_NOISE, _DISTINCT = 8, 36  # the distances between colours that begin to count, and count fully
+_IS_DISTINCT = _ramp(_NOISE, _DISTINCT)
+_IS_SMALL = _ramp(80, 30)  # of the amount by which one contrast falls short of another
 
 
 class Activity(NamedTuple):
     """What is going on in one frame. Each map has a thumbnail's size, and runs from 0 to 255."""
 
     thumbnail: Thumbnail
-    # Where it differs from the background: something has come there, or has left.
+    # How far it is from the background, where something has come or has left.
     changed: Array
     # How far each colour is from that of the still scenery around it. Of two things that
     # follow each other at one place, the one that stands out more is taken to be in front.
     contrast: Array
     subject: Array  # where something has come
 
-    def left_behind(self, now: "Activity") -> Array:
-        """Where this frame shows something that has moved on by a later one."""
+    def left_behind(self, now: "Activity", opacity: float) -> Array:
+        """Where this frame shows something that has moved on by a later one, up to an opacity."""
         has_moved = cv2.max(self.changed, now.changed)
-        is_gone = cv2.LUT(_distance(self.thumbnail, now.thumbnail), _IS_DISTINCT)
-        was_in_front = cv2.LUT(cv2.subtract(now.contrast, self.contrast), _IS_NOT_LESS)
-        return reduce(cv2.min, (has_moved, is_gone, was_in_front))
+        is_gone = _distance(self.thumbnail, now.thumbnail)
+        shortfall = cv2.subtract(now.contrast, self.contrast)
+        was_in_front = cv2.subtract(np.full_like(shortfall, _DISTINCT + _NOISE), shortfall)
+        least = reduce(cv2.min, (has_moved, is_gone, was_in_front))
+        return cv2.LUT(least, np.rint(_IS_DISTINCT * opacity).astype(np.uint8))
 
 
 class _Background(NamedTuple):
@@ -91,11 +94,12 @@ class MotionFinder:
         move = _camera_move(background.sample, picture)
         median = _aligned(background.median, move, picture)
         changed = _changed(picture, median)
-        if cv2.mean(changed)[0] > 255 * _LARGEST_SUBJECT:
-            changed = np.zeros_like(changed)
+        is_changed = cv2.LUT(changed, _IS_DISTINCT)
+        if cv2.mean(is_changed)[0] > 255 * _LARGEST_SUBJECT:
+            changed = is_changed = np.zeros_like(changed)
         contrast = _distance(picture, background.scenery)
         falls_short = cv2.subtract(_distance(median, background.scenery), contrast)
-        has_come = cv2.min(changed, cv2.LUT(cv2.blur(falls_short, (3, 3)), _IS_NOT_FAR_LESS))
+        has_come = cv2.min(is_changed, cv2.LUT(cv2.blur(falls_short, (3, 3)), _IS_SMALL))
         subject = cv2.morphologyEx(has_come, cv2.MORPH_CLOSE, _AROUND, iterations=2)
         return Activity(picture, cv2.dilate(changed, _AROUND), contrast, subject)
 
@@ -111,9 +115,12 @@ class MotionFinder:
             _aligned(self._sample(each), cameras[number] @ np.linalg.pinv(cameras[each]), target)
             for each in numbers
         ]
-        median = [_median(planes) for planes in zip(*samples, strict=True)]
-        ever_changed = reduce(cv2.max, (_changed(each, median) for each in samples))
-        return _Background(target, median, _scenery(median, ever_changed))
+        channels = list(zip(*samples, strict=True))
+        median = [_median(planes) for planes in channels]
+        lowest, highest = (
+            [reduce(pick, planes) for planes in channels] for pick in (cv2.min, cv2.max)
+        )
+        return _Background(target, median, _scenery(median, _distance(lowest, highest)))
 
 
 def _thumbnail(frame: Frame) -> Thumbnail:
@@ -128,24 +135,25 @@ def _distance(first: Thumbnail, second: Thumbnail) -> Array:
 
 
 def _changed(picture: Thumbnail, background: Thumbnail) -> Array:
-    """Where a picture has a colour that a background has nowhere within a pixel."""
+    """How far each of a picture's colours is from any that a background has within a pixel."""
     nearest = [
         cv2.min(cv2.max(plane, cv2.erode(behind, _AROUND)), cv2.dilate(behind, _AROUND))
         for plane, behind in zip(picture, background, strict=True)
     ]
-    return cv2.LUT(cv2.medianBlur(_distance(picture, nearest), 3), _IS_DISTINCT)
+    return cv2.medianBlur(_distance(picture, nearest), 3)
 
 
-def _scenery(picture: Thumbnail, changed: Array) -> Thumbnail:
+def _scenery(picture: Thumbnail, change: Array) -> Thumbnail:
     """A wide blur of a picture, to which the parts that have changed add next to nothing."""
-    size = changed.shape[1], len(changed)
-    coarse = max(size[0] // 6, 1), max(size[1] // 6, 1)
-    weight = (resized(cv2.dilate(changed, _AROUND), coarse) == 0) + np.float32(1e-3)
+    size = change.shape[1], len(change)
+    coarse = max(size[0] // 10, 1), max(size[1] // 10, 1)
+    weight = (resized(cv2.dilate(change, _AROUND), coarse) < _DISTINCT) + np.float32(1e-3)
 
     def spread(values: Array) -> Array:
         return cv2.GaussianBlur(values, (0, 0), min(coarse) / 11)
 
-    blurs = (spread(resized(plane, coarse) * weight) / spread(weight) for plane in picture)
+    total = spread(weight)
+    blurs = (spread(resized(plane, coarse) * weight) / total for plane in picture)
     return [resized(cv2.convertScaleAbs(blur), size) for blur in blurs]
 
 
@@ -163,7 +171,9 @@ def _camera_move(first: Thumbnail, second: Thumbnail) -> Array:
     """The 3×3 matrix by which the scene has moved from one thumbnail to another."""
     before, after = cv2.pyrDown(first[0]), cv2.pyrDown(second[0])
     points = (_POINTS * before.shape[::-1]).astype(np.float32)
-    found, status, _ = cv2.calcOpticalFlowPyrLK(before, after, points, None, winSize=(15, 15))
+    found, status, _ = cv2.calcOpticalFlowPyrLK(
+        before, after, points, None, winSize=(11, 11), criteria=_SEARCH
+    )
     is_found = status.ravel() > 0
     # On a plain backdrop only the subject can be followed, and that is no camera move.
     enough = len(points) / 4

@@ -14,7 +14,7 @@ from vfx.effects.footage import Between
 from vfx.values.times import Clock
 
 if TYPE_CHECKING:
-    from vfx.effects.imaging.flow import FramePair
+    from vfx.effects.imaging.flow import FramePair, Transition
 
 _KEPT_FRAMES = 6
 _KEPT_CLIPS = 4
@@ -59,6 +59,7 @@ class Interpolator:
     def __init__(self, clip: Clip) -> None:
         self._frame = lru_cache(_KEPT_FRAMES)(clip.frame)
         self._pairs = lru_cache(4)(_pairs_of_fields)
+        self._transitions: tuple[tuple[Fraction, ...], list[Transition]] | None = None
         self._last: tuple[Moment, Frame] | None = None  # which several effects may ask for
 
     def picture(self, moment: Moment) -> Frame:
@@ -76,20 +77,25 @@ class Interpolator:
         if first is second:
             return first
         if moment.by_flow:
-            picture = self._by_flow(frames, moment, share)
+            transitions = self._transitions_of(frames, moment.neighbours)
+            picture = first.with_fields([each.at(share, moment.crisp) for each in transitions])
         else:
             from vfx.effects.imaging.mixing import mixed
 
             picture = mixed(first, second, share)
         return replace(picture, time=Fraction(moment.time))
 
-    def _by_flow(self, frames: list[Frame], moment: Moment, share: float) -> Frame:
-        from vfx.effects.imaging.flow import in_between
+    def _transitions_of(
+        self, frames: list[Frame], times: tuple[Fraction, ...]
+    ) -> "list[Transition]":
+        """For each field of four frames, the transition between the middle two."""
+        from vfx.effects.imaging.flow import Transition
 
-        gaps = [float(later - earlier) for earlier, later in pairwise(moment.neighbours)]
-        pairs_by_field = zip(*(self._pairs(*each) for each in pairwise(frames)), strict=True)
-        fields = [in_between(pairs, gaps, share, moment.crisp) for pairs in pairs_by_field]
-        return frames[1].with_fields(fields)
+        if self._transitions is None or self._transitions[0] != times:
+            gaps = [float(later - earlier) for earlier, later in pairwise(times)]
+            by_field = zip(*(self._pairs(*each) for each in pairwise(frames)), strict=True)
+            self._transitions = times, [Transition(pairs, gaps) for pairs in by_field]
+        return self._transitions[1]
 
 
 def _pairs_of_fields(first: Frame, second: Frame) -> "list[FramePair]":

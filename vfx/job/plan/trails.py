@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Iterator
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 import cv2
@@ -14,7 +15,7 @@ from vfx.core.reshape import resized
 from vfx.effects.builtin.trail import BACKGROUND_SECONDS, Trail
 from vfx.effects.frame_info import FrameInfo
 from vfx.effects.imaging.canvas import to_bytes
-from vfx.effects.imaging.echoes import Echo, faded, with_echoes
+from vfx.effects.imaging.echoes import Echo, reduced, with_echoes
 from vfx.effects.imaging.motion import Activity, MotionFinder
 from vfx.job.plan.bound import SourceInfo
 from vfx.job.plan.coverage import coverage_of, exposure_of
@@ -46,10 +47,11 @@ class Trails:
         self._clock = clock = source.clock
         self._is_transparent = source.transparent
         self._motion = MotionFinder(
-            lambda time: frames.picture(Moment.of(clock, time, "hold")),
+            lambda time: reduced(frames.picture(Moment.of(clock, time, "hold"))),
             BACKGROUND_SECONDS,
             clock.duration,
         )
+        self._nearest_frame = lru_cache(64)(clock.nearest_frame)
         self._in_use: dict[Hashable, Any] = {}  # by this frame
         self._last_used: dict[Hashable, Any] = {}  # by the one before
 
@@ -78,11 +80,13 @@ class Trails:
         instance = trail.instance
         with instance.named_in_errors():
             find = self._cutouts if self._knows_subject(instance) else self._motion_echoes
-            echoes, subject = find(trail, picture)
+            small = reduced(picture)
+            echoes, subject = find(trail, picture, small)
             room = cv2.bitwise_not(subject)
             if protect := instance.protect_at(trail.info, trail.moment):
                 room = cv2.min(resized(room, picture.size), exposure_of(protect, picture))
-        return with_echoes(under, echoes, room, trail.params.color) if echoes else under
+        scale = picture.size[0] // small.size[0]
+        return with_echoes(under, echoes, scale, room, trail.params.color) if echoes else under
 
     def _echo_ages(
         self, instance: Instance, params: Trail, now: Fraction
@@ -94,7 +98,7 @@ class Trails:
         rate, length = self._clock.need_rate(), params.length_in(instance.span)
         step = math.ceil(length * rate / params.echoes) / rate
         numbers = range(max(math.floor((now - length) / step), 0), math.ceil(now / step) + 1)
-        frames = sorted({self._clock.nearest_frame(number * step) for number in numbers})
+        frames = sorted({self._nearest_frame(number * step) for number in numbers})
         first = instance.mask_begins
         showing = [then for then in frames if now - length < then < now and then >= first]
         for then in showing[-params.echoes :]:
@@ -117,14 +121,14 @@ class Trails:
 
     def _cutout(self, instance: Instance, time: Fraction) -> Echo | None:
         def cut() -> Echo | None:
-            frame = self._frames.picture(Moment(time))
+            frame = reduced(self._frames.picture(Moment(time)))
             mask = self._mask(instance, frame, Moment(time))
             echo = Echo.cut(frame, np.full((1, 1), 255, np.uint8) if mask is None else mask)
             return echo and echo.detached()
 
         return self._kept((instance.bound.number, instance.index, time), cut)
 
-    def _cutouts(self, trail: LiveTrail, picture: Frame) -> tuple[list[Echo], Array]:
+    def _cutouts(self, trail: LiveTrail, picture: Frame, small: Frame) -> tuple[list[Echo], Array]:
         """The echoes of a subject that is known, and what it covers now."""
         cutouts = ((self._cutout(trail.instance, then), o) for then, o in trail.opacities.items())
         echoes = [echo.faded(opacity) for echo, opacity in cutouts if echo]
@@ -138,21 +142,23 @@ class Trails:
     def _past(self, time: Fraction) -> tuple[Frame, Activity]:
         def read() -> tuple[Frame, Activity]:
             self._motion.background(time)  # whose frames are older, and so are read first
-            frame = self._frames.picture(Moment(time))
+            frame = reduced(self._frames.picture(Moment(time)))
             return frame, self._motion.activity(frame, time)
 
         return self._kept(time, read)
 
-    def _motion_echoes(self, trail: LiveTrail, picture: Frame) -> tuple[list[Echo], Array]:
+    def _motion_echoes(
+        self, trail: LiveTrail, picture: Frame, small: Frame
+    ) -> tuple[list[Echo], Array]:
         """The echoes of what has moved within any mask, and what is moving now."""
         time = Fraction(trail.moment.time)
         # The next frame will have this one as an echo, unless it is one that was made in between.
         is_own = picture is self._frames.picture(Moment.of(self._clock, time, "hold"))
-        now = self._past(time)[1] if is_own else self._motion.activity(picture, time)
+        now = self._past(time)[1] if is_own else self._motion.activity(small, time)
         echoes = []
         for then, opacity in trail.opacities.items():
             frame, activity = self._past(then)
-            if echo := Echo.cut(frame, faded(activity.left_behind(now), opacity)):
+            if echo := Echo.cut(frame, activity.left_behind(now, opacity)):
                 echoes.append(echo)
         mask = self._mask(trail.instance, picture, trail.moment)
         if mask is None:
