@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from vfx.core import files
-from vfx.demo import props, scenery
+from vfx.demo import ball, props, scenery
 from vfx.demo.drums import write_drums
 from vfx.job.commands.apply import apply
 from vfx.job.commands.stills import write_picture
@@ -34,7 +34,7 @@ def draw_inputs(folder: Path, overwrite: bool) -> None:
     }
     with files.writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
-    for name in (*pictures, *_CLIPS, *_TEXTS, "drums.wav", "showcase.mp4"):
+    for name in (*pictures, *_CLIPS, *_TEXTS, "drums.wav", "ball.csv", "ball.mp4", "showcase.mp4"):
         files.check_output(folder / name, (), overwrite)
     for name, pixels in pictures.items():
         write_picture(folder / name, pixels, overwrite, indexed=name in ("sheet.png", "hero.png"))
@@ -44,6 +44,16 @@ def draw_inputs(folder: Path, overwrite: bool) -> None:
     write_drums(folder / "drums.wav", overwrite)
     for name, (still, effects) in _CLIPS.items():
         apply(folder / still, folder / name, effects, duration=3, size="640x", overwrite=overwrite)
+    track = ball.ball_track()
+    track.save(folder / "ball.csv", overwrite)
+    apply(
+        folder / "scene.png",
+        folder / "ball.mp4",
+        ball.ball_effects(track),
+        duration=ball.SECONDS,
+        size="640x",
+        overwrite=overwrite,
+    )
 
 
 def showcase(folder: Path, overwrite: bool, on_progress: OnProgress | None = None) -> Report:
