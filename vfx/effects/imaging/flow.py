@@ -47,13 +47,13 @@ def _flow(first: Array, second: Array) -> Array:
     finder = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
     finder.setFinestScale(0)
     finder.setVariationalRefinementIterations(0)  # which doubles the time, and gains nothing here
-    return finder.calc(first, second, None)
+    return np.asarray(finder.calc(first, second, None))  # type: ignore[call-overload]
 
 
 def _read_at(image: Array, offsets: Array, interpolation: int = cv2.INTER_LINEAR) -> Array:
     """The image with each pixel read from so far away."""
     flags = interpolation | cv2.WARP_RELATIVE_MAP
-    return cv2.remap(image, offsets, None, flags, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload,no-any-return]
+    return cv2.remap(image, offsets, None, flags, borderMode=cv2.BORDER_REPLICATE)
 
 
 class FramePair:
