@@ -32,7 +32,8 @@ Warp warp(Crack e, vec2 p) {
 float line_at(Crack e, vec2 p) {
     vec2 at = 0.5 + 0.5 * in_pattern(e, p), side = vec2(textureSize(lines, 0));
     if (e.pixel_art) at = (floor(at * side + 0.01) + 0.5) / side;
-    return textureLod(lines, at, 0.0).r;
+    // A line that ends on the pattern's border would be smeared on past it.
+    return textureLod(lines, at, 0.0).r * step(distance(at, vec2(0.5)), 0.5);
 }
 
 // Above its middle level the glass catches light, and below that it loses some of the picture's.

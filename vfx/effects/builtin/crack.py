@@ -11,6 +11,7 @@ _PATTERNS = 8  # for one seed, so that any number of live instances fit in the c
 _PIXEL_ART_SIDE = 720  # the most pixels across a break that `filter=nearest` makes pixel art
 _LOOSE = 0.55  # the share of the radius within which shards shift the picture
 _PAST_LOOSE = 0.72  # the front at which even the slowest cracks are beyond that
+_LARGE = 0.4  # the size from which lighting the whole picture from a table is the quicker way
 
 
 class Crack(Warp):
@@ -67,7 +68,7 @@ class Crack(Warp):
                 Pass(Gaussian(info.stage.pixel), {"weight": "jagged"}),
             ]
         paint = Pass("paint", {"light": "light"}, area=cracked, values=values)
-        if front == 1 and info.steady:
+        if front == 1 and info.steady and self.size > _LARGE:
             paint = paint._replace(area=EVERYWHERE, hints=Hints(by_sample="own"))
         return [
             *passes,

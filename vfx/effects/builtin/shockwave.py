@@ -71,9 +71,8 @@ class Shockwave(Warp):
         return not self.hard
 
     def has_spectrum(self, info: FrameInfo) -> bool:
-        return not self._is_pixel_art and self._widest_split(info) > spectrum_start(
-            info.stage.pixel
-        )
+        is_wide = self._widest_split(info) > spectrum_start(info.stage.pixel)
+        return is_wide and not self._is_pixel_art
 
     def _widest_split(self, info: FrameInfo) -> float:
         """Now or at the start, so that a wave keeps its spectrum as its force dies away."""
