@@ -24,7 +24,7 @@ float shockwave_relief(float within, float facing) {
     float tail = smooth01((1.0 - within) / (1.0 - CREST));
     float trough = smooth01((within - CREST) / 0.6);
     float lit = crest * (0.45 + 0.2 * facing) + tail * tail * (0.12 + 0.04 * facing);
-    float shade = trough * (0.6 + 0.25 * facing) + smooth01(2.5 - 2.5 * ahead) * (0.55 - 0.35 * facing);
+    float shade = trough * (0.42 + 0.15 * facing);
     return ahead * tail * (lit - shade);
 }
 
@@ -42,8 +42,8 @@ Warp warp(Shockwave e, vec2 p) {
     float relief = shockwave_relief((e.size - d) * e.per_spacing, dot(on_floor, TO_LAMP) / d);
     // However strong the light is, its shadows stay shallow.
     if (relief < 0.0) relief *= e.shadows;
-    // On pixel art the colours split by one dot at most, and only in the ring's front half.
-    float most = e.dot_size * step(e.size - d, 0.5 * e.spacing) / (length(offset) + 1e-9);
+    // On pixel art the colours split by one dot at most, and only in the ring's front.
+    float most = e.dot_size * step(e.size - d, 0.35 * e.spacing) / (length(offset) + 1e-9);
     float spread = e.pixel_art ? min(most / (abs(e.aberration) + 1e-9), 1.0) : 1.0;
     return Warp(offset, e.aberration * spread, e.light * (e.hard ? front : relief));
 }
@@ -60,11 +60,13 @@ vec4 sheen(Shockwave e, vec2 p, vec4 under) {
     vec2 on_floor = shockwave_unsquashed(e, p);
     float d = length(on_floor) + 1e-9, within = (e.size - d) / e.spacing;
     float facing = dot(on_floor, TO_LAMP) / d;
+    float angle = atan(on_floor.y, on_floor.x + 1e-9);
+    float swells = shockwave_swells(angle, 3.0, e.phase);
     float ends = smooth01(within / 0.1) * smooth01((1.0 - within) / 0.3);
 
     float hue = (within - CREST) / 0.065;  // from warm at -1 to cool at 1
     vec3 shares = max(1.0 - abs(hue - vec3(-1.0, 0.0, 1.0)) / 1.5, 0.0);
-    shares *= shares * ends * e.prism;
+    shares *= shares * ends * e.prism * (0.12 + 0.88 * smooth01(0.3 + 0.9 * swells));
     under = tinted(under, e.warm.rgb, shares.x);
     under = tinted(under, e.green.rgb, 0.6 * shares.y);
     under = tinted(under, e.cool.rgb, shares.z);
@@ -72,6 +74,7 @@ vec4 sheen(Shockwave e, vec2 p, vec4 under) {
     float off_crest = (within - CREST) * e.thinness;
     float tail = smooth01(1.0 - abs(within - CREST) / (within < CREST ? 0.15 : 0.5));
     float highlight = (0.8 + 0.45 * facing) / (1.0 + off_crest * off_crest) + 0.12 * tail * tail;
+    highlight *= 1.0 + 0.55 * swells + 0.2 * shockwave_swells(angle, 11.0, 2.0 * e.phase);
     return tinted(under, e.hot_color.rgb, 0.6 * smooth_limit(e.highlight * ends * highlight));
 }
 
@@ -90,10 +93,10 @@ vec4 glow(Shockwave e, vec2 p, vec4 under) {
 
     float behind = max(within - CREST, 0.0) / (1.0 - CREST);
     float nearness = within < CREST ? max(within / CREST, 0.0) : 1.0 - behind;
-    float off_line = (within - CREST) * e.thinness;
+    float off_line = (within - CREST) * e.thinness / (1.0 + 0.45 * broad);
     // As the wave dies, its line breaks into arcs.
-    float whole = smooth01(2.4 * e.life - 0.7 + 0.8 * broad + 0.25 * middle);
-    float line = whole * (1.1 + 0.55 * broad) / (1.0 + off_line * off_line);
+    float whole = smooth01(2.6 * e.life - 1.15 + 0.8 * broad + 0.25 * middle);
+    float line = whole * (1.1 + 0.35 * broad) / (1.0 + off_line * off_line);
     float streakiness = smooth01(0.2 + 3.5 * behind) * smooth01(6.0 * length(on_floor) - 0.5);
     float streaks = 1.0 + (0.6 * middle + 0.4 * fine) * streakiness;
     float halo = nearness * nearness * (0.4 + 0.6 * nearness) * streaks * (1.0 + 0.35 * broad);
@@ -135,15 +138,17 @@ vec4 pixel_rings(Shockwave e, vec2 p, vec4 under) {
     float swells = shockwave_swells(angle, 5.0, e.phase);
     float weight = depth > 0.0 ? clamp(e.rings - ring, 0.0, 1.0) / (1.0 + ring) : 0.0;
     bool is_whole = 2.6 * e.life * weight + 0.7 * swells > 0.75;
+    bool is_split = 2.0 * e.life * e.life + swells > 1.05;
 
     if (ring == 0.0 && is_whole && dots < 2.0) {
-        under = tinted(under, dots < 1.0 ? e.warm.rgb : e.cyan.rgb, e.prism);
+        under = tinted(under, dots < 1.0 ? e.warm.rgb : e.cyan.rgb, is_split ? 0.45 * e.prism : 0.0);
         under = tinted(under, e.hot_color.rgb, e.highlight * (dots < 1.0 ? 0.9 : 0.4));
     } else if (ring == 0.0 && is_whole && dots < 3.4) {
         under.rgb *= 1.0 - 0.3 * e.highlight;
     }
     float width = e.glow * weight * (1.0 + 0.25 * swells);
-    bool is_lit = mod(cell.x + cell.y, 2.0) < 1.0 ? dots < 8.0 * width : dots < 3.6 * width;
+    bool is_checker = mod(cell.x + cell.y, 2.0) < 1.0 && d > 16.0 * e.dot_size;
+    bool is_lit = dots < (is_checker ? 8.0 : 3.6) * width;
     if (e.glow > 0.0 && is_whole && (is_lit || dots < 1.0)) {
         bool is_hot = dots < max(1.8 * width, 1.0) && width > 0.3;
         under = over(vec4(is_hot ? e.hot_color.rgb : e.glow_color.rgb, e.glow_color.a), under);
