@@ -121,9 +121,27 @@ def _pixel_lines(random: Random, rays: list[Ray], chords: list[Array], side: int
         along = steps / (steps.max(initial=0) + 1)
         levels = np.where(along < bright, 255, 150) * ((along < unbroken) | (steps % 2 == 0))
         lines[rows, columns] = np.maximum(lines[rows, columns], levels)
-    middle = side // 2
-    lines[middle, middle - 1 : middle + 2] = lines[middle - 1 : middle + 2, middle] = 255
+    _draw_chip(lines, random)
     return lines
+
+
+def _draw_chip(lines: Array, random: Random) -> None:
+    """The point of impact in pixel art: a jagged chip, two broken rings and a few loose pixels."""
+    radius = min(len(lines) / 56, 3.5)
+
+    def corners(reaches: list[float]) -> Array:
+        turns = (np.arange(len(reaches)) + random.random()) / len(reaches)
+        points = len(lines) // 2 * (1 + 1j) + radius * np.exp(1j * math.tau * turns) * reaches
+        return np.asarray(np.rint([points.real, points.imag]).T, np.int32)
+
+    for reach, light in ((2.1, 255), (3.7, 150)):
+        ring = corners([reach * random.uniform(0.85, 1.15) for _ in range(9)])
+        for start, end in zip(ring.tolist(), np.roll(ring, 1, axis=0).tolist(), strict=True):
+            if random.random() < 0.62:
+                cv2.line(lines, start, end, (light,))
+    columns, rows = corners([random.uniform(1.5, 5) for _ in range(7)]).T
+    lines[rows, columns] = 255
+    cv2.fillPoly(lines, [corners([1.25, 0.5] * 5)], (255,))
 
 
 def _path(random: Random, start: complex, first: int, lean: float) -> Array:
