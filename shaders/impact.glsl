@@ -39,19 +39,28 @@ vec4 moments(Impact e, vec2 p) {
     return vec4(brightness, brightness * brightness, 0.0, 1.0) * e.around.w;
 }
 
+float deviation(vec3 means) { return sqrt(max(means.y - means.x * means.x, 0.0)); }
+
 // The brightness that divides ink from paper, the contrast, and how steep the slopes nearby are.
 vec4 surveying(Impact e, vec2 p) {
     vec3 broad = mean(e.broad);
-    float contrast = 1.1 * sqrt(max(broad.y - broad.x * broad.x, 0.0)) + 0.02;
+    float contrast = 1.1 * deviation(broad) + 0.02;
     float middle = mix(broad.x, 0.62, min(1.5 * contrast, 0.25));
-    return vec4(middle + (1.5 * e.darkness - 0.2) * contrast, contrast, e.clutter.zw);
+    middle -= 0.2 * contrast;
+    // A pale subject on pale ground would be all paper, so near the centre its shading is inked.
+    vec3 nearby = mean(e.nearby);
+    float inner = NEAREST ? 0.0 : smooth01(2.4 - 7.0 * distance(p, e.center));
+    float shading = nearby.x - 0.025 - 0.35 * deviation(nearby);
+    middle = max(middle, mix(middle, shading, inner * smooth01(2.0 - 12.5 * deviation(nearby))));
+    return vec4(middle + 1.5 * e.darkness * contrast, contrast, e.clutter.zw);
 }
 
 // The level of the drawing, and how much of a contour is there.
 vec2 sketching(Impact e, vec2 p) {
     float middle = e.survey.x, contrast = e.survey.y, clutter = e.survey.z;
     vec3 near = mean(e.near), wide = mean(e.wide), around = mean(e.around);
-    middle -= clamp(0.22 * wide.y, 0.0, 0.08);  // so that skin and fire stay light
+    // Skin and fire stay light.
+    middle -= clamp(0.22 * wide.y, 0.0, 0.08) * (1.0 - smoothstep(0.7, 0.85, middle));
     float aligned = length(e.flow.xy), coherence = aligned / (e.flow.z + 1e-6);
     float edge = smoothstep(0.7, 1.4, aligned / (clutter + 0.002));
     float textured = smoothstep(0.04, 0.14, e.survey.w / contrast) * (1.0 - edge);
@@ -130,9 +139,7 @@ float zigzag(float x) { return abs(2.0 * fract(x) - 1.0); }
 
 // Goes from 0 to 1 round the centre, unevenly, so that lines come in bunches.
 float turn_of(vec2 away, float deal) {
-    float share = away.x / (abs(away.x) + abs(away.y) + 1e-9);
-    float half_turn = 0.25 + share * (0.3125 - 0.0625 * share * share);
-    float turn = away.y < 0.0 ? half_turn : 1.0 - half_turn;
+    float turn = 0.5 + atan(away.y, away.x + 1e-9) / TAU;
     return turn + 0.012 * (zigzag(13.0 * turn + 7.0 * deal) - zigzag(7.0 * deal));
 }
 
@@ -156,7 +163,7 @@ vec3 wedge(float turn, float count, float deal) {
 float needle(float width, vec3 wedge, float half_wedge) {
     float half_width = width * half_wedge, aside = wedge.x * half_wedge;
     if (NEAREST) return step(0.2, half_width) * step(aside, max(half_width, 0.5));
-    return clamp(min(0.5 + half_width - aside, 2.0 * half_width), 0.0, 1.0);
+    return clamp(min(0.5 + 0.75 * (half_width - aside), 2.0 * half_width), 0.0, 1.0);
 }
 
 // How much of a pixel a star of four rays covers, with its rim and without. They taper from `girth`.
@@ -190,7 +197,8 @@ vec4 paint(Impact e, vec2 p, vec4 under, vec4 polar) {
     float past = radius - e.size, weight = e.lines * room;
     float thin = min((past - 0.45 * fine.y * fine.y) * 0.9, 0.42) * step(fine.z, 0.7) * weight;
     float thick = min((past - 0.35 * bold.y) * bold.z * bold.z * 1.7, 0.8) * weight;
-    float lines = max(needle(thin, fine, polar.z * (1.0 / e.fine)), needle(thick, bold, polar.z * (1.0 / e.bold)));
+    vec2 half_wedges = polar.z * (1.0 / vec2(e.fine, e.bold));
+    float lines = max(needle(thin, fine, half_wedges.x), needle(thick, bold, half_wedges.y));
     paper = mix(paper, step(e.room, 0.5), lines);
 
     // It would hide a sprite's face, so on pixel art it goes behind.

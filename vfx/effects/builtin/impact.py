@@ -47,8 +47,8 @@ class Impact(Paint):
             "reach": reach,
             "tilt": (math.cos(tilt), math.sin(tilt)),
             # The wedges round the centre, of which a very small picture has room for fewer.
-            "fine": min(150, math.ceil(0.6 * height)),
-            "bold": min(90, math.ceil(0.4 * height)),
+            "fine": min(190, math.ceil(0.6 * height)),
+            "bold": min(100, math.ceil(0.4 * height)),
             "interior": False,
         }
         star = Area(*self.center, reach, reach, round=True) if reach else None
@@ -74,7 +74,8 @@ class Impact(Paint):
             _blur("slopes", clutter, "clutter"),
             Pass("moments", _inputs("around"), "moments", scale / 4),
             _blur("moments", 0.3, "broad"),
-            Pass("surveying", _inputs("broad", "clutter"), "survey", scale / 4),
+            _blur("moments", 0.07, "nearby"),
+            Pass("surveying", _inputs("broad", "nearby", "clutter"), "survey", scale / 4),
         ]
         if is_pixel_art:
             return [
