@@ -20,6 +20,7 @@ class Blur(Effect):
         None,
         "The Gaussian's standard deviation, else 0.012; or a streak's length, else 0.05.",
         low=0,
+        high=1,
     )
     mode: Literal["gaussian", "motion", "zoom", "spin"] = param("gaussian", "The kind of blur.")
     angle: Angle = param(0, "The direction of a motion blur. 0 is across.")

@@ -15,7 +15,7 @@ class Grain(Blending, Moving):
     channelwise = keeps_opaque = True
 
     amount: Number = param(0.4, "How strong it is.", low=0, high=1)
-    size: Length = param(0.0016, "The size of one grain.", low=0)
+    size: Length = param(0.0016, "The size of one grain.", low=0, high=1)
 
     def passes(self, info: FrameInfo) -> list[Pass]:
         if not self.amount:

@@ -26,6 +26,7 @@ class Palette(Blending):
         None,
         "The side of the result's pixels; else 0.0037, or 1px where dither's default is none.",
         low=0,
+        high=1,
     )
 
     def _implied(self, given: Mapping[str, Any], parsed: Mapping[str, Any]) -> dict[str, Any]:
