@@ -151,6 +151,38 @@ def test_an_effect_follows_a_track_or_stays_where_it_began(tracked, plain, text)
     )
 
 
+def track_of(text):
+    Path("ball.csv").write_text(text)
+    return vfx.track("ball.csv")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "frame,time,x,y\n0,0,0.2,0.5\n60,2,0.6,0.5\n",
+        "time,x,y,elapsed_ms\n0,0.2,0.5,10\n2,0.6,0.5,2010\n",
+        "time,x,y,notes,what\n0,0.2,0.5,1st bounce,2nd ball\n2,0.6,0.5,7,cat\n",
+        "time,x,y\n" + "0,,\n" * 1500 + "0,0.2,0.5\n2,0.6,0.5\n",
+    ],
+    ids=["frame numbers", "other times", "notes", "found late"],
+)
+def test_a_track_with_more_in_it_reads_as_the_plain_one(text):
+    track = track_of(text)
+    assert track.times == [0, 2]
+    assert track.columns == {"x": [0.2, 0.6], "y": [0.5, 0.5], "confidence": [1, 1]}
+
+
+def test_a_row_with_no_position_is_one_where_the_target_was_lost():
+    track = track_of("time,x,y\n0,0.2,0.5\n1,,\n2,0.6,0.5\n")
+    assert track.lost() == [(1, 1)]
+    assert track.at("x", 1) == 0.2
+
+
+def test_a_track_that_never_has_a_whole_position_is_refused():
+    with pytest.raises(vfx.TimelineError, match="no row has both x and y"):
+        track_of("time,x,y\n0,0.2,\n1,,0.5\n")
+
+
 def test_tables_are_relative_to_their_timeline_and_never_written_over():
     Path("shot").mkdir()
     Path("ball.csv").write_text(TRACK)

@@ -12,7 +12,7 @@ from vfx.core import files, limits
 from vfx.core.errors import TimelineError, brief, located
 from vfx.values import text
 from vfx.values.times import Clock, TimeSpec, read_time
-from vfx.values.tracks import Track
+from vfx.values.tracks import COLUMNS, Track
 
 # The names that a column of times may have, the best first.
 _MARKER_COLUMNS = ("record_in", "in")
@@ -239,13 +239,10 @@ def read_track(path: Path, clock: Clock, width: float = 1, height: float = 1) ->
     In a row that lacks x or y the target is lost: its confidence is 0, and its other values hold.
     """
     names, rows = read_rows(path)
-    columns: dict[str, list[float]] = {
-        name: []
-        for name in names
-        if any(re.match(text.NUMBER, row.cells.get(name, "")) for row in rows[:1000])
-    }
+    columns: dict[str, list[float]] = {name: [] for name in names if _holds_values(name, rows)}
     position_names = {"x", "y"} & columns.keys()
     times: list[float] = []
+    is_seen: list[float] = []
     with located(str(path)):
         timed_rows = [(float(clock.at(row.time)), row) for row in rows]
         for time, row in sorted(timed_rows, key=lambda pair: pair[0]):
@@ -253,6 +250,7 @@ def read_track(path: Path, clock: Clock, width: float = 1, height: float = 1) ->
             if not seen and not times:
                 continue
             times.append(time)
+            is_seen.append(float(seen))
             for name, values in columns.items():
                 if seen and name in row.cells:
                     values.append(_track_value(row, name, width if name == "x" else height))
@@ -260,8 +258,20 @@ def read_track(path: Path, clock: Clock, width: float = 1, height: float = 1) ->
                     values.append(values[-1])
                 else:
                     values.append(0.0)
-    columns.setdefault("confidence", [1.0] * len(times))
+        if not times:
+            raise TimelineError("no row has both x and y. Give each point on one row.")
+    columns.setdefault("confidence", is_seen)
     return Track(times, columns, path)
+
+
+def _holds_values(name: str, rows: list[Row]) -> bool:
+    """Whether a column belongs in a track. Notes do not, nor do more times, such as frames."""
+    if name in _TEXT_COLUMNS:
+        return False
+    cells = (row.cells[name] for row in rows if name in row.cells)
+    if name in COLUMNS:  # in which a damaged cell is to be reported, and not passed over
+        return any(re.match(text.NUMBER, cell) for cell in cells)
+    return any(re.fullmatch(rf"{text.NUMBER}(px)?", cell) for cell in cells)
 
 
 def _track_value(row: Row, name: str, pixels_per_unit: float) -> float:
