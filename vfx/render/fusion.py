@@ -87,6 +87,11 @@ class Step(NamedTuple):
     def first(self) -> Call:
         return self.calls[0]
 
+    def at_full_mix(self) -> "Step":
+        """The same step with a `mix` of 1, for what is kept from frame to frame during a fade."""
+        calls = [call._replace(effect=call.effect._replace(mix=1.0)) for call in self.calls]
+        return self._replace(calls=calls)
+
 
 @dataclass
 class Draw:

@@ -29,10 +29,20 @@ class Ramp(Effect):
     [(0.5, [0.5] * 3, 1), (-3, [-3] * 3, 1), ("0..1", [0, 0.25, 0.5], 3)],
 )
 def test_a_buffer_is_drawn_again_only_when_its_values_change(slope, slopes, draws):
-    counted = patch.object(Steps, "draw_buffer", autospec=True, side_effect=Steps.draw_buffer)
+    counted = patch.object(Steps, "_new_buffer", autospec=True, side_effect=Steps._new_buffer)
     blank, effect = np.zeros((20, 30, 3), np.float32), Ramp(slope=slope, duration=4)
     with taking_path("software"), counted as drawn, vfx.Renderer(effect) as renderer:
         for time, wanted in enumerate(slopes):
             got = renderer.render(blank, time)[..., 0]
             assert np.abs(got - wanted * ref.centers(30, 20)[0]).max() < 1e-5
     assert drawn.call_count == draws
+
+
+def test_a_fade_does_not_draw_a_buffer_again():
+    counted = patch.object(Steps, "_new_buffer", autospec=True, side_effect=Steps._new_buffer)
+    blank = np.zeros((20, 30, 3), np.float32)
+    with taking_path("software"), counted as drawn, vfx.Renderer(Ramp(fade_in=4)) as renderer:
+        for time in (1, 2, 3):
+            got = renderer.render(blank, time)[..., 0]
+            assert np.abs(got - time / 4 * ref.centers(30, 20)[0]).max() < 1e-4
+    assert drawn.call_count == 1

@@ -1,13 +1,13 @@
 """Drawing warps and paints a sample at a time, on every sample of the picture."""
 
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from vfx.core.color import Array
+from vfx.core.color import Array, ColorSpace
 from vfx.core.frame import Box, Frame, Geometry, Grid
 from vfx.core.reshape import Size
 from vfx.effects.passes import Area, Texture
@@ -56,18 +56,13 @@ class Steps:
 
     def draw_buffer(self, step: Step, picture: Picture, size: Size) -> Plane:
         """A function's result at each pixel. One that reads no image is kept while it holds still."""
-        frame = picture.layout
+        frame, step = picture.layout, step.at_full_mix()  # since `mix` is only for the picture
         if step.first.reads_images:
             return self._new_buffer(step, picture, size)
-        textures = [each for each in step.inputs.values() if isinstance(each, Texture)]
-        shape, [row] = pack(step, frame.color, fold=False)
-        layout = size, frame.grids, frame.color, step.first.effect.params.filter
-        numbers = array("f", row).tobytes()  # as the shader gets them
-        key = shape, numbers, layout, *((id(each.data), each.repeat) for each in textures)
-        # The textures are held, so that their ids are not given to others.
-        return self.backend.cached(key, lambda: (self._new_buffer(step, picture, size), textures))[
-            0
-        ]
+        key = step_key(step, frame.color), size, frame.grids
+        # The step is held, so that the ids of its textures are not given to others.
+        plane, _ = self.backend.cached(key, lambda: (self._new_buffer(step, picture, size), step))
+        return plane
 
     def _new_buffer(self, step: Step, picture: Picture, size: Size) -> Plane:
         frame, function = picture.layout, step.function
@@ -181,6 +176,18 @@ class DrawInputs:
         planes = self._picture.planes
         index = int(name[-1]) if name.startswith("plane") else 0
         return Binding(planes[index if index < len(planes) else 0], self._smooth, self.edge)
+
+
+def step_key(step: Step, color: ColorSpace) -> Hashable:
+    """A key that is equal for steps of one instance that draw alike from the same buffers.
+
+    It has the ids of the step's textures, so those must be held for as long as it is used.
+    """
+    shape, [row] = pack(step, color, fold=False)
+    numbers = array("f", row).tobytes()  # as the shader gets them
+    textures = (each for each in step.inputs.values() if isinstance(each, Texture))
+    identities = tuple((id(each.data), each.repeat) for each in textures)
+    return shape, numbers, identities, color, step.first.effect.params.filter
 
 
 def plane_groups(frame: Frame) -> list[list[int]]:
