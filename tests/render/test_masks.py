@@ -7,6 +7,8 @@ import reference as ref
 from kit import ffmpeg, load, raw, render, save, written
 
 import vfx
+from vfx.effects.filters import Mix
+from vfx.effects.passes import ClipAt
 
 
 def counter(name, frames):
@@ -83,6 +85,32 @@ def test_earlier_warps_move_a_matte_with_the_picture(path, height, before):
     distance = cv2.distanceTransform(np.uint8(~subject), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
     assert ink[(distance > 1.1) & (distance < 2.1)].all()
     assert not ink[(distance > 4.5) | (moved[..., 0] > 220)].any()
+
+
+@pytest.mark.parametrize("height", [60, 480])
+def test_a_sprite_s_matte_is_empty_where_a_warp_shows_what_lies_outside(path, height):
+    sprite = np.full((height, height, 4), 255, np.uint8)
+    sprite[0, 0] = 0
+    whole = save("whole.png", np.full((8, 8), 255, np.uint8))
+    got = render(["zoom amount=-0.5", f"outline matte={whole} width=4 color=blue"], sprite)
+    left = height // 4
+    assert got[height // 2, left - 2].tolist() == [0, 0, 255, 255]
+    assert got[height // 2, left - 8, 3] == 0
+
+
+def test_protect_does_not_write_into_a_frame_that_an_effect_mixes_in(path):
+    class Replaced(vfx.Effect):
+        picture: vfx.Picture = vfx.param(None, "What shows instead.")
+        keeps_opaque = True
+
+        def passes(self, info):
+            return [vfx.Pass(Mix(), {"image": ClipAt(self.picture)})]
+
+    black, white = (np.full((480, 480, 3), level, np.uint8) for level in (0, 255))
+    effect = Replaced(picture=white, protect="rect(0..0.5,0,0.25,1)", duration=1)
+    with vfx.Renderer(effect) as renderer:
+        assert renderer.render(black, 0)[:, :100].max() == 0
+        assert renderer.render(black, 0.9)[:, :100].min() == 255
 
 
 def test_a_mask_s_file_stays_fixed_to_the_frame(path):

@@ -8,6 +8,8 @@ from vfx.core.frame import Frame
 from vfx.effects.function import may_be_nonzero
 from vfx.render.fusion import Step, needs_of
 
+_FEW_INSTANCES = 8
+
 
 class Features(NamedTuple):
     """Each is a constant in the shader, under its name in capitals."""
@@ -22,16 +24,16 @@ class Features(NamedTuple):
     yuv: bool
     chroma: bool  # it draws the two chroma planes, and not luma and alpha
     alpha: bool
-    see_through: bool
-    swap: bool
+    see_through: bool  # a colour may be transparent, even if the picture cannot store that
+    swap: bool  # the picture is stored transposed
     nearest: bool
-    clear_edge: bool
+    clear_edge: bool  # what lies outside the picture is transparent
     by_hand: bool  # the shader filters the picture itself
     exact_centers: bool  # a sample at a pixel's centre is that pixel, to the bit
-    spreads: bool
-    brightens: bool
-    rolls_off: bool
-    spectrum: bool
+    spreads: bool  # a warp splits colours
+    brightens: bool  # a warp changes the light
+    rolls_off: bool  # that light eases toward white
+    spectrum: bool  # the split colours are smeared
     dither: bool
     budget: bool  # it says where a user's loops ran past their budget
     packs_others: bool = False  # it is given the planes that it does not draw as integers too
@@ -43,12 +45,14 @@ def features_of(frame: Frame, steps: Sequence[Step]) -> Features:
     effects = [step.first.effect.params for step in steps]
     nearest = effects[0].filter == "nearest"
     clear_edge = effects[0].edge == "transparent"
+    makes_alpha = any(effect.writes_alpha or effect.may_write_alpha for effect in effects)
     warps = [(step.function, call) for step in steps if step.function.warps for call in step.calls]
     if frame.is_matte:
         warps = []  # it is moved, but neither split nor brightened
     needs = [needs_of(call) for _, call in warps]
     paints = [step for step in steps if not step.function.warps]
-    is_sparse = all(len(step.calls) <= 8 for step in steps)
+    draws_gradients = any(step.first.effect.params.dithers for step in paints)
+    is_sparse = all(len(step.calls) <= _FEW_INSTANCES for step in steps)
     return Features(
         output="planes",
         run=1,
@@ -59,7 +63,7 @@ def features_of(frame: Frame, steps: Sequence[Step]) -> Features:
         yuv=frame.color.yuv,
         chroma=False,
         alpha=frame.alpha,
-        see_through=frame.alpha or any(e.writes_alpha or e.may_write_alpha for e in effects),
+        see_through=frame.alpha or clear_edge or makes_alpha,
         swap=frame.geometry.orientation.swap,
         nearest=nearest,
         clear_edge=clear_edge,
@@ -69,7 +73,6 @@ def features_of(frame: Frame, steps: Sequence[Step]) -> Features:
         brightens=any(may_be_nonzero(warp.light, call.value) for warp, call in warps),
         rolls_off=any(each.get("rolls_off") for each in needs),
         spectrum=any(each.get("spectrum") for each in needs),
-        dither=not (nearest or frame.is_matte)
-        and any(step.first.effect.params.dithers for step in paints),
+        dither=draws_gradients and not (nearest or frame.is_matte),
         budget=any(step.function.has_budget for step in steps),
     )

@@ -101,16 +101,17 @@ def _donors(inside: Array, places: _Places, nearest: _Places) -> _Places:
 
 
 def _restored(frame: Frame, original: Array, before: Array, after: Array, shield: _Shield) -> Array:
-    """`after`, which is newly drawn and so is written to, with the protected samples put back.
+    """A copy of `after` with the protected samples put back.
 
     A partly protected one takes part of the change behind it, and stays between the two colours.
     """
     old, new = original[shield.soft], after[shield.soft]
     change = ((new.astype(np.float32) - before[shield.soft]).T * shield.exposure).T
     blended = np.clip(old + change, np.minimum(old, new), np.maximum(old, new))
-    _pixels(after)[shield.where] = _pixels(original)[shield.where]
-    after[shield.soft] = as_samples(blended, frame)
-    return after
+    restored = after.copy()  # which may be another frame's own plane
+    _pixels(restored)[shield.where] = _pixels(original)[shield.where]
+    restored[shield.soft] = as_samples(blended, frame)
+    return restored
 
 
 def _pixels(plane: Array) -> Array:
