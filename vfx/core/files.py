@@ -197,19 +197,40 @@ def put_in_place(finished: Path, final: Path, overwrite: bool = True) -> None:
         ) from error
 
 
+def sync(path: Path) -> None:
+    """Wait until a file is on the disk, so that no crash can leave it empty under its name."""
+    with path.open("rb+", buffering=0) as file:
+        os.fsync(file.fileno())
+
+
+@contextmanager
+def _unfinished(folder: Path, known_as: Path) -> Iterator[Path]:
+    """Yield a hidden name, and remove whatever has it if the block fails."""
+    partial = hidden_name(folder)
+    try:
+        with writing(known_as):
+            yield partial
+    except BaseException:
+        with suppress(OSError):
+            partial.unlink()
+        raise
+
+
 @contextmanager
 def replacing(path: Path, overwrite: bool = True, known_as: Path | None = None) -> Iterator[Path]:
     """Yield a file to write, which takes the name `path` only if the block ends well."""
     final = Path(os.path.realpath(path))
-    partial = hidden_name(final.parent)
-    try:
-        with writing(known_as or path):
-            partial.touch(exist_ok=False)
-            yield partial
-            with partial.open("rb+") as file:
-                os.fsync(file.fileno())
-            check_output(path, (), overwrite)  # something may have taken the name meanwhile
-            put_in_place(partial, final, overwrite)
-    finally:
-        with suppress(OSError):
-            partial.unlink()
+    with _unfinished(final.parent, known_as or path) as partial:
+        partial.touch(exist_ok=False)
+        yield partial
+        sync(partial)
+        check_output(path, (), overwrite)  # something may have taken the name meanwhile
+        put_in_place(partial, final, overwrite)
+
+
+@contextmanager
+def staging(staged: Path, known_as: Path) -> Iterator[Path]:
+    """Like `replacing`, for a name in a folder of vfx's own. The caller must `sync` it."""
+    with _unfinished(staged.parent, known_as) as partial:
+        yield partial
+        partial.replace(staged)

@@ -156,7 +156,7 @@ class FrameRenderer:
                     yield rendered, tags.popleft()
 
         def all_results() -> Iterator[tuple[Rendered, _T]]:
-            if tags:
+            if tags and not self.software:  # only a GPU holds frames back
                 futures.append(self._first.thread.submit(self._first.executor.flush))
             return results(leaving=0)
 

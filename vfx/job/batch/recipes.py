@@ -41,7 +41,7 @@ def make_recipe(effects: list[Effect], options: Mapping[str, Any]) -> Recipe:
     files_read += settings.files.values()
     described += map(stamp_of, files_read)
     for name, raw in sorted(options.items()):
-        if name not in _SAME_RESULT and raw is not None and raw is not False:
+        if name not in _SAME_RESULT and raw is not None:
             described.append(
                 (name, (raw.times, raw.columns) if isinstance(raw, Track) else str(raw))
             )

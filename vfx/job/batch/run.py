@@ -81,7 +81,7 @@ def batch(
     diagnostics = Diagnostics(settings.strict)
     items = _list_items(named, out_folder, suffix_named(format) if format else None, diagnostics)
     worker_options: dict[str, Any] = {
-        **options,
+        **{name: raw for name, raw in options.items() if raw is not None and raw is not False},
         "all": None,  # which is in the recipes' effects
         **{name: path.absolute() for name, path in settings.files.items()},
     }

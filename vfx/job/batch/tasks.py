@@ -13,6 +13,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
+from vfx.core import files
 from vfx.core.errors import Cancelled, Diagnostics, UnsafeSplice, VfxError, explaining_system_errors
 from vfx.job.report import Meter, Report
 
@@ -67,10 +68,10 @@ def _open_job(file_job: FileJob, meter: Meter) -> "Job":
     from vfx.media.output import Output
     from vfx.render.gl.context import gpu_for_worker
 
-    settings = Settings.read(file_job.options)
-    if settings.device is None:
-        worker_number = int(os.environ.get("VFX_WORKER", os.getpid()))
-        settings = replace(settings, device=gpu_for_worker(worker_number))
+    options = dict(file_job.options)
+    if options.get("device") is None:
+        options["device"] = gpu_for_worker(int(os.environ.get("VFX_WORKER", os.getpid())))
+    settings = Settings.read(options)
     diagnostics = Diagnostics(settings.strict)
     output = replace(Output.at(file_job.output, overwrite=True), staged=file_job.staged)
     source = open_source(file_job.input, diagnostics, salvage=settings.salvage, rate=settings.fps)
@@ -99,7 +100,20 @@ def render(file_jobs: Sequence[FileJob]) -> list[Report | Failure]:
     """Render each file whole."""
     from vfx.job.commands.apply import run
 
-    return [_with_job(file_job, run) for file_job in file_jobs]
+    results = [_with_job(file_job, run) for file_job in file_jobs]
+    # A disk takes many small files far sooner together than each before the next is written.
+    return list(map(_synced, file_jobs, results))
+
+
+def _synced(file_job: FileJob, result: Report | Failure) -> Report | Failure:
+    """Return a job's result once its file is on the disk."""
+    if isinstance(result, Report):
+        try:
+            with files.writing(file_job.output):
+                files.sync(file_job.staged)
+        except VfxError as error:
+            return Failure(str(error))
+    return result
 
 
 def split(file_job: FileJob, wanted: int) -> list[range] | Failure:
@@ -121,7 +135,6 @@ def _piece(file_job: FileJob, frames: range) -> "Piece":
 
 def render_piece(file_job: FileJob, frames: range) -> PieceResult | Failure:
     """Render these frames of a video into a file of their own."""
-    from vfx.core import files
     from vfx.job.run.pieces import Split
 
     def work(job: "Job", meter: Meter) -> PieceResult:
@@ -157,4 +170,4 @@ def join(
     result = _with_job(file_job, work)
     for frames in pieces:
         _piece(file_job, frames).path.unlink(missing_ok=True)
-    return result
+    return _synced(file_job, result)
