@@ -1,6 +1,6 @@
 """Dividing a step's values into what is compiled into its shader and what is sent as numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import lru_cache
 from numbers import Real
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ from vfx.effects.base import Blending
 from vfx.effects.function import Function
 from vfx.effects.passes import PICTURE, Texture
 from vfx.render.fusion import MASK, Call, Step
+from vfx.render.images import Buffer
 from vfx.values.kinds import Kind
 from vfx.values.units import Rgba
 
@@ -61,6 +62,21 @@ class Packed(NamedTuple):
     rows: list[list[float]]  # for each instance, its numbers, padded to whole vec4s
 
 
+class Packer:
+    """Packs each step of one frame only once, however many cells it is drawn on."""
+
+    def __init__(self) -> None:
+        # The calls are held, so that their ids are not given to others.
+        self._known: dict[Hashable, tuple[Packed, Sequence[Call]]] = {}
+
+    def pack(self, step: Step, color: ColorSpace, fold: bool) -> Packed:
+        inputs = ((name, _channels(source)) for name, source in step.inputs.items())
+        key = *map(id, step.calls), step.function, step.measures, color, fold, *inputs
+        if key not in self._known:
+            self._known[key] = pack(step, color, fold), step.calls
+        return self._known[key][0]
+
+
 def pack(step: Step, color: ColorSpace, fold: bool) -> Packed:
     """`fold` makes a constant of each number that is at its `off` value.
 
@@ -75,7 +91,7 @@ def pack(step: Step, color: ColorSpace, fold: bool) -> Packed:
     members, inputs = [], []
 
     for name, source in step.inputs.items():
-        channels = 0 if isinstance(source, Texture) else source.plane.channels
+        channels = _channels(source)
         per_pixel = channels > 0 and (name == MASK or name in function.members)
         inputs.append(InputShape(name, channels, per_pixel))
         if per_pixel:
@@ -144,6 +160,10 @@ def pack(step: Step, color: ColorSpace, fold: bool) -> Packed:
         measures=step.measures,
     )
     return Packed(shape, rows)
+
+
+def _channels(source: Buffer | Texture) -> int:
+    return 0 if isinstance(source, Texture) else source.plane.channels
 
 
 def _vector(width: int) -> str:

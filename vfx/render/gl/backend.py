@@ -22,6 +22,7 @@ from vfx.render.gl.steps import Steps
 from vfx.render.gl.textures import Layout, Target
 from vfx.render.glsl import VERSION, quad_shader
 from vfx.render.images import Picture, Plane
+from vfx.render.packing import Packer
 
 if TYPE_CHECKING:
     from vfx.render.gl.filters import Filters
@@ -55,6 +56,7 @@ class Backend:
         """Once `stopping` is set, work that would take long may raise `Cancelled`."""
         self.device, self.stopping = device, stopping
         self.inspections: list[Inspection] = []
+        self.packer = Packer()
         self._pixel_buffers = PixelBuffers(device.calls)
         self._cache: OrderedDict[Hashable, Any] = OrderedDict()
         self._used: set[Hashable] = set()  # the cache's keys that this frame has asked for
@@ -101,7 +103,7 @@ class Backend:
         self._pictures = {
             frame: self._pictures[frame] for frame in inputs if frame in self._pictures
         }
-        self.inspections = []
+        self.inspections, self.packer = [], Packer()
 
     def picture_of(self, frame: Frame) -> Picture:
         """The picture for one of the frame's inputs. One that holds still is uploaded only once."""
