@@ -97,6 +97,8 @@ def _read_cells(raw: Any) -> tuple[int, int] | CellSize:
     if "px" in written:
         bare = written.replace("px", "")
         return CellSize(*read_sides(f"{bare}x{bare}" if bare.strip().isdigit() else bare))
+    if not {"x", "\N{MULTIPLICATION SIGN}"} & set(written):
+        raise text.not_a(raw, "columns and rows, as in 7x1, or a cell's size, as in 24x24px")
     columns, rows = (max(side, 1) for side in read_sides(raw))
     return columns, rows
 

@@ -9,6 +9,7 @@ from vfx.core import limits
 from vfx.core.errors import Diagnostics, located
 from vfx.core.frame import Box, Frame
 from vfx.effects.active import ActiveEffect
+from vfx.effects.builtin.dissolve import Dissolve
 from vfx.effects.passes import ClipAt
 from vfx.job.options import Settings
 from vfx.job.plan.bound import MASKS, BoundEffect, pictures_of
@@ -68,6 +69,7 @@ class StreamPlan:
         for bound in plan.effects:
             with located(bound.label):
                 _refuse_automatic_mask_clock(bound, plan)
+                _refuse_endless_dissolve(bound)
         offsets = [dt for bound in plan.effects for dt in _source_offsets(bound, plan)]
         self._reach = Fraction(max(-min(offsets, default=0), 0))
         # With --fps, most of the frames between two that are drawn may be of no use.
@@ -105,6 +107,13 @@ def _refuse_automatic_mask_clock(bound: BoundEffect, plan: Plan) -> None:
             raise needs_whole_clip(
                 f"mask_clock=auto, for {path.name},", "say mask_clock=source or mask_clock=effect"
             )
+
+
+def _refuse_endless_dissolve(bound: BoundEffect) -> None:
+    """With no `amount` it is gone on its last frame, which with no end is the clip's last."""
+    is_timed = isinstance(bound.effect, Dissolve) and "amount" not in bound.effect.given
+    if is_timed and any(span.length is None for span in bound.spans):
+        raise needs_whole_clip("A dissolve with no end", "give it a duration")
 
 
 def _source_offsets(bound: BoundEffect, plan: Plan) -> Iterator[float]:
