@@ -252,3 +252,27 @@ def test_a_batch_resumes_where_no_relative_path_leads_to_its_inputs(monkeypatch)
     found = [statuses(folder, "out")[0] for folder in "aab"]
     monkeypatch.undo()
     assert found == ["done", "skipped", "failed"]
+
+
+def test_each_file_is_on_the_disk_before_it_has_its_name(monkeypatch):
+    save_pictures(*(f"in/{number}.png" for number in range(6)))
+    named_when_synced = {}
+
+    def record(descriptor):
+        inode = os.fstat(descriptor).st_ino
+        named_when_synced[inode] = any(p.stat().st_ino == inode for p in Path("out").glob("*.png"))
+
+    monkeypatch.setattr(os, "fsync", record)
+    assert statuses("in", "out", "flash") == ["done"] * 6
+    assert named_when_synced == {path.stat().st_ino: False for path in Path("out").glob("*.png")}
+
+
+def test_a_file_that_the_disk_does_not_take_fails_and_leaves_nothing(monkeypatch):
+    def refuse(descriptor):
+        raise OSError(28, "No space left on device")
+
+    save_pictures("in/a.png")
+    monkeypatch.setattr(os, "fsync", refuse)
+    [result] = vfx.batch("in", "out", "flash")
+    assert "a.png could not be written: No space left" in result.error
+    assert os.listdir("out") == [".vfx-batch.jsonl"]

@@ -23,7 +23,7 @@ from vfx.job.sheets.drawing import stream_by_size
 from vfx.media.formats import Y4M
 from vfx.media.output import Output
 from vfx.media.sink import Request, Sink
-from vfx.media.source import Frames, Source, needs_whole_clip
+from vfx.media.source import Frames, Source
 from vfx.render.renderer import FrameRenderer
 from vfx.timeline import Timeline
 from vfx.values.times import Clock
@@ -116,8 +116,6 @@ class Job:
                 f"The input is one picture, and this pipe gets {format.name} video. "
                 "Give --format png for a picture, or --duration to animate it."
             )
-        if settings.flipbook and self.source.is_stream and not settings.to:
-            raise needs_whole_clip("--flipbook", "say with --to where it ends")
         if settings.layer and not format.alpha:
             raise UsageError(
                 f"--layer needs transparency, which {format.name} lacks. Write a .mov, .mkv or .png."
