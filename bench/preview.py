@@ -75,11 +75,11 @@ class Screen:
 
 
 def start_sound_device(stack, folder):
-    os.environ |= {"PULSE_SERVER": f"unix:{folder}/pulse", "ALSA_CONFIG_PATH": f"{folder}/alsa"}
+    os.environ |= {"PULSE_SERVER": f"unix:{folder}/socket", "ALSA_CONFIG_PATH": f"{folder}/alsa"}
     (folder / "alsa").write_text("pcm.default { type pulse }\nctl.default { type pulse }\n")
     modules = [
-        "module-null-sink",
-        f"module-native-protocol-unix socket={folder}/pulse auth-anonymous=1",
+        "module-null-sink norewinds=1",
+        f"module-native-protocol-unix socket={folder}/socket auth-anonymous=1",
     ]
     command = ["pulseaudio", "-n", "--exit-idle-time=-1", *(f"--load={each}" for each in modules)]
     started(stack, command, env=os.environ | {"HOME": str(folder), "XDG_RUNTIME_DIR": str(folder)})

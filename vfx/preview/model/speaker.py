@@ -49,7 +49,7 @@ class Speaker:
         self._loop = loop
         self._blocks: deque[Array] = deque()
         self._played = 0  # samples
-        self._beginnings: deque[float] = deque(maxlen=16)  # by each of the latest blocks
+        self._beginnings: deque[float] = deque(maxlen=9)  # by each of the latest blocks
         self._stopped = Event()
         self._thread = Thread(target=self._run, name="vfx-speaker", daemon=True)
         self._thread.start()
@@ -60,8 +60,9 @@ class Speaker:
 
         It follows the device's own clock, so it creeps, and it moves on after a gap.
         """
-        # A callback that had to wait for the interpreter errs late, and none errs early.
-        return min(self._beginnings.copy(), default=None)
+        # A callback may wait for the interpreter, and a driver's first times may be guesses.
+        beginnings = sorted(self._beginnings.copy())
+        return beginnings[len(beginnings) // 2] if beginnings else None
 
     def stop(self, wait: float = 0) -> None:
         self._stopped.set()
