@@ -21,6 +21,7 @@ import psutil
 WIDTH, HEIGHT = 1400, 800
 EFFECTS = ["-e", "shockwave every=1", "-e", "water"]
 PICTURE = np.s_[60:470:8, 60:860:8]  # some of its pixels, clear of any notice
+PLAY_BUTTON = np.s_[6:28, 8:120]
 FORCE_SLIDER = (1140, 156)
 RULER = (140, 1240, 516)  # left, right and y
 
@@ -114,16 +115,19 @@ class Memory:
 
 
 def launch(stack, screen, clip, folder):
-    """Return the preview's process, and the seconds until its first picture."""
+    """Return the preview's process, and the seconds until its first picture and its controls."""
     while screen.pixels.any():
         time.sleep(0.1)
     command = [Path(sys.executable).with_name("vfx"), "preview", clip, *EFFECTS]
     began = time.perf_counter()
     process = started(stack, [*command, "--timeline", folder / "scene.toml"])
-    while len(np.unique(screen.pixels[PICTURE][::4, ::4])) < 50:
-        assert process.poll() is None, "the preview failed"
-        time.sleep(0.005)
-    return process, time.perf_counter() - began
+    waits = []
+    for part in (PICTURE, PLAY_BUTTON):
+        while np.count_nonzero(np.diff(screen.pixels[part])) < 300:
+            assert process.poll() is None, "the preview failed"
+            time.sleep(0.005)
+        waits.append(time.perf_counter() - began)
+    return process, waits
 
 
 def report(name, screen, actions, patience):
@@ -140,12 +144,12 @@ def measure(stack, clip, folder):
     screen = Screen(stack, folder)
     start_sound_device(stack, folder)
     waits = []
-    for _ in range(5):
+    for _ in range(6):
         with ExitStack() as one_run:
             waits.append(launch(one_run, screen, clip, folder)[1])
-    print(
-        f"  first picture: median {statistics.median(waits):.2f} s, {waits[0]:.2f} s with no shader cached"
-    )
+    picture, controls = np.median(waits[1:], axis=0)
+    print(f"  first picture, with its effects: {picture:.2f} s; the controls: {controls:.2f} s")
+    print(f"    {waits[0][0]:.2f} s the very first time, when the shaders are compiled")
 
     process, _ = launch(stack, screen, clip, folder)
     memory = Memory(process)

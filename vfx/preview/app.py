@@ -16,6 +16,7 @@ from vfx.core.reshape import fitted, transparent
 from vfx.effects.base import Effect
 from vfx.job.options import Settings
 from vfx.job.plan.binding import blank_source
+from vfx.job.plan.cast import people_of
 from vfx.job.report import Meter, OnProgress
 from vfx.job.sheets import played
 from vfx.media import open_source
@@ -26,15 +27,16 @@ from vfx.preview.model.editor import Editor
 from vfx.preview.model.frame_cache import FrameCache
 from vfx.preview.model.monitor import Monitor
 from vfx.preview.model.tasks import Task, Watcher
-from vfx.preview.view.player_view import PlayerView
+from vfx.preview.view.layout import WINDOW_SIZE, WindowLayout
+from vfx.preview.view.viewport import Viewport
 from vfx.preview.window.client import Window
 from vfx.render.renderer import FrameRenderer
 
 if TYPE_CHECKING:
     from vfx.preview.view.editor_view import EditorView
+    from vfx.preview.view.player_view import PlayerView
 
 STILL_SECONDS = 8
-WINDOW_SIZE = (1262, 700)
 _SECONDS_TO_PAINT = 0.005  # that the window takes, once it has a picture
 _SMALL_WINDOW_SIZE = (360, 360)
 
@@ -97,29 +99,41 @@ class Preview:
         """Open the window, and return once it has closed."""
         shape, _ = self.editor.layout.arrangement
         window.open(fitted(shape, _SMALL_WINDOW_SIZE) if window.on_top else WINDOW_SIZE)
-        opened = self.open_player() if window.on_top else self.open_view(output)
+        opened = self.open_player() if window.on_top else self.open_view(output, window)
         with opened as view, closing(Watcher()) as watcher:
             for _ in run_loop(view, window, watcher):
                 pass
 
     @contextmanager
-    def open_player(self) -> Iterator[PlayerView]:
+    def open_player(self) -> Iterator["PlayerView"]:
         """Yield a view that only plays the picture."""
-        with (
-            self._rendering() as (monitor, frames),
-            closing(PlayerView(self.editor, monitor, frames, self.diagnostics.note)) as view,
-        ):
-            self.editor.playing = True
-            yield view
+        from vfx.preview.view.player_view import PlayerView
+
+        with self._rendering() as (monitor, frames):
+            viewport = Viewport(self.editor, monitor, frames)
+            with closing(PlayerView(self.editor, viewport, self.diagnostics.note)) as view:
+                self.editor.playing = True
+                yield view
 
     @contextmanager
-    def open_view(self, output: Path | None = None) -> Iterator["EditorView"]:
-        """Yield the editor's view. However that ends, unsaved edits are kept in a file."""
-        with self._rendering() as (monitor, frames), closing(self.editor.marks):
+    def open_view(
+        self, output: Path | None = None, window: Window | None = None
+    ) -> Iterator["EditorView"]:
+        """Yield the editor's view. However that ends, unsaved edits are kept in a file.
+
+        A `window` is given the picture before the controls are loaded.
+        """
+        editor = self.editor
+        with self._rendering() as (monitor, frames):
+            viewport = Viewport(editor, monitor, frames)
+            # Until the view is there to find people in the background, a picture would wait for them.
+            has_people = any(any(people_of(bound.effect)) for bound in editor.plan.effects)
+            if window and not (has_people or editor.layout.camera):
+                window.show(viewport.draw(WindowLayout.of(window.size, editor.has_sound)))
             from vfx.preview.view.editor_view import EditorView
 
             start_render = partial(self._start_render, output)
-            view = EditorView(self.editor, monitor, frames, start_render, self._start_track)
+            view = EditorView(editor, viewport, start_render, self._start_track)
             try:
                 try:
                     yield view
@@ -140,7 +154,7 @@ class Preview:
         ):
             yield Monitor(editor, frames, renderer, self.diagnostics), frames
 
-    def _rescue_edits(self, view: PlayerView) -> None:
+    def _rescue_edits(self, view: "PlayerView") -> None:
         document = self.editor.document
         if document.unsaved and not view.discards:
             self.diagnostics.warn(f"Your unsaved edits are in {document.rescue()}.")
@@ -207,7 +221,7 @@ def _stem_of(input: Path | None) -> Path:
     return input.with_suffix("")
 
 
-def run_loop(view: PlayerView, window: Window, watcher: Watcher) -> Iterator[bool]:
+def run_loop(view: "PlayerView", window: Window, watcher: Watcher) -> Iterator[bool]:
     """Run the main loop. Each turn yields whether it showed a new picture."""
     editor = view.editor
     drawn_size = (0, 0)
@@ -227,7 +241,7 @@ def run_loop(view: PlayerView, window: Window, watcher: Watcher) -> Iterator[boo
             view.handle(event)
         if not window.has_shown:  # what follows can wait for the first picture
             continue
-        view.start_analysis()
+        view.start_background_work()
         if watched_version != editor.version or editor.error:
             watched = editor.watched()
             watched_version = editor.version

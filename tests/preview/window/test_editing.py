@@ -12,7 +12,7 @@ from preview.driving import WindowUser, record_widgets
 
 import vfx
 from vfx.preview.app import WINDOW_SIZE, Preview
-from vfx.preview.view import style
+from vfx.preview.view import colors
 from vfx.preview.view.geometry import Rect
 from vfx.preview.window.client import Window
 
@@ -48,7 +48,7 @@ def start(window, screen, monkeypatch):
 
 
 def count_of(color, pixels):
-    return np.count_nonzero((pixels == style.bgra(color)[2::-1]).all(axis=-1))
+    return np.count_nonzero((pixels == colors.bgra(color)[2::-1]).all(axis=-1))
 
 
 def test_buttons_play_undo_save_and_render(start):
@@ -248,11 +248,11 @@ def test_the_strip_shows_beats_snaps_to_them_and_is_all_that_the_wheel_zooms(sta
     user.wait_until(lambda: not user.editor.marks.finding)
     axis, ruler = user.view.strip.axis, user.places["ruler"]
     lane = user.shot()[ruler.bottom - 30 : ruler.bottom - 8]
-    marked = np.flatnonzero((lane[0] == style.bgra(style.ACCENT)[2::-1]).all(axis=1))
+    marked = np.flatnonzero((lane[0] == colors.bgra(colors.ACCENT)[2::-1]).all(axis=1))
     assert axis.frame_at(marked) == pytest.approx(beats * 30, abs=0.1)
     x = round(axis.x_of(42))
-    assert count_of(style.WAVE, lane[:, x + 1 : x + 9]) > 5 * count_of(
-        style.WAVE, lane[:, x - 9 : x - 1]
+    assert count_of(colors.WAVE, lane[:, x + 1 : x + 9]) > 5 * count_of(
+        colors.WAVE, lane[:, x - 9 : x - 1]
     )
 
     user.keys(".", ".")

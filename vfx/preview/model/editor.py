@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -29,6 +30,7 @@ from vfx.values.curves import Span
 from vfx.values.units import Stage
 
 if TYPE_CHECKING:
+    from vfx.analysis.sound import Sound
     from vfx.job.plan.focus import Camera
 
 DEFAULT_TOOL = "shockwave"
@@ -60,8 +62,7 @@ class Editor:
         self.assets = Assets()
         self._audio = AudioInputs.of(source, settings, Diagnostics(), meter)
         self.cast = self._audio.signals.cast
-        has_sound = self._audio.soundtrack or source.has_sound
-        self.sound = self._audio.signals.sound if has_sound else None
+        self.has_sound = bool(self._audio.soundtrack or source.has_sound)
         self.precompile: Callable[[Plan, Frame], None] = _compile_nothing
         self.version = 0  # rises whenever the picture may have changed
         self.selected: int | None = 0 if document.timeline else None
@@ -74,7 +75,6 @@ class Editor:
         duration = self.clock.need_duration("The preview")
         self.count = max(math.ceil(self.clock.frame_at(duration)), 1)  # of frames
         self.times = FrameTimes(self.clock, self.count)
-        self.marks = SoundMarks(self.sound, self.times)
         self.frame = 0
         self.playing = False
         self.looping = False
@@ -88,6 +88,14 @@ class Editor:
         self.dragging = False
         self._drag_has_changed = False
         self._held: Selection | None = None  # from before this drag's first change
+
+    @property
+    def sound(self) -> "Sound | None":
+        return self._audio.signals.sound if self.has_sound else None
+
+    @cached_property
+    def marks(self) -> SoundMarks:
+        return SoundMarks(self.sound, self.times)
 
     @property
     def time(self) -> Fraction:

@@ -11,7 +11,7 @@ from vfx.core.errors import VfxError
 from vfx.core.frame import Frame
 from vfx.media.source import Frames, Source, SourceClip
 
-BUDGET = 240_000_000  # bytes
+BUDGET = 120_000_000  # bytes
 _LEAD_IN = 3  # frames kept from before a jump, so that a step back is ready at once
 _SEEK_DISTANCE = 40  # frames over which decoding onward beats a seek
 
@@ -34,11 +34,18 @@ class FrameCache:
         self._changed = Condition()
         self._uncached = SourceClip(source)
         self._threads = []
+        self._is_filling = False
         if not source.still:
             # There are two readers, so that a jump never waits for the one that fills in behind.
-            for needed in (self._needed_ahead, self._needed_behind):
-                self._threads.append(Thread(target=self._fill, args=(needed,), name="vfx-cache"))
-                self._threads[-1].start()
+            for work in ((self._needed_ahead, True), (self._needed_behind, False)):
+                self._threads.append(Thread(target=self._fill, args=work, name="vfx-cache"))
+
+    def start(self) -> None:
+        """Begin to read around the playhead, unless that has begun. Moving the playhead does so too."""
+        if not self._is_filling:
+            self._is_filling = True
+            for thread in self._threads:
+                thread.start()
 
     def frame(self, time: Seconds) -> Frame:
         """Wait for exactly the frame that shows at `time`.
@@ -63,6 +70,7 @@ class FrameCache:
             return self._source.first, True
         with self._changed:
             if (index, playing) != (self._playhead, self._playing):
+                self.start()
                 self._playhead = index
                 self._playing = playing
                 self._changed.notify_all()
@@ -74,7 +82,7 @@ class FrameCache:
         with self._changed:
             self._open = False
             self._changed.notify_all()
-        for thread in self._threads:
+        for thread in self._threads if self._is_filling else ():
             thread.join()
         self._uncached.close()
 
@@ -83,7 +91,8 @@ class FrameCache:
 
     def _is_coming(self, index: int) -> bool:
         """Whether a background reader is on its way to this frame."""
-        return self._open and not self.error and 0 <= index - self._playhead <= self._ahead
+        is_reading = self._is_filling and self._open and not self.error
+        return is_reading and 0 <= index - self._playhead <= self._ahead
 
     def _missing(self, first: int, last: int) -> list[int]:
         indexes = range(max(first, 0), min(last + 1, self._count))
@@ -105,7 +114,7 @@ class FrameCache:
         farthest = self._missing(self._playhead - self._behind, self._playhead)[0]
         return range(farthest, near[-1] + 1)
 
-    def _fill(self, needed: Callable[[], range]) -> None:
+    def _fill(self, needed: Callable[[], range], reads_on: bool) -> None:
         reader: Frames | None = None
         next_index = 0  # of the frame that the reader gives next
         latest = self._source.first
@@ -125,6 +134,9 @@ class FrameCache:
                 indexes = range(next_index, max(index, next_index) + 1)
                 self._store(indexes, latest)
                 next_index = indexes.stop
+                if not reads_on and not self._has_work(needed):  # A decoder holds many frames.
+                    reader.close()
+                    reader = None
         except VfxError as error:
             with self._changed:
                 self.error = str(error)
@@ -132,6 +144,10 @@ class FrameCache:
         finally:
             if reader:
                 reader.close()
+
+    def _has_work(self, needed: Callable[[], range]) -> bool:
+        with self._changed:
+            return bool(needed())
 
     def _wait_for_work(self, needed: Callable[[], range]) -> range:
         """The frames that are needed next, or none once the cache is closed."""

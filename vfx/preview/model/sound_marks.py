@@ -12,19 +12,22 @@ from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 from threading import Thread
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from vfx.analysis.sound import Sound
 from vfx.core.color import Array
 from vfx.effects.base import Effect
 from vfx.preview.model.frame_times import FrameTimes
+
+if TYPE_CHECKING:
+    from vfx.analysis.sound import Sound
 
 
 class SoundMarks:
     """Each array is empty until it has been found. Onsets and beats are frames."""
 
-    def __init__(self, sound: Sound | None, times: FrameTimes) -> None:
+    def __init__(self, sound: "Sound | None", times: FrameTimes) -> None:
         self.peaks: Array = np.zeros(0)
         self.onsets: Array = np.zeros(0, int)
         self.beats: Array = np.zeros(0, int)
@@ -78,13 +81,16 @@ class SoundMarks:
         self.progress += 1
 
 
-def _find(sound: Sound) -> None:
+def _find(path: Path, origin: Fraction) -> None:
+    from vfx.analysis.sound import Sound
+
     def send(result: Array) -> None:
         pickle.dump(result, sys.stdout.buffer)
         sys.stdout.flush()
 
     if hasattr(os, "nice"):
         os.nice(10)
+    sound = Sound(path, origin)
     defaults = Effect().parsed
     send(sound.peaks())
     send(sound.onsets(defaults.band, defaults.sensitivity, float(defaults.min_gap.amount)))
@@ -92,4 +98,4 @@ def _find(sound: Sound) -> None:
 
 
 if __name__ == "__main__":
-    _find(Sound(Path(sys.argv[1]), Fraction(sys.argv[2])))
+    _find(Path(sys.argv[1]), Fraction(sys.argv[2]))

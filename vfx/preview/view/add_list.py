@@ -8,7 +8,7 @@ from vfx.core.errors import VfxError
 from vfx.preview.model import commands
 from vfx.preview.model.catalog import Entry, catalog, matching
 from vfx.preview.model.editor import Editor
-from vfx.preview.view import style, widgets
+from vfx.preview.view import colors, widgets
 from vfx.preview.view.geometry import Rect
 from vfx.values import text
 
@@ -64,7 +64,7 @@ class AddList:
             return
         self._field()
         if self._error:
-            widgets.wrapped(self._error, style.ERROR_TEXT)
+            widgets.wrapped(self._error, colors.ERROR_TEXT)
         if self._list(max(area.height - 90, 40)):
             self.enter()
         if not self.is_open:
@@ -76,7 +76,7 @@ class AddList:
             imgui.set_keyboard_focus_here()
         imgui.set_next_item_width(-1)
         hint = "Type an effect's name, and any name=value. Enter adds it."
-        with widgets.colored(frame_bg=style.BACKGROUND):
+        with widgets.colored(frame_bg=colors.BACKGROUND):
             has_changed, typed = imgui.input_text_with_hint("##name", hint, self._typed)
         if has_changed:
             self._narrow(typed)
@@ -106,7 +106,7 @@ class AddList:
             widgets.write(entry.name, x + 4, y)
             about_x = max(_NAME_WIDTH, imgui.calc_text_size(widgets.printable(entry.name)).x + 16)
             widgets.write(
-                entry.about, x + about_x, y, style.TEXT if index == self._chosen else style.DIM
+                entry.about, x + about_x, y, colors.TEXT if index == self._chosen else colors.DIM
             )
             if self._scrolls and index == self._chosen:
                 imgui.set_scroll_here_y()

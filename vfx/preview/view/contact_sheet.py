@@ -11,6 +11,7 @@ from vfx.core.reshape import fitted
 from vfx.job.commands.stills import write_picture
 from vfx.preview.model.editor import Editor
 from vfx.preview.model.monitor import Monitor
+from vfx.preview.view import colors
 from vfx.preview.view.geometry import Rect
 from vfx.values.curves import Span
 
@@ -18,7 +19,6 @@ _COLUMNS = 5
 _MOST_ROWS = 24
 _GAP = 6
 _LABEL_HEIGHT = 26
-_BACKGROUND, _TITLE_COLOR, _CAPTION_COLOR = (22, 19, 18), (70, 190, 255), (165, 156, 150)  # BGR
 
 
 def write_contact_sheet(
@@ -33,13 +33,15 @@ def write_contact_sheet(
     column_width = max(width, 150) + _GAP
     row_height = height + 2 * _LABEL_HEIGHT
     image_width = _COLUMNS * column_width + _GAP
-    image = np.full((len(rows) * row_height, image_width, 3), _BACKGROUND, np.uint8)
+    image = np.full(
+        (len(rows) * row_height, image_width, 3), colors.bgra(colors.BACKGROUND)[:3], np.uint8
+    )
     for row, (label, span) in enumerate(rows):
         top = row * row_height
         end = "the end" if span.end is None else f"{float(span.end):.2f} s"
         title = f"{label}: {float(span.start):.2f} s to {end}"
         title_rect = Rect(_GAP, top, image_width - 2 * _GAP, _LABEL_HEIGHT)
-        _write(image, title, title_rect, _TITLE_COLOR)
+        _write(image, title, title_rect, colors.ACCENT)
         frames = editor.frames_of(span)
         for column in range(_COLUMNS):
             # Each picture is from the middle of its fifth of the span.
@@ -48,15 +50,15 @@ def write_contact_sheet(
             cell.crop(image)[:] = monitor.picture(cell.size)[..., :3]
             caption = f"{float(editor.time):.2f} s, frame {editor.frame}"
             caption_rect = Rect(cell.x, cell.bottom, column_width, _LABEL_HEIGHT)
-            _write(image, caption, caption_rect, _CAPTION_COLOR)
+            _write(image, caption, caption_rect, colors.DIM)
     write_picture(path, image[..., ::-1].copy(), editor.settings.overwrite)
 
 
-def _write(image: Array, text: str, rect: Rect, color: tuple[int, int, int]) -> None:
+def _write(image: Array, text: str, rect: Rect, color: int) -> None:
     """Draw one line of text, cut off where it does not fit."""
     line = rect.crop(image).copy()
     legible = text.encode(errors="replace").decode()
-    cv2.putText(line, legible, (0, 18), color, cv2.FontFace("sans"), 14, 450)
+    cv2.putText(line, legible, (0, 18), colors.bgra(color), cv2.FontFace("sans"), 14, 450)
     rect.crop(image)[:] = line
 
 

@@ -10,7 +10,7 @@ from vfx.preview.model import commands, edits, mask_edits, time_edits
 from vfx.preview.model.editor import Editor, Pick
 from vfx.preview.model.selection import Selection
 from vfx.preview.model.typed_text import as_text
-from vfx.preview.view import style, widgets
+from vfx.preview.view import colors, style, widgets
 from vfx.values import units
 from vfx.values.curves import Animated
 from vfx.values.eases import EASES
@@ -137,7 +137,7 @@ class Controls:
         x, y = imgui.get_cursor_screen_pos()
         self._asks_to_type |= imgui.button("##text", (width, 0))
         is_given = self._param.name in self._selection.effect.given
-        color = style.TEXT if is_given else style.DIM
+        color = colors.TEXT if is_given else colors.DIM
         widgets.write(self._written() or "-", x + 6, y + 3, color, right=x + width - 3)
 
     def _choice(self, choices: dict[str, object], width: float | None) -> None:
@@ -211,7 +211,7 @@ class Controls:
         if self._dragged and self._dragged[0] == identity:
             value = self._dragged[1]
         imgui.set_next_item_width(width)
-        highlight = style.HIGHLIGHT
+        highlight = colors.HIGHLIGHT
         with widgets.colored(frame_bg=0, frame_bg_hovered=highlight, frame_bg_active=highlight):
             changed, value = imgui.drag_float(
                 label,
@@ -260,5 +260,5 @@ def _draw_bar(width: float, *ends: float) -> None:
     canvas = imgui.get_window_draw_list()
     x, y = imgui.get_cursor_screen_pos()
     bottom = y + imgui.get_frame_height()
-    canvas.add_rect_filled((x, y), (x + width, bottom), style.CONTROL)
-    canvas.add_rect_filled((x + min(ends) * width, y), (x + max(ends) * width, bottom), style.BAR)
+    canvas.add_rect_filled((x, y), (x + width, bottom), colors.CONTROL)
+    canvas.add_rect_filled((x + min(ends) * width, y), (x + max(ends) * width, bottom), colors.BAR)

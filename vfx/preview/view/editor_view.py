@@ -2,33 +2,28 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
 
-import cv2
 from imgui_bundle import imgui
 
 from vfx.core.color import Array
 from vfx.core.reshape import Size
 from vfx.preview.model import commands, time_edits
 from vfx.preview.model.editor import Editor
-from vfx.preview.model.frame_cache import FrameCache
-from vfx.preview.model.monitor import Monitor
 from vfx.preview.model.tasks import Task
-from vfx.preview.view import overlays, style, toolbar, widgets
+from vfx.preview.view import colors, overlays, style, toolbar, widgets
 from vfx.preview.view.add_list import AddList
-from vfx.preview.view.geometry import Placement, Rect
+from vfx.preview.view.geometry import Placement
 from vfx.preview.view.gui import Gui
+from vfx.preview.view.layout import WINDOW_SIZE, WindowLayout
 from vfx.preview.view.overlays import Notice
 from vfx.preview.view.panel import Panel
 from vfx.preview.view.picture_pane import PicturePane, hint_for
 from vfx.preview.view.player_view import Actions, PlayerView
 from vfx.preview.view.strip import Strip, clock_text
 from vfx.preview.view.toolbar import Button
+from vfx.preview.view.viewport import Viewport
 from vfx.preview.window.client import Event
 
-_SMALLEST = (480, 260)  # below which there is room only for the picture
-_PANEL_WIDTH = 344
-_STATUS_HEIGHT = 24
 _KEY_ZOOM = 2
 _SAME_KEYS = {
     "ctrl+s": "s",
@@ -41,27 +36,17 @@ _SAME_KEYS = {
 }
 
 
-class _Layout(NamedTuple):
-    window: Rect
-    toolbar: Rect
-    picture: Rect
-    panel: Rect
-    strip: Rect
-    status: Rect
-
-
 class EditorView(PlayerView):
     """The picture, with the controls around it."""
 
     def __init__(
         self,
         editor: Editor,
-        monitor: Monitor,
-        frames: FrameCache,
+        viewport: Viewport,
         start_render: Callable[[], Task],
         start_track: Callable[[Sequence[float]], Task],
     ) -> None:
-        super().__init__(editor, monitor, frames, warn=partial(setattr, editor, "message"))
+        super().__init__(editor, viewport, warn=partial(setattr, editor, "message"))
         self.task: Task | None = None
         self.strip = Strip(editor)
         self._start_render = start_render
@@ -74,15 +59,17 @@ class EditorView(PlayerView):
         self._pressed_key: str | None = None  # that a button stands for
         self._marks_progress = 0
         self._gui = Gui(self._build, editor.settings.device)
-        self._resize(_SMALLEST)
+        self._resize(WINDOW_SIZE)
 
     def close(self) -> None:
         super().close()
         if self.task:
             self.task.cancel()
+        self.editor.marks.close()
         self._gui.close()
 
-    def start_analysis(self) -> None:
+    def start_background_work(self) -> None:
+        super().start_background_work()
         self.editor.marks.start()
 
     def tick(self) -> None:
@@ -226,7 +213,7 @@ class EditorView(PlayerView):
             editor.select(index % len(editor.effects))
 
     def _start_typing(self) -> None:
-        if self._layout.panel.width:
+        if self._layout.has_controls:
             self._panel.start_typing()
 
     def _toggle_render(self) -> None:
@@ -249,42 +236,29 @@ class EditorView(PlayerView):
         self._gui.update()
         notices = self._notices()
         layout = self._layout
-        image = self._picture_in(layout.window, self.placement.rect)
+        image = self.viewport.draw(layout)
+        self.dirty = self.viewport.replaying
         if self._notices() != notices:  # drawing the picture found an error, or lost one
             self._gui.update()
-        if layout.panel.width:
-            for rect in (layout.toolbar, layout.panel, layout.strip):
-                cv2.rectangle(image, rect, style.bgra(style.PANEL), cv2.FILLED)
-            self.strip.draw(image, layout.strip)
+        self.strip.draw(image, layout)
         self._gui.draw(image)
         return image
 
     def _resize(self, size: Size) -> None:
         self._gui.resize(size)
-        width, height = size
-        window, nowhere = Rect(0, 0, *size), Rect(0, 0, 0, 0)
-        if width < _SMALLEST[0] or height < _SMALLEST[1]:
-            self._layout = _Layout(window, nowhere, window, nowhere, nowhere, nowhere)
+        self._layout = WindowLayout.of(size, self.editor.has_sound)
+        if not self._layout.has_controls:
             self._panel.stop_typing()
-            return
-        bar = Rect(0, 0, width, toolbar.HEIGHT)
-        status = Rect(0, height - _STATUS_HEIGHT, width, _STATUS_HEIGHT)
-        strip_height = self.strip.height_in(height)
-        strip = Rect(0, status.y - strip_height, width, strip_height)
-        middle = Rect(0, bar.bottom + 2, width, strip.y - bar.bottom - 4)
-        panel = middle._replace(x=width - _PANEL_WIDTH, width=_PANEL_WIDTH)
-        picture = middle._replace(width=panel.x - 2)
-        self._layout = _Layout(window, bar, picture, panel, strip, status)
 
     def _build(self) -> None:
         """Declare the widgets. The panel is first, so that a click elsewhere enters what was typed."""
         layout, editor = self._layout, self.editor
-        if layout.panel.width:
+        if layout.has_controls:
             self._panel.build(layout.panel)
             self._pressed_key = (
                 toolbar.build_toolbar(layout.toolbar, self._buttons()) or self._pressed_key
             )
-            self.strip.build(layout.strip)
+            self.strip.build(layout)
             overlays.build_status(layout.status, self._status(), self._panel.help, editor.document)
         self._picture_pane.build(layout.picture, self.placement)
         self._add_list.build(layout.picture)
@@ -337,14 +311,14 @@ class EditorView(PlayerView):
         editor = self.editor
         notices = []
         if error := editor.error or self.viewport.error:
-            notices.append(Notice(error, style.ERROR))
+            notices.append(Notice(error, colors.ERROR))
         if self.viewport.waiting and not (editor.playing or editor.dragging):
-            notices.append(Notice("Seeking…", style.CONTROL))
+            notices.append(Notice("Seeking…", colors.CONTROL))
         if editor.message:
-            notices.append(Notice(editor.message, style.CONTROL))
+            notices.append(Notice(editor.message, colors.CONTROL))
         for task, hint in ((self.people_finder.task, ""), (self.task, " r stops it.")):
             if task:
-                notices.append(Notice(task.status + hint, style.CONTROL, task.share_done))
+                notices.append(Notice(task.status + hint, colors.CONTROL, task.share_done))
         if editor.pick:
-            notices.append(Notice(hint_for(editor.pick), style.BAR))
+            notices.append(Notice(hint_for(editor.pick), colors.BAR))
         return notices

@@ -10,7 +10,7 @@ from vfx.preview.model.editor import Editor
 from vfx.preview.model.mask_edits import FixedShape
 from vfx.preview.model.mask_overlay import color_of
 from vfx.preview.model.selection import Selection
-from vfx.preview.view import style, widgets
+from vfx.preview.view import colors, widgets
 from vfx.preview.view.geometry import Placement, Xy
 
 _REACH = 9  # pixels from a grip's middle within which it can be taken
@@ -57,12 +57,12 @@ class Handles:
                 for place, shape in mask_edits.fixed_shapes(selection, mask.name):
                     self._shape(mask.name, place, shape, held_shapes.get(place, shape))
 
-    def _grip(self, name: str, place: Xy, color: int = style.ACCENT) -> Xy | None:
+    def _grip(self, name: str, place: Xy, color: int = colors.ACCENT) -> Xy | None:
         """Draw a grip. While it is being dragged, return where to."""
         x, y = place
         widgets.area(f"grip {name}", x - _REACH, y - _REACH, 2 * _REACH, 2 * _REACH)
         radius = 6 if imgui.is_item_hovered() else 5
-        self._canvas.add_circle_filled(place, radius + 2, style.BACKGROUND)
+        self._canvas.add_circle_filled(place, radius + 2, colors.BACKGROUND)
         self._canvas.add_circle_filled(place, radius, color)
         if imgui.is_item_hovered() and not imgui.is_item_active():
             imgui.set_tooltip(name.partition("#")[0])
@@ -92,7 +92,7 @@ class Handles:
         scale = self._placement.scale * grip.radius
         radius = min(length * scale, _LARGEST_RADIUS)
         flatness = max(1 - values.get(grip.squash, (0,))[0], 0.01)
-        self._canvas.add_ellipse((x, y), (radius, radius * flatness), style.ACCENT, thickness=1.2)
+        self._canvas.add_ellipse((x, y), (radius, radius * flatness), colors.ACCENT, thickness=1.2)
 
         def on_ring(angle: float) -> Xy:
             return x + radius * math.cos(angle), y + radius * flatness * math.sin(angle)
@@ -116,7 +116,7 @@ class Handles:
             return x + distance * math.cos(tilt), y + distance * math.sin(tilt)
 
         self._canvas.push_clip_rect(rect.corner, rect.opposite, True)
-        self._canvas.add_line(along(-sum(rect.size)), along(sum(rect.size)), style.ACCENT, 1.2)
+        self._canvas.add_line(along(-sum(rect.size)), along(sum(rect.size)), colors.ACCENT, 1.2)
         self._canvas.pop_clip_rect()
         if moved := self._grip(grip.name, (x, y)):
             self._set(grip.name, self._point_at(moved)[1])
@@ -125,7 +125,7 @@ class Handles:
             self._set(grip.tilt, round(math.degrees(math.atan2(moved[1] - y, moved[0] - x)), 1))
 
     def _shape(self, name: str, place: int, shape: FixedShape, held: FixedShape) -> None:
-        color = style.packed(color_of(name))
+        color = colors.packed(color_of(name))
         corner, opposite = (self._placement.pixel(*each) for each in (shape.corner, shape.opposite))
         draw_shape(shape.round, corner, opposite, color)
         changed = None

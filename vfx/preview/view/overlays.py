@@ -6,7 +6,7 @@ from typing import NamedTuple
 from imgui_bundle import imgui
 
 from vfx.preview.model.document import Document
-from vfx.preview.view import style, widgets
+from vfx.preview.view import colors, widgets
 from vfx.preview.view.geometry import Rect
 
 HELP, QUIT = "keys", "quit"  # the names of the popups
@@ -55,8 +55,8 @@ def build_status(rect: Rect, facts: Sequence[str], help: str, document: Document
         help_x = max(imgui.calc_text_size(left_text).x + 30, 180)
         name_x = max(rect.right - imgui.calc_text_size(name).x - 10, help_x)
         widgets.write(left_text, 10, rect.y + 4)
-        widgets.write(help, help_x, rect.y + 4, style.DIM, right=name_x - 16)
-        widgets.write(name, name_x, rect.y + 4, style.ACCENT if document.unsaved else style.DIM)
+        widgets.write(help, help_x, rect.y + 4, colors.DIM, right=name_x - 16)
+        widgets.write(name, name_x, rect.y + 4, colors.ACCENT if document.unsaved else colors.DIM)
 
 
 def build_notices(area: Rect, notices: Sequence[Notice]) -> None:
@@ -70,9 +70,11 @@ def build_notices(area: Rect, notices: Sequence[Notice]) -> None:
         top = bottom - imgui.calc_text_size(text, wrap_width=wrap_width).y - 8
         canvas.add_rect_filled((area.x, top), (area.right, bottom), notice.color)
         done_x = area.x + notice.progress * area.width
-        canvas.add_rect_filled((area.x, top), (done_x, bottom), style.BAR)
+        canvas.add_rect_filled((area.x, top), (done_x, bottom), colors.BAR)
         font, size = imgui.get_font(), imgui.get_font_size()
-        canvas.add_text(font, size, (area.x + 10, top + 4), style.TEXT, text, wrap_width=wrap_width)
+        canvas.add_text(
+            font, size, (area.x + 10, top + 4), colors.TEXT, text, wrap_width=wrap_width
+        )
         bottom = top
     canvas.pop_clip_rect()
 
@@ -92,7 +94,9 @@ def build_help() -> bool:
     rows = list(_KEYS.items())
     half = (len(rows) + 1) // 2
     for column in (rows[:half], rows[half:]):
-        for texts, color in zip(zip(*column, strict=True), (style.ACCENT, style.TEXT), strict=True):
+        for texts, color in zip(
+            zip(*column, strict=True), (colors.ACCENT, colors.TEXT), strict=True
+        ):
             imgui.begin_group()
             with widgets.colored(text=color):
                 for text in texts:

@@ -12,7 +12,7 @@ from vfx.preview.model import commands, mask_edits, typed_text
 from vfx.preview.model.editor import Editor
 from vfx.preview.model.edits import Changes
 from vfx.preview.model.selection import Selection
-from vfx.preview.view import controls, style, widgets
+from vfx.preview.view import colors, controls, style, widgets
 from vfx.preview.view.controls import ICON_WIDTH, Controls
 from vfx.preview.view.geometry import Rect
 
@@ -122,7 +122,7 @@ class Panel:
             self._typing = None
         with widgets.pane("panel", rect):
             if not selection:
-                widgets.wrapped(_HINT.format(PurePath(editor.tool).name), style.DIM)
+                widgets.wrapped(_HINT.format(PurePath(editor.tool).name), colors.DIM)
                 return
             pages = pages_of(selection.effect)
             self._heading(selection, rect)
@@ -146,9 +146,11 @@ class Panel:
         is_muted = selection.effect.common("mute")
         buttons_x = rect.right - 4 * (ICON_WIDTH + 4) - 4
         title = widgets.printable(PurePath(selection.effect.name).name)
-        widgets.write(title, rect.x + 10, rect.y + 9, style.ACCENT, right=buttons_x - 4)
+        widgets.write(title, rect.x + 10, rect.y + 9, colors.ACCENT, right=buttons_x - 4)
         remark_x = rect.x + 18 + imgui.calc_text_size(title).x
-        widgets.write(self._remark(selection), remark_x, rect.y + 9, style.DIM, right=buttons_x - 4)
+        widgets.write(
+            self._remark(selection), remark_x, rect.y + 9, colors.DIM, right=buttons_x - 4
+        )
         imgui.set_cursor_screen_pos((buttons_x, rect.y + 6))
         eye = style.MUTED if is_muted else style.SHOWN
         if widgets.button(f"{eye}###mute", "Mute or unmute it (u)", is_muted, ICON_WIDTH):
@@ -195,7 +197,7 @@ class Panel:
         if imgui.invisible_button("label", (_LABEL_WIDTH - 4, imgui.get_frame_height())):
             editor.select_parameter(name)
         is_selected = name == editor.parameter
-        color = style.ACCENT if is_selected else style.TEXT
+        color = colors.ACCENT if is_selected else colors.TEXT
         widgets.write(name, x + 2, y + 3, color, right=x + _LABEL_WIDTH - 4)
         if self._typing and is_selected:
             self._field(self._typing, param)
@@ -235,10 +237,10 @@ class Panel:
         if widgets.area("key", x, y, 16, imgui.get_frame_height()):
             self._editor.select_parameter(name)
             commands.set_key(self._editor)
-        color = style.ACCENT if selection.is_keyed(name) else style.HOVERED
+        color = colors.ACCENT if selection.is_keyed(name) else colors.HOVERED
         if imgui.is_item_hovered():
             imgui.set_tooltip("Give it a key at this frame (k)")
-            color = style.TEXT
+            color = colors.TEXT
         widgets.diamond(x + 8, y + imgui.get_frame_height() / 2, color, 6)
 
     def _key_row(self, width: float) -> None:
@@ -262,7 +264,7 @@ class Panel:
         if not typing.has_focus:
             imgui.set_keyboard_focus_here()
         flags = imgui.InputTextFlags_.auto_select_all
-        with widgets.colored(frame_bg=style.BACKGROUND):
+        with widgets.colored(frame_bg=colors.BACKGROUND):
             _, typing.text = imgui.input_text("##field", typing.text, flags)
         is_left = imgui.is_mouse_clicked(widgets.LEFT) and not imgui.is_item_hovered()
         if typing.has_focus and is_left:
@@ -272,9 +274,9 @@ class Panel:
                 self._typing = None
         typing.has_focus |= imgui.is_item_active()
         if typing.error:
-            widgets.wrapped(typing.error, style.ERROR_TEXT)
+            widgets.wrapped(typing.error, colors.ERROR_TEXT)
         else:
             _, takes, _, _ = param.row()
             widgets.wrapped(
-                f"{takes}. Enter sets it, Esc leaves it. Empty is the default.", style.DIM
+                f"{takes}. Enter sets it, Esc leaves it. Empty is the default.", colors.DIM
             )

@@ -8,7 +8,7 @@ from vfx.preview.model import commands, mask_edits
 from vfx.preview.model.editor import Editor, Pick
 from vfx.preview.model.mask_edits import FixedShape
 from vfx.preview.model.mask_overlay import color_of
-from vfx.preview.view import style, widgets
+from vfx.preview.view import colors, widgets
 from vfx.preview.view.geometry import Placement, Rect
 from vfx.preview.view.handles import Handles, draw_shape
 from vfx.preview.view.viewport import Viewport
@@ -63,7 +63,7 @@ class PicturePane:
         if imgui.is_item_active():
             if is_box:
                 self._editor.playing = False
-                color = style.packed(color_of(pick.parameter)) if pick else style.ACCENT
+                color = colors.packed(color_of(pick.parameter)) if pick else colors.ACCENT
                 draw_shape(is_round, start, end, color)
         elif pick is None and is_box:
             (x1, y1), (x2, y2) = box.corner, box.opposite
@@ -98,7 +98,7 @@ class PicturePane:
             _label(picture, "after", right=True)
             x = picture.x + round(viewport.split * picture.width)
             canvas = imgui.get_window_draw_list()
-            canvas.add_rect_filled((x - 1, picture.y), (x + 1, picture.bottom), style.TEXT)
+            canvas.add_rect_filled((x - 1, picture.y), (x + 1, picture.bottom), colors.TEXT)
             widgets.area("divider", x - 6, picture.y, 13, picture.height)
             if widgets.is_dragged():
                 viewport.split = min(
@@ -116,5 +116,5 @@ def _label(picture: Rect, text: str, right: bool = False) -> None:
     width = imgui.calc_text_size(text).x + 12
     x = picture.right - width if right else picture.x
     canvas = imgui.get_window_draw_list()
-    canvas.add_rect_filled((x, picture.y), (x + width, picture.y + 22), style.BACKGROUND)
+    canvas.add_rect_filled((x, picture.y), (x + width, picture.y + 22), colors.BACKGROUND)
     widgets.write(text, x + 6, picture.y + 3)

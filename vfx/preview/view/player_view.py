@@ -3,44 +3,38 @@
 from collections.abc import Callable
 from functools import partial
 
-import cv2
-import numpy as np
-
 from vfx.core.color import Array
 from vfx.core.reshape import Size
 from vfx.preview.model.editor import Editor
-from vfx.preview.model.frame_cache import FrameCache
-from vfx.preview.model.monitor import Monitor
 from vfx.preview.model.people_finder import PeopleFinder
 from vfx.preview.model.playback import Playback
 from vfx.preview.view.geometry import Rect
+from vfx.preview.view.layout import WindowLayout
 from vfx.preview.view.viewport import Viewport
 from vfx.preview.window.client import Event
 
 Actions = dict[str, Callable[[], object]]
-_BACKGROUND = (22, 19, 18, 255)
 
 
 class PlayerView:
     """The window's contents as an image, and what its events do. It opens no window itself."""
 
-    def __init__(
-        self, editor: Editor, monitor: Monitor, frames: FrameCache, warn: Callable[[str], object]
-    ) -> None:
+    def __init__(self, editor: Editor, viewport: Viewport, warn: Callable[[str], object]) -> None:
         self.editor = editor
         self.open = True
         self.dirty = True  # whether it needs drawing again
         self.discards = False  # whether the user was asked, and chose to drop the edits
         self.playback = Playback(editor, warn)
         self.people_finder = PeopleFinder(editor)
-        self.viewport = Viewport(editor, monitor, frames)
+        self.viewport = viewport
 
     def close(self) -> None:
         self.playback.close()
         self.people_finder.close()
 
-    def start_analysis(self) -> None:
-        """Begin whatever is worked out beside the window, unless it has begun."""
+    def start_background_work(self) -> None:
+        """Begin whatever goes on beside the window, unless it has begun."""
+        self.viewport.frames.start()
 
     def tick(self) -> None:
         """Take in whatever has happened by itself."""
@@ -56,12 +50,7 @@ class PlayerView:
     def draw(self, size: Size) -> Array:
         """Return the window's contents, as BGRA."""
         window = Rect(0, 0, *size)
-        return self._picture_in(window, self.viewport.placement(window).rect)
-
-    def _picture_in(self, window: Rect, picture: Rect) -> Array:
-        image = np.empty((window.height, window.width, 4), np.uint8)
-        cv2.rectangle(image, window, _BACKGROUND, cv2.FILLED)
-        self.viewport.draw(image, picture)
+        image = self.viewport.draw(WindowLayout(window, picture=window))
         self.dirty = self.viewport.replaying
         return image
 

@@ -5,7 +5,7 @@ import numpy as np
 from vfx.analysis.sound import PEAKS_A_SECOND
 from vfx.core.color import Array
 from vfx.preview.model.editor import Editor
-from vfx.preview.view import style
+from vfx.preview.view import colors
 from vfx.preview.view.time_axis import TimeAxis
 
 _LEAST_MARK_SPACING = 4  # pixels, on average; closer marks would only hide the waveform
@@ -15,14 +15,14 @@ _ONSET_HEIGHT = 6
 def draw_sound(editor: Editor, axis: TimeAxis, height: int) -> Array:
     """Return the lane as BGRA."""
     marks = editor.marks
-    image = np.full((height, axis.width, 4), style.bgra(style.BACKGROUND), np.uint8)
+    image = np.full((height, axis.width, 4), colors.bgra(colors.BACKGROUND), np.uint8)
     if len(marks.peaks):
         edges = editor.times.at(axis.frame_at(axis.left + np.arange(axis.width + 1.0)))
         reach = _column_peaks(marks.peaks, edges) / max(marks.peaks.max(), 1e-3) * (height / 2 - 1)
         from_middle = np.abs(np.arange(height) - height // 2)
-        image[from_middle[:, None] <= reach] = style.bgra(style.WAVE)
-    image[-_ONSET_HEIGHT:, _columns(marks.onsets, axis)] = style.bgra(style.TEXT)
-    image[:, _columns(marks.beats, axis)] = style.bgra(style.ACCENT)
+        image[from_middle[:, None] <= reach] = colors.bgra(colors.WAVE)
+    image[-_ONSET_HEIGHT:, _columns(marks.onsets, axis)] = colors.bgra(colors.TEXT)
+    image[:, _columns(marks.beats, axis)] = colors.bgra(colors.ACCENT)
     return image
 
 

@@ -6,17 +6,14 @@ from imgui_bundle import imgui
 
 from vfx.core.color import Array
 from vfx.preview.model.editor import Editor
-from vfx.preview.view import style, widgets
+from vfx.preview.view import colors, widgets
 from vfx.preview.view.geometry import Rect
+from vfx.preview.view.layout import RULER_HEIGHT, SCROLLER_HEIGHT, WindowLayout
 from vfx.preview.view.sound_lane import draw_sound
-from vfx.preview.view.strip_rows import ROW_HEIGHT, Rows
+from vfx.preview.view.strip_rows import Rows
 from vfx.preview.view.time_axis import TimeAxis
 
 _NAMES_WIDTH = 136
-_RULER_HEIGHT = 20
-_SOUND_HEIGHT = 36
-_SCROLLER_HEIGHT = 10
-_MOST_ROWS = 5
 _RULER_STEPS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 36_000, 10**6)
 _LEAST_MARK_SPACING = 72  # pixels
 _WHEEL_ZOOM = 1.3  # for each notch
@@ -37,26 +34,23 @@ class Strip:
         self._editor = editor
         self.axis = TimeAxis(editor.count)
         self._rows = Rows(editor, self.axis)
-        self._sound_height = _SOUND_HEIGHT if editor.sound else 0
+        self._sound_height = 0
         self._sound_image: tuple[object, Array] | None = None  # with all that it depends on
         self._revealed_frame = 0
-
-    def height_in(self, window_height: int) -> int:
-        rows = min(_MOST_ROWS, max((window_height - 200) // 80, 1))
-        return _RULER_HEIGHT + self._sound_height + rows * ROW_HEIGHT + _SCROLLER_HEIGHT + 2
 
     def zoom(self, factor: float) -> None:
         self.axis.reveal(self._editor.frame)
         self.axis.zoom(factor, self._editor.frame)
 
-    def build(self, rect: Rect) -> None:
-        editor, axis = self._editor, self.axis
+    def build(self, layout: WindowLayout) -> None:
+        editor, axis, rect = self._editor, self.axis, layout.strip
+        self._sound_height = layout.sound_height
         axis.left, axis.width = rect.x + _NAMES_WIDTH, rect.width - _NAMES_WIDTH - 14
         if editor.frame != self._revealed_frame:
             self._revealed_frame = editor.frame
             axis.reveal(editor.frame)
-        rows_top = rect.y + _RULER_HEIGHT + self._sound_height
-        rows_bottom = rect.bottom - _SCROLLER_HEIGHT
+        rows_top = rect.y + RULER_HEIGHT + self._sound_height
+        rows_bottom = rect.bottom - SCROLLER_HEIGHT
         with widgets.pane("strip", rect, padding=(0, 0)):
             self._wheel()
             self._ruler(rect.y, rows_bottom)
@@ -67,15 +61,15 @@ class Strip:
             self._rows.playhead(rect.y, rows_top + 2)
             self._rows.build(Rect(rect.x, rows_top + 2, rect.width, rows_bottom - rows_top - 2))
 
-    def draw(self, image: Array, rect: Rect) -> None:
+    def draw(self, image: Array, layout: WindowLayout) -> None:
         """Draw what lies under the widgets."""
         editor, axis = self._editor, self.axis
-        if not self._sound_height:
+        if not layout.sound_height:
             return
         depends_on = axis.first, axis.visible, axis.width, editor.marks.progress
         if not self._sound_image or self._sound_image[0] != depends_on:
             self._sound_image = depends_on, draw_sound(editor, axis, self._sound_height)
-        lane = Rect(axis.left, rect.y + _RULER_HEIGHT, axis.width, self._sound_height)
+        lane = Rect(axis.left, layout.strip.y + RULER_HEIGHT, axis.width, self._sound_height)
         lane.crop(image)[:] = self._sound_image[1]
 
     def _wheel(self) -> None:
@@ -94,18 +88,18 @@ class Strip:
         step = next((each for each in _RULER_STEPS if each >= least_step), _RULER_STEPS[-1])
         for number in range(math.ceil(first / step), math.ceil(last / step)):
             x = round(axis.x_of(float(times.first_from(number * step))))
-            canvas.add_rect_filled((x, top + 4), (x + 1, top + _RULER_HEIGHT), style.HOVERED)
-            rows_top = top + _RULER_HEIGHT + self._sound_height
-            canvas.add_rect_filled((x, rows_top), (x + 1, bottom), style.CONTROL)
+            canvas.add_rect_filled((x, top + 4), (x + 1, top + RULER_HEIGHT), colors.HOVERED)
+            rows_top = top + RULER_HEIGHT + self._sound_height
+            canvas.add_rect_filled((x, rows_top), (x + 1, bottom), colors.CONTROL)
             mark = clock_text(number * step, decimals=int(step < 1))
             if x + imgui.calc_text_size(mark).x < axis.right:
-                widgets.write(mark, x + 4, top + 2, style.DIM)
+                widgets.write(mark, x + 4, top + 2, colors.DIM)
 
     def _sound_caption(self, rect: Rect) -> None:
         marks = self._editor.marks
         if self._sound_height:
             caption = "finding beats…" if marks.finding else f"{len(marks.beats):,} beats"
-            widgets.write(caption, rect.x + 10, rect.y + _RULER_HEIGHT + 10, style.DIM)
+            widgets.write(caption, rect.x + 10, rect.y + RULER_HEIGHT + 10, colors.DIM)
 
     def _scroller(self, top: int) -> None:
         """A bar that shows which part of the clip is visible, and can be dragged."""
@@ -113,7 +107,7 @@ class Strip:
         if axis.visible >= axis.count:
             return
         frames_per_pixel = axis.count / axis.width
-        widgets.area("scroller", axis.left, top, axis.width, _SCROLLER_HEIGHT)
+        widgets.area("scroller", axis.left, top, axis.width, SCROLLER_HEIGHT)
         x = axis.left + axis.first / frames_per_pixel
         width = max(axis.visible / frames_per_pixel, 12)
         mouse_x, _ = widgets.mouse()
@@ -121,6 +115,6 @@ class Strip:
             axis.scroll_to((mouse_x - axis.left) * frames_per_pixel - axis.visible / 2)
         elif imgui.is_item_active():
             axis.scroll_to(axis.first + imgui.get_io().mouse_delta.x * frames_per_pixel)
-        color = style.DIM if imgui.is_item_hovered() else style.HOVERED
+        color = colors.DIM if imgui.is_item_hovered() else colors.HOVERED
         canvas = imgui.get_window_draw_list()
-        canvas.add_rect_filled((x, top + 2), (x + width, top + _SCROLLER_HEIGHT - 1), color, 3)
+        canvas.add_rect_filled((x, top + 2), (x + width, top + SCROLLER_HEIGHT - 1), color, 3)

@@ -14,12 +14,12 @@ from vfx.job.plan.bound import BoundEffect
 from vfx.preview.model import commands, edits, time_edits
 from vfx.preview.model.editor import Editor
 from vfx.preview.model.selection import Selection
-from vfx.preview.view import controls, style, widgets
+from vfx.preview.view import colors, controls, style, widgets
 from vfx.preview.view.geometry import Rect
+from vfx.preview.view.layout import ROW_HEIGHT
 from vfx.preview.view.time_axis import TimeAxis
 from vfx.values.curves import Span
 
-ROW_HEIGHT = 20
 _END_REACH = 5  # pixels on each side of a span's end within which that is taken
 _KEY_REACH = 7
 _LEAST_BAR = 3  # pixels
@@ -60,7 +60,7 @@ class Rows:
     def playhead(self, top: float, bottom: float) -> None:
         x = round(self._axis.x_of(float(self._editor.frame)))
         if self._axis.left <= x <= self._axis.right:
-            imgui.get_window_draw_list().add_rect_filled((x - 1, top), (x + 1, bottom), style.TEXT)
+            imgui.get_window_draw_list().add_rect_filled((x - 1, top), (x + 1, bottom), colors.TEXT)
 
     def build(self, rect: Rect) -> None:
         editor, axis = self._editor, self._axis
@@ -107,7 +107,7 @@ class Rows:
         if widgets.area("eye", x + 4, y, _EYE_WIDTH - 4, ROW_HEIGHT):
             editor.select(index)
             commands.toggle_mute(editor)
-        eye_color = style.TEXT if imgui.is_item_hovered() else style.DIM
+        eye_color = colors.TEXT if imgui.is_item_hovered() else colors.DIM
         widgets.write(style.MUTED if is_muted else style.SHOWN, x + 8, y + 2, eye_color)
         right = self._axis.left - 8
         widgets.area("name", x + _EYE_WIDTH, y, right - x - _EYE_WIDTH, ROW_HEIGHT)
@@ -118,7 +118,9 @@ class Rows:
         if selection and not (editor.playing or editor.is_within(selection.span)):
             editor.seek_into(selection.span)
         self._is_reordering |= widgets.is_dragged()
-        color = style.ACCENT if index == editor.selected else style.DIM if is_muted else style.TEXT
+        color = (
+            colors.ACCENT if index == editor.selected else colors.DIM if is_muted else colors.TEXT
+        )
         widgets.write(PurePath(effect.name).stem, x + _EYE_WIDTH + 2, y + 2, color, right)
 
     def _reorder(self, row_tops: list[float]) -> None:
@@ -161,7 +163,7 @@ class Rows:
         self._draw_bars(index, y)
         if is_hovered and grab and grab.part != "whole":
             x = axis.x_of(float(grab.first if grab.part == "start" else grab.stop))
-            self._canvas.add_rect_filled((x - 2, y + 1), (x + 2, y + ROW_HEIGHT - 1), style.TEXT)
+            self._canvas.add_rect_filled((x - 2, y + 1), (x + 2, y + ROW_HEIGHT - 1), colors.TEXT)
 
     def _draw_bars(self, index: int, y: float) -> None:
         editor, axis = self._editor, self._axis
@@ -175,15 +177,15 @@ class Rows:
         # Bars that touch are drawn as one, so there are never more than the strip has room for.
         gaps = np.flatnonzero(lefts[1:] > rights[:-1])
         bars = np.column_stack([lefts[np.append(0, gaps + 1)], rights[np.append(gaps, -1)]])
-        color = style.ACCENT if index == editor.selected else style.BAR
+        color = colors.ACCENT if index == editor.selected else colors.BAR
         if bound.effect.common("mute"):
-            color = style.HOVERED
+            color = colors.HOVERED
         for left, right in bars.clip(axis.left, axis.right).tolist():
             self._canvas.add_rect_filled((left, y + 3), (right, y + ROW_HEIGHT - 3), color)
         if len(bars) < len(lefts) < axis.width / (3 * _LEAST_BAR):
             for left in lefts[1:].tolist():
                 corners = (left - 1, y + 3), (left, y + ROW_HEIGHT - 3)
-                self._canvas.add_rect_filled(*corners, style.PANEL)
+                self._canvas.add_rect_filled(*corners, colors.PANEL)
 
     def _grab_at(self, bound: BoundEffect) -> _Grab | None:
         x, _ = widgets.mouse()
@@ -219,7 +221,7 @@ class Rows:
 
     def _keys(self, selection: Selection, name: str, left: float, y: float) -> None:
         editor, axis = self._editor, self._axis
-        color = style.ACCENT if name == editor.parameter else style.DIM
+        color = colors.ACCENT if name == editor.parameter else colors.DIM
         widgets.write(name, left + _EYE_WIDTH + 12, y + 2, color, axis.left - 8)
         frames = editor.times.first_from([float(time) for time in selection.key_times(name)])
         xs = axis.x_of(frames)
@@ -231,11 +233,11 @@ class Rows:
         self._use_key(name, hovered, frames)
         middle = y + ROW_HEIGHT / 2
         first, last = np.clip(xs[[0, -1]], axis.left, axis.right)
-        self._canvas.add_rect_filled((first, middle - 1), (last, middle + 1), style.HOVERED)
+        self._canvas.add_rect_filled((first, middle - 1), (last, middle + 1), colors.HOVERED)
         visible = np.flatnonzero((xs >= axis.left) & (xs <= axis.right))
         for key in visible[:: len(visible) // _MOST_KEYS + 1].tolist():
             is_selected = (name, key) == (editor.parameter, editor.key)
-            color = style.ACCENT if is_selected else style.TEXT
+            color = colors.ACCENT if is_selected else colors.TEXT
             widgets.diamond(xs[key], middle, color, 7 if is_selected or key == hovered else 5.5)
 
     def _use_key(self, name: str, hovered: int | None, frames: Array) -> None:

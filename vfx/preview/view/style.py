@@ -1,34 +1,11 @@
-"""The window's colours, icons and font."""
+"""The window's icons and font, and the look of its widgets."""
 
 from pathlib import Path
 
 import imgui_bundle
 from imgui_bundle import imgui
 
-
-def packed(code: str, alpha: float = 1) -> int:
-    """Return `#rrggbb` as Dear ImGui holds a colour."""
-    return int.from_bytes(bytes.fromhex(code[1:]) + bytes([round(255 * alpha)]), "little")
-
-
-def bgra(color: int) -> tuple[int, int, int, int]:
-    red, green, blue, alpha = color.to_bytes(4, "little")
-    return blue, green, red, alpha
-
-
-CLEAR = 0
-BACKGROUND = packed("#121316")
-PANEL = packed("#1f2126")
-CONTROL = packed("#33373f")
-HOVERED = packed("#454a55")
-HIGHLIGHT = packed("#ffffff", 0.08)
-TEXT = packed("#e8ecf0")
-DIM = packed("#969ca5")
-ACCENT = packed("#ffbe46")
-BAR = packed("#3f6fa8")
-WAVE = packed("#4d8f82")
-ERROR = packed("#aa323c")
-ERROR_TEXT = packed("#ff8a8a")
+from vfx.preview.view import colors
 
 # Font Awesome's letters.
 PLAY, PAUSE, LOOP = "\uf04b", "\uf04c", "\uf079"
@@ -39,23 +16,23 @@ RECT, ELLIPSE, PERSON, EYEDROPPER, CLEAR_VALUE = "\uf096", "\uf10c", "\uf007", "
 
 _FONTS = Path(imgui_bundle.__file__).with_name("assets") / "fonts"
 _WIDGET_COLORS = {
-    imgui.Col_.text: TEXT,
-    imgui.Col_.text_disabled: DIM,
-    imgui.Col_.popup_bg: PANEL,
-    imgui.Col_.border: HOVERED,
-    imgui.Col_.frame_bg: CONTROL,
-    imgui.Col_.frame_bg_hovered: HOVERED,
-    imgui.Col_.frame_bg_active: HOVERED,
-    imgui.Col_.button: CONTROL,
-    imgui.Col_.button_hovered: HOVERED,
-    imgui.Col_.button_active: BAR,
-    imgui.Col_.header: BAR,
-    imgui.Col_.header_hovered: HOVERED,
-    imgui.Col_.header_active: BAR,
-    imgui.Col_.check_mark: ACCENT,
-    imgui.Col_.scrollbar_bg: CLEAR,
-    imgui.Col_.scrollbar_grab: HOVERED,
-    imgui.Col_.text_selected_bg: BAR,
+    imgui.Col_.text: colors.TEXT,
+    imgui.Col_.text_disabled: colors.DIM,
+    imgui.Col_.popup_bg: colors.PANEL,
+    imgui.Col_.border: colors.HOVERED,
+    imgui.Col_.frame_bg: colors.CONTROL,
+    imgui.Col_.frame_bg_hovered: colors.HOVERED,
+    imgui.Col_.frame_bg_active: colors.HOVERED,
+    imgui.Col_.button: colors.CONTROL,
+    imgui.Col_.button_hovered: colors.HOVERED,
+    imgui.Col_.button_active: colors.BAR,
+    imgui.Col_.header: colors.BAR,
+    imgui.Col_.header_hovered: colors.HOVERED,
+    imgui.Col_.header_active: colors.BAR,
+    imgui.Col_.check_mark: colors.ACCENT,
+    imgui.Col_.scrollbar_bg: colors.CLEAR,
+    imgui.Col_.scrollbar_grab: colors.HOVERED,
+    imgui.Col_.text_selected_bg: colors.BAR,
 }
 
 

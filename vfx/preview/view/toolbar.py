@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 from imgui_bundle import imgui
 
-from vfx.preview.view import style, widgets
+from vfx.preview.view import colors, style, widgets
 from vfx.preview.view.geometry import Rect
 
-HEIGHT = 34
 _PADDING = 8
 
 
@@ -53,7 +52,7 @@ def _button(button: Button, has_label: bool) -> bool:
     imgui.begin_disabled(not button.enabled)
     is_pressed = widgets.button(f"###button {button.key}", button.hint, button.on, width)
     imgui.end_disabled()
-    widgets.write(text, x + _PADDING, y + 3, style.TEXT if button.enabled else style.DIM)
+    widgets.write(text, x + _PADDING, y + 3, colors.TEXT if button.enabled else colors.DIM)
     key_x = x + width - _PADDING - imgui.calc_text_size(key).x
-    widgets.write(key, key_x, y + 3, style.ACCENT if button.enabled else style.DIM)
+    widgets.write(key, key_x, y + 3, colors.ACCENT if button.enabled else colors.DIM)
     return is_pressed

@@ -3,6 +3,9 @@
 import time
 from functools import partial
 
+import cv2
+import numpy as np
+
 from vfx.core.color import Array
 from vfx.core.errors import VfxError
 from vfx.core.frame import Frame
@@ -10,7 +13,9 @@ from vfx.core.reshape import Size, centered, fitted
 from vfx.preview.model.editor import Editor
 from vfx.preview.model.frame_cache import FrameCache
 from vfx.preview.model.monitor import Monitor
+from vfx.preview.view import colors
 from vfx.preview.view.geometry import Placement, Rect
+from vfx.preview.view.layout import WindowLayout
 
 _SLOW_FRAME = 1 / 25  # seconds
 _MOST_EXTRA_SHRINK = 4
@@ -22,7 +27,7 @@ class Viewport:
     def __init__(self, editor: Editor, monitor: Monitor, frames: FrameCache) -> None:
         self._editor = editor
         self._monitor = monitor
-        self._frames = frames
+        self.frames = frames
         self.shows_before = False
         self.split: float | None = None  # the divider's place, from 0 to 1, if there is one
         self.exact = True  # whether the picture shown is the playhead's own frame
@@ -34,12 +39,12 @@ class Viewport:
 
     @property
     def error(self) -> str:
-        return self._frames.error or self._failure
+        return self.frames.error or self._failure
 
     @property
     def waiting(self) -> bool:
         """Whether the playhead's frame is still to come from the decoder."""
-        return not self.exact and not self._frames.error
+        return not self.exact and not self.frames.error
 
     @property
     def is_before(self) -> bool:
@@ -69,10 +74,20 @@ class Viewport:
         blue, green, red, _ = pixels[int(y) - rect.y, int(x) - rect.x] / 255
         return float(red), float(green), float(blue), 1.0
 
-    def draw(self, image: Array, rect: Rect) -> None:
+    def draw(self, layout: WindowLayout) -> Array:
+        """Return the window as BGRA, with the picture in it and no controls yet."""
+        image = np.empty((layout.window.height, layout.window.width, 4), np.uint8)
+        cv2.rectangle(image, layout.window, colors.bgra(colors.BACKGROUND), cv2.FILLED)
+        for part in (layout.toolbar, layout.panel, layout.strip):
+            cv2.rectangle(image, part, colors.bgra(colors.PANEL), cv2.FILLED)
+        rect = self.placement(layout.picture).rect
+        rect.crop(image)[:] = self._picture(rect)
+        return image
+
+    def _picture(self, rect: Rect) -> Array:
         editor = self._editor
         timeout = 0.005 if editor.playing else 0.03
-        source, self.exact = self._frames.seek(editor.frame, editor.playing, timeout)
+        source, self.exact = self.frames.seek(editor.frame, editor.playing, timeout)
         if not editor.playing:
             self._extra_shrink = 1
         shrink = 1
@@ -90,7 +105,7 @@ class Viewport:
             )
             self._adapt_resolution(editor.playing and time.perf_counter() - began > _SLOW_FRAME)
             self.replaying = self._monitor.behind and not (self.is_before or self._failure)
-        rect.crop(image)[:] = self._cached[1]
+        return self._cached[1]
 
     def _render(self, size: Size, shrink: int, stand_in: Frame | None) -> Array:
         render = partial(

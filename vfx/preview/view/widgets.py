@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from imgui_bundle import imgui
 
-from vfx.preview.view import style
+from vfx.preview.view import colors
 from vfx.preview.view.geometry import Rect, Xy
 
 LEFT, RIGHT = imgui.MouseButton_.left, imgui.MouseButton_.right
@@ -34,12 +34,12 @@ def pane(name: str, rect: Rect, padding: Xy = (8, 6)) -> Iterator[imgui.ImDrawLi
 
 
 @contextmanager
-def colored(**colors: int) -> Iterator[None]:
+def colored(**parts: int) -> Iterator[None]:
     """Give widgets other colours, by the names of `imgui.Col_`."""
-    for part, color in colors.items():
+    for part, color in parts.items():
         imgui.push_style_color(imgui.Col_[part], color)
     yield
-    imgui.pop_style_color(len(colors))
+    imgui.pop_style_color(len(parts))
 
 
 def printable(text: str) -> str:
@@ -49,7 +49,7 @@ def printable(text: str) -> str:
 
 def button(label: str, hint: str = "", on: bool = False, width: float = 0) -> bool:
     """A button, which is lit if it is `on`. Whatever follows `###` in its label is its identity."""
-    with colored(**({"button": style.BAR, "button_hovered": style.BAR} if on else {})):
+    with colored(**({"button": colors.BAR, "button_hovered": colors.BAR} if on else {})):
         is_pressed = imgui.button(label, (width, 0))
     if hint and imgui.is_item_hovered(imgui.HoveredFlags_.allow_when_disabled):
         imgui.set_tooltip(hint)
@@ -83,7 +83,7 @@ def was_click() -> bool:
     return imgui.is_item_deactivated() and not any(imgui.get_mouse_drag_delta(LEFT))
 
 
-def write(text: str, x: float, y: float, color: int = style.TEXT, right: float = 1e5) -> None:
+def write(text: str, x: float, y: float, color: int = colors.TEXT, right: float = 1e5) -> None:
     """Draw a line of text that takes no room, cut off at `right`."""
     canvas = imgui.get_window_draw_list()
     canvas.push_clip_rect((x, y), (right, y + imgui.get_frame_height()), True)
