@@ -26,8 +26,8 @@ FORCE_SLIDER = (1140, 156)
 RULER = (140, 1240, 516)  # left, right and y
 
 
-def started(stack, command, **options):
-    process = stack.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL, **options))
+def started(stack, command, stderr=subprocess.DEVNULL, **options):
+    process = stack.enter_context(subprocess.Popen(command, stderr=stderr, **options))
     stack.callback(process.terminate)
     return process
 
@@ -157,15 +157,17 @@ def measure(stack, clip, folder):
         ["xdotool", "search", "--onlyvisible", "--name", "^vfx", "windowfocus"], check=True
     )
     screen.key("space")
+    while len(screen.changes(1)) < 10:  # the first wave's shader is being compiled
+        pass
     for stage in ("while the beats are found", "after that"):
-        time.sleep(1.5)
+        time.sleep(0.5)
         cpu_before = memory.cpu_seconds()
         count = len(screen.changes(5))
         memory.look()
         cpu = 1000 * (memory.cpu_seconds() - cpu_before) / count
         sound = "with sound" if is_sounding() else "WITHOUT sound"
         print(f"  playing {sound}, {stage}: {count / 5:.1f} frames a second, {cpu:.0f} CPU ms each")
-        while len(psutil.Process(process.pid).children()) > 1:
+        while len(psutil.Process(process.pid).children()) > 2:  # the window and the speaker
             memory.look()
             time.sleep(0.1)
     screen.key("space")

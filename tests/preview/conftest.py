@@ -1,10 +1,11 @@
 import shlex
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 from preview.driving import SCREEN_SIZE, Screen
-from preview.sound_device import SoundDevice
+from preview.sound_device import ServerThread, SoundDevice
 
 
 @pytest.fixture(autouse=True)
@@ -12,6 +13,8 @@ def sound_device(monkeypatch):
     """No test is ever heard. There is no device until a test says that it `exists`."""
     device = SoundDevice()
     monkeypatch.setitem(sys.modules, "sounddevice", device)
+    pipes = SimpleNamespace(Popen=ServerThread, PIPE=None, DEVNULL=None)
+    monkeypatch.setattr("vfx.preview.model.speaker.subprocess", pipes)
     return device
 
 

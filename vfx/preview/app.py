@@ -241,7 +241,9 @@ def run_loop(view: "PlayerView", window: Window, watcher: Watcher) -> Iterator[b
             view.handle(event)
         if not window.has_shown:  # what follows can wait for the first picture
             continue
-        view.start_background_work()
+        view.viewport.frames.start()
+        view.playback.prepare()
+        view.start_analysis()
         if watched_version != editor.version or editor.error:
             watched = editor.watched()
             watched_version = editor.version

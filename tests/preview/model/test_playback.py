@@ -1,6 +1,6 @@
 """The playhead against the clock, and against what a simulated sound device has let be heard."""
 
-import sys
+import subprocess
 import time
 from contextlib import closing
 from pathlib import Path
@@ -32,6 +32,13 @@ def editor_with_ramp(*effects, **options):
     return Preview(still, None, vfx.Timeline(effects), {"audio": ramp} | options).editor
 
 
+def take_reported_block(stream, speaker):
+    latest = speaker._beginnings.copy()
+    stream.take_block()
+    while not speaker._beginnings or (latest and speaker._beginnings[-1] is latest[-1]):
+        time.sleep(0.0005)
+
+
 def play(editor, sound_device, clock, seconds, pace=1.0):
     """Return, for each block, the playhead's time and the time in the sound that is then heard."""
     sound_device.exists = editor.playing = True
@@ -42,14 +49,12 @@ def play(editor, sound_device, clock, seconds, pace=1.0):
         (stream,) = sound_device.streams
         lag = round(stream.delay * RATE * pace)
         for _ in range(round(seconds * RATE / stream.block)):
-            until(lambda: playback._speaker._blocks)  # a real device would not outrun the decoder
             heard = len(stream.samples) - lag
-            stream.take_block()
+            take_reported_block(stream, playback._speaker)
             playback.tick()
             if heard > 100:
                 pairs.append((float(editor.time), SECONDS * stream.samples[heard, 0]))
             clock[0] += stream.block / RATE / pace
-    assert stream.closed
     return np.array(pairs).T
 
 
@@ -88,8 +93,8 @@ def test_a_videos_own_stereo_sound_is_played_from_the_playhead(sound_device, clo
 def test_with_no_sound_it_says_so_once_and_follows_the_clock(clock, monkeypatch, lacking):
     if lacking == "PortAudio":
         Path("sounddevice.py").write_text("raise OSError('PortAudio library not found')")
-        monkeypatch.syspath_prepend(Path.cwd())
-        monkeypatch.delitem(sys.modules, "sounddevice")
+        monkeypatch.setenv("PYTHONPATH", str(Path.cwd()))
+        monkeypatch.setattr("vfx.preview.model.speaker.subprocess", subprocess)  # the real server
     editor = editor_with_ramp("shockwave start=2f")
     said, frames = [], []
     playback = Playback(editor, said.append)

@@ -293,5 +293,3 @@ def test_space_plays_the_sound_from_the_playhead(start, sound_device):
     stream.take_block()
     assert stream.samples[512] == pytest.approx([(1 + 512 / 48_000) / 4] * 2, abs=1e-3)
     user.wait_until(lambda: user.editor.frame != 30)
-    user.keys("space")
-    until(lambda: stream.closed)

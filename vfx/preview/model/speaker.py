@@ -1,12 +1,15 @@
 """Playing a stretch of sound round and round, and telling how much of it has been heard."""
 
-import time
+import json
+import subprocess
+import sys
 from collections import deque
-from collections.abc import Iterable, Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from fractions import Fraction
-from threading import Event, Lock, Thread
-from typing import Any, NamedTuple
+from itertools import chain, repeat
+from threading import Event, Thread
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,15 +18,7 @@ from vfx.core.color import Array
 from vfx.core.errors import VfxError
 from vfx.media.audio import channels
 
-_BLOCK = 1024  # samples
-_BLOCKS_AHEAD = 48
-_LATENCY = 0.1  # seconds; a slow frame may keep the interpreter from the device for a while
-_NO_LIBRARY = (
-    "PortAudio is missing, so it plays without sound. "
-    "On Debian or Ubuntu: sudo apt-get install libportaudio2"
-)
-_NO_DEVICE = "There is no sound device, so it plays without sound."
-_device_lock = Lock()  # PortAudio is for one thread at a time
+_READINGS = 9  # of the device's clock, whose median is taken
 
 
 class Loop(NamedTuple):
@@ -41,18 +36,21 @@ class Loop(NamedTuple):
 
 
 class Speaker:
-    """Plays on a thread of its own until it is stopped. If it cannot, `failure` says why."""
+    """Plays one loop, through sound_server.py. It is made ahead, since that takes time to start."""
 
-    def __init__(self, sound: Sound, loop: Loop) -> None:
-        self.failure = ""
-        self._sound = sound
-        self._loop = loop
-        self._blocks: deque[Array] = deque()
-        self._played = 0  # samples
-        self._beginnings: deque[float] = deque(maxlen=9)  # by each of the latest blocks
-        self._stopped = Event()
-        self._thread = Thread(target=self._run, name="vfx-speaker", daemon=True)
-        self._thread.start()
+    def __init__(self) -> None:
+        self.failure = ""  # why there is no sound, if there is none
+        self._format: tuple[int, int] | None = None  # the device's rate and channels
+        self._has_answered = Event()
+        self._beginnings: deque[float] = deque(maxlen=_READINGS)
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "vfx.preview.model.sound_server"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
+        self._threads: list[Thread] = []
+        self._start(self._listen)
 
     @property
     def began(self) -> float | None:
@@ -60,81 +58,63 @@ class Speaker:
 
         It follows the device's own clock, so it creeps, and it moves on after a gap.
         """
-        # A callback may wait for the interpreter, and a driver's first times may be guesses.
         beginnings = sorted(self._beginnings.copy())
         return beginnings[len(beginnings) // 2] if beginnings else None
 
-    def stop(self, wait: float = 0) -> None:
-        self._stopped.set()
-        self._thread.join(wait)
+    def play(self, sound: Sound, loop: Loop) -> None:
+        self._start(lambda: self._feed(sound, loop))
 
-    def _run(self) -> None:
-        try:
-            import sounddevice
-        except OSError:
-            self.failure = _NO_LIBRARY
+    def close(self) -> None:
+        self._process.kill()
+        for thread in self._threads:
+            thread.join()
+        with suppress(OSError), self._process:  # which closes its pipes and reaps it
+            pass
+
+    def _start(self, work: Callable[[], None]) -> None:
+        self._threads.append(Thread(target=work, name="vfx-speaker", daemon=True))
+        self._threads[-1].start()
+
+    def _listen(self) -> None:
+        failure = "The sound device has stopped"
+        for line in self._process.stdout or ():
+            kind, value = json.loads(line)
+            if kind == "began":
+                self._beginnings.append(value)
+            elif kind == "format":
+                self._format = tuple(value)
+                self._has_answered.set()
+            else:
+                failure = value
+        self.failure = f"{failure}, so it plays without sound."
+        self._has_answered.set()
+
+    def _feed(self, sound: Sound, loop: Loop) -> None:
+        self._has_answered.wait()
+        pipe = self._process.stdin
+        if not (self._format and pipe):
             return
         try:
-            with _device_lock:
-                if not self._stopped.is_set():
-                    self._play(sounddevice)
-        except sounddevice.PortAudioError:
-            self.failure = _NO_DEVICE
+            pipe.write(b"!")
+            for start in chain([loop.start], repeat(loop.first)):
+                for block in _stretch(sound, start, loop.end, *self._format):
+                    pipe.write(block.astype(np.float32).tobytes())
+        except OSError:  # it has been closed
+            pass
         except VfxError as error:
             self.failure = f"{error} It plays without sound."
 
-    def _play(self, sounddevice: Any) -> None:
-        device = sounddevice.query_devices(kind="output")
-        self._rate = int(device["default_samplerate"])
-        count = min(device["max_output_channels"], 2)
-        stream = sounddevice.OutputStream(
-            self._rate, _BLOCK, channels=count, latency=_LATENCY, callback=self._on_need
-        )
-        with closing(stream):
-            self._latency = stream.latency
-            for block in _in_blocks(self._looped(count)):
-                self._blocks.append(block)
-                is_full = len(self._blocks) >= _BLOCKS_AHEAD
-                if is_full and stream.stopped:
-                    stream.start()
-                if self._stopped.wait(8 * _BLOCK / self._rate if is_full else 0):
-                    return
 
-    def _on_need(self, out: Array, count: int, times: Any, status: Any) -> None:
-        now = time.perf_counter()
-        if self._stopped.is_set() or not self._blocks:
-            out[:] = 0
+def _stretch(
+    sound: Sound, start: Fraction, end: Fraction, rate: int, count: int
+) -> Iterator[Array]:
+    """Yield exactly this stretch as rows of `count` channels, silent after the sound's end."""
+    left = max(round((end - start) * rate), 1)
+    for block in channels(sound.path, sound.origin + start, rate):
+        mixed = block if len(block) == count else np.tile(block.mean(axis=0), (count, 1))
+        yield mixed.T[:left]
+        left -= mixed.shape[1]
+        if left <= 0:
             return
-        out[:] = self._blocks.popleft()
-        delay = times.outputBufferDacTime - times.currentTime
-        if not 0 < delay < 5:  # some drivers give no times
-            delay = self._latency
-        self._beginnings.append(now + delay - self._played / self._rate)
-        self._played += count
-
-    def _looped(self, count: int) -> Iterator[Array]:
-        start, first, end = self._loop
-        yield from self._stretch(start, end, count)
-        while True:
-            yield from self._stretch(first, end, count)
-
-    def _stretch(self, start: Fraction, end: Fraction, count: int) -> Iterator[Array]:
-        """Yield exactly this stretch as rows of `count` channels, silent after the sound's end."""
-        left = max(round((end - start) * self._rate), 1)
-        for block in channels(self._sound.path, self._sound.origin + start, self._rate):
-            mixed = block if len(block) == count else np.tile(block.mean(axis=0), (count, 1))
-            yield mixed.T[:left]
-            left -= mixed.shape[1]
-            if left <= 0:
-                return
-        for done in range(0, left, _BLOCK):
-            yield np.zeros((min(left - done, _BLOCK), count), np.float32)
-
-
-def _in_blocks(pieces: Iterable[Array]) -> Iterator[Array]:
-    pending: Array | None = None
-    for piece in pieces:
-        pending = piece if pending is None else np.concatenate([pending, piece])
-        while len(pending) >= _BLOCK:
-            yield pending[:_BLOCK]
-            pending = pending[_BLOCK:]
+    for done in range(0, left, rate):
+        yield np.zeros((min(left - done, rate), count), np.float32)

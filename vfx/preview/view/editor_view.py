@@ -68,8 +68,7 @@ class EditorView(PlayerView):
         self.editor.marks.close()
         self._gui.close()
 
-    def start_background_work(self) -> None:
-        super().start_background_work()
+    def start_analysis(self) -> None:
         self.editor.marks.start()
 
     def tick(self) -> None:

@@ -32,9 +32,8 @@ class PlayerView:
         self.playback.close()
         self.people_finder.close()
 
-    def start_background_work(self) -> None:
-        """Begin whatever goes on beside the window, unless it has begun."""
-        self.viewport.frames.start()
+    def start_analysis(self) -> None:
+        """Begin whatever is worked out beside the window, unless it has begun."""
 
     def tick(self) -> None:
         """Take in whatever has happened by itself."""
