@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from vfx.cli import options as shared
+from vfx.cli.preload import preload
 from vfx.cli.printing import print_diagnostics, show_progress
 
 EXAMPLE = "vfx preview in.mp4 --timeline scene.toml"
@@ -60,6 +61,7 @@ def preview(
         # The window's process is started first, so that it loads while this one does.
         title = f"vfx - {input.name}" if input else "vfx"
         window = None if sheet else stack.enter_context(closing(Window(title, on_top)))
+        preload()
         from vfx.preview.app import Preview
 
         with show_progress(shared.ProgressStyle.bar) as on_progress:
