@@ -1,24 +1,37 @@
 """Small lossless clips in which it is known what moment each frame shows."""
 
+from fractions import Fraction
+
+import av
 import numpy as np
-from kit import ffmpeg, raw, texture
+from kit import texture
 
 import vfx
 
 WIDTH, HEIGHT, RATE = 96, 48, 10
 SIDE = 8  # of the square
-# Frames that come further and further apart, with times in milliseconds.
-VARIABLE = "-vf settb=1/1000,setpts=50*N+5*N*N -fps_mode vfr -enc_time_base 1/1000"
 
 
-def film(frames, name="in.mkv", options="", codec="-c:v ffv1", rate=RATE):
-    """A clip of grey, RGB or RGBA frames."""
+def variable_times(count):
+    """The times of frames that come further and further apart."""
+    return np.arange(count) * (50 + 5 * np.arange(count)) / 1000
+
+
+def film(frames, name="in.mkv", stored=None, variable=False, codec="ffv1", **options):
+    """A clip of grey, RGB or RGBA frames. Starting FFmpeg for each would double the tests' time."""
     frames = np.asarray(frames, np.uint8)
     kind = "gray" if frames.ndim == 3 else {3: "rgb24", 4: "rgba"}[frames.shape[3]]
-    size = f"{frames.shape[2]}x{frames.shape[1]}"
-    stored = "" if "-pix_fmt" in options else f"-pix_fmt {'bgra' if kind == 'rgba' else 'bgr0'}"
-    source = f"-f rawvideo -pix_fmt {kind} -s {size} -r {rate} -i -"
-    ffmpeg(f"{source} {codec} {stored} {options} {name}", frames.tobytes())
+    times = variable_times(len(frames)) if variable else np.arange(len(frames)) / RATE
+    with av.open(name, "w") as container:
+        stream = container.add_stream(codec, RATE, options)
+        stream.height, stream.width = frames.shape[1:3]
+        stream.pix_fmt = stored or ("bgra" if kind == "rgba" else "bgr0")
+        stream.codec_context.time_base = millisecond = Fraction(1, 1000)
+        for pixels, time in zip(frames, times, strict=True):
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), kind)
+            frame.pts, frame.time_base = round(1000 * time), millisecond
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
     return name
 
 
@@ -41,8 +54,8 @@ def pan(offsets, seed=0):
 
 
 def frames_of(name, format="rgb24"):
-    pixels = np.frombuffer(raw(name, f"-pix_fmt {format}"), np.uint8)
-    return pixels.reshape(-1, HEIGHT, WIDTH, 4 if format == "rgba" else 3).astype(int)
+    with av.open(name) as container:
+        return np.array([each.to_ndarray(format=format) for each in container.decode(video=0)], int)
 
 
 def applied(effects, source="in.mkv", format="rgb24", **options):

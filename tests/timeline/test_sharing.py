@@ -110,3 +110,11 @@ def test_a_new_timeline_is_saved_with_its_table():
 
 def test_a_renderer_follows_the_table(scene):
     assert np.array_equal(render(scene, texture(), 0.1)[:16], texture()[:16])
+
+
+def test_an_array_can_be_given_to_every_effect():
+    picture, hud = texture(), np.zeros((64, 96), bool)
+    hud[:16] = True
+    vfx.apply(picture, "out.png", "flash", all={"protect": hud})
+    changed = (load("out.png", "RGB") != picture).any(axis=2)
+    assert not changed[:16].any() and changed[16:].any()

@@ -45,8 +45,10 @@ class Shared:
             if name is None or name in effect.given:
                 continue
             with located(f"{self.label}: {name}, for {effect.name}"):
-                effect.params[name].read(raw)
-            yield name, rebased_value(effect.params[name], raw, self.folder, effect.origin.folder)
+                param = effect.params[name]
+                value = param.snapshot(raw)
+                param.read(value)
+            yield name, rebased_value(param, value, self.folder, effect.origin.folder)
 
 
 def filled_in(effects: Sequence[Effect], tables: Sequence[Shared]) -> list[Effect]:

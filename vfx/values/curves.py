@@ -17,7 +17,7 @@ from vfx.values.expressions import Expression, looks_like_one
 from vfx.values.people import BodyPoint, body_point_named
 from vfx.values.times import Clock, TimeSpec, read_time
 from vfx.values.tracks import File, Track, table_named
-from vfx.values.units import Amount, Color, Stage, Unit, Vector
+from vfx.values.units import Amount, Color, Length, Stage, Unit, Vector
 
 Keys = list[dict[str, Any]]
 Bounds = tuple[float, float]
@@ -261,7 +261,10 @@ def _read_amount(unit: Unit, bounds: Bounds, raw: Any) -> Amount:
     amount = unit.read(raw)
     low, high = bounds
     if any(value < low or (value > high and not pixels) for value, pixels in amount):
-        raise TimelineError(f"{brief(raw)} is out of range. Use {describe(bounds)}.")
+        message = f"{brief(raw)} is out of range. Use {describe(bounds)}."
+        if isinstance(unit, Length) and amount[0].number > high:
+            message += f" Lengths are fractions of the height. For pixels, write {brief(raw)}px."
+        raise TimelineError(message)
     return amount
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from films import VARIABLE, applied, counter, film, numbers, pan
+from films import applied, counter, film, numbers, pan
 from kit import clip, ffmpeg, save, texture, times
 
 import vfx
@@ -26,7 +26,7 @@ def test_it_holds_the_frame_at_its_start_and_cuts_back(effects, shown):
 
 
 def test_it_follows_a_variable_rate_and_keeps_every_frames_time():
-    counter(8, options=VARIABLE)
+    counter(8, variable=True)
     assert numbers("freeze start=0.15 end=0.4") == [0, 1, 2, 2, 2, 2, 6, 7]
     assert np.array_equal(times("out.mkv"), times("in.mkv"))
 

@@ -5,7 +5,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 import reference as ref
-from films import HEIGHT, VARIABLE, WIDTH, applied, counter, film, numbers, pan, square_at
+from films import HEIGHT, WIDTH, applied, counter, film, frames_of, numbers, pan, square_at
 from hypothesis import given
 from hypothesis import strategies as st
 from kit import texture, times
@@ -64,7 +64,7 @@ def test_a_speed_that_changes_is_added_up():
 
 
 def test_at_a_variable_rate_it_goes_by_time_and_not_by_frames():
-    when = times(counter(12, options=VARIABLE))
+    when = times(counter(12, variable=True))
     found = numbers(f"{HALF_SPEED} between=blend")
     assert found == pytest.approx(np.interp(when / 2, when, np.arange(12)), abs=0.07)
 
@@ -77,11 +77,11 @@ def test_a_freeze_within_it_holds_the_slowed_picture_in_either_order():
     assert numbers(together) == numbers(together[::-1]) == [0, 0, 0, *np.arange(3, 10) / 2]
 
 
-@pytest.mark.parametrize("stored", ["", "-pix_fmt yuv420p", "-pix_fmt yuv422p10le"])
+@pytest.mark.parametrize("stored", [None, "yuv420p", "yuv422p10le"])
 def test_flow_finds_frames_that_were_held_out_far_better_than_a_blend(stored):
     frames = pan(range(0, 24, 3))
     truth = applied([], film(frames, "all.mkv", stored))[1:4:2][INSIDE]
-    film(frames[::2], options=stored)
+    film(frames[::2], stored=stored)
     flow, blend = (
         ref.psnr(applied(f"{HALF_SPEED} between={how}")[1::2][INSIDE], truth)
         for how in ("flow", "blend")
@@ -116,6 +116,13 @@ def test_transparent_pixels_lend_no_colour_to_a_blend():
     half = applied(f"{HALF_SPEED} between=blend", format="rgba")[1, HEIGHT // 2]
     assert half[10].tolist() == half[42].tolist() == [255, 0, 0, 128]
     assert half[25, 3] == 0
+
+
+def test_a_small_sprite_is_blended_and_not_smeared():
+    film([frame[:24, :24] for frame in pan([0, 1, 2])])
+    for between in ("flow", "blend"):
+        vfx.apply("in.mkv", f"{between}.mkv", f"{HALF_SPEED} between={between}", quality="lossless")
+    assert np.array_equal(frames_of("flow.mkv"), frames_of("blend.mkv"))
 
 
 def test_with_a_nearest_filter_flow_makes_no_new_colour():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from figures import Figure, stand_in
 from figures import film as film_of_people
-from films import HEIGHT, SIDE, VARIABLE, WIDTH, applied, film, pan, square_at
+from films import HEIGHT, SIDE, WIDTH, applied, film, frames_of, pan, square_at
 from kit import raw, shown, split_420, texture, times, written
 
 import vfx
@@ -43,7 +43,7 @@ def test_a_long_trail_has_no_more_echoes_and_they_stay_put():
 
 
 def test_at_a_variable_rate_length_is_a_time():
-    when = times(film(SLIDE, options=VARIABLE))
+    when = times(film(SLIDE, variable=True))
     result = applied("trail length=0.33 decay=0")
     for frame in (4, 11):
         found = when[np.flatnonzero(opacities(result[frame]) > 0.5)]
@@ -56,7 +56,7 @@ def test_color_tints_only_the_echoes():
 
 
 def test_protect_keeps_echoes_off_every_sample_of_its_region():
-    film(SLIDE, options="-pix_fmt yuv420p")
+    film(SLIDE, stored="yuv420p")
     applied("trail length=1 color=red protect=rect(0,0,25px,1)")
     before, after = (split_420(raw(name), WIDTH, HEIGHT) for name in ("in.mkv", "out.mkv"))
     for old, new, edge in zip(before, after, (25, 13, 13), strict=True):
@@ -108,7 +108,7 @@ def test_a_large_frames_echoes_are_in_place_and_the_rest_is_exact():
     for n, frame in enumerate(frames):
         frame[400:500, 200 * n : 200 * n + 100] = 255
     vfx.apply(film(frames), "out.mkv", "trail strength=1 decay=0", quality="lossless")
-    last = np.frombuffer(raw("out.mkv", "-pix_fmt rgb24"), np.uint8).reshape(3, 1000, 1000, 3)[2]
+    last = frames_of("out.mkv")[2]
     assert last[404:496, 204:296].min() == 255
     last = last[..., 0].copy()
     last[392:508, :308] = frames[2, 392:508, :308]

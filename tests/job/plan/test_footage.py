@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 from figures import Figure, stand_in
 from figures import film as film_of_people
-from films import HEIGHT, SIDE, VARIABLE, WIDTH, applied, counter, film, frames_of, pan, square_at
-from kit import VFX, load, raw, shown, written
+from films import HEIGHT, SIDE, WIDTH, applied, counter, film, frames_of, pan, square_at
+from kit import VFX, load, shown, written
 
 import vfx
 from vfx.core.errors import Diagnostics
@@ -33,11 +33,10 @@ RED = "flash duration=100% color=red strength=1 exposure=0"
 SLIDE = [square_at(4 * n, 60) for n in range(20)]
 
 
-def busy(name="in.mkv", options=""):
+def busy(name="in.mkv", variable=False):
     """Thirty frames of a square that crosses a panning texture, in groups of six."""
     frames = [np.maximum(each, square_at(3 * n)) for n, each in enumerate(pan(range(30)))]
-    options = f"-pix_fmt yuv420p -g 6 -sc_threshold 0 {options}"
-    return film(frames, name, options, codec="-c:v libx264")
+    return film(frames, name, "yuv420p", variable, "libx264", g="6", sc_threshold="0")
 
 
 def red_columns(frames):
@@ -50,9 +49,9 @@ def sliding_track():
     return written("square.csv", f"time,x,y\n0,4px,0.5\n2,{4 + 80}px,0.5\n")
 
 
-@pytest.mark.parametrize("options", ["", VARIABLE], ids=["steady", "variable"])
-def test_from_one_picture_and_a_clusters_pieces_give_the_frames_of_a_whole_render(options):
-    whole = applied(ALL_THREE, busy(options=options))
+@pytest.mark.parametrize("variable", [False, True], ids=["steady", "variable"])
+def test_from_one_picture_and_a_clusters_pieces_give_the_frames_of_a_whole_render(variable):
+    whole = applied(ALL_THREE, busy(variable=variable))
     Path("out.mkv").rename("whole.mkv")
     assert np.array_equal(applied(ALL_THREE, from_="11f"), whole[11:])
     assert np.array_equal(whole[22:], frames_of("in.mkv")[22:])
@@ -64,7 +63,7 @@ def test_from_one_picture_and_a_clusters_pieces_give_the_frames_of_a_whole_rende
     job = tasks.FileJob(*paths, pickle.dumps(vfx.Timeline(ALL_THREE)), {"crf": 0}, None)
     pieces = [range(12), range(12, 30)]
     tasks.join(job, pieces, [tasks.render_piece(job, frames) for frames in pieces])
-    assert raw("staged") == raw("whole.mkv")
+    assert np.array_equal(frames_of("staged"), whole)
 
 
 def test_frames_are_the_same_in_any_order():

@@ -108,13 +108,17 @@ class Transition:
         """The picture a share of the way through. `crisp` mixes no pixels, for pixel art."""
         pair = self._pair
         nearer = pair.first if share <= 0.5 else pair.second
-        if not pair.windows or pair.is_cut:
-            return nearer if crisp or pair.windows else mixed(pair.first, pair.second, share)
-        to_first, to_second, stillness = self._offsets(share)
+        if pair.is_cut:
+            return nearer
         if crisp:
+            to_first, to_second, _ = self._offsets(share)
             offsets = to_first if nearer is pair.first else to_second
             return _moved(nearer, Window(0, 0, *nearer.size), offsets, cv2.INTER_NEAREST)
         result = mixed(pair.first, pair.second, share)
+        # A small sprite is drawn anew for each frame, and flow would only smear it.
+        if not pair.windows or min(result.size) <= _LEAST_SIDE:
+            return result
+        to_first, to_second, stillness = self._offsets(share)
         for window in pair.windows:
             moved = _moved(pair.first, window, to_first), _moved(pair.second, window, to_second)
             weight = window.of_map(stillness, result.size)

@@ -84,7 +84,7 @@ class MotionFinder:
         self._last: tuple[int, _Background] | None = None
 
     def background(self, time: Fraction) -> _Background:
-        number = math.floor(time / self._interval)
+        number = min(math.floor(time / self._interval), self._count - 1)
         if self._last is None or self._last[0] != number:
             self._last = number, self._background_at(number)
         return self._last[1]

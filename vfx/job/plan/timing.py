@@ -32,7 +32,7 @@ def clock_of(source: Source, settings: Settings, video: bool, sound: Fraction | 
         if settings.duration:
             duration = positive("--duration", settings.duration, clock, Fraction(0))
             clock = replace(clock, duration=duration)
-    elif settings.duration:
+    elif settings.duration and not settings.animate:  # whose cells repeat for that long
         raise UsageError(
             "--duration animates a still picture. To cut a video, use --from and --to."
         )
@@ -46,7 +46,7 @@ def time_of_option(name: str, spec: TimeSpec, clock: Clock, within: bool = False
     with located(name, UsageError):
         time = clock.at(spec)
         if time < 0:
-            raise UsageError("it is before the first frame.")
+            raise UsageError("it is before the start.")
         if within and clock.duration and time >= clock.duration:
             raise UsageError(f"it is past the end, which is at {float(clock.duration):g} s.")
         return time
@@ -137,12 +137,9 @@ class Timing:
         `pans` is whether that depends on the frame's time, so that a still is prepared for each.
         """
         if not self.rate:
-            with closing(self.source.frames(self.start)) as frames:
+            with closing(self.source.frames_between(self.start, self.end)) as frames:
                 for frame in frames:
-                    if self.end is not None and frame.time >= self.end:
-                        return
-                    if frame.time >= self.start:
-                        yield SourceFrame(prepare(frame), frame.time, frame.duration)
+                    yield SourceFrame(prepare(frame), frame.time, frame.duration)
             return
         with closing(SourceClip(self.source)) as clip:
             previous = None
