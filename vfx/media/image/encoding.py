@@ -23,7 +23,7 @@ _QUALITIES = {
     "draft": {"JPEG": 70, "WEBP": 70, "AVIF": 70, "HEIF": 70},
 }
 _PNG_LEVELS = {"draft": 1, "small": 9}
-_LARGE_PNG = 4_000_000  # pixels, for which it pays to import OpenCV
+_LARGE_PNG = 50_000  # pixels, from which OpenCV's encoder is used
 _SMALL_JPEG_TABLE = 1858  # the sum of the luma table at quality 75
 _JPEG_444, _JPEG_420 = 0, 2
 # For a lossless WebP, quality is effort: the default's takes five times as long.
@@ -72,7 +72,7 @@ def _stored_depth(request: Request) -> int:
 
 
 def _png_with_one_filter(image: Image.Image, level: int) -> bytes:
-    """Pillow tries every filter on each row, which takes twice as long for about the same size."""
+    """Pillow tries every filter on each row, which takes up to twice as long for a like size."""
     import cv2
 
     order = cv2.COLOR_RGBA2BGRA if image.mode == "RGBA" else cv2.COLOR_RGB2BGR
@@ -80,7 +80,7 @@ def _png_with_one_filter(image: Image.Image, level: int) -> bytes:
         cv2.IMWRITE_PNG_COMPRESSION,
         level,
         cv2.IMWRITE_PNG_FILTER,
-        cv2.IMWRITE_PNG_FILTER_SUB,
+        cv2.IMWRITE_PNG_FILTER_UP,
     )
     return cv2.imencode(".png", cv2.cvtColor(np.asarray(image), order), settings)[1].tobytes()
 
