@@ -84,12 +84,14 @@ class MotionFinder:
         self._last: tuple[int, _Background] | None = None
 
     def background(self, time: Fraction) -> _Background:
+        """The background at a time, which is that of the last sample before it."""
         number = min(math.floor(time / self._interval), self._count - 1)
         if self._last is None or self._last[0] != number:
             self._last = number, self._background_at(number)
         return self._last[1]
 
     def activity(self, frame: Frame, time: Fraction) -> Activity:
+        """What is going on in the frame that shows at a time."""
         background, picture = self.background(time), _thumbnail(frame)
         move = _camera_move(background.sample, picture)
         median = _aligned(background.median, move, picture)

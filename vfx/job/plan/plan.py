@@ -22,13 +22,11 @@ from vfx.job.plan.bound import MASKS, BoundEffect, SourceInfo, pictures_of
 from vfx.job.plan.instance import Instance
 from vfx.job.plan.retiming import Retiming
 from vfx.job.plan.schedule import snapped, spans_of
+from vfx.job.plan.signals import NEARLY_AN_HOUR
 from vfx.job.plan.timetable import Place, Timetable
 from vfx.values.curves import Animated
 from vfx.values.expressions import SOUND
 from vfx.values.units import Stage
-
-# An editing program's timeline starts at an hour, so a time near that may be a timecode.
-NEARLY_AN_HOUR = 3590
 
 
 class Plan:

@@ -32,7 +32,8 @@ if TYPE_CHECKING:
 _T = TypeVar("_T")
 # The parameters that a cue list's rows cannot set.
 _NOT_IN_ROWS = ("material", "start", "after", "step", "mute", "band", "sensitivity", "min_gap")
-_NEARLY_AN_HOUR = 3590  # seconds; under an hour, so that 01:00:00:00 is past it at any rate
+# An editing program's timeline starts at 01:00:00:00, which is past this many seconds at any rate.
+NEARLY_AN_HOUR = 3590
 
 
 class Signals:
@@ -214,7 +215,7 @@ class Signals:
             return clock
         with located(str(path)):
             times = [clock.at(row.time) for row in rows]
-        end = clock.duration or _NEARLY_AN_HOUR
+        end = clock.duration or NEARLY_AN_HOUR
         if any(0 <= time < end for time in times):
             return clock
         earliest = min(labels)

@@ -72,10 +72,13 @@ def write_behind(
 
         def guarded(item: _T) -> None:
             nonlocal failed
-            if not failed:
-                failed = True
+            if failed:  # the items that were queued behind it must not reach a broken file
+                return
+            try:
                 write(item)
-                failed = False
+            except BaseException:
+                failed = True
+                raise
 
         def drain(keep: int) -> None:
             while len(pending) > keep:
