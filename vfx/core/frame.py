@@ -67,6 +67,11 @@ class Geometry:
     def of(cls, aspect: float, orientation: Orientation = UPRIGHT) -> "Geometry":
         return cls(aspect, (0.0, 0.0, aspect, 1.0), orientation)
 
+    @classmethod
+    def of_stored(cls, width: float, height: float, orientation: Orientation) -> "Geometry":
+        """Return the geometry of a whole source, from its size before it is turned."""
+        return cls.of(height / width if orientation.swap else width / height, orientation)
+
     def grid(self, width: int, height: int) -> Grid:
         """Return the grid of a plane of this stored size that covers the box."""
         left, top, right, bottom = self.box

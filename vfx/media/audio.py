@@ -15,7 +15,7 @@ from av.stream import Disposition
 from vfx.core.color import Array
 from vfx.core.errors import MediaError
 from vfx.core.files import require_file
-from vfx.media.planes import AudioFilter
+from vfx.media.filters import AudioFilter
 from vfx.media.source import NotThisKind
 from vfx.media.video.demux import Packet, opened, packets
 from vfx.media.video.index import scan

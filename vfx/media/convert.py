@@ -11,7 +11,7 @@ from vfx.core.frame import Frame
 from vfx.core.reshape import upright
 
 if TYPE_CHECKING:
-    from vfx.media.planes import Chain, Filter
+    from vfx.media.filters import Chain, Filter
 
 _MATRIX_NAMES = {1: "bt709", 4: "fcc", 7: "smpte240m", 9: "bt2020", 10: "bt2020"}
 _KNEE = 0.6  # light up to here passes a tone map unchanged
@@ -53,7 +53,8 @@ class Converter:
             return frame
         if not (source.yuv or target.yuv):
             return replace(frame, planes=(_at_depth(frame, target.depth),), color=target)
-        from vfx.media.planes import Filter, Packer, views
+        from vfx.media.filters import Filter
+        from vfx.media.planes import Packer, views
 
         if source.depth == 32 or target.depth == 32:
             return self.relaid(self.relaid(frame, _rgb(source, 16)), target)

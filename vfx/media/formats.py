@@ -30,6 +30,11 @@ class Format:
     constant_rate: bool = False  # a video has no time for each frame
     raw: bool = False  # a video holds bare pixels by default, and has no tags for their colour
 
+    @property
+    def is_quicktime(self) -> bool:
+        """Whether it is MP4 or MOV, which have edit lists and a tag for each codec."""
+        return self.muxer in ("mp4", "mov")
+
 
 _DOLBY = ("mp3", "ac3", "eac3")
 _PCM = tuple(f"pcm_{kind}" for kind in ("s16le", "s24le", "s32le", "f32le", "u8", "alaw", "mulaw"))

@@ -12,10 +12,10 @@ from kit import clip, ffmpeg, files, probe, raw
 
 import vfx
 from vfx.media import open_source
-from vfx.media.splice import nal
 from vfx.media.splice.checking import JoinCheck
 from vfx.media.splice.cuts import Cuts
 from vfx.media.splice.joining import Splice
+from vfx.media.video import nal
 
 HITS = "flash start=13f,35f duration=3f strength=0.5"
 TOUCHED = [13, 14, 15, 35, 36, 37]
@@ -137,7 +137,7 @@ def test_with_no_effect_every_packet_is_copied():
             {"effects": "flash"},
             "open GOPs",
         ),
-        ("in.mp4", "", "out.mp4", {"effects": "water"}, "every group"),
+        ("in.mp4", "", "out.mp4", {"effects": "flash every=0.5"}, "every group"),
         ("in.mp4", "", "out.mp4", {"size": "64x"}, "every frame"),
         ("in.mp4", "", "out.mp4", {"codec": "hevc"}, "--codec"),
         ("in.mp4", "", "out.webm", {}, "cannot hold"),
@@ -154,7 +154,7 @@ def test_where_a_splice_is_not_safe_it_renders_in_full_and_says_why(
 
 
 def test_a_join_that_does_not_decode_exactly_never_takes_the_name(monkeypatch):
-    monkeypatch.setattr(nal.Header, "free_id", lambda self: 0)  # the source's own
+    monkeypatch.setattr(nal.DecoderConfig, "free_id", lambda self: 0)  # the source's own
     present_at_check = []
     real_check = JoinCheck.run
 

@@ -43,7 +43,7 @@ class Split:
 
     def touched(self) -> list[range]:
         """Return the ranges of frames that must be encoded again."""
-        can_hide_start = self._job.output.format.rotates and self._source.muxer.startswith("mov")
+        can_hide_start = self._job.output.format.is_quicktime and self._source.is_quicktime
         ranges = self._cuts.around(self._job.plan.frames(), self.window, can_hide_start)
         if ranges != [self.window]:
             return ranges

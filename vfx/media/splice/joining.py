@@ -16,9 +16,9 @@ from vfx.core.errors import UnsafeSplice
 from vfx.media.sink import Request
 from vfx.media.source import changed_while_read
 from vfx.media.splice.cuts import Cuts, reorder_depth
-from vfx.media.splice.nal import Header
-from vfx.media.video.demux import Packet, opened, packets
+from vfx.media.video.demux import Packet, is_quicktime, opened, packets
 from vfx.media.video.muxing import PIECE_TAG, Muxer, source_version
+from vfx.media.video.nal import DecoderConfig
 from vfx.media.video.reading import VideoSource
 from vfx.media.video.retiming import Retiming
 
@@ -112,7 +112,7 @@ class Splice:
         source = self.source
         own = np.array(source.index.packet_dts[-len(pts) :])
         is_whole = len(self.window) == self._cuts.count and len(own) == len(pts)
-        has_dts = source.muxer.startswith("mov")
+        has_dts = source.is_quicktime
         if is_whole and has_dts and (own <= pts).all() and (np.diff(own) > 0).all():
             return own
         shown = np.sort(pts)
@@ -146,11 +146,11 @@ class Splice:
             why = getattr(error, "strerror", None) or error
             raise UnsafeSplice(f"its stream could not be joined: {why}") from error
 
-    def _piece_header(self) -> Header | None:
-        """Return the pieces' header, if their parameter sets must join those of the source."""
-        if not (self.frames_copied and self._infos and self.source.header):
+    def _piece_config(self) -> DecoderConfig | None:
+        """Return the pieces' configuration, if their parameter sets must join those of the source."""
+        if not (self.frames_copied and self._infos and self.source.config):
             return None
-        return Header.read(self.source.codec, self._infos[0].extradata)
+        return DecoderConfig.read(self.source.codec, self._infos[0].extradata)
 
     def _add_stream(self, muxer: Muxer, old: VideoStream) -> VideoStream:
         source = self.source
@@ -158,8 +158,8 @@ class Splice:
         stream.time_base = source.tick
         context = stream.codec_context
         context.framerate = self._request.rate
-        if self._request.format.rotates:
-            if old.container.format.name.startswith("mov"):
+        if self._request.format.is_quicktime:
+            if is_quicktime(old.container):
                 context.codec_tag = old.codec_context.codec_tag
             elif context.codec.canonical_name == "hevc":
                 context.codec_tag = "hvc1"
@@ -170,8 +170,8 @@ class Splice:
             new = self._infos[0]
             if new.size != source.stored_size:
                 raise UnsafeSplice("the encoder cannot write a picture of the source's size")
-            if source.header and (header := self._piece_header()):
-                context.extradata = bytes(source.header.joined(header))
+            if source.config and (config := self._piece_config()):
+                context.extradata = bytes(source.config.joined(config))
             elif source.codec not in _SELF_CONTAINED and new.extradata != context.extradata:
                 raise UnsafeSplice(f"the source's {source.codec} settings cannot be matched")
         return stream
@@ -197,7 +197,7 @@ class Splice:
     def _packets(
         self, container: InputContainer, old: VideoStream, piece_numbers: list[int]
     ) -> Iterator[Packet]:
-        header = self.source.header
+        config = self.source.config
         copied = compress(packets(container, [old]), self._is_copied.tolist())
         follows_a_piece = False
         for number, run in groupby(piece_numbers):
@@ -206,17 +206,17 @@ class Splice:
                 follows_a_piece = True
                 continue
             for _, packet in zip(run, copied, strict=False):
-                if follows_a_piece and header and header.hevc:
-                    packet = _with_data(packet, header.with_broken_link(bytes(packet)))
+                if follows_a_piece and config and config.hevc:
+                    packet = _with_data(packet, config.with_broken_link(bytes(packet)))
                 follows_a_piece = False
                 yield packet
 
     def _piece_packets(self, piece: Piece) -> Iterator[Packet]:
-        source_header = self.source.header
-        piece_header = self._piece_header()
+        source_config = self.source.config
+        piece_config = self._piece_config()
         with opened(piece.path, muxer="mov") as container:
             for packet in packets(container, [container.streams.video[0]]):
-                if source_header and piece_header:
-                    yield _with_data(packet, source_header.renumbered(bytes(packet), piece_header))
+                if source_config and piece_config:
+                    yield _with_data(packet, source_config.renumbered(bytes(packet), piece_config))
                 else:
                     yield packet

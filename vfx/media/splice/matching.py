@@ -116,13 +116,13 @@ def _bitstream_options(source: VideoSource) -> dict[str, str]:
         return {"profile": profile.lower().replace(" ", "_")}
     if source.codec not in ("h264", "hevc"):
         return {}
-    if not source.header:
+    if not source.config:
         raise UnsafeSplice("its header holds no parameter sets")
     try:
-        free_id = source.header.free_id()
+        free_id = source.config.free_id()
     except ValueError:
         raise UnsafeSplice("its parameter sets cannot be read") from None
-    if source.header.size_length < 4:
+    if source.config.size_length < 4:
         raise UnsafeSplice("its packets have size fields too short for new ones")
     if source.codec == "hevc":
         return {}

@@ -20,12 +20,12 @@ _STANDARD_LAYOUTS = {
 # One pair of surround speakers is the same pair, whether it is called side or back.
 _RENAMINGS: tuple[dict[str, str], ...] = ({}, {"SL": "BL", "SR": "BR"}, {"BL": "SL", "BR": "SR"})
 _CHANGING_CODECS = ("aac", "aac_latm", "ac3", "eac3", "mp2", "mp3", "dts")
-_SURVEY_STEP = 8  # one packet in so many is decoded
+_PROBE_STEP = 8  # one packet in so many is decoded
 _LFE = 3  # its place in every standard layout that has one
 _BASS_HERTZ = 300
 
 
-class Survey(NamedTuple):
+class AudioInfo(NamedTuple):
     """What a sound track holds over its whole length."""
 
     layout: av.AudioLayout  # the one with most channels
@@ -45,20 +45,20 @@ def guessed_layout(layout: av.AudioLayout) -> av.AudioLayout:
     return av.AudioLayout({6: "5.1", 8: "7.1"}.get(count, f"{count} channels"))
 
 
-def survey(stream: AudioStream) -> Survey:
+def probe_audio(stream: AudioStream) -> AudioInfo:
     """Sample a whole track, where its header may not tell all."""
     header = stream.layout.name, stream.rate
     may_have_lfe = not names_of(stream.layout) and stream.layout.nb_channels >= 6
     may_change = stream.codec_context.codec.canonical_name in _CHANGING_CODECS
     if not (may_have_lfe or may_change) or is_piped(stream.container):
-        return Survey(stream.layout, stream.rate, changes=False, is_discrete=False)
+        return AudioInfo(stream.layout, stream.rate, changes=False, is_discrete=False)
     counts: Counter[tuple[str, int]] = Counter()
     is_discrete = False
     file = stream.container
     with opened(Path(file.name), muxer=file.format.name) as container, suppress(av.FFmpegError):
         track = container.streams[stream.index]
         assert isinstance(track, AudioStream)
-        for packet in islice(packets(container, [track]), 0, None, _SURVEY_STEP):
+        for packet in islice(packets(container, [track]), 0, None, _PROBE_STEP):
             with suppress(av.FFmpegError):
                 for frame in track.decode(packet):
                     counts[frame.layout.name, frame.rate] += 1
@@ -67,7 +67,7 @@ def survey(stream: AudioStream) -> Survey:
     formats = {each for each, count in counts.items() if count > 1} | {header}
     layouts = [av.AudioLayout(name) for name, _ in sorted(formats)]
     widest = max(layouts, key=lambda layout: layout.nb_channels)
-    return Survey(widest, max(rate for _, rate in formats), len(formats) > 1, is_discrete)
+    return AudioInfo(widest, max(rate for _, rate in formats), len(formats) > 1, is_discrete)
 
 
 def _has_treble_in_lfe(frame: av.AudioFrame) -> bool:
@@ -82,7 +82,7 @@ def _has_treble_in_lfe(frame: av.AudioFrame) -> bool:
     return bool(level > 0.001 and slope * frame.rate > level * 2 * np.pi * _BASS_HERTZ)
 
 
-def placed(sound: Survey, codec: str) -> tuple[str, str] | None:
+def routing_for(sound: AudioInfo, codec: str) -> tuple[str, str] | None:
     """Return the smallest standard layout with a place for each channel, and `pan`'s options.
 
     The other channels of that layout stay silent. None means that no such layout exists.

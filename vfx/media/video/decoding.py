@@ -12,7 +12,8 @@ from vfx.core.color import ColorSpace
 from vfx.core.errors import MediaError
 from vfx.core.frame import Frame, Geometry
 from vfx.media.convert import scaling
-from vfx.media.planes import Filter, pixel_format, views, without_range
+from vfx.media.filters import Filter
+from vfx.media.planes import pixel_format, views, without_range
 from vfx.media.video import tags
 from vfx.media.video.cropping import cropped
 from vfx.media.video.stream_header import Crop

@@ -81,6 +81,11 @@ def opened_file(
         yield container
 
 
+def is_quicktime(container: Container) -> bool:
+    """Return whether an input is MP4 or MOV, for which FFmpeg has one reader."""
+    return container.format.name.startswith("mov")
+
+
 def is_piped(container: Container) -> bool:
     """Return whether it comes through a pipe, and so cannot be opened a second time."""
     return isinstance(container, InputContainer) and (container.size or 0) <= 0
@@ -110,7 +115,7 @@ def packets(container: InputContainer, streams: list[Stream]) -> Iterator[Packet
 
 def edited_end(stream: Stream) -> int | None:
     """Return where an edit list ends a QuickTime or MP4 track, which may be inside a packet."""
-    if not (stream.container.format.name.startswith("mov") and stream.frames and stream.duration):
+    if not (is_quicktime(stream.container) and stream.frames and stream.duration):
         return None
     end = (stream.start_time or 0) + stream.duration
     entries = stream.index_entries

@@ -7,6 +7,8 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
+from itertools import pairwise
+from statistics import median_low
 from typing import Any
 
 import av
@@ -15,12 +17,15 @@ from av.container import InputContainer
 from av.stream import Stream
 
 from vfx.media.formats import Y4M
-from vfx.media.splice.nal import Header
-from vfx.media.video.demux import Packet, edited_end, packets
+from vfx.media.video.demux import Packet, edited_end, is_quicktime, packets
 from vfx.media.video.location import POSITION
+from vfx.media.video.nal import DecoderConfig
 from vfx.media.video.stream_header import SEGMENT, read_size
+from vfx.values.times import Clock
 
+DEFAULT_RATE = Fraction(25)
 HEADER_BYTES = 256  # as many of a file's first as `cut_short` needs
+_RATE_TOLERANCE = 0.07  # how far a header's frame rate may be from the measured one
 _LONGEST_CHECKED_GROUP = 600  # packets
 _TRANSPORT_PACKET_SIZES = (188, 192, 204)
 _MATROSKA_SEGMENT = SEGMENT.to_bytes(4)
@@ -47,68 +52,84 @@ class Index:
     has_timestamps: bool = True  # every packet says when it is shown
     damage: str = ""  # how the file is damaged, if it is
 
+    def add(self, packet: Packet, config: DecoderConfig | None, is_avi: bool) -> None:
+        """Record the stream's next packet. `times` is left in the file's order."""
+        time = packet.pts
+        if time is None or is_avi:
+            self.has_timestamps = False
+            time = packet.dts
+        if packet.is_keyframe:
+            if time is not None:
+                self.keyframes.append(time)
+            if not config or config.is_entry_point(memoryview(packet)):
+                self.entry_points.append(len(self.packet_pts))
+        self.packet_pts.append(time or 0)
+        self.packet_dts.append(packet.dts or 0)
+        if packet.is_discard:
+            return
+        self.count += 1
+        if packet.stream.type == "video" and has_captions(packet):
+            self.captioned.append(time or 0)
+        if time is not None:
+            self.times.append(time)
+            self.end = max(self.end, time + (packet.duration or 0))
+
     def last_packet_before(self, pts: Fraction) -> int | None:
         """Return the pts of the last packet in the file whose frame is shown before `pts`."""
         earlier = np.flatnonzero(np.asarray(self.packet_pts) < math.ceil(pts))
         return self.packet_pts[earlier[-1]] if len(earlier) else None
+
+    def clock(
+        self, start: int, tick: Fraction, guessed: Fraction | None, average: Fraction | None
+    ) -> Clock:
+        """Return the clock of the frames from `start` on, given the header's two frame rates."""
+        ticks = array("q", (time - start for time in self.times if time >= start))
+        if not ticks:
+            ticks.append(0)
+        gaps = [later - earlier for earlier, later in pairwise(ticks)]
+        usual_gap = median_low(gaps) * tick if gaps else 1 / (average or guessed or DEFAULT_RATE)
+        duration = (self.end - start) * tick
+        if duration <= ticks[-1] * tick:
+            duration = ticks[-1] * tick + usual_gap
+        for nominal in (guessed, average):
+            if nominal and abs(nominal * usual_gap - 1) < _RATE_TOLERANCE:
+                return Clock(nominal, duration, ticks, tick)
+        return Clock((1 / usual_gap).limit_denominator(1001), duration, ticks, tick)
 
 
 def has_captions(packet: Packet) -> bool:
     return bool(_CAPTIONS.search(memoryview(packet), 0, _PACKET_HEAD))
 
 
-def scan(container: InputContainer, stream: Stream, header: Header | None = None) -> Index:
+def scan(container: InputContainer, stream: Stream, config: DecoderConfig | None = None) -> Index:
     """Read a whole file, and index the packets of one of its streams."""
     index = Index()
     muxer = container.format.name
-    shown: list[int] = []
     latest: dict[int, Packet] = {}  # for each stream, the packet that is shown last
     last_group: list[Packet] = []  # the packets from the last keyframe on
-    is_video = stream.type == "video"
     side_streams = {s.index for s in container.streams if s.type not in ("video", "audio")}
     side_packets: Counter[int] = Counter()
     positions: Counter[int] = Counter()
     # An MP4's own index shows whether its sound is whole, and most of its packets are sound.
-    skipped = "audio" if muxer.startswith("mov") else None
+    skipped = "audio" if is_quicktime(container) else None
     streams = [each for each in container.streams if each is stream or each.type != skipped]
     try:
         for packet in packets(container, streams):
-            # A transport stream flags every gap in its counters, harmless ones too.
-            if packet.is_corrupt and muxer != "mpegts":
+            if is_incomplete(packet, muxer):
                 index.damage = "a packet is incomplete"
-            before = latest.get(packet.stream.index)
+            before = latest.get(packet.stream_index)
             if packet.pts is not None and (not before or packet.pts >= (before.pts or 0)):
-                latest[packet.stream.index] = packet
+                latest[packet.stream_index] = packet
             if packet.stream_index in side_streams:
                 side_packets[packet.stream_index] += 1
                 if POSITION.search(memoryview(packet), 0, _PACKET_HEAD):
                     positions[packet.stream_index] += 1
-            if packet.stream is not stream:
-                continue
-
-            time = packet.pts
-            if time is None or muxer == "avi":
-                index.has_timestamps = False
-                time = packet.dts
-            if packet.is_keyframe:
-                if time is not None:
-                    index.keyframes.append(time)
-                if not header or header.is_entry_point(memoryview(packet)):
-                    index.entry_points.append(len(index.packet_pts))
-            index.packet_pts.append(time or 0)
-            index.packet_dts.append(packet.dts or 0)
-            if not packet.is_discard:
-                index.count += 1
-                if is_video and has_captions(packet):
-                    index.captioned.append(time or 0)
-                if time is not None:
-                    shown.append(time)
-                    index.end = max(index.end, time + (packet.duration or 0))
-
-            if packet.is_keyframe or len(last_group) == _LONGEST_CHECKED_GROUP:
-                last_group.clear()
-            if packet.is_keyframe or last_group:
-                last_group.append(packet)
+            if packet.stream is stream:
+                index.add(packet, config, is_avi=muxer == "avi")
+                if packet.is_keyframe or len(last_group) == _LONGEST_CHECKED_GROUP:
+                    last_group.clear()
+                if packet.is_keyframe or last_group:
+                    last_group.append(packet)
     except av.FFmpegError as error:
         index.damage = str(error.strerror).lower()
 
@@ -116,21 +137,39 @@ def scan(container: InputContainer, stream: Stream, header: Header | None = None
     index.position_logs = {
         number for number, count in positions.items() if count >= min(side_packets[number] / 10, 20)
     }
+    index.times = array("q", sorted(set(index.times)))
     end = edited_end(stream)
-    if end and shown and end > max(shown):
+    if end and index.times and end > index.times[-1]:
         index.end = end
-    index.times.extend(sorted(set(shown)))
-    if not index.damage:
-        file_end = max([Fraction(0), *map(_end_seconds, latest.values())])
-        index.damage = _shortfall(container, stream, index, file_end)
-    if not index.damage and stream.index in latest:
+    index.damage = index.damage or _missing_end(container, stream, index, latest, last_group)
+    return index
+
+
+def is_incomplete(packet: Packet, muxer: str) -> bool:
+    # A transport stream flags every gap in its counters, harmless ones too.
+    return packet.is_corrupt and muxer != "mpegts"
+
+
+def _missing_end(
+    container: InputContainer,
+    stream: Stream,
+    index: Index,
+    latest: dict[int, Packet],
+    last_group: list[Packet],
+) -> str:
+    """Say how a file that was read to its end shows that it is cut off, or else nothing."""
+    file_end = max([Fraction(0), *map(_end_seconds, latest.values())])
+    if how := _shortfall(container, stream, index, file_end):
+        return how
+    if last := latest.get(stream.index):
         with open(container.name, "rb") as file:
             head = file.read(HEADER_BYTES)
-        index.damage = cut_short(muxer, head, container.size or 0, latest[stream.index])
-    is_raw_video = is_video and not container.duration
-    if not index.damage and is_raw_video and not _last_frame_decodes(stream, last_group):
-        index.damage = "its last frame is incomplete"
-    return index
+        if how := cut_short(container.format.name, head, container.size or 0, last):
+            return how
+    is_raw_video = stream.type == "video" and not container.duration
+    if is_raw_video and not _last_frame_decodes(stream, last_group):
+        return "its last frame is incomplete"
+    return ""
 
 
 def _end_seconds(packet: Packet) -> Fraction:
@@ -157,7 +196,7 @@ def _shortfall(container: InputContainer, stream: Stream, index: Index, end: Fra
     """Say how the file is shorter than its own header promises, or nothing if it is whole."""
     muxer = container.format.name
     size = container.size or 0
-    if muxer.startswith("mov"):
+    if is_quicktime(container):
         found = len(index.packet_pts)
         promised = len(stream.index_entries)
         if found < promised or any(_last_byte(each) > size for each in container.streams):

@@ -24,9 +24,9 @@ from vfx.media.video.decoding import decoder_for, picture_stream
 from vfx.media.video.demux import opened, opened_file, packets
 from vfx.media.video.index import has_captions
 from vfx.media.video.metadata import lasting_tags, plain_name, track_tags
-from vfx.media.video.reading import VideoSource, timecode_of
+from vfx.media.video.reading import VideoSource
 from vfx.media.video.retiming import Retiming
-from vfx.media.video.tracks import kind_of, track_name
+from vfx.media.video.streams import kind_of, timecode_of, track_name
 
 # Every muxer writes these of a track in its own way, or not at all.
 _TRACK_BOOKKEEPING = ("handler_name", "creation_time", "filename", "mimetype")

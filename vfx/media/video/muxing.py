@@ -20,7 +20,8 @@ from vfx.media.video.losses import report_losses
 from vfx.media.video.reading import VideoSource
 from vfx.media.video.retiming import Retiming
 from vfx.media.video.streaming import StreamSource
-from vfx.media.video.tracks import Tracks, kind_of, track_name
+from vfx.media.video.streams import kind_of, track_name
+from vfx.media.video.tracks import Tracks
 
 _QUICKTIME = {
     "movflags": "+faststart",

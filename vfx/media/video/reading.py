@@ -1,16 +1,14 @@
 """Reading video."""
 
 import math
-from array import array
 from bisect import bisect_right
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from itertools import chain, pairwise
+from itertools import chain
 from pathlib import Path
-from statistics import median_low
 
 import av
 from av.container import InputContainer
@@ -25,19 +23,18 @@ from vfx.core.frame import Frame, Geometry, Orientation
 from vfx.core.reshape import centered, fitted, full_chroma, padded, scaled
 from vfx.media.convert import Converter
 from vfx.media.source import Extras, Frames, Source, changed_while_read, damaged
-from vfx.media.splice.nal import Header
 from vfx.media.video import location, tags
 from vfx.media.video.decoding import Unpacker, decoder_for, picture_stream
-from vfx.media.video.demux import Packet, opened, packets
-from vfx.media.video.index import scan
+from vfx.media.video.demux import Packet, is_quicktime, opened, packets
+from vfx.media.video.index import DEFAULT_RATE, scan
+from vfx.media.video.nal import DecoderConfig
 from vfx.media.video.stream_header import NO_CROP, StreamHeader
-from vfx.values.times import Clock, Timecode
+from vfx.media.video.streams import timecode_of
+from vfx.values.times import Clock
 
 DecodedFrames = Generator[av.VideoFrame, None, None]
 
-DEFAULT_RATE = Fraction(25)
 _BOTTOM_FIRST = (3, 5)  # of FFmpeg's field orders
-_RATE_TOLERANCE = 0.07  # how far a header's frame rate may be from the measured one
 
 
 class VideoSource(Source):
@@ -57,7 +54,7 @@ class VideoSource(Source):
         self.stamp = stamp_of(path)
         with self.watched(), opened(path, muxer=muxer) as container:
             stream = self._read_container(container)
-            self.index = scan(container, stream, self.header)
+            self.index = scan(container, stream, self.config)
         if self.index.damage:
             self._report_damage(self.index.damage)
         with closing(self._decode(threaded=False)) as frames:
@@ -70,6 +67,7 @@ class VideoSource(Source):
         limits.check_size(stream.width, stream.height, str(self.path))
         self.stream_index = stream.index
         self.muxer = container.format.name
+        self.is_quicktime = is_quicktime(container)
         self.codec = stream.codec_context.codec.canonical_name
         self.profile = stream.profile
         self.tick: Fraction = stream.time_base or Fraction(1, 90_000)
@@ -77,7 +75,7 @@ class VideoSource(Source):
         self.has_sound = bool(container.streams.audio)
         self.bottom_field_first = stream.codec_context.field_order in _BOTTOM_FIRST
         self.container_start = Fraction(container.start_time or 0, av.time_base)
-        self.header = Header.read(self.codec, stream.codec_context.extradata)
+        self.config = DecoderConfig.read(self.codec, stream.codec_context.extradata)
         self.stream_header = StreamHeader.of(stream)
         self._timecode = timecode_of(container, stream)
         self._has_subtitles = bool(container.streams.subtitles)
@@ -126,8 +124,7 @@ class VideoSource(Source):
         height = decoded.height - crop.top - crop.bottom
         if crop.top % 2:  # the first row that is shown belongs to the other field
             self.bottom_field_first = not self.bottom_field_first
-        aspect = float(width * self.pixel_aspect / height)
-        geometry = Geometry.of(1 / aspect if orientation.swap else aspect, orientation)
+        geometry = Geometry.of_stored(float(width * self.pixel_aspect), height, orientation)
         interlaced = decoded.interlaced_frame and height >= 8
         chroma_site = self.stream_header.chroma_site
         self.stored_color, _ = tags.color_of(decoded, chroma_site)
@@ -173,22 +170,9 @@ class VideoSource(Source):
             self.tick = 1 / rate
             return Clock(rate, index.count / rate, range(index.count), self.tick)
 
-        start = first.pts if index.has_timestamps and first.pts is not None else index.times[0]
-        self._first_pts = start
-        ticks = array("q", (time - start for time in index.times if time >= start))
-        if not ticks:
-            ticks.append(0)
-        gaps = [later - earlier for earlier, later in pairwise(ticks)]
-        usual_gap = (
-            median_low(gaps) * self.tick if gaps else 1 / (average or guessed or DEFAULT_RATE)
-        )
-        duration = (index.end - start) * self.tick
-        if duration <= ticks[-1] * self.tick:
-            duration = ticks[-1] * self.tick + usual_gap
-        for nominal in (guessed, average):
-            if nominal and abs(nominal * usual_gap - 1) < _RATE_TOLERANCE:
-                return Clock(nominal, duration, ticks, self.tick)
-        return Clock((1 / usual_gap).limit_denominator(1001), duration, ticks, self.tick)
+        first_pts = first.pts if index.has_timestamps else None
+        self._first_pts = index.times[0] if first_pts is None else first_pts
+        return index.clock(self._first_pts, self.tick, guessed, average)
 
     def frames(self, start: Fraction = Fraction(0)) -> Frames:
         return self._frames_from(start, None)
@@ -212,7 +196,7 @@ class VideoSource(Source):
         """Return whether that is certain. Fields, and MPEG-4's packed frames, break the rule."""
         index = self.index
         has_distinct_times = index.has_timestamps and 0 < index.count == len(index.times)
-        return has_distinct_times and self.header is not None and not self.first.interlaced
+        return has_distinct_times and self.config is not None and not self.first.interlaced
 
     def _frames_from(self, start: Fraction, last: int | None) -> Frames:
         """Yield the frames from `start` on. `last` is the pts of the last packet to decode."""
@@ -307,7 +291,7 @@ class VideoSource(Source):
                 yield frame
 
     def _skip_damaged_metadata(self, packet: Packet) -> None:
-        if self.header and self.header.blank_damaged_sei(memoryview(packet)):
+        if self.config and self.config.blank_damaged_sei(memoryview(packet)):
             self._diagnostics.warn(f"Damaged metadata in the frames of {self.path} was ignored.")
 
     def _report_damage(self, how: str) -> None:
@@ -350,13 +334,3 @@ def _up_to(coded: Iterable[Packet], last_pts: int | None) -> Iterator[Packet]:
         yield packet
         if last_pts is not None and packet.pts == last_pts:
             return
-
-
-def timecode_of(container: InputContainer, video: VideoStream) -> Timecode | None:
-    """Return the first frame's timecode, from the picture's tags, the file's or any track's."""
-    track_tags = [stream.metadata for stream in container.streams]
-    for metadata in (video.metadata, container.metadata, *track_tags):
-        for name, value in metadata.items():
-            if name.lower() == "timecode":
-                return Timecode.read(value)
-    return None

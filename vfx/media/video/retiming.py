@@ -56,7 +56,7 @@ class Retiming:
             end=None if end is None else source.origin + end,
             offset=first_frame_at(request) - source.origin - request.start,
             # Players of fragments often ignore an edit list.
-            hides_preroll=request.format.rotates and not request.pipe,
+            hides_preroll=request.format.is_quicktime and not request.pipe,
             first_sample_at=source.origin - skipped if skipped else None,
         )
 

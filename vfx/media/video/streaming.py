@@ -22,8 +22,8 @@ from vfx.media.pipes import InputPipe
 from vfx.media.source import Frames
 from vfx.media.video.decoding import decoder_for
 from vfx.media.video.demux import Packet, opened_file, packets
-from vfx.media.video.index import HEADER_BYTES, Index, cut_short
-from vfx.media.video.reading import DEFAULT_RATE, VideoSource
+from vfx.media.video.index import DEFAULT_RATE, HEADER_BYTES, Index, cut_short, is_incomplete
+from vfx.media.video.reading import VideoSource
 from vfx.values.times import Clock
 
 _NO_DURATION = (
@@ -181,8 +181,7 @@ class StreamSource(VideoSource):
         last = None
         try:
             for packet in packets(self._container, list(self._container.streams)):
-                # A transport stream flags every gap in its counters, harmless ones too.
-                if packet.is_corrupt and self.muxer != "mpegts":
+                if is_incomplete(packet, self.muxer):
                     self._report_damage("a packet is incomplete")
                 if packet.stream is stream:
                     last = packet

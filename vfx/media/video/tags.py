@@ -9,7 +9,8 @@ from av.sidedata.sidedata import Type
 from vfx.core import color as colors
 from vfx.core.color import ColorSpace
 from vfx.core.frame import Orientation
-from vfx.media.planes import Filter, layout_of, site_position
+from vfx.media.filters import Filter
+from vfx.media.planes import layout_of, site_position
 
 SideData = dict[Type, bytes]
 

@@ -10,55 +10,36 @@ from pathlib import Path
 import av
 from av.audio.stream import AudioStream
 from av.container import InputContainer, OutputContainer
-from av.stream import AttachmentStream, Disposition, Stream
+from av.stream import AttachmentStream, Stream
 
 from vfx.media.sink import Request
-from vfx.media.video.channels import guessed_layout, names_of, places_in, survey
+from vfx.media.video.channels import guessed_layout, names_of, places_in, probe_audio
 from vfx.media.video.demux import Packet, edited_end, opened, packets
 from vfx.media.video.location import POSITION, public_cover
 from vfx.media.video.metadata import copy_stream_tags, note_location_dropped
-from vfx.media.video.recode import (
-    Recoder,
-    Undecodable,
-    audio_codec_for,
-    audio_recoder,
-    subtitle_recoder,
-)
 from vfx.media.video.retiming import Retiming
 from vfx.media.video.streaming import StreamSource
+from vfx.media.video.streams import codec_name, kind_of, track_name
+from vfx.media.video.transcoding import (
+    Transcoder,
+    Undecodable,
+    audio_codec_for,
+    audio_transcoder,
+    subtitle_transcoder,
+)
 
 _COVER_CODECS = {"mp4": ("mjpeg", "png", "bmp"), "matroska": ("mjpeg", "png")}
 _AC3_SYNC_WORD = b"\x0b\x77"
 _INTERLEAVING = 30  # seconds by which one track's packets may lag another's in a file
 
 
-# This adds a stream to a container, and returns it with the recoder that gives its packets.
-_AddStream = Callable[[OutputContainer], tuple[Stream, Recoder]]
+# This adds a stream to a container, and returns it with the transcoder that gives its packets.
+_AddStream = Callable[[OutputContainer], tuple[Stream, Transcoder]]
 
 
-def _codec_name(stream: Stream) -> str:
-    if stream.codec_context:
-        return stream.codec_context.codec.canonical_name
-    return getattr(stream, "name", None) or "unknown codec"
-
-
-def kind_of(stream: Stream) -> str:
-    """Return a stream's type, which is "cover" for cover art."""
-    return "cover" if stream.disposition & Disposition.attached_pic else stream.type
-
-
-def track_name(stream: Stream) -> str:
-    if kind_of(stream) == "cover":
-        return "cover art"
-    if stream.type == "attachment":
-        return f"attachment {stream.metadata.get('filename', stream.index)}"
-    details = [_codec_name(stream)]
-    if stream.language and stream.language != "und":
-        details.append(stream.language)
-    return f"{stream.type} track {stream.index} ({', '.join(details)})"
-
-
-def _cover_track(stream: Stream, picture: bytes, output: OutputContainer) -> tuple[Stream, Recoder]:
+def _cover_track(
+    stream: Stream, picture: bytes, output: OutputContainer
+) -> tuple[Stream, Transcoder]:
     new = output.add_stream_from_template(stream, opaque=True)
 
     def write(packet: Packet | None) -> Iterator[Packet]:
@@ -89,7 +70,7 @@ class Tracks:
         self._muxer = request.format.muxer
         # This has the index of each input stream that has a track, and whether that has content.
         self.carried: dict[int, bool] = {}
-        self._recoders: dict[int, Recoder] = {}  # by the input stream's index
+        self._transcoders: dict[int, Transcoder] = {}  # by the input stream's index
         self._damaged: set[int] = set()
         self._last_dts: dict[int, int] = {}  # by the output stream's index
         self._piped = piped
@@ -116,7 +97,7 @@ class Tracks:
             added = self._add_subtitles(stream)
         else:  # of all data tracks, FFmpeg can write only GoPro's
             is_gopro = "GoPro MET" in stream.metadata.get("handler_name", "")
-            added = is_gopro and self._request.format.rotates and self._copy(stream)
+            added = is_gopro and self._request.format.is_quicktime and self._copy(stream)
         if not added:
             name = self._request.format.name
             self._request.diagnostics.warn(f"{name} cannot carry the {track_name(stream)}.")
@@ -125,7 +106,7 @@ class Tracks:
         """Return whether it is a timecode or chapter track, which the muxer makes by itself."""
         if stream.type != "data":
             return False
-        holds_chapters = _codec_name(stream) == "bin_data" and bool(self._input.chapters())
+        holds_chapters = codec_name(stream) == "bin_data" and bool(self._input.chapters())
         return "timecode" in stream.metadata or holds_chapters
 
     def _add_sound(self, stream: AudioStream) -> bool:
@@ -134,10 +115,10 @@ class Tracks:
         if self._can_copy_sound(stream) and self._copy(stream):
             return True
         request = self._request
-        sound = survey(stream)
+        sound = probe_audio(stream)
         wanted = "pcm_s24le" if request.quality == "edit" else request.format.audio[0]
         codec = audio_codec_for(sound, wanted, request.format)
-        add = partial(audio_recoder, stream, codec=codec, sound=sound, retiming=self._retiming)
+        add = partial(audio_transcoder, stream, codec=codec, sound=sound, retiming=self._retiming)
         if not self._connect(stream, add):
             return False
         message = f"The {track_name(stream)} was converted to {codec}."
@@ -148,7 +129,7 @@ class Tracks:
         return True
 
     def _can_copy_sound(self, stream: AudioStream) -> bool:
-        codec = _codec_name(stream)
+        codec = codec_name(stream)
         source_muxer = self._input.format.name
         if codec not in self._request.format.audio:
             return False
@@ -171,16 +152,16 @@ class Tracks:
             # Other containers describe AAC once, in their header.
             if self._request.pipe and self._muxer != "nut":
                 return False  # which is sent before the first packet has told what it is
-            return not survey(stream).changes
+            return not probe_audio(stream).changes
         return True
 
     def _add_subtitles(self, stream: Stream) -> bool:
         codecs = self._request.format.subtitles
-        if _codec_name(stream) in codecs:
+        if codec_name(stream) in codecs:
             return self._copy(stream)
         if not (stream.codec_context.codec.text_sub and codecs and self._muxer != "mpegts"):
             return False
-        add = partial(subtitle_recoder, stream, codec=codecs[0], retiming=self._retiming)
+        add = partial(subtitle_transcoder, stream, codec=codecs[0], retiming=self._retiming)
         if not self._connect(stream, add):
             return False
         self._request.diagnostics.note(f"Subtitles were converted to {codecs[0]}.")
@@ -197,7 +178,7 @@ class Tracks:
         return True
 
     def _add_cover(self, stream: Stream) -> bool:
-        codec = _codec_name(stream)
+        codec = codec_name(stream)
         if codec not in _COVER_CODECS.get(self._muxer, ()):
             return False
         packet = self._first_packet(stream)
@@ -230,7 +211,7 @@ class Tracks:
                 trial.start_encoding()
         except (av.FFmpegError, ValueError):
             return False
-        new, self._recoders[old.index] = add(self._output)
+        new, self._transcoders[old.index] = add(self._output)
         copy_stream_tags(old, new, self._request)
         self.carried[old.index] = False
         return True
@@ -238,14 +219,14 @@ class Tracks:
     def _copy(self, stream: Stream) -> bool:
         return self._connect(stream, partial(self._copier, stream))
 
-    def _copier(self, stream: Stream, output: OutputContainer) -> tuple[Stream, Recoder]:
+    def _copier(self, stream: Stream, output: OutputContainer) -> tuple[Stream, Transcoder]:
         new = output.add_stream_from_template(stream, opaque=True)
         offset = round(self._retiming.offset / (stream.time_base or 1))
         # Up to here a packet needs only the offset, which saves a long file seconds of fractions.
         uncut_until = -math.inf if self._retiming.cuts else edited_end(stream) or math.inf
 
         # The MP4 muxer parses these packets, and would give up the whole file for a damaged one.
-        checks_sync = _codec_name(stream) in ("ac3", "eac3") and self._request.format.rotates
+        checks_sync = codec_name(stream) in ("ac3", "eac3") and self._request.format.is_quicktime
 
         def move(packet: Packet) -> bool:
             pts, dts = packet.pts, packet.dts
@@ -266,7 +247,7 @@ class Tracks:
 
     def _read(self) -> Iterator[tuple[float, Packet] | None]:
         """Yield each packet of the chosen tracks, after its time on the output's clock."""
-        streams = [self._input.streams[index] for index in self._recoders]
+        streams = [self._input.streams[index] for index in self._transcoders]
         if not streams:
             return
         ticks = {stream.index: float(stream.time_base or 0) for stream in streams}
@@ -284,7 +265,7 @@ class Tracks:
         while True:
             while piped.other_packets:
                 packet = piped.other_packets.popleft()
-                if packet.stream_index in self._recoders and not self._drops_position(packet):
+                if packet.stream_index in self._transcoders and not self._drops_position(packet):
                     yield (
                         float((packet.dts or 0) * packet.time_base + self._retiming.offset),
                         packet,
@@ -311,10 +292,10 @@ class Tracks:
 
     def finish(self) -> None:
         """Write all that is left."""
-        if self._piped and self._recoders and self._retiming.end is not None:
+        if self._piped and self._transcoders and self._retiming.end is not None:
             self._piped.read_tracks_until(self._retiming.end)
         self.copy_until(math.inf)
-        for index in self._recoders:
+        for index in self._transcoders:
             self._write(index, None)
             if index in self._damaged and not self.carried[index]:
                 self._warn_of_damage(index)
@@ -322,7 +303,7 @@ class Tracks:
     def _write(self, index: int, packet: Packet | None) -> None:
         """Write what comes of an input stream's packet, or of its end."""
         try:
-            ready = list(self._recoders[index](packet))
+            ready = list(self._transcoders[index](packet))
         except Undecodable:
             self._damaged.add(index)
             # A recording may open inside a packet of sound, and that is no fault.

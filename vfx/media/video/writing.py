@@ -15,8 +15,9 @@ from vfx.core.errors import MediaError, UsageError, nearest
 from vfx.core.frame import UPRIGHT, Frame
 from vfx.core.reshape import evened, upright
 from vfx.media.convert import Converter, is_bright
+from vfx.media.filters import Filter
 from vfx.media.formats import Y4M, Format
-from vfx.media.planes import Filter, Packer, site_name
+from vfx.media.planes import Packer, site_name
 from vfx.media.sink import Request, Sink
 from vfx.media.video import stream_header, tags
 from vfx.media.video.cropping import uncropped
@@ -153,7 +154,9 @@ class VideoSink(Sink):
         self._encoding = encoding = choose(request.format, oriented, request)
         # PyAV cannot set Matroska's own pixel shape, so there only the codec can carry it.
         has_aspect_tag = (
-            request.format.rotates or request.format is Y4M or encoding.codec.startswith("libx26")
+            request.format.is_quicktime
+            or request.format is Y4M
+            or encoding.codec.startswith("libx26")
         )
         self._makes_pixels_square = request.pixel_aspect != 1 and not has_aspect_tag
         converted = self._converted(first, encoding)
@@ -261,7 +264,7 @@ class VideoSink(Sink):
         _check_option_names(context, encoding)
         context.pix_fmt = encoding.pix_fmt
         context.thread_type = "AUTO"
-        if context.codec.canonical_name == "hevc" and request.format.muxer in ("mp4", "mov"):
+        if context.codec.canonical_name == "hevc" and request.format.is_quicktime:
             context.codec_tag = "hvc1"  # Apple's players refuse the default
         context.options = self._encoder_options(frame, encoding)
         try:

@@ -108,8 +108,8 @@ def _first_free(taken: set[int], among: range) -> int:
 
 
 @dataclass(frozen=True)
-class Header:
-    """An avcC or hvcC record: parameter sets, between bytes that are kept as they are."""
+class DecoderConfig:
+    """A decoder configuration record, avcC or hvcC: parameter sets between bytes that are kept."""
 
     hevc: bool
     prefix: bytes
@@ -117,7 +117,7 @@ class Header:
     suffix: bytes
 
     @classmethod
-    def read(cls, codec: str, data: bytes | None) -> "Header | None":
+    def read(cls, codec: str, data: bytes | None) -> "DecoderConfig | None":
         """Parse a stream's extradata. Another codec, or a stream with start codes, gives None."""
         if codec not in ("h264", "hevc") or not data or data[0] != 1:
             return None
@@ -199,8 +199,8 @@ class Header:
         # Low ids are left for sets that the source sends only in its packets.
         return _first_free(taken, range(8, 32))
 
-    def joined(self, new: "Header") -> "Header":
-        """Return this header with the parameter sets of newly encoded frames added."""
+    def joined(self, new: "DecoderConfig") -> "DecoderConfig":
+        """Return this record with the parameter sets of newly encoded frames added."""
         if not self.hevc:  # x264 was told which id to use, but x265 cannot be
             return replace(self, parameter_sets=self.parameter_sets + new.parameter_sets)
         vps_id = _first_free({unit[2] >> 4 for unit in self._sets_of_type(_VPS)}, range(1, 16))
@@ -222,7 +222,7 @@ class Header:
     def _packet(self, parts: Iterable[bytes]) -> bytes:
         return b"".join(len(unit).to_bytes(self.size_length) + unit for unit in parts)
 
-    def renumbered(self, packet: bytes, new: "Header") -> bytes:
+    def renumbered(self, packet: bytes, new: "DecoderConfig") -> bytes:
         """Return a packet that was encoded under `new`, as it must be under `joined(new)`."""
         parts = []
         for unit in map(bytes, units(packet, new.size_length)):

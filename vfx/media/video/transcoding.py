@@ -9,26 +9,26 @@ from av.audio.stream import AudioStream
 from av.container import OutputContainer
 from av.stream import Stream
 
+from vfx.media.filters import AudioFilter, Chain
 from vfx.media.formats import Format
-from vfx.media.planes import AudioFilter, Chain
-from vfx.media.video.channels import Survey, names_of, placed
+from vfx.media.video.channels import AudioInfo, names_of, routing_for
 from vfx.media.video.demux import Packet
 from vfx.media.video.retiming import Retiming
 
-# A recoder takes a packet of the input, or None at its end, and gives packets for the output.
-Recoder = Callable[[Packet | None], Iterator[Packet]]
+# A transcoder takes a packet of the input, or None at its end, and gives packets for the output.
+Transcoder = Callable[[Packet | None], Iterator[Packet]]
 
 _BITS_A_CHANNEL = {"aac": 128_000, "opus": 80_000}
 
 
 class Undecodable(Exception):
-    """One packet of a track is damaged. Its recoder can go on with the next."""
+    """One packet of a track is damaged. Its transcoder can go on with the next."""
 
 
-def audio_codec_for(sound: Survey, wanted: str, format: Format) -> str:
+def audio_codec_for(sound: AudioInfo, wanted: str, format: Format) -> str:
     """Return the wanted codec if it has a place for every channel, or else one that has."""
     if wanted in _BITS_A_CHANNEL:
-        fits = placed(sound, wanted) is not None
+        fits = routing_for(sound, wanted) is not None
     else:
         fits = wanted != "flac" or sound.layout.nb_channels <= 8
     if fits or format.muxer == "mpegts":  # which holds neither PCM nor separate Opus channels
@@ -36,15 +36,15 @@ def audio_codec_for(sound: Survey, wanted: str, format: Format) -> str:
     return "pcm_s24le" if "pcm_s24le" in format.audio else "opus"
 
 
-def audio_recoder(
-    old: AudioStream, output: OutputContainer, codec: str, sound: Survey, retiming: Retiming
-) -> tuple[Stream, Recoder]:
+def audio_transcoder(
+    old: AudioStream, output: OutputContainer, codec: str, sound: AudioInfo, retiming: Retiming
+) -> tuple[Stream, Transcoder]:
     """Add a stream for the converted sound, which is cut to the sample."""
     encoder = av.Codec("libopus" if codec == "opus" else codec, "w")
     layout = sound.layout.name
     routing = []
     options = {}
-    if codec in _BITS_A_CHANNEL and (placement := placed(sound, codec)):
+    if codec in _BITS_A_CHANNEL and (placement := routing_for(sound, codec)):
         layout, routes = placement
         routing.append(("pan", routes))
     elif codec == "opus":
@@ -65,7 +65,7 @@ def audio_recoder(
         for result in filtered(frame):
             yield from new.encode(result)
 
-    def recode(packet: Packet | None) -> Iterator[Packet]:
+    def transcode(packet: Packet | None) -> Iterator[Packet]:
         try:
             frames = old.codec_context.decode(packet)
         except av.FFmpegError as error:
@@ -76,7 +76,7 @@ def audio_recoder(
             yield from encode(None)
             yield from new.encode(None)
 
-    return new, recode
+    return new, transcode
 
 
 def _sample_rate(encoder: av.Codec, wanted: int, layout: str) -> int:
@@ -109,16 +109,16 @@ def _timing_filters(retiming: Retiming, rate: int, starts_at_zero: bool) -> Chai
     ]
 
 
-def subtitle_recoder(
+def subtitle_transcoder(
     old: Stream, output: OutputContainer, codec: str, retiming: Retiming
-) -> tuple[Stream, Recoder]:
+) -> tuple[Stream, Transcoder]:
     """Add a stream for text subtitles in another codec."""
     decoder: Any = old.codec_context
     decoder.open(strict=False)
     new: Any = output.add_stream(codec, time_base=Fraction(1, 1000))
     new.codec_context.subtitle_header = decoder.subtitle_header
 
-    def recode(packet: Packet | None) -> Iterator[Packet]:
+    def transcode(packet: Packet | None) -> Iterator[Packet]:
         if packet is None or not retiming.move(packet):
             return
         try:
@@ -133,4 +133,4 @@ def subtitle_recoder(
             result.duration = packet.duration
             yield result
 
-    return new, recode
+    return new, transcode
