@@ -27,12 +27,15 @@ _LUMA_WEIGHTS = {
     10: (0.2627, 0.0593),
 }
 MATRICES = frozenset(_LUMA_WEIGHTS)
-_SRGB_PRIMARIES = ((0.64, 0.33), (0.30, 0.60), (0.15, 0.06))
-_WIDE_PRIMARIES = {
-    9: ((0.708, 0.292), (0.170, 0.797), (0.131, 0.046)),
-    12: ((0.680, 0.320), (0.265, 0.690), (0.150, 0.060)),
+DCI_P3, _DISPLAY_P3 = 11, 12
+# These are the x and y of white, red, green and blue, by the code point of the primaries.
+SRGB_CHROMATICITIES = (0.3127, 0.329, 0.64, 0.33, 0.3, 0.6, 0.15, 0.06)
+CHROMATICITIES = {
+    BT2020: (0.3127, 0.329, 0.708, 0.292, 0.17, 0.797, 0.131, 0.046),
+    DCI_P3: (0.314, 0.351, 0.68, 0.32, 0.265, 0.69, 0.15, 0.06),
+    _DISPLAY_P3: (0.3127, 0.329, 0.68, 0.32, 0.265, 0.69, 0.15, 0.06),
 }
-_D65 = (0.3127, 0.3290)
+_WIDE_PRIMARIES = (BT2020, _DISPLAY_P3)  # which have sRGB's white
 
 # The constants of ITU-R BT.2100.
 _PQ_M1, _PQ_M2 = 2610 / 16384, 2523 / 32
@@ -77,18 +80,19 @@ def to_signal(light: Array, transfer: int = UNTAGGED) -> Array:
     return np.asarray(np.copysign(signal, light))
 
 
-def _rgb_to_xyz(primaries: tuple[tuple[float, float], ...]) -> Array:
-    """Return the matrix from linear RGB to CIE XYZ, for a white of D65."""
-    *columns, white = ((x / y, 1, (1 - x - y) / y) for x, y in (*primaries, _D65))
-    matrix = np.array(columns).T
-    return np.asarray(matrix * np.linalg.solve(matrix, white))
+def rgb_to_xyz(chromaticities: tuple[float, ...]) -> Array:
+    """Return the matrix from linear RGB to CIE XYZ, in which white has a Y of 1."""
+    x, y = np.reshape(chromaticities, (-1, 2)).T
+    columns = np.array([x, y, 1 - x - y])
+    white, primaries = columns[:, 0] / y[0], columns[:, 1:]
+    return np.asarray(primaries * np.linalg.solve(primaries, white))
 
 
 @lru_cache
 def gamut(primaries: int) -> Array:
     """Return the matrix from linear sRGB to linear light in these primaries."""
-    chromaticities = _WIDE_PRIMARIES.get(primaries, _SRGB_PRIMARIES)
-    return np.linalg.solve(_rgb_to_xyz(chromaticities), _rgb_to_xyz(_SRGB_PRIMARIES))
+    target = CHROMATICITIES[primaries] if primaries in _WIDE_PRIMARIES else SRGB_CHROMATICITIES
+    return np.linalg.solve(rgb_to_xyz(target), rgb_to_xyz(SRGB_CHROMATICITIES))
 
 
 @dataclass(frozen=True)
@@ -164,6 +168,16 @@ class ColorSpace:
         """The matrix from native values to gamma-encoded RGB."""
         # Rounded so that its zeros are exact, and the shader compiler drops their terms.
         return np.linalg.inv(self.from_rgb).round(12)
+
+    def samples_to_rgb(self, white: float = 1) -> Array:
+        """Return the 3×4 matrix from three samples and a 1 to RGB, in which `white` is white."""
+        gains = self.to_rgb * white / self.spans
+        return np.column_stack([gains, -gains @ self.zeros])
+
+    def rgb_to_samples(self, white: float = 1) -> Array:
+        """Return the 3×4 matrix from RGB, in which `white` is white, and a 1 to three samples."""
+        gains = self.from_rgb * np.array(self.spans)[:, None] / white
+        return np.column_stack([gains, self.zeros])
 
     def rgb(self, srgb: Triple) -> Array:
         """Convert an sRGB colour to this space's gamma-encoded RGB, with reference white at 1."""

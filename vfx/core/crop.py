@@ -34,7 +34,7 @@ def cropped(frame: Frame, whole: Size, corner: Pair, size: Size, nearest: bool) 
     if is_enlarged and not (nearest or frame.alpha or frame.interlaced):
         columns, width, left = _needed(frame.size[0], whole[0], left, size[0])
         rows, height, top = _needed(frame.size[1], whole[1], top, size[1])
-        frame, whole = _sliced(frame, columns, rows), (width, height)
+        frame, whole = frame.part(columns, rows), (width, height)
     frame = scaled(frame, whole, nearest)
     planes = []
     for plane, (across, down) in zip(frame.planes, frame.shrinks, strict=True):
@@ -65,14 +65,6 @@ def _needed(old: int, new: int, start: float, length: int) -> tuple[range, int, 
     new_count = scaled_count(count)
     middle = ((start + length / 2) / scale - first) * new_count / count
     return range(first, first + count), new_count, middle - length / 2
-
-
-def _sliced(frame: Frame, columns: range, rows: range) -> Frame:
-    planes = []
-    for plane, (across, down) in zip(frame.planes, frame.shrinks, strict=True):
-        own_rows = slice(rows.start // down, math.ceil(rows.stop / down))
-        planes.append(plane[own_rows, columns.start // across : math.ceil(columns.stop / across)])
-    return frame.with_planes(planes)
 
 
 def _shifted(plane: Array, start: float, length: int, axis: int) -> Array:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property, wraps
+from math import ceil
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -23,20 +24,31 @@ class Orientation(NamedTuple):
     flip_y: bool = False
 
     def show(self, stored: Array) -> Array:
-        """Return a view of stored pixels the way that they are shown."""
-        return self._flip(stored.swapaxes(0, 1) if self.swap else stored)
+        """Return stored pixels the way that they are shown. Any that must move are copied."""
+        return self._flipped(self._transposed(stored))
 
     def store(self, shown: Array) -> Array:
-        """Return a view of shown pixels the way that they are stored."""
-        flipped = self._flip(shown)
-        return flipped.swapaxes(0, 1) if self.swap else flipped
+        """Return shown pixels the way that they are stored. Any that must move are copied."""
+        return self._transposed(self._flipped(shown))
 
-    def _flip(self, pixels: Array) -> Array:
-        if self.flip_y:
-            pixels = pixels[::-1]
-        if self.flip_x:
-            pixels = pixels[:, ::-1]
-        return pixels
+    def with_y_up(self, y_up: bool) -> "Orientation":
+        """Return the orientation that, if `y_up`, shows the bottom row first, as OpenGL does."""
+        return self._replace(flip_y=self.flip_y != y_up)
+
+    def _transposed(self, pixels: Array) -> Array:
+        if not self.swap:
+            return pixels
+        import cv2  # which is several times as fast at this as NumPy
+
+        return cv2.transpose(pixels)
+
+    def _flipped(self, pixels: Array) -> Array:
+        if not (self.flip_x or self.flip_y):
+            return pixels
+        import cv2
+
+        both_ways = -1
+        return cv2.flip(pixels, both_ways if self.flip_x and self.flip_y else int(self.flip_x))
 
 
 UPRIGHT = Orientation()
@@ -172,6 +184,14 @@ class Frame:
 
     def with_planes(self, planes: Iterable[Array]) -> "Frame":
         return replace(self, planes=tuple(planes))
+
+    def part(self, columns: range, rows: range) -> "Frame":
+        """Return views of the samples that cover these pixels. The geometry stays the whole's."""
+        planes = []
+        for plane, (across, down) in zip(self.planes, self.shrinks, strict=True):
+            own_rows = slice(rows.start // down, ceil(rows.stop / down))
+            planes.append(plane[own_rows, columns.start // across : ceil(columns.stop / across)])
+        return self.with_planes(planes)
 
     def with_alpha(self) -> "Frame":
         """Return the frame with an alpha channel, which is opaque if it had none."""

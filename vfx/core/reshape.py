@@ -64,7 +64,7 @@ def upright(frame: Frame) -> Frame:
         site_y = sub_y - site_y
     return replace(
         frame,
-        planes=tuple(np.ascontiguousarray(orientation.show(plane)) for plane in frame.planes),
+        planes=tuple(map(orientation.show, frame.planes)),
         color=replace(frame.color, subsampling=(sub_x, sub_y), chroma_site=(site_x, site_y)),
         geometry=replace(frame.geometry, orientation=UPRIGHT),
         interlaced=frame.interlaced and not orientation.swap,
@@ -204,6 +204,18 @@ def fitted(shown: tuple[float, float], size: Size, cover: bool = False) -> Size:
     scales = size[0] / shown[0], size[1] / shown[1]
     scale = max(scales) if cover else min(scales)
     return rounded((shown[0] * scale, shown[1] * scale))
+
+
+def bounding_box(mask: Array) -> tuple[int, int, int, int]:
+    """Return the left, top, right and bottom of all that is not 0, or else of the first pixel.
+
+    The mask may have several channels.
+    """
+    rows = np.flatnonzero(mask.reshape(len(mask), -1).any(axis=1))
+    columns, *_ = np.nonzero(mask.any(axis=0))
+    if not len(rows):
+        return 0, 0, 1, 1
+    return int(columns[0]), int(rows[0]), int(columns[-1]) + 1, int(rows[-1]) + 1
 
 
 def transparent(frame: Frame) -> bool:

@@ -46,7 +46,7 @@ class Converter:
     def __init__(self) -> None:
         self._filters: dict[tuple[object, ...], Filter] = {}
 
-    def relaid(self, frame: Frame, target: ColorSpace) -> Frame:
+    def reformat(self, frame: Frame, target: ColorSpace) -> Frame:
         """Return the same signal in another matrix, range, depth or subsampling."""
         source = frame.color
         if source == target:
@@ -57,7 +57,7 @@ class Converter:
         from vfx.media.planes import Packer, views
 
         if source.depth == 32 or target.depth == 32:
-            return self.relaid(self.relaid(frame, _rgb(source, 16)), target)
+            return self.reformat(self.reformat(frame, _rgb(source, 16)), target)
         key = source, target, frame.alpha, frame.interlaced
         if key not in self._filters:
             self._filters[key] = Filter(scaling(*key))
@@ -67,7 +67,7 @@ class Converter:
         return replace(frame, planes=views(result, target), color=target, decoded=None)
 
     def as_rgb(self, frame: Frame, depth: int) -> Frame:
-        return self.relaid(frame, _rgb(frame.color, depth))
+        return self.reformat(frame, _rgb(frame.color, depth))
 
     def as_data(self, frame: Frame) -> Frame:
         """Return upright RGB with no colour management."""

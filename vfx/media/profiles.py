@@ -8,8 +8,7 @@ from io import BytesIO
 import numpy as np
 from PIL import Image, ImageCms
 
-from vfx.core.color import Array, Triple, to_linear, to_signal
-from vfx.media.image.colors import SRGB_CHROMATICITIES
+from vfx.core.color import SRGB_CHROMATICITIES, Array, Triple, rgb_to_xyz, to_linear, to_signal
 
 _D50 = np.array([0.9642, 1.0, 0.8249])  # the white of every profile's XYZ
 _BRADFORD = np.array(
@@ -118,28 +117,23 @@ def rgb_from_grey(icc: bytes) -> bytes:
     return b""
 
 
-def _xyz_columns(chromaticities: tuple[float, ...]) -> Array:
-    x, y = np.reshape(chromaticities, (-1, 2)).T
-    return np.array([x, y, 1 - x - y])
-
-
 def _adaptation(chromaticities: tuple[float, ...]) -> Array:
     """Return the matrix that takes XYZ from the chromaticities' white to D50."""
-    white = _xyz_columns(chromaticities)[:, 0] / chromaticities[1]
+    white = rgb_to_xyz(chromaticities).sum(axis=1)
     gains = (_BRADFORD @ _D50) / (_BRADFORD @ white)
     return np.linalg.solve(_BRADFORD, gains[:, None] * _BRADFORD)
 
 
 def _to_xyz(chromaticities: tuple[float, ...]) -> Array:
     """Return the matrix from linear RGB to a profile's XYZ."""
-    columns = _xyz_columns(chromaticities)
-    primaries = columns[:, 1:]
-    if columns[:, 0].min() < 0.05 or max(chromaticities) > 1:
+    white_x, white_y = chromaticities[:2]
+    if min(white_x, white_y, 1 - white_x - white_y) < 0.05 or max(chromaticities) > 1:
         raise ValueError("not chromaticities")
-    amounts = np.linalg.solve(primaries, columns[:, 0] / chromaticities[1])
+    matrix = rgb_to_xyz(chromaticities)
+    amounts = matrix.sum(axis=0)  # of each primary in white, since its x, y and z add up to 1
     if amounts.min() < 0.01 or amounts.max() > 10:
         raise ValueError("white is not a mix of the primaries")
-    return np.asarray(_adaptation(chromaticities) @ (primaries * amounts))
+    return np.asarray(_adaptation(chromaticities) @ matrix)
 
 
 def _fixed(*numbers: float) -> bytes:

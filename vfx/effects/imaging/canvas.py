@@ -127,9 +127,7 @@ class Canvas:
         """Return planes of `size`: luma, and two colour differences around 128."""
         color, planes = self.frame.color, self.frame.planes
         if not color.yuv:
-            gains = YCC.from_rgb * 255 / color.spans[0]
-            alpha_gains = np.zeros(3)
-            matrix = np.column_stack([gains, alpha_gains, YCC.zeros])
+            matrix = np.insert(YCC.rgb_to_samples(color.spans[0]), 3, 0, axis=1)  # alpha adds 0
             converted = cv2.transform(resized(planes[0], size), matrix)
             return list(cv2.split(to_bytes(converted, 1)))
         channels = []

@@ -131,5 +131,5 @@ def _sampled(frame: Frame) -> Array:
     samples = np.dstack(planes).reshape(planes[0].shape[0] * planes[0].shape[1], -1)
     if frame.alpha:
         samples = samples[samples[:, 3] > color.peak / 2]
-    rgb = (samples[:, :3] - np.array(color.zeros)) / color.spans @ color.to_rgb.T
+    rgb = np.c_[samples[:, :3], np.ones(len(samples))] @ color.samples_to_rgb().T
     return np.asarray(rgb.clip(0, 1 / color.white))

@@ -5,7 +5,6 @@ from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from fractions import Fraction
-from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple, SupportsFloat
 
@@ -129,12 +128,12 @@ def _read_forward(source: Source, size: tuple[int, int], first: int, stop: int) 
     """Yield the time and the upright Y, Cb, Cr pixels of these frames, scaled to `size`."""
     begin = source.clock.frame_time(Fraction(first))
     end = source.clock.frame_time(Fraction(stop))
-    with closing(source.frames(begin)) as frames:
-        for frame in takewhile(lambda frame: frame.time < end, frames):
+    with closing(source.frames_between(begin, end)) as frames:
+        for frame in frames:
             orientation = frame.geometry.orientation
             stored_size = size[::-1] if orientation.swap else size
             stored = cv2.merge(Canvas(frame).ycc(stored_size))
-            yield frame.time, np.ascontiguousarray(orientation.show(stored))
+            yield frame.time, orientation.show(stored)
 
 
 def _read_backward(source: Source, size: tuple[int, int], last: int) -> _SmallFrames:

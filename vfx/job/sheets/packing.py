@@ -3,10 +3,8 @@
 import math
 from collections.abc import Hashable, Sequence
 
-import numpy as np
-
 from vfx.core.frame import Frame
-from vfx.core.reshape import Size
+from vfx.core.reshape import Size, bounding_box
 from vfx.job.sheets.sheet import Cell, Rect, Sheet
 
 _WASTE = 1.1  # about how much more room rows take than their boxes
@@ -57,8 +55,8 @@ def _visible(sprite: Frame) -> Rect:
     """The box of all that is not transparent. It has one pixel at least."""
     if not sprite.alpha:
         return Rect(0, 0, *sprite.size)
-    columns, rows = (np.flatnonzero(sprite.opacity.any(axis)).tolist() or [0] for axis in (0, 1))
-    return Rect(columns[0], rows[0], columns[-1] + 1 - columns[0], rows[-1] + 1 - rows[0])
+    left, top, right, bottom = bounding_box(sprite.opacity)
+    return Rect(left, top, right - left, bottom - top)
 
 
 def _look(part: Rect, sprite: Frame) -> Hashable:

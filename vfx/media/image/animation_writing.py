@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from vfx.core.color import Array
 from vfx.core.frame import Frame
+from vfx.core.reshape import bounding_box
 from vfx.media.convert import Converter
 from vfx.media.image import encoding, metadata, png, webp
 from vfx.media.image.contents import Block
@@ -20,15 +20,6 @@ from vfx.media.image.writing import as_picture, encode, source_blocks, stored_bl
 from vfx.media.sink import Request, Sink
 
 _UINT16_MAX = 65535
-
-
-def changed_box(changed: Array) -> tuple[int, int, int, int]:
-    """Return the left, top, right and bottom of a mask's true pixels, or else its first pixel."""
-    rows = np.flatnonzero(changed.any(axis=1))
-    columns = np.flatnonzero(changed.any(axis=0))
-    if not len(rows):
-        return 0, 0, 1, 1
-    return int(columns[0]), int(rows[0]), int(columns[-1]) + 1, int(rows[-1]) + 1
 
 
 class _AnimationSink(Sink):
@@ -48,8 +39,7 @@ class _AnimationSink(Sink):
         left = top = 0
         blocks: list[Block] = []
         if self._previous:
-            changed = (pixels != self._previous.planes[0]).any(axis=2)
-            left, top, right, bottom = changed_box(changed)
+            left, top, right, bottom = bounding_box(pixels != self._previous.planes[0])
             left -= left % 2  # WebP's offsets are even
             top -= top % 2
             pixels = pixels[top:bottom, left:right]

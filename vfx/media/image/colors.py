@@ -4,20 +4,13 @@ import struct
 from collections.abc import Sequence
 from dataclasses import replace
 
-from vfx.core.color import UNTAGGED, ColorSpace
+from vfx.core.color import CHROMATICITIES, DCI_P3, SRGB_CHROMATICITIES, UNTAGGED, ColorSpace
 from vfx.media.image.contents import ICC, Block, find
 
 # The blocks that describe colour. They are kept or converted, and so never lost.
 COLOR_BLOCKS = (ICC, "cICP", "sRGB", "gAMA", "cHRM", "mDCV", "cLLI", "nclx")
 
-# The x and y of white, red, green and blue, and the exponents of curves, by H.273's code points.
-SRGB_CHROMATICITIES = (0.3127, 0.329, 0.64, 0.33, 0.3, 0.6, 0.15, 0.06)
-_DCI_P3 = 11
-_CHROMATICITIES = {
-    9: (0.3127, 0.329, 0.708, 0.292, 0.17, 0.797, 0.131, 0.046),
-    _DCI_P3: (0.314, 0.351, 0.68, 0.32, 0.265, 0.69, 0.15, 0.06),
-    12: (0.3127, 0.329, 0.68, 0.32, 0.265, 0.69, 0.15, 0.06),
-}
+# The exponents of curves, by H.273's code points.
 _EXPONENTS = {5: 2.8, 8: 1.0, 17: 2.6}
 _PNG_SCALE = 100_000
 
@@ -38,10 +31,10 @@ def describe(blocks: Sequence[Block], depth: int) -> tuple[ColorSpace, bytes | N
     if code_points:
         primaries, transfer = code_points[:2]
         color = replace(color, primaries=primaries, transfer=transfer)
-        if color.hdr or (transfer not in _EXPONENTS and primaries != _DCI_P3):
+        if color.hdr or (transfer not in _EXPONENTS and primaries != DCI_P3):
             return color, None
         return _with_curve(
-            color, _EXPONENTS.get(transfer), _CHROMATICITIES.get(primaries, SRGB_CHROMATICITIES)
+            color, _EXPONENTS.get(transfer), CHROMATICITIES.get(primaries, SRGB_CHROMATICITIES)
         )
     if icc:
         from vfx.media import profiles

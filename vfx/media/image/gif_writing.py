@@ -10,9 +10,9 @@ from PIL import GifImagePlugin, Image
 
 from vfx.core.color import Array
 from vfx.core.frame import Frame
+from vfx.core.reshape import bounding_box
 from vfx.media.convert import Converter
 from vfx.media.image import gif, metadata, palettes
-from vfx.media.image.animation_writing import changed_box
 from vfx.media.image.writing import as_picture, source_blocks
 from vfx.media.sink import Request, Sink
 from vfx.media.spool import Spool
@@ -159,7 +159,7 @@ class GifSink(Sink):
         left = top = 0
         if previous is not None:
             changed = indexes != previous
-            left, top, right, bottom = changed_box(changed)
+            left, top, right, bottom = bounding_box(changed)
             if clear_index is not None:
                 indexes = np.where(changed, indexes, np.uint8(clear_index))
             indexes = indexes[top:bottom, left:right]

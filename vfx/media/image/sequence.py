@@ -63,7 +63,7 @@ class SequenceSource(PictureSource):
         super().__init__(pattern, first.first, extras, [*first.color_blocks, *first.blocks])
         sample_bits = next((bits for bits in (8, 16) if depth <= bits), 32)
         color = replace(first.first.color, depth=max(sample_bits, first.first.color.depth))
-        self.first = replace(Converter().relaid(first.first, color), alpha=has_alpha)
+        self.first = replace(Converter().reformat(first.first, color), alpha=has_alpha)
         rate = rate or RATE
         self.clock = Clock(rate, len(self._paths) / rate, range(len(self._paths)), 1 / rate)
 
@@ -112,7 +112,7 @@ class SequenceSource(PictureSource):
         first = self.first
         if frame.geometry.orientation != first.geometry.orientation:
             stored = first.geometry.orientation.store(upright(frame).planes[0])
-            frame = frame.with_planes([stored.copy()])
+            frame = frame.with_planes([stored])
         if frame.size != first.size:
             raise MediaError(
                 "{} is {}x{}, but the first picture is {}x{}. Make them one size.".format(
@@ -121,7 +121,7 @@ class SequenceSource(PictureSource):
             )
         if not self._as_data and _colors_of(frame) != _colors_of(first):
             frame = self._in_first_colors(frame, path, converter)
-        frame = converter.relaid(frame, first.color)
+        frame = converter.reformat(frame, first.color)
         return replace(frame, geometry=first.geometry, alpha=first.alpha)
 
     def _in_first_colors(self, frame: Frame, path: Path, converter: Converter) -> Frame:

@@ -18,15 +18,14 @@ def cropped(frame: Frame, crop: Crop) -> Frame:
     if frame.interlaced and down > 1:  # each field needs whole chroma rows of its own
         cuts_chroma = cuts_chroma or crop.top % (2 * down) or (height - crop.bottom) % (2 * down)
     if not cuts_chroma:
-        windows = _windows(frame, crop)
-        return frame.with_planes(p[window] for p, window in zip(frame.planes, windows, strict=True))
+        return _shown_part(frame, crop)
 
     rows = np.arange(crop.top, height - crop.bottom)
     columns = np.arange(crop.left, width - crop.right)
     chroma_rows = rows // down
     if frame.interlaced:
         chroma_rows = np.minimum(rows // (2 * down) * 2 + rows % 2, len(frame.planes[1]) - 1)
-    planes = [plane[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1] for plane in frame.planes]
+    planes = list(_shown_part(frame, crop).planes)
     for chroma in (1, 2):
         planes[chroma] = frame.planes[chroma][chroma_rows].take(columns // across, axis=1)
     color = replace(frame.color, subsampling=(1, 1), chroma_site=(0.5, 0.5))
@@ -42,8 +41,8 @@ def uncropped(frame: Frame, crop: Crop, stored_color: ColorSpace) -> Frame:
     if frame.color.subsampling != stored_color.subsampling:
         for chroma in (1, 2):
             shown[chroma] = _subsampled(shown[chroma], crop, stored_color.subsampling)
-    for plane, window, part in zip(planes, _windows(whole, crop), shown, strict=True):
-        plane[window] = part
+    for target, plane in zip(_shown_part(whole, crop).planes, shown, strict=True):
+        target[...] = plane
     return whole
 
 
@@ -58,13 +57,6 @@ def _subsampled(plane: Array, crop: Crop, subsampling: tuple[int, int]) -> Array
     return np.asarray(np.rint(blocks.mean(axis=(1, 3))))
 
 
-def _windows(frame: Frame, crop: Crop) -> list[tuple[slice, slice]]:
-    """Return the rows and the columns that are shown of each plane."""
-    right = frame.size[0] - crop.right
-    bottom = frame.size[1] - crop.bottom
-    windows = []
-    for across, down in frame.shrinks:
-        rows = slice(crop.top // down, (bottom + down - 1) // down)
-        columns = slice(crop.left // across, (right + across - 1) // across)
-        windows.append((rows, columns))
-    return windows
+def _shown_part(frame: Frame, crop: Crop) -> Frame:
+    width, height = frame.size
+    return frame.part(range(crop.left, width - crop.right), range(crop.top, height - crop.bottom))

@@ -312,7 +312,7 @@ class VideoSource(Source):
             frame = frame.with_alpha()
         elif frame.alpha:
             frame = replace(frame, planes=frame.planes[:3], alpha=False)
-        return converter.relaid(frame, self.first.color)
+        return converter.reformat(frame, self.first.color)
 
     def _fitted_to_the_first(self, frame: Frame) -> Frame:
         limits.check_size(*frame.size, str(self.path))

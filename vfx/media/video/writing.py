@@ -47,7 +47,7 @@ def in_video_planes(frame: Frame, request: Request) -> Frame:
         return frame
     if request.quality == "lossless":  # for which the sink must see any conversion, to refuse it
         return frame
-    return converter.relaid(frame, choose(request.format, frame, request).color)
+    return converter.reformat(frame, choose(request.format, frame, request).color)
 
 
 class VideoSink(Sink):
@@ -146,7 +146,7 @@ class VideoSink(Sink):
             frame = evened(frame)
         if _needs_two_more_rows(frame, encoding):
             frame = _with_two_more_rows(frame)
-        return self._converter.relaid(frame, encoding.color)
+        return self._converter.reformat(frame, encoding.color)
 
     def _open(self, first: Frame) -> Encoding:
         request = self.request

@@ -10,9 +10,9 @@ from vfx.core.color import Array
 from vfx.core.frame import Frame, Grid, Pair
 from vfx.core.reshape import Size, as_samples, resized
 from vfx.effects.imaging.canvas import BORDERS, to_bytes
+from vfx.effects.imaging.mixing import Window, copied, mixed
 from vfx.effects.passes import Affine
 from vfx.render.gl.motion_blur import in_samples
-from vfx.render.software import rgba
 
 
 def transformed(image: Array, matrix: Array, size: Size, edge: str) -> Array:
@@ -104,8 +104,8 @@ def split_colors(frame: Frame, move: Affine, edge: str) -> list[Array]:
     (to_red, to_green, to_blue), *to_chromas = color.from_rgb
     outer = to_red + to_blue
     sides = moved(luma, grid, 1), moved(luma, grid, -1)
-    mixed = cv2.addWeighted(sides[0], to_red / outer, sides[1], to_blue / outer, 0)
-    bases = cv2.addWeighted(luma, to_green, mixed, outer, 0), cb, cr
+    both_sides = cv2.addWeighted(sides[0], to_red / outer, sides[1], to_blue / outer, 0)
+    bases = cv2.addWeighted(luma, to_green, both_sides, outer, 0), cb, cr
     changes = [resized(weighted(by_cr, to_red * red_gain, by_cb, to_blue * blue_gain), frame.size)]
     changes += [weighted(more_red, r / scale, more_blue, b / scale) for r, _, b in to_chromas]
     results = [
@@ -117,47 +117,26 @@ def split_colors(frame: Frame, move: Affine, edge: str) -> list[Array]:
 
 def enlarged(pixels: Array, frame: Frame) -> list[Array]:
     """Small RGBA floats as an opaque frame's planes."""
-    to_codes = rgba.to_codes(frame.color)
-    codes = as_samples(cv2.transform(cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB), to_codes), frame)
+    rgb = cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB)
+    codes = as_samples(cv2.transform(rgb, frame.color.rgb_to_samples()), frame)
     small = cv2.split(codes) if frame.color.yuv else [cv2.cvtColor(codes, cv2.COLOR_RGB2RGBA)]
     return [resized(plane, grid[:2]) for plane, grid in zip(small, frame.grids, strict=True)]
 
 
 def faded(frame: Frame, planes: list[Array], mix: float, mask: Array | None) -> list[Array]:
     """An opaque frame's planes, cross-faded toward new ones by `mix` times a mask."""
-    pairs = list(zip(frame.planes, planes, strict=True))
+    new = frame.with_planes(planes)
     if mask is None:
-        return (
-            planes
-            if mix == 1
-            else [cv2.addWeighted(old, 1 - mix, new, mix, 0) for old, new in pairs]
-        )
+        return planes if mix == 1 else list(mixed(frame, new, mix).planes)
     gain = mix / np.iinfo(mask.dtype).max
-    if frame.color.yuv and frame.color.depth == 8:
-        amount = to_bytes(mask, 128 * gain)
-        return [_faded_bytes(old, new, amount) for old, new in pairs]
-    results = []
-    for old, new in pairs:
-        weight = resized(mask, (old.shape[1], len(old))) * np.float32(gain)
-        if old.dtype == np.uint8:
-            results.append(rgba.faded(old, new, weight, alpha=False))
-        else:
-            weight = weight if old.ndim == 2 else weight[..., None]
-            results.append(as_samples(old + (new.astype(np.float32) - old) * weight, frame))
-    return results
-
-
-def _faded_bytes(old: Array, new: Array, amount: Array) -> Array:
-    """A cross-fade by 128ths, which fits in 16 bits and so is far quicker than one in floats."""
-    amount = resized(amount, (old.shape[1], len(old)))
-    left, top, width, height = cv2.boundingRect(amount)
-    box, result = np.s_[top : top + height, left : left + width], old.copy()
-    change = np.subtract(new[box], old[box], dtype=np.int16)
-    change *= amount[box]
-    change += 64  # so that the shift rounds to the nearest
-    change >>= 7
-    np.add(old[box], change, out=result[box], casting="unsafe")
-    return result
+    if not (frame.color.yuv and frame.color.depth == 8):
+        return list(mixed(frame, new, mask * np.float32(gain)).planes)
+    weight = to_bytes(mask, 255 * gain)
+    result = copied(frame)
+    if window := Window.around(weight, frame):
+        part = mixed(window.crop(frame), window.crop(new), window.of_map(weight, frame.size))
+        window.paste(part, result)
+    return list(result.planes)
 
 
 def lit(frame: Frame, light: Array, gain: float) -> list[Array]:
@@ -171,9 +150,9 @@ def lit(frame: Frame, light: Array, gain: float) -> list[Array]:
     luma, blue, red = frame.planes
     size, small = (small.shape[1], len(small)), cv2.cvtColor(small, cv2.COLOR_RGBA2RGB)
     coarse = [resized(plane, size) for plane in frame.planes]
-    to_rgb = color.to_rgb * 255 / color.spans
-    room = cv2.transform(cv2.merge(coarse), np.c_[-to_rgb, 255 + to_rgb @ color.zeros])
-    to_change = np.c_[rgba.to_codes(color)[:, :3] / 255, (0, 128, 128)]
+    to_room = (0, 0, 0, 255) - color.samples_to_rgb(255)
+    room = cv2.transform(cv2.merge(coarse), to_room)
+    to_change = np.c_[color.rgb_to_samples(255)[:, :3], (0, 128, 128)]
     more_luma, more_blue, more_red = cv2.split(cv2.transform(_product(small, room), to_change))
     # A pixel that is darker than its block has more room, and so takes more of the light.
     grey = cv2.transform(small, color.from_rgb[:1])

@@ -5,6 +5,7 @@ Eight-bit frames become bytes. Deeper ones become floats, in which 1 is referenc
 
 from collections.abc import Sequence
 from dataclasses import replace
+from math import ceil
 
 import cv2
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from vfx.core.color import Array, ColorSpace
 from vfx.core.frame import Frame, Orientation
 from vfx.core.reshape import Size, as_samples, resized
+from vfx.effects.imaging.mixing import copied, mixed
 from vfx.render.gl.shader_pass import Window, holds_bytes, range_of, tolerance_of
 
 _Slices = tuple[slice, slice]  # rows and columns
@@ -20,12 +22,6 @@ _Slices = tuple[slice, slice]  # rows and columns
 def _white(color: ColorSpace) -> int:
     """Return the value of reference white in a frame's RGBA pixels."""
     return 255 if holds_bytes(color) else 1
-
-
-def to_codes(color: ColorSpace) -> Array:
-    """Return the matrix from R, G, B and a 1 to a frame's samples."""
-    gains = color.from_rgb * np.array(color.spans)[:, None]
-    return np.column_stack([gains, color.zeros])
 
 
 def allows_planar_output(frame: Frame) -> bool:
@@ -38,36 +34,14 @@ def allows_planar_output(frame: Frame) -> bool:
     )
 
 
-def shown(stored: Array, orientation: Orientation, y_up: bool) -> Array:
-    """Turn stored pixels upright, with the bottom row first if `y_up`."""
-    turned = cv2.transpose(stored) if orientation.swap else stored
-    return _flipped(turned, orientation.flip_x, orientation.flip_y != y_up)
-
-
-def stored(shown: Array, orientation: Orientation, y_up: bool) -> Array:
-    """Turn upright pixels back to the orientation in which they are stored."""
-    flipped = _flipped(shown, orientation.flip_x, orientation.flip_y != y_up)
-    return cv2.transpose(flipped) if orientation.swap else flipped
-
-
-def stored_slices(window: Window, size: Size, orientation: Orientation, y_up: bool) -> _Slices:
+def stored_slices(window: Window, size: Size, orientation: Orientation) -> _Slices:
     """Return the stored rows and columns of a window of upright pixels, which are `size` in all."""
     if orientation.flip_x:
         window = window._replace(x=size[0] - window.x - window.width)
-    if orientation.flip_y != y_up:
+    if orientation.flip_y:
         window = window._replace(y=size[1] - window.y - window.height)
     rows, columns = window.slices
     return (columns, rows) if orientation.swap else (rows, columns)
-
-
-def _flipped(pixels: Array, across: bool, down: bool) -> Array:
-    if across and down:
-        return cv2.flip(pixels, -1)
-    if across:
-        return cv2.flip(pixels, 1)
-    if down:
-        return cv2.flip(pixels, 0)
-    return pixels
 
 
 def pixels_of(frame: Frame) -> Array:
@@ -86,8 +60,7 @@ def pixels_of(frame: Frame) -> Array:
     yuv = cv2.merge([frame.planes[0], *chroma])
     if not is_bytes:
         yuv = yuv.astype(np.float32)
-    gains = color.to_rgb * _white(color) / color.spans
-    rgb = cv2.transform(yuv, np.column_stack([gains, -gains @ color.zeros]))
+    rgb = cv2.transform(yuv, color.samples_to_rgb(_white(color)))
     pixels = cv2.cvtColor(rgb, cv2.COLOR_RGB2RGBA)
     if not is_bytes:
         pixels.clip(*range_of(color), out=pixels)
@@ -127,19 +100,10 @@ def bled(pixels: Array) -> Array:
     return result
 
 
-def faded(before: Array, after: Array, weight: Array, alpha: bool) -> Array:
-    """Cross-fade two pictures. With `alpha`, a transparent pixel's colour counts for nothing."""
-    # OpenCV divides by the sum of the weights plus a little, which is negligible beside large ones.
-    before_weight = (1 - weight) * 1e6
-    after_weight = weight * 1e6
-    unweighted = cv2.blendLinear(before, after, before_weight, after_weight)
-    if not alpha:
-        return unweighted
-    before_weight = before_weight * (before[..., 3] + np.float32(1e-5))
-    after_weight = after_weight * after[..., 3]
-    mixed = cv2.blendLinear(before, after, before_weight, after_weight)
-    mixed[..., 3] = unweighted[..., 3]
-    return mixed
+def faded(before: Array, after: Array, weight: float | Array, alpha: bool) -> Array:
+    """Cross-fade two RGBA pictures. Without `alpha`, their fourth channels mean nothing."""
+    under = replace(Frame.of(before), alpha=alpha)
+    return mixed(under, under.with_planes([after]), weight).planes[0]
 
 
 def frame_with(frame: Frame, before: Array, after: Array, visible_only: bool) -> Frame:
@@ -167,24 +131,22 @@ def frame_with_part(
     across, down = frame.color.subsampling
     rows, columns = part
     top, left = rows.start - rows.start % down, columns.start - columns.start % across
-    chroma_part = np.s_[
-        top // down : -(-rows.stop // down), left // across : -(-columns.stop // across)
-    ]
+    bottom, right = ceil(rows.stop / down) * down, ceil(columns.stop / across) * across
     # The part with the rest of its chroma samples' pixels, and where it lies in that.
-    around = np.s_[top : chroma_part[0].stop * down, left : chroma_part[1].stop * across]
+    around = np.s_[top:bottom, left:right]
     inner = np.s_[rows.start - top : rows.stop - top, columns.start - left : columns.stop - left]
-    is_chroma = [shrink != (1, 1) for shrink in frame.shrinks]
-    pairs = list(zip(frame.planes, is_chroma, strict=True))
-    piece = frame.with_planes(plane[chroma_part if small else around] for plane, small in pairs)
+    piece = frame.part(range(left, right), range(top, bottom))
     extended = before[around].copy()
     extended[inner] = after
     drawn = frame_with(piece, before[around], extended, visible_only)
     if drawn is piece:
         return frame
-    planes = [plane.copy() for plane in frame.planes]
-    for plane, new, small in zip(planes, drawn.planes, is_chroma, strict=True):
-        plane[chroma_part if small else part] = new if small else new[inner]
-    return frame.with_planes(planes)
+    result = copied(frame)
+    targets = result.part(range(left, right), range(top, bottom)).planes
+    for target, new, shrink in zip(targets, drawn.planes, frame.shrinks, strict=True):
+        where = inner if shrink == (1, 1) else ...
+        target[where] = new[where]
+    return result
 
 
 def _as_planes(pixels: Array, frame: Frame) -> list[Array]:
@@ -193,7 +155,7 @@ def _as_planes(pixels: Array, frame: Frame) -> list[Array]:
     if not color.yuv:
         return [pixels if holds_bytes(color) else pixels * _channel_spans(color)]
     white = _white(color)
-    matrix = to_codes(color) / (white, white, white, 1)
+    matrix = color.rgb_to_samples(white)
     rgb = cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB)
     yuv = cv2.transform(rgb, matrix)
     if color.subsampling == (1, 1):
@@ -211,16 +173,14 @@ def planes_of(frame: Frame, blocks: Array, y_up: bool) -> list[Array]:
     upper_luma, lower_luma, chroma, marks = cv2.split(blocks.view(np.int32))
     blue, red = cv2.split(chroma.view(np.uint16).reshape(*chroma.shape, 2))
     luma = np.stack([upper_luma, lower_luma], axis=1).reshape(2 * len(upper_luma), -1)
-    return [
-        stored(plane.view(np.uint8), frame.geometry.orientation, y_up)
-        for plane in (luma, blue, red, marks.astype(np.uint16))
-    ]
+    store = frame.geometry.orientation.with_y_up(y_up).store
+    return [store(plane.view(np.uint8)) for plane in (luma, blue, red, marks.astype(np.uint16))]
 
 
 def is_partly_unchanged(before: Array, luma: Array, color: ColorSpace) -> bool:
     """Whether a tenth of the picture may be as it was, judging by the luma of some of it."""
-    *weights, black = to_codes(color)[0].astype(np.float32)
-    old_luma = before[::16, ::16, :3] @ (np.array(weights) / 255) + black
+    *weights, black = color.rgb_to_samples(255)[0].astype(np.float32)
+    old_luma = before[::16, ::16, :3] @ np.array(weights) + black
     is_same = np.abs(old_luma - luma[::16, ::16]) < 0.55
     return bool(is_same.mean() > 0.1)
 

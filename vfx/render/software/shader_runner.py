@@ -62,16 +62,15 @@ class SoftwareShaderRunner(ShaderRunner):
         if _packing(run).planar:
             drawn = self._planar(run, frame, before)
         else:
-            orientation, y_up = frame.geometry.orientation, run.shader.program.y_up
-            after = rgba.stored(self._pixels(run, window), orientation, y_up)
-            part = rgba.stored_slices(window, run.size, orientation, y_up)
+            orientation = frame.geometry.orientation.with_y_up(run.shader.program.y_up)
+            after = orientation.store(self._pixels(run, window))
+            part = rgba.stored_slices(window, run.size, orientation)
             if mask:
                 levels = backend.array_of(mask.plane)[part]
                 weight = levels * np.float32(effect.mix / np.iinfo(levels.dtype).max)
                 after = rgba.faded(before[part], after, weight, frame.alpha)
             elif effect.mix < 1:
-                weight = np.full(after.shape[:2], effect.mix, np.float32)
-                after = rgba.faded(before[part], after, weight, frame.alpha)
+                after = rgba.faded(before[part], after, effect.mix, frame.alpha)
             drawn = rgba.frame_with_part(frame, before, after, part, visible_only=run.bleeds)
         if drawn is frame:
             return Drawn(run.picture)
@@ -80,8 +79,8 @@ class SoftwareShaderRunner(ShaderRunner):
     def _covered(self, run: Run, mask: Buffer) -> Window:
         """The smallest window outside which a mask is 0."""
         covered = (self.backend.array_of(mask.plane) > 0).view(np.uint8)
-        upright = rgba.shown(covered, run.frame.geometry.orientation, run.shader.program.y_up)
-        return Window(*cv2.boundingRect(upright))
+        orientation = run.frame.geometry.orientation.with_y_up(run.shader.program.y_up)
+        return Window(*cv2.boundingRect(orientation.show(covered)))
 
     def _planar(self, run: Run, frame: Frame, before: Array) -> Frame:
         """Marking what changed adds a sixth, so it is done only where enough may be spared.
@@ -140,7 +139,7 @@ class SoftwareShaderRunner(ShaderRunner):
         if packing.run > 1 and not switches["VFX_BOXED"]:
             switches["VFX_SIZES"] = f"vec4{run.sizes}"
         if packing.planar:
-            codes = (rgba.to_codes(run.frame.color) / 255).ravel().tolist()
+            codes = (run.frame.color.rgb_to_samples() / 255).ravel().tolist()
             switches["VFX_TO_CODES"] = f"mat4({', '.join(map(str, [*codes, 0, 0, 0, 0]))})"
             switches["VFX_MARKS"] = str(run.shader.program in self._sparing).lower()
         return switches
@@ -156,9 +155,9 @@ class SoftwareShaderRunner(ShaderRunner):
         return self.backend.filters.rgba(picture)
 
     def _turned(self, plane: Plane, frame: Frame, y_up: bool, to_stored: bool) -> Plane:
-        turn = rgba.stored if to_stored else rgba.shown
+        orientation = frame.geometry.orientation.with_y_up(y_up)
         pixels = self.backend.array_of(plane)
-        turned = turn(pixels, frame.geometry.orientation, y_up)
+        turned = orientation.store(pixels) if to_stored else orientation.show(pixels)
         return plane if turned is pixels else Plane.of(turned)
 
     def _bled(self, plane: Plane) -> Plane:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from vfx.core.frame import Frame
-from vfx.core.reshape import Size, scaled
+from vfx.core.reshape import Size, bounding_box, scaled
 from vfx.effects.base import Blending, Effect
 from vfx.effects.passes import EVERYWHERE, Area
 from vfx.render.fusion import Step
@@ -87,16 +87,14 @@ class SoftwareSteps(Steps):
             return None
         plane = sources[0].plane
         array = self.backend.array_of(plane)
-        rows = np.flatnonzero(array.reshape(len(array), -1).any(axis=1))
-        columns, *_ = np.nonzero(array.any(axis=0))
-        if not len(rows):
-            return 0, 0, 1, 1
+        left, top, right, bottom = bounding_box(array)
+        used = range(left, right), range(top, bottom)
         spans = []
-        for used, side, source_side in zip((columns, rows), size, plane.size, strict=True):
+        for pixels, side, source_side in zip(used, size, plane.size, strict=True):
             # Interpolation carries each of the source's pixels as far as its neighbours.
             ratio = side / source_side
-            first = max(math.floor((used.min() - 1) * ratio), 0)
-            spans.append((first, min(math.ceil((used.max() + 2) * ratio), side) - first))
+            first = max(math.floor((pixels.start - 1) * ratio), 0)
+            spans.append((first, min(math.ceil((pixels.stop + 1) * ratio), side) - first))
         (left, width), (top, height) = spans
         return left, top, width, height
 
