@@ -32,7 +32,7 @@ class Output:
     path: Path
     format: Format
     overwrite: bool
-    staged: Path | None = None  # where to leave the finished file, for a batch to give it its name
+    staged: Path | None = None  # where to leave the finished file, for a batch to sync and to name
     pipe: OutputPipe | None = None
 
     @classmethod
@@ -90,7 +90,9 @@ class Output:
             yield sink
 
     def staging(self) -> AbstractContextManager[Path]:
-        return files.replacing(self.staged or self.path, self.overwrite, self.path)
+        if self.staged:
+            return files.staging(self.staged, self.path)
+        return files.replacing(self.path, self.overwrite)
 
     @contextmanager
     def sink(self, path: Path, request: Request, moving: bool) -> Iterator[Sink]:

@@ -130,6 +130,12 @@ def test_captions_are_kept_or_named_even_when_they_begin_late():
     assert not vfx.apply("in.mp4", "d.webm", to="5f").warnings
 
 
+def test_captions_run_on_under_a_freeze():
+    add_sei(clip("plain.mp4", "-bf 0"), "in.mp4", CAPTION_SEI, (2, 4, 5))
+    assert not vfx.apply("in.mp4", "out.mp4", "freeze start=2f duration=6f").warnings
+    assert Path("out.mp4").read_bytes().count(b"GA94\x03") == 3
+
+
 def test_damaged_metadata_inside_a_frame_does_not_cost_the_frame():
     too_long = b"\x06\x05\xf0" + b"x" * 20 + b"\x80"
     add_sei(clip("plain.mp4"), "in.mp4", too_long, (0, 4))
