@@ -64,7 +64,7 @@ float lighting(Crack e, vec2 p) {
 float jaggedness(Crack e, vec2 p) {
     vec2 at = in_pattern(e, p);
     float seam = textureLod(seams, 0.5 + 0.5 * at, 0.0).r;
-    return round(255.0 * min(1.6 * seam, 1.0) * min(4.0 * looseness(e, at), 1.0)) / 255.0;
+    return in_255ths(min(1.6 * seam, 1.0) * min(4.0 * looseness(e, at), 1.0));
 }
 
 vec4 paint(Crack e, vec2 p, vec4 under) {

@@ -36,8 +36,8 @@ float beam(Crt e, vec2 p) {
     return 0.5 + (e.on_rows ? 0.3 : 0.5) * cos(TAU * down * e.per_line);
 }
 
-// The place within a triad of stripes, in whole 255ths. Red, green and blue each have a third.
-float column(Crt e, vec2 p) { return round(255.0 * fract(p.x / e.triad)) / 255.0; }
+// The place within a triad of stripes. Red, green and blue each have a third.
+float column(Crt e, vec2 p) { return in_255ths(fract(p.x / e.triad)); }
 
 vec4 dimmed(Crt e, vec2 p, vec4 under) { return vec4(under.rgb * e.brightness, under.a); }
 

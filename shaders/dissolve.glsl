@@ -16,12 +16,12 @@ float pattern(Dissolve e, vec2 p) {
 
 float mapped(Dissolve e, vec2 p) { return textureLod(map, p / vec2(e.aspect, 1.0), 0.0).r; }
 
-// How fiercely each place burns, in whole 255ths. It breaks the rim into flames and dying embers.
+// How fiercely each place burns. It breaks the rim into flames and dying embers.
 float fierceness(Dissolve e, vec2 p) {
     vec2 at = p / e.size;
     float sum = value_noise(5.0 * at, e.offset) + 0.7 * value_noise(mat2(13.0, 10.0, -10.0, 13.0) * at, e.offset)
         + 0.5 * value_noise(mat2(17.0, -41.0, 41.0, 17.0) * at, e.offset);
-    return round(255.0 * clamp(0.55 + 0.42 * sum, 0.0, 1.0)) / 255.0;
+    return in_255ths(0.55 + 0.42 * sum);
 }
 
 // How much the order of burning changes from one pixel to the next.

@@ -16,9 +16,7 @@ vec2 push_at(Distort e, vec2 at) {
     return eddies * mix(1.0, 0.3 + 1.3 * plume_of(current), e.churn) + 0.5 * current.yx;
 }
 
-mat2 turn_of(Distort e) {
-    return e.turned ? mat2(e.turn.x, e.turn.y, -e.turn.y, e.turn.x) : mat2(1.0);
-}
+mat2 turn_of(Distort e) { return e.turned ? rotation_to(e.turn) : mat2(1.0); }
 
 // A point's place on the map, from -0.5 to 0.5 each way.
 vec2 on_map(Distort e, vec2 p) { return ((p - e.center) * turn_of(e)) * e.per_extent; }

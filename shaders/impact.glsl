@@ -91,9 +91,6 @@ vec2 sketching(Impact e, vec2 p) {
     return vec2(level, drawn);
 }
 
-// A buffer of whole 255ths is read fastest.
-float in_255ths(float value) { return round(255.0 * clamp(value, 0.0, 1.0)) / 255.0; }
-
 // The sketch, smoothed along its contours as a brush would, with 1/2 where ink meets paper.
 float leveling(Impact e, vec2 p) {
     // Where a contour has no clear way, the brush runs toward the centre.
@@ -179,7 +176,7 @@ vec2 star(vec2 at, float reach, float girth) {
 // The paper with a light star on it, whose dark rim shows it on paper too. Pixel art has no room
 // for a rim, so its star is fat, and in the other tone.
 float with_burst(Impact e, vec2 away, float paper) {
-    vec2 at = mat2(e.tilt.x, e.tilt.y, -e.tilt.y, e.tilt.x) * away;
+    vec2 at = rotation_to(e.tilt) * away;
     vec2 between = vec2(at.x + at.y, at.x - at.y) * sqrt(0.5);
     float girth = (NEAREST ? 3.0 : 0.42) * e.burst, shorter = (NEAREST ? 0.75 : 0.42) * e.reach;
     vec2 rays = max(star(at, e.reach, girth), star(between, shorter, girth));

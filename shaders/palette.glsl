@@ -14,9 +14,7 @@ vec4 plain(Palette e, vec2 p, vec4 under) { return vec4(nearest(e, under.rgb), u
 
 // Bayer's matrix of 4 by 4, as a grey to add. It is stored in whole 255ths, around 128.
 float pattern(Palette e, vec2 p) {
-    ivec2 dot = ivec2(p * e.per_dot);
-    int mixed = dot.x ^ dot.y;
-    float rank = float((mixed & 1) * 8 + (dot.y & 1) * 4 + (mixed & 2) + (dot.y & 2) / 2);
+    float rank = float(bayer_rank(ivec2(p * e.per_dot)));
     return round(128.0 + 255.0 * e.spread * (rank - 7.5) / 16.0) / 255.0;
 }
 

@@ -30,7 +30,7 @@ vec2 shading(vec2 place) {
 
 // One layer of specks, with at most one in each cell of a turned grid: its light, and its coverage.
 vec2 specks_in(Rain e, vec2 p, float cell_size, vec2 heading, float share) {
-    mat2 turn = mat2(heading.x, heading.y, -heading.y, heading.x);
+    mat2 turn = rotation_to(heading);
     float side = cell_size * e.size;
     vec2 at = turn * p / side;
     vec4 chance = chances(e, floor(at));

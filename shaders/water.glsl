@@ -2,13 +2,12 @@
 vec2 from_shore(Water e, vec2 p) {
     if (!e.tilted) return vec2(p.x, p.y - e.level);
     vec2 away = p - vec2(e.middle, e.level);
-    return vec2(e.middle, 0.0) + away * mat2(e.turn.x, e.turn.y, -e.turn.y, e.turn.x);
+    return vec2(e.middle, 0.0) + away * rotation_to(e.turn);
 }
 
 vec2 to_picture(Water e, vec2 q) {
     if (!e.tilted) return vec2(q.x, q.y + e.level);
-    mat2 turn = mat2(e.turn.x, e.turn.y, -e.turn.y, e.turn.x);
-    return vec2(e.middle, e.level) + turn * vec2(q.x - e.middle, q.y);
+    return vec2(e.middle, e.level) + rotation_to(e.turn) * vec2(q.x - e.middle, q.y);
 }
 
 // A point's place on the lake's surface, which stays level however the shore slopes.

@@ -18,6 +18,18 @@ float smooth01(float x) {
 // x up to a half, and then ever nearer to 1, with no crease.
 float smooth_limit(float x) { return x <= 0.5 ? x : 1.0 - 0.25 / x; }
 
+// The matrix that turns the x axis to a unit vector.
+mat2 rotation_to(vec2 heading) { return mat2(heading.x, heading.y, -heading.y, heading.x); }
+
+// A pixel's number, from 0 to 15, in Bayer's matrix for ordered dither.
+int bayer_rank(ivec2 at) {
+    int mixed = at.x ^ at.y;
+    return (mixed & 1) * 8 + (at.y & 1) * 4 + (mixed & 2) + (at.y & 2) / 2;
+}
+
+// A value from 0 to 1, rounded to a whole 255th. With no GPU, a buffer of those is read fastest.
+float in_255ths(float value) { return round(255.0 * clamp(value, 0.0, 1.0)) / 255.0; }
+
 // A colour's brightness, with white at 1.
 float luma(vec4 color) { return dot(color.rgb, LUMA); }
 

@@ -26,9 +26,7 @@ float rounding(int i) {
     if (BITS == 32) return 0.0;
     if (!DITHER) return 0.5;
     ivec2 at = ivec2(RUN < 4 ? int(gl_FragCoord.x) * RUN + i : i % 4, gl_FragCoord.y);
-    int mixed = at.x ^ at.y;
-    int rank = (mixed & 1) * 8 + (at.y & 1) * 4 + (mixed & 2) + (at.y & 2) / 2;
-    return 0.125 + float(rank) * 0.05;
+    return 0.125 + float(bayer_rank(at)) * 0.05;
 }
 
 vec4 applied(vec4 under, vec4 result, float amount);
