@@ -37,10 +37,13 @@ Buffers = Mapping[str, Buffer]
 
 
 def unwrapped(source: Input) -> Input:
+    """An input without the settings of any sampler that reads it."""
     return source.input if isinstance(source, Sampled) else source
 
 
 class PassRunner:
+    """Runs the draws of one frame on one picture, and holds their buffers meanwhile."""
+
     def __init__(
         self,
         backend: Backend,
@@ -73,9 +76,8 @@ class PassRunner:
         """The buffers that an effect's next frame will read."""
         inputs = (unwrapped(source) for each in effect.passes for source in each.inputs.values())
         names = {source.buffer for source in inputs if isinstance(source, Previous)}
-        return {
-            name: kept for name, kept in self._buffers[effect.identity].items() if name in names
-        }
+        buffers = self._buffers[effect.identity]
+        return {name: buffer for name, buffer in buffers.items() if name in names}
 
     def opacities(self) -> dict[Opacity, Plane]:
         """How much of each pixel the draws that were run have covered, for each kind of cover."""
@@ -97,14 +99,14 @@ class PassRunner:
         return self._backend.masks.protecting(mask, picture, draw) if mask else draw(picture)
 
     def _placed(self, region: Region) -> Mask:
+        """A region, with its attached mattes where the warps so far have moved them."""
         return Mask(region._replace(attached=()), tuple(map(self._moved, region.attached)))
 
     def _moved(self, matte: Frame) -> Plane:
         """A matte of the source, with every warp that has been drawn so far applied to it."""
-        done, plane = self._mattes.get(matte) or (
-            0,
-            self._backend.filters.matte(matte, self._frame),
-        )
+        if matte not in self._mattes:
+            self._mattes[matte] = 0, self._backend.filters.coverages.matte(matte, self._frame)
+        done, plane = self._mattes[matte]
         picture = Picture.of_matte(plane, self._frame.geometry)
         for protect, steps in self._history[done:]:
             if warps := [step for step in steps if step.function.warps]:
@@ -124,6 +126,7 @@ class PassRunner:
             steps = [self._step(calls, picture) for calls in draw.steps]
             self._history.append((protect, steps))
             return backend.steps.draw(steps, picture)
+        # The rest are drawn alone. Their steps in the history serve only to measure a layer.
         mask = self._mask(first.effect)
         if isinstance(first.pass_.shader, DialectShader):
             self._history.append((protect, [composite_step("fill", first, {}, mask)]))
@@ -134,10 +137,16 @@ class PassRunner:
         else:
             step = composite_step("fill", first, {}, mask)
         self._history.append((protect, [step]))
-        weight = None
-        if isinstance(name := first.pass_.inputs.get("weight"), str):
-            weight = self._buffers[first.effect.identity][name]
-        return backend.filters.to_picture(first, image, picture, mask, weight)
+        return backend.filters.to_picture(first, image, picture, mask, self._weight(first, picture))
+
+    def _weight(self, call: Call, picture: Picture) -> Buffer | None:
+        """The coverage that says how much of a filter's result shows where, if it has one."""
+        if "weight" not in call.pass_.inputs:
+            return None
+        weight = self._resolved(call, picture, call.pass_.inputs["weight"])
+        if not isinstance(weight, Buffer) or weight.plane.channels > 1:
+            raise call.misused("takes only a buffer of one channel as its weight")
+        return weight
 
     def _draw_buffer(self, call: Call, picture: Picture) -> None:
         backend, shader = self._backend, call.pass_.shader
@@ -196,6 +205,7 @@ class PassRunner:
         return image
 
     def _resolved(self, call: Call, picture: Picture, source: Input) -> Picture | Buffer | Texture:
+        """The image that one of a pass's inputs names."""
         source, effect = unwrapped(source), call.effect
         if isinstance(source, Texture):
             return source
@@ -204,9 +214,8 @@ class PassRunner:
         if isinstance(source, Previous):
             if effect.identity not in self._kept:
                 raise call.misused("reads the frame before, which only a stateful effect may")
-            return self._kept[effect.identity].get(source.buffer) or self._blank(
-                call, source.buffer
-            )
+            kept = self._kept[effect.identity]
+            return kept.get(source.buffer) or self._blank(call, source.buffer)
         if isinstance(source, Rolled):
             whole = self._resolved(call, picture, source.buffer)
             if not isinstance(whole, Buffer):
@@ -279,10 +288,9 @@ def _measuring(step: Step) -> tuple[Opacity, Step]:
     """How a step covers the picture, and the step that draws that on a matte."""
     if step.function.warps:
         return "moved", step._replace(measures=True)
-    is_soft = (
-        step.first.effect.params.lays_over if step.own_code else step.function.name == "add_light"
-    )
-    if is_soft:
+    lays_over = step.own_code and step.first.effect.params.lays_over
+    adds_light = not step.own_code and step.function.name == "add_light"
+    if lays_over or adds_light:
         return "soft", step._replace(measures=True)
     mask = step.inputs.get(MASK)
     assert not isinstance(mask, Texture)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,6 +12,7 @@ from vfx.core.frame import Frame, Grid, Pair
 from vfx.core.reshape import Size
 from vfx.effects import filters
 from vfx.render.fusion import Call, composite_step
+from vfx.render.gl.coverages import Coverages
 from vfx.render.gl.device import Binding
 from vfx.render.gl.motion_blur import smeared
 from vfx.render.gl.textures import Layout
@@ -19,13 +21,16 @@ from vfx.render.images import Buffer, Drawn, Picture, Plane
 if TYPE_CHECKING:
     from vfx.render.gl.backend import Backend
 
-_METRICS = ("round", "square", "diamond")
 IDENTITY = (1, 0, 0, 1, 0, 0)
 
 
 class Filters:
     def __init__(self, backend: "Backend") -> None:
         self.backend, self.kernel = backend, backend.kernel
+
+    @cached_property
+    def coverages(self) -> Coverages:
+        return Coverages(self.backend)
 
     def to_buffer(self, call: Call, image: Picture | Buffer, frame: Frame) -> Buffer:
         """Run a pass whose shader is a filter, for the picture that `frame` describes."""
@@ -36,24 +41,30 @@ class Filters:
             case filters.Gaussian() as how, _:
                 return self.gaussian(image, how, call.effect.params.edge)
             case filters.Alpha(), Picture():
-                return self.alpha(image)
+                return self.coverages.alpha(image)
             case filters.Edges(threshold), Picture():
-                return self.edges(image, threshold)
+                return self.coverages.edges(image, threshold)
             case filters.ChromaKey() as key, Picture():
-                return self.chroma_key(image, key)
+                return self.coverages.chroma_key(image, key)
             case filters.ColorFill() as fill, Picture():
-                return self.color_fill(image, fill)
+                return self.coverages.color_fill(image, fill)
             case filters.Dilate() as how, Buffer(plane):
-                return self.dilated(self.resized(plane, frame.square_size), how)
-            case filters.Coverage(scale, offset, closed), Buffer(plane, geometry):
-                width, height = (math.ceil(side * scale) for side in frame.size)
-                plane = self.resized(plane, (min(plane.size[0], width), min(plane.size[1], height)))
-                grid = geometry.grid(*plane.size)
-                x, y = offset[::-1] if grid.swap else offset
-                return self.coverage(plane, (x / grid.step[0], y / grid.step[1]), closed)
+                return self.coverages.dilated(self.resized(plane, frame.square_size), how)
+            case filters.Coverage() as how, Buffer():
+                return self._coverage(image, how, frame)
             case filters.Bounds(level), Buffer(plane, geometry):
                 return self.bounds(plane, level, geometry.grid(*plane.size))
         raise call.misused("does not take that input, or cannot draw a buffer")
+
+    def _coverage(self, image: Buffer, how: filters.Coverage, frame: Frame) -> Plane:
+        width, height = (
+            min(own, math.ceil(side * how.scale))
+            for own, side in zip(image.plane.size, frame.size, strict=True)
+        )
+        grid = image.geometry.grid(width, height)
+        x, y = how.offset[::-1] if grid.swap else how.offset
+        shift = x / grid.step[0], y / grid.step[1]
+        return self.coverages.shifted(self.resized(image.plane, (width, height)), shift, how.closed)
 
     def to_picture(
         self,
@@ -161,18 +172,9 @@ class Filters:
         return self.converted(picture, rgba_matrix(picture.layout))
 
     def premultiplied(self, picture: Picture, size: Size) -> Plane:
+        """RGBA of `size`, in premultiplied alpha."""
         whole = self.converted(picture, rgba_matrix(picture.layout), premultiply=True)
         return self.resized(whole, size)
-
-    def _ycc(self, picture: Picture, size: Size) -> Plane:
-        """Luma, two colour differences around 128, and alpha, in eight bits."""
-        from vfx.effects.imaging.canvas import YCC
-
-        matrix = np.eye(4, 5)
-        matrix[:3, 4] = np.array(YCC.zeros) / 255
-        if not picture.layout.color.yuv:
-            matrix[:3, :3] = YCC.from_rgb
-        return self.resized(self.converted(picture, matrix, dtype="B", centered=True), size)
 
     def resampled(
         self, plane: Plane, size: Size, to_source: Sequence[float], edge: str = "clamp"
@@ -188,14 +190,13 @@ class Filters:
 
     def mosaic(self, plane: Plane, start: Pair, block: Pair, nearest: bool) -> Plane:
         """`start` is where the first block begins, and `block` its size, in samples."""
+        columns = math.ceil((plane.size[0] - start[0]) / block[0])
+        rows = math.ceil((plane.size[1] - start[1]) / block[1])
         means = plane
-        for axis, direction in enumerate(((1, 0), (0, 1))):
-            size = list(means.size)
-            size[axis] = math.ceil((size[axis] - start[axis]) / block[axis])
-            layout = Layout((size[0], size[1]), plane.channels, "f")
+        for direction, size in (((1, 0), (columns, plane.size[1])), ((0, 1), (columns, rows))):
             means = self.kernel(
                 "blocks.mean",
-                layout,
+                Layout(size, plane.channels, "f"),
                 {"image": means},
                 direction=direction,
                 nearest=nearest,
@@ -215,6 +216,7 @@ class Filters:
         return self.resampled(plane, size, (across, 0, 0, down, 0, 0))
 
     def convolved(self, plane: Plane, sigma: Pair, edge: str) -> Plane:
+        """A blur at the plane's own size, whose cost grows with its width."""
         layout = Layout(plane.size, plane.channels, "f")
         for direction, spread in zip(((1, 0), (0, 1)), sigma, strict=True):
             inputs = {"image": Binding(plane, edge=edge)}
@@ -234,6 +236,7 @@ class Filters:
         return self.convolved(self.resized(plane, size), remaining, edge)
 
     def gaussian(self, image: Picture | Buffer, how: filters.Gaussian, edge: str) -> Plane:
+        """The `Gaussian` filter. Each octave is blurred further from the next narrower one."""
         if isinstance(image, Picture):
             plane, geometry = self.premultiplied(image, image.layout.size), image.layout.geometry
         else:
@@ -250,147 +253,7 @@ class Filters:
             total = self.mixed(finer, self.resized(total, finer.size), count / (count + 1))
         return total
 
-    # Coverages
-
-    def coverage(self, plane: Plane, shift: Pair, closed: bool) -> Plane:
-        return self.kernel(
-            "convert.resampled",
-            Layout(plane.size, 1, "H"),
-            {"image": plane},
-            to_source=(1, 0, 0, 1, -shift[0], -shift[1]),
-            clear_outside=closed,
-        )
-
-    def alpha(self, picture: Picture) -> Plane:
-        return self.converted(picture, np.tile(np.eye(4, 5)[3], (4, 1)), channels=1, dtype="B")
-
-    def matte(self, matte: Frame, frame: Frame) -> Plane:
-        """An upright picture's matte, stretched over the source, on the frame's own pixels."""
-        from vfx.effects.imaging.canvas import levels_of
-
-        levels = self.backend.plane_of(levels_of(matte))
-        grid = frame.grids[0]
-        per_unit = np.array([levels.size[0] / frame.geometry.aspect, levels.size[1]])
-        to_position = np.array([[grid.step[0], 0], [0, grid.step[1]], grid.origin])
-        to_source = (to_position[:, ::-1] if grid.swap else to_position) * per_unit
-        return self.backend.cached(
-            ("matte", matte, grid),
-            lambda: self.resampled(levels, frame.size, to_source.ravel().tolist(), "transparent"),
-        )
-
-    def edges(self, picture: Picture, threshold: float) -> Plane:
-        from vfx.effects.imaging.contours import edge_level, edge_size
-
-        plane = self._ycc(picture, edge_size(picture.layout.square_size))
-        for name, channels in (("median", 4), ("smoothed", 4), ("steepness", 1)):
-            plane = self.kernel(
-                f"edges.{name}", Layout(plane.size, channels, "B"), {"image": plane}
-            )
-        lows = self.kernel("edges.lowest", Layout(plane.size, 2, "B"), {"image": plane})
-        inputs = {"image": plane, "lows": lows}
-        layout = Layout(plane.size, 1, "B")
-        return self.kernel("edges.crests", layout, inputs, level=edge_level(threshold))
-
-    def chroma_key(self, picture: Picture, key: filters.ChromaKey) -> Plane:
-        from vfx.effects.imaging.keying import key_size
-
-        size = key_size(picture.layout)
-        return self._keyed("keys.subject", picture, size, key.ycc, key.tolerance)
-
-    def color_fill(self, picture: Picture, fill: filters.ColorFill) -> Plane:
-        from vfx.effects.imaging.canvas import Canvas
-
-        key = Canvas(picture.layout).ycc_of(fill.color).tolist()
-        return self._keyed("keys.fill", picture, picture.layout.size, key, fill.tolerance)
-
-    def _keyed(
-        self, kernel: str, picture: Picture, size: Size, key: Sequence[float], tolerance: float
-    ) -> Plane:
-        from vfx.effects.imaging.keying import WEIGHTS, reach_of
-
-        return self.kernel(
-            kernel,
-            Layout(size, 1, "B"),
-            {"image": self._ycc(picture, size)},
-            key=tuple(map(float, key)),
-            weights=WEIGHTS,
-            reach=reach_of(tolerance),
-        )
-
-    def nearest(
-        self,
-        plane: Plane,
-        level: float,
-        limit: float,
-        shape: str = "round",
-        below: bool = False,
-        closed: bool = False,
-    ) -> Plane:
-        """For each pixel, the distance and then the offset to the nearest one above `level`.
-
-        `below` looks for one that is not above it, and `closed` counts all outside as such. No
-        distance is more than `limit`.
-        """
-        rows = self.kernel(
-            "distance.along_rows",
-            Layout(plane.size, 1, "f"),
-            {"image": plane},
-            level=level,
-            limit=limit,
-            below=below,
-            closed=closed,
-        )
-        return self.kernel(
-            "distance.down_columns",
-            Layout(plane.size, 4, "f"),
-            {"image": rows},
-            limit=limit,
-            metric=_METRICS.index(shape),
-            closed=closed,
-        )
-
-    def dilated(self, plane: Plane, how: filters.Dilate) -> Plane:
-        from vfx.effects.imaging.contours import is_thin, measuring_scale
-
-        if is_thin(plane.size, how):
-            return self._widened(plane, how)
-        scale = measuring_scale(plane.size, how.reach) if how.smooth else 1
-        scaled = max(round(plane.size[0] * scale), 1), max(round(plane.size[1] * scale), 1)
-        limit = math.ceil((how.reach + 2) * scale) + 2
-        distance = self.nearest(
-            self.resized(plane, scaled), how.level, limit, how.shape, how.inward, how.closed
-        )
-        layout = Layout(plane.size, 1, "B")
-        if not how.smooth:
-            return self.kernel("distance.within", layout, {"image": distance}, reach=how.reach)
-        distance = self.kernel("distance.smoothed", Layout(scaled, 1, "f"), {"image": distance})
-        return self.kernel(
-            "distance.covered",
-            layout,
-            {"image": self.resized(distance, plane.size), "subject": plane},
-            reach=how.reach,
-            scale=scale,
-            keeps_input=how.keeps_input,
-        )
-
-    def _widened(self, plane: Plane, how: filters.Dilate) -> Plane:
-        layout = Layout(plane.size, 1, "B")
-        soft = self.kernel(
-            "distance.widened",
-            layout,
-            {"image": plane},
-            reach=how.reach,
-            metric=_METRICS.index(how.shape),
-            below=how.inward,
-            closed=how.closed,
-        )
-        return self.kernel(
-            "distance.sharpened",
-            layout,
-            {"image": soft, "subject": plane},
-            level=1 - how.level if how.inward else how.level,
-            keeps_input=how.keeps_input,
-        )
+    # Measuring
 
     def bounds(self, plane: Plane, level: float, grid: Grid | None = None) -> Plane:
         """The `Bounds` filter. With no grid the box is in the plane's own pixels."""
@@ -423,9 +286,9 @@ def in_pixels(length: float, grid: Grid) -> Pair:
 def _blocks(size: float, grid: Grid) -> tuple[Pair, Pair]:
     """Where a mosaic's first block begins, and a block's size, along each of a grid's axes."""
     block = in_pixels(size, grid)
-    # On a flipped axis the blocks are counted from the far end. No edge falls on a sample's centre.
-    across, down = (
-        (-(-count % length) if step < 0 else 0) + 0.01
-        for count, length, step in zip(grid[:2], block, grid.step, strict=True)
-    )
-    return (across, down), block
+    starts = []
+    for count, length, step in zip(grid[:2], block, grid.step, strict=True):
+        # On a flipped axis the blocks are counted from the far end.
+        overhang = -count % length if step < 0 else 0
+        starts.append(0.01 - overhang)  # so that no block's edge falls on a sample's centre
+    return (starts[0], starts[1]), block

@@ -37,7 +37,8 @@ class Masks:
     def _mattes(self, mask: Mask, frame: Frame) -> list[Plane]:
         """A mask's pictures and attached mattes, feathered, on the frame's own pixels."""
         filters, feather = self.backend.filters, mask.region.feather
-        mattes = [*(filters.matte(each, frame) for each in mask.region.pictures), *mask.attached]
+        mattes = [filters.coverages.matte(each, frame) for each in mask.region.pictures]
+        mattes += mask.attached
         if feather:
             sigma = in_pixels(feather / 4, frame.grids[0])
             mattes = [filters.resized(filters.blurred(m, sigma), frame.size) for m in mattes]
@@ -107,6 +108,6 @@ class Masks:
             block=shrink,
             noise=MATTE_NOISE,
         )
-        nearest = self.backend.filters.nearest(protected, 0, sum(size), below=True)
+        nearest = self.backend.filters.coverages.nearest(protected, 0, sum(size), below=True)
         inputs = {"image": nearest, "protection": protected}
         return _Shield(protected, kernel("masks.donor", Layout(size, 2, "f"), inputs))

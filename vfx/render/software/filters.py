@@ -1,6 +1,7 @@
 """vfx's own filters in OpenCV, which runs them several times as fast as llvmpipe does."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -9,18 +10,23 @@ from vfx.core.color import Array
 from vfx.core.frame import Frame, Grid, Pair
 from vfx.core.reshape import Size, resized
 from vfx.effects import filters
-from vfx.effects.imaging import contours, keying
-from vfx.effects.imaging.canvas import Canvas, convolved, laid_over, levels_of, matte_of, to_bytes
+from vfx.effects.imaging import contours
+from vfx.effects.imaging.canvas import convolved
 from vfx.effects.passes import EVERYWHERE
 from vfx.render.fusion import Call
 from vfx.render.gl.filters import Filters
 from vfx.render.gl.shader_pass import holds_bytes
 from vfx.render.images import Buffer, Drawn, Picture, Plane
 from vfx.render.software import planes, rgba
-from vfx.render.software.plane_pass import LARGE
+from vfx.render.software.coverages import SoftwareCoverages, as_bytes, as_words
+from vfx.render.software.plane_pass import is_large, samples_of
 
 
 class SoftwareFilters(Filters):
+    @cached_property
+    def coverages(self) -> SoftwareCoverages:
+        return SoftwareCoverages(self.backend)
+
     def to_picture(
         self,
         call: Call,
@@ -30,26 +36,44 @@ class SoftwareFilters(Filters):
         weight: Buffer | None = None,
     ) -> Drawn:
         """An opaque picture is filtered in its own planes."""
-        frame, effect, shader = self.backend.frame_of(picture), call.effect, call.pass_.shader
-        is_large = frame.size[0] * frame.size[1] >= LARGE
-        results, amount = None, 1.0
-        if frame.alpha or call.pass_.area != EVERYWHERE:
-            pass
-        elif isinstance(shader, filters.AddLight):
-            if isinstance(image, Buffer) and is_large and holds_bytes(frame.color) and not mask:
-                light = self.backend.array_of(image.plane)
-                lit = planes.lit(frame, light, shader.gain * effect.mix)
-                return Drawn(picture.with_arrays(lit), frozenset([effect.label]))
-        elif isinstance(shader, filters.Mix):
-            results, amount = self._in_planes(image, frame) if is_large else None, shader.amount
-        elif image is picture:
-            results = self._on_planes(call, frame, is_large)
-        if results is None:
+        is_simple = not picture.layout.alpha and call.pass_.area == EVERYWHERE
+        arrays = self._filtered_planes(call, image, picture, mask, weight) if is_simple else None
+        if arrays is None:
             return super().to_picture(call, image, picture, mask, weight)
-        for share, where in ((amount, weight), (effect.mix, mask)):
-            coverage = self.backend.array_of(where.plane) if where else None
-            results = planes.faded(frame, results, share, coverage)
-        return Drawn(picture.with_arrays(results), frozenset([effect.label]))
+        return Drawn(picture.with_arrays(arrays), frozenset([call.effect.label]))
+
+    def _filtered_planes(
+        self,
+        call: Call,
+        image: Picture | Buffer,
+        picture: Picture,
+        mask: Buffer | None,
+        weight: Buffer | None,
+    ) -> list[Array] | None:
+        """An opaque picture's planes with a filter on them, or None if that takes a shader."""
+        frame, how, mix = self.backend.frame_of(picture), call.pass_.shader, call.effect.mix
+        if isinstance(how, filters.AddLight):
+            if mask or not (is_large(frame.size) and holds_bytes(frame.color)):
+                return None
+            if not isinstance(image, Buffer):
+                return None
+            return planes.lit(frame, self.backend.array_of(image.plane), how.gain * mix)
+        results, amount = None, 1.0
+        if isinstance(how, filters.Mix) and is_large(frame.size):
+            results, amount = self._in_planes(image, frame), how.amount
+        elif image is picture:
+            results = self._on_planes(call, frame)
+        if results is None:
+            return None
+        weighted = planes.faded(frame, results, amount, self._levels(weight))
+        return planes.faded(frame, weighted, mix, self._levels(mask))
+
+    def _levels(self, coverage: Buffer | None) -> Array | None:
+        """A coverage's samples as integers. They are floats if any has strayed outside 0 to 1."""
+        if coverage is None:
+            return None
+        samples = samples_of(self.backend, coverage)
+        return as_words(samples) if samples.dtype.kind == "f" else samples
 
     def _in_planes(self, image: Picture | Buffer, frame: Frame) -> list[Array] | None:
         """An image as planes like the frame's, if it is an earlier picture or an RGBA buffer."""
@@ -60,19 +84,16 @@ class SoftwareFilters(Filters):
         is_alike = other.color == frame.color and other.grids == frame.grids and not other.alpha
         return list(other.planes) if is_alike else None
 
-    def _on_planes(self, call: Call, frame: Frame, is_large: bool) -> list[Array] | None:
+    def _on_planes(self, call: Call, frame: Frame) -> list[Array] | None:
         """An opaque frame's planes under a filter, if that can be run on them."""
         how, edge = call.pass_.shader, call.effect.params.edge
         if isinstance(how, filters.SplitColors):
             is_smooth = call.effect.params.filter == "linear" and edge != "transparent"
-            return planes.split_colors(frame, how.move, edge) if is_large and is_smooth else None
-        match how:
-            case filters.Mosaic() | filters.MotionBlur(exact=False):
-                pass
-            case filters.Gaussian(octaves=1) | filters.MotionBlur() if edge != "transparent":
-                pass
-            case _:
+            if not (is_smooth and is_large(frame.size)):
                 return None
+            return planes.split_colors(frame, how.move, edge)
+        if not _works_on_planes(how, edge):
+            return None
         return [
             resized(self.backend.array_of(self.on_plane(call, Plane.of(array), grid)), grid[:2])
             for array, grid in zip(frame.planes, frame.grids, strict=True)
@@ -115,39 +136,10 @@ class SoftwareFilters(Filters):
         one, other = map(self.backend.array_of, (first, second))
         return Plane.of(cv2.addWeighted(one, 1 - amount, other, amount, 0))
 
-    def coverage(self, plane: Plane, shift: Pair, closed: bool) -> Plane:
-        array, scale = self.backend.array_of(plane), {"B": 257, "H": 1, "f": 65535}[plane.dtype]
-        array = cv2.addWeighted(array, scale, array, 0, 0, dtype=cv2.CV_16U)
-        if any(shift):
-            border = cv2.BORDER_CONSTANT if closed else cv2.BORDER_REPLICATE
-            array = cv2.warpAffine(array, np.c_[np.eye(2), shift], plane.size, borderMode=border)
-        return Plane.of(array)
-
-    def alpha(self, picture: Picture) -> Plane:
-        return Plane.of(self._canvas(picture).alpha())
-
-    def matte(self, matte: Frame, frame: Frame) -> Plane:
-        def stretched() -> Plane:
-            levels = matte_of(matte) if matte.color.depth > 8 else levels_of(matte)
-            return Plane.of(laid_over(frame, levels))
-
-        return self.backend.cached(("matte", matte, frame.grids[0]), stretched)
-
-    def edges(self, picture: Picture, threshold: float) -> Plane:
-        return Plane.of(contours.edges(self._canvas(picture), threshold))
-
-    def chroma_key(self, picture: Picture, key: filters.ChromaKey) -> Plane:
-        return Plane.of(keying.subject_of(self._canvas(picture), key))
-
-    def color_fill(self, picture: Picture, fill: filters.ColorFill) -> Plane:
-        return Plane.of(keying.fill_of(self.backend.frame_of(picture), *fill))
-
-    def dilated(self, plane: Plane, how: filters.Dilate) -> Plane:
-        return Plane.of(contours.dilated(self._bytes(plane), how))
-
     def bounds(self, plane: Plane, level: float, grid: Grid | None = None) -> Plane:
         grid = grid or Grid(*plane.size, (0, 0), (1, 1), False)
-        x, y, width, height = cv2.boundingRect(contours.above(self._bytes(plane), level * 255))
+        above = contours.above(as_bytes(self.backend.array_of(plane)), level * 255)
+        x, y, width, height = cv2.boundingRect(above)
         ends = ((x, x + width), (y, y + height)) if width else ((0, grid.width), (0, grid.height))
         spans = [
             sorted(origin + end * step for end in pair)
@@ -157,9 +149,12 @@ class SoftwareFilters(Filters):
         box = (left, top, right, bottom) if width else (right, top, left, bottom)
         return Plane.of(np.array([[box]], np.float32))
 
-    def _canvas(self, picture: Picture) -> Canvas:
-        return Canvas(self.backend.frame_of(picture))
 
-    def _bytes(self, coverage: Plane) -> Array:
-        scale = {"B": 1, "H": 1 / 257, "f": 255}[coverage.dtype]
-        return to_bytes(self.backend.array_of(coverage), scale)
+def _works_on_planes(how: object, edge: str) -> bool:
+    """Whether a filter treats every channel alike, and leaves an opaque picture opaque."""
+    match how:
+        case filters.Mosaic() | filters.MotionBlur(exact=False):
+            return True
+        case filters.Gaussian(octaves=1) | filters.MotionBlur():
+            return edge != "transparent"
+    return False

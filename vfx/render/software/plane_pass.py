@@ -10,13 +10,13 @@ import numpy as np
 
 from vfx.core.color import Array
 from vfx.core.frame import Frame, Grid
-from vfx.core.reshape import resized
+from vfx.core.reshape import Size, resized
 from vfx.effects import glsl
 from vfx.effects.function import MEMBER, Function
 from vfx.effects.glsl import shader_text
 from vfx.effects.passes import Area
 from vfx.render.features import Features, features_of
-from vfx.render.fusion import MASK, Step
+from vfx.render.fusion import MASK, MOST_STEPS, Step
 from vfx.render.gl.device import Binding
 from vfx.render.gl.steps import TAGS, DrawInputs
 from vfx.render.gl.textures import Target
@@ -31,8 +31,15 @@ if TYPE_CHECKING:
 LARGE = 200_000  # pixels, from which a faster way is worth the time that it takes to load
 # Past this side, float32 positions no longer land on a sample's centre exactly enough.
 _EXACT_SIDE = 4096
-_INTERIOR = 1 << 8  # a tile's bit for lying outside the edge area, above the bits of the steps
+_INTERIOR = (
+    1 << MOST_STEPS
+)  # a tile's bit for lying outside the edge area, above the bits of the steps
 _NO_WORDS = np.zeros((1, 1), np.uint32)
+
+
+def is_large(size: Size) -> bool:
+    """Whether a picture has enough pixels for the short cuts that are slow to set up."""
+    return size[0] * size[1] >= LARGE
 
 
 class PlanePass:
@@ -61,6 +68,7 @@ class PlanePass:
         self._lists: dict[int, Array] = {}
 
     def _coverages_of(self, step: Step) -> dict[str, Array]:
+        """The inputs of one channel that a step reads only at its own pixel, on this grid."""
         found = {}
         for name, source in step.inputs.items():
             if not isinstance(source, Buffer) or source.geometry != self.frame.geometry:
@@ -79,8 +87,7 @@ class PlanePass:
         widths = [8 * array.itemsize for each in self._coverages for array in each.values()]
         run = 128 // max([plain.bits * (1 if plain.yuv else 4), *widths])
         warps = sum(len(step.calls) for step in self.steps if step.function.warps)
-        is_large = frame.size[0] * frame.size[1] >= LARGE
-        if warps or not is_large:
+        if warps or not is_large(frame.size):
             # With many warps, each fragment must first look its instances up.
             run = min(run, 8 if warps > 8 else 4)
         small_tiles = run > 4 or (chroma and frame.color.subsampling[1] > 1)
@@ -90,16 +97,17 @@ class PlanePass:
             tile=4 if small_tiles and not offsets_only else 8,
             list_width=4096,
             chroma=chroma,
-            packs_others=is_large and plain.yuv and len(frame.planes) == 3,
+            packs_others=is_large(frame.size) and plain.yuv and len(frame.planes) == 3,
             exact_centers=plain.bits == 8 and not plain.by_hand and max(frame.size) <= _EXACT_SIDE,
         )
 
     def _tuned(self, shape: StepShape, step: Step, coverages: dict[str, Array]) -> StepShape:
+        """A step's shape, with its `field` interpolated and its coverages given as integers."""
         run, stride = self.features.run, 1
         if shape.function.takes_field and not _read_by_field(shape.function) & step.inputs.keys():
             spacing = step.first.pass_.hints.sample_spacing[self._grid.swap]
             samples = spacing / abs(self.frame.grids[0].step[0])
-            stride = next(stride for stride in (8, 4, 2, 1) if stride <= max(min(samples, run), 1))
+            stride = next((each for each in (8, 4, 2) if each <= min(samples, run)), 1)
         inputs = tuple(
             each._replace(packed_bits=max(8 * coverages[each.name].itemsize, 32 // run))
             if each.name in coverages
@@ -111,25 +119,24 @@ class PlanePass:
     def touched(self, tiling: Tiling, culled: bool = True) -> Array:
         """Each tile's steps, as bits. `culled` leaves out what a step's coverages hide."""
         wanted = np.zeros(tiling.total, np.uint16)
-        repays_a_program = self.frame.size[0] * self.frame.size[1] > LARGE
         for number, step in enumerate(self.steps):
             tiles, instances = tiling.touched([call.pass_.area for call in step.calls])
             if culled and self._coverages[number]:
-                keep = self._uncovered(step, self._coverages[number], tiling)[tiles]
+                keep = self._tiles_covered(step, self._coverages[number], tiling)[tiles]
                 tiles, instances = tiles[keep], instances[keep]
             wanted[tiles] |= 1 << number
             if culled:
                 touching = np.flatnonzero(np.bincount(instances)).tolist()
                 self.shown.update(step.calls[index].effect.label for index in touching)
             edge_area = step.first.pass_.hints.edge_area
-            if number == 0 and repays_a_program and edge_area:
+            if number == 0 and edge_area and is_large(self.frame.size):
                 wanted[tiles] |= _INTERIOR
-                wanted[tiling.touched([edge_area])[0]] &= _INTERIOR - 1
+                wanted[tiling.touched([edge_area])[0]] &= ~np.uint16(_INTERIOR)
             if self.shapes[number].many:
                 self._lists[number] = tiling.lists(tiles, instances, self.features.list_width)
         return wanted
 
-    def _uncovered(self, step: Step, coverages: dict[str, Array], tiling: Tiling) -> Array:
+    def _tiles_covered(self, step: Step, coverages: dict[str, Array], tiling: Tiling) -> Array:
         """The tiles in which the step's mask, and one of the inputs that it needs, is above 0."""
         keep = np.ones(tiling.total, bool)
         needed, level = step.first.pass_.hints.only_where, step.first.pass_.hints.only_above
@@ -138,7 +145,7 @@ class PlanePass:
         return keep & tiling.covered(coverages[MASK]) if MASK in coverages else keep
 
     def draw(self, onto: Picture, within: Sequence[Area]) -> list[Array]:
-        """New planes, in which the tiles that were not drawn are `onto`'s. If none was, none."""
+        """New planes, which are `onto`'s in each tile that is not drawn, or [] if no tile is."""
         backend, side, run = self.backend, self.features.tile, self.features.run
         tiling = Tiling(self._grid, run, side)
         wanted = self.touched(tiling)
@@ -220,10 +227,11 @@ class PlanePass:
                 inputs.bindings[name] = Binding(plane)
             return inputs.binding_of(name)
 
-        for bits in (np.flatnonzero(np.bincount(wanted)[1:]) + 1).tolist():
+        combinations = np.flatnonzero(np.bincount(wanted))  # which is quicker than np.unique
+        for bits in combinations[combinations > 0].tolist():
             shapes = {TAGS[n]: shape for n, shape in enumerate(self.shapes) if bits >> n & 1}
             if bits & _INTERIOR:
-                shapes["s0"] = shapes["s0"].in_interior()
+                shapes[TAGS[0]] = shapes[TAGS[0]].in_interior()
             sources = partial(_sources, self.features, self.frame, shapes)
             key = self.features, self.frame.color, *shapes.items()
             program = device.programs.get(key, sources, device.corners)
@@ -268,7 +276,8 @@ def _geometry(
     band = wanted.reshape(tiling.shape)[rows[0] : rows[-1] + 1]
     drawn_rows = range(int(rows[0]) * tiling.side, (int(rows[-1]) + 1) * tiling.side)
     # A point costs llvmpipe about as much to set up as a light shader does to fill it.
-    is_dense = not has_lists and band.size / 2 < len(tiles) == np.count_nonzero(band)
+    has_band_to_itself = len(tiles) == np.count_nonzero(band)
+    is_dense = has_band_to_itself and len(tiles) > band.size / 2 and not has_lists
     if len(tiles) == band.size or is_dense:
         width, height = tiling.extent
         return moderngl.TRIANGLES, np.array([[0, 0], [2 * width, 0], [0, 2 * height]]), drawn_rows
@@ -291,6 +300,7 @@ def _words(plane: Array, run: int) -> Array:
 
 
 def _coverage_words(coverage: Array, shape: InputShape, features: Features) -> Array:
+    """A coverage as the integers that one fragment reads."""
     if shape.packed_bits > 8 * coverage.itemsize:  # too few samples to fill an integer
         fractions = coverage / np.float32(np.iinfo(coverage.dtype).max)
         is_float = shape.packed_bits == 32

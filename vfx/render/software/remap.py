@@ -15,7 +15,7 @@ from vfx.render.features import Features, features_of
 from vfx.render.fusion import Step
 from vfx.render.images import Buffer, Drawn, Picture
 from vfx.render.software.offset_grid import TILE, Maps, maps_of, samples_in
-from vfx.render.software.plane_pass import LARGE, PlanePass
+from vfx.render.software.plane_pass import PlanePass, is_large
 
 if TYPE_CHECKING:
     from vfx.render.gl.backend import Backend
@@ -34,8 +34,9 @@ class Division(NamedTuple):
 
 
 def divide(frame: Frame, warps: Sequence[Step]) -> Division:
-    pixels, grid = frame.size[0] * frame.size[1], frame.grids[0]
-    if pixels < LARGE or not warps:
+    """Choose which of a draw's warps OpenCV resamples, and how it finds their offsets."""
+    grid = frame.grids[0]
+    if not (warps and is_large(frame.size)):
         return Division()
     features = features_of(frame, warps)
     if features.see_through or features.nearest or features.spectrum or warps[0].measures:
