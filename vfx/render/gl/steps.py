@@ -43,7 +43,7 @@ class Steps:
         if not shown:
             return Drawn(picture)
         features = features_of(frame, steps)
-        packed = [pack(step, frame.color, fold=False) for step in steps]
+        packed = [self.backend.packer.pack(step, frame.color, fold=False) for step in steps]
         planes = list(picture.planes)
         for indexes in plane_groups(frame):
             first = planes[indexes[0]]
@@ -74,7 +74,7 @@ class Steps:
             output="buffer", see_through=True, reduced=reduced is not None
         )
         target = self.backend.target(size, function.channels, "f")
-        packed = [pack(step, frame.color, fold=False)]
+        packed = [self.backend.packer.pack(step, frame.color, fold=False)]
         grid = frame.geometry.grid(*size)
         if box := self._needed_box(step, size):
             target.clear()

@@ -22,7 +22,7 @@ from vfx.render.gl.steps import TAGS, DrawInputs
 from vfx.render.gl.textures import Target
 from vfx.render.glsl import VERSION, fragment_shader
 from vfx.render.images import Buffer, Picture, Plane
-from vfx.render.packing import InputShape, StepShape, pack
+from vfx.render.packing import InputShape, StepShape
 from vfx.render.tiles import Tiling
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ class PlanePass:
         self.shapes: list[StepShape] = []
         self.rows: list[list[list[float]]] = []
         for step, coverages in zip(steps, self._coverages, strict=True):
-            shape, rows = pack(step, self.frame.color, fold=True)
+            shape, rows = backend.packer.pack(step, self.frame.color, fold=True)
             self.shapes.append(self._tuned(shape, step, coverages))
             self.rows.append(rows)
         self._lists: dict[int, Array] = {}
