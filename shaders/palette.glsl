@@ -18,6 +18,10 @@ float pattern(Palette e, vec2 p) {
     return round(128.0 + 255.0 * e.spread * (rank - 7.5) / 16.0) / 255.0;
 }
 
+// A coarser pattern, which does not follow the first, for mixing warm colours with cool ones.
+float coarse_pattern(Palette e, vec2 p) { return pattern(e, 0.5 * p); }
+
 vec4 dithered(Palette e, vec2 p, vec4 under) {
-    return vec4(nearest(e, under.rgb + (e.grey - 128.0 / 255.0)), under.a);
+    vec3 added = (e.grey - 128.0 / 255.0) + (e.tint - 128.0 / 255.0) * e.warmth;
+    return vec4(nearest(e, under.rgb + added), under.a);
 }

@@ -163,8 +163,8 @@ class Hints(NamedTuple):
     only_above: float = 0.0
     # Its result depends on a pixel's colour and on nothing else, and is dearer than a look-up.
     by_color_alone: bool = False
-    # But it first adds a grey to that colour: this input, in whole 255ths, less 128 of them.
-    adds_grey: str = ""
+    # But it first adds each of these RGB colours, times the named coverage less 128/255.
+    adds_colors: Mapping[str, tuple[float, float, float]] = MappingProxyType({})
     # The change to each channel depends only on its one input, a coverage, and on one sample:
     # the channel's own, or the pixel's luma.
     by_sample: Literal["", "own", "luma"] = ""

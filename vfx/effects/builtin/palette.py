@@ -11,6 +11,8 @@ from vfx.values.colors import Colors
 from vfx.values.kinds import OptionalLength
 from vfx.values.tracks import File
 
+_ORANGE = (0.558, -0.099, -0.666)  # less a grey of its own brightness
+
 
 class Palette(Blending):
     """Redraws the picture in a few colours, as an old console would."""
@@ -59,16 +61,20 @@ class Palette(Blending):
                 *blocks,
                 Pass("plain", values={"colors": colors}, hints=Hints(by_color_alone=True)),
             ]
+        # A palette of one hue has no warm and cool colours to mix, so only vfx's own gets this.
+        warmth = (0.0, 0.0, 0.0) if "colors" in self.given else _ORANGE
         values = {
+            "warmth": warmth,
             "colors": colors,
             "per_dot": 1 / side,
             "spread": usual_gap(tuple(colors)),
         }
-        hints = Hints(by_color_alone=True, adds_grey="grey")
+        hints = Hints(by_color_alone=True, adds_colors={"grey": (1, 1, 1), "tint": warmth})
         return [
             *blocks,
             Pass("pattern", target="grey", values=values, on_canvas=True),
-            Pass("dithered", {"grey": "grey"}, values=values, hints=hints),
+            Pass("coarse_pattern", target="tint", values=values, on_canvas=True),
+            Pass("dithered", {"grey": "grey", "tint": "tint"}, values=values, hints=hints),
         ]
 
     def _colors(self, time: float) -> Sequence[tuple[float, ...]]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 
-from vfx.core.color import Array
+from vfx.core.color import Array, Triple
 from vfx.core.frame import Frame, Geometry
 from vfx.core.reshape import resized
 from vfx.effects.passes import Texture
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from vfx.render.gl.backend import Backend
 
 _ROWS_AT_ONCE = 256
-_NO_GREY = 128
+_MIDDLE = 128
 _BAND = 64  # rows of the picture, so that their indexes stay in the processor's cache
 
 
@@ -35,9 +35,8 @@ def tabulated(
     effect, frame = step.first.effect, backend.frame_of(picture)
     textures = {name: one for name, one in step.inputs.items() if isinstance(one, Texture)}
     each = step.first.pass_
-    grey = step.inputs.get(each.hints.adds_grey)
-    if grey:
-        each = each._replace(values={**each.values, each.hints.adds_grey: _NO_GREY / 255})
+    added = each.hints.adds_colors
+    each = each._replace(values={**each.values, **dict.fromkeys(added, _MIDDLE / 255)})
     whole = step._replace(calls=[Call(effect._replace(mix=1.0), each)], inputs=textures)
     shape, [row] = pack(whole, frame.color, fold=True)
     key = "table", shape, *row, frame.color, *(id(one.data) for one in textures.values())
@@ -49,14 +48,23 @@ def tabulated(
     table = backend.cached(key, lambda: ColorTable(painted))
     mask = step.inputs.get(MASK)
     weight = backend.array_of(mask.plane) if isinstance(mask, Buffer) else None
-    shown = _with_grey(frame, backend.array_of(grey.plane)) if isinstance(grey, Buffer) else frame
+    shown = frame
+    for name, rgb in added.items():
+        coverage = step.inputs[name]
+        assert isinstance(coverage, Buffer)
+        shown = _with_color(shown, backend.array_of(coverage.plane), rgb)
     return picture.with_arrays(faded(frame, table.applied(shown), effect.mix, weight))
 
 
-def _with_grey(frame: Frame, grey: Array) -> Frame:
-    luma, *chroma = frame.planes
-    gain = frame.color.spans[0] / 255
-    return frame.with_planes([cv2.addWeighted(luma, 1, grey, gain, -_NO_GREY * gain), *chroma])
+def _with_color(frame: Frame, amount: Array, rgb: Triple) -> Frame:
+    """A frame with a colour added, as many 255ths of it as `amount` is above its middle."""
+    gains = frame.color.from_rgb @ rgb * frame.color.spans / 255
+    planes = list(frame.planes)
+    for number, gain in enumerate(gains.tolist()):
+        if abs(gain) * _MIDDLE >= 0.5:
+            on_grid = resized(amount, frame.grids[number][:2])
+            planes[number] = cv2.addWeighted(planes[number], 1, on_grid, gain, -_MIDDLE * gain)
+    return frame.with_planes(planes)
 
 
 class ColorTable:
