@@ -27,6 +27,14 @@ _CONSOLE = (
     *("502840", "843c58", "985c98", "e868b8"),
 )
 _Path = str | os.PathLike[str]
+_PALETTES = "list such as #000,#f80, a count, a picture, a .hex or .gpl file, or console"
+_OTHER_PALETTES = (".pal", ".txt", ".ase", ".aco", ".act")  # which Lospec and Photoshop also write
+
+
+def hex_color(raw: object) -> Rgba | None:
+    """Return the colour of six hex digits, which a palette writes with or without a #."""
+    digits = re.fullmatch("#?([0-9A-Fa-f]{6})", raw) if isinstance(raw, str) else None
+    return read_color(f"#{digits[1]}") if digits else None
 
 
 def _name_in(raw: Any) -> str:
@@ -46,14 +54,26 @@ def _read_palette(raw: Any) -> Any:
         return [read_color(f"#{digits}") for digits in _CONSOLE]
     if name.lower().endswith((".hex", ".gpl")):
         return File(name, table=True)
-    if isinstance(raw, Bitmap) or re.search(r"\.[A-Za-z]\w*$", name):
+    if name.lower().endswith(_OTHER_PALETTES):
+        raise text.not_a(raw, "a palette that vfx reads. Save it as a .hex, .gpl or .png file")
+    if isinstance(raw, Bitmap):
+        # An array of N by 3 is a list of colours, and not a grey picture that is 3 pixels wide.
+        is_list = getattr(raw.picture, "shape", ())[1:] in ((3,), (4,))
+        return Bitmap(raw.picture[None]) if is_list else raw
+    if re.search(r"\.[A-Za-z]\w*$", name):
         return read_picture(raw)
     parts = text.items(raw)
-    if len(parts) == 1 and re.fullmatch(text.NUMBER, str(parts[0]).strip()):
+    is_number = len(parts) == 1 and re.fullmatch(text.NUMBER, str(parts[0]).strip())
+    if is_number and not hex_color(parts[0]):
         return read_whole(parts[0], 1, MOST_COLORS)
     if not 0 < len(parts) <= MOST_COLORS:
         raise TimelineError(f"{brief(raw)} has {len(parts):,} colours. Give 1 to {MOST_COLORS}.")
-    return [read_color(part) for part in parts]
+    try:
+        return [hex_color(part) or read_color(part) for part in parts]
+    except TimelineError:
+        if len(parts) > 1:
+            raise
+        raise text.not_a(raw, f"a palette. Give a {_PALETTES}") from None
 
 
 OptionalLut = Annotated[Field[_Path, File | None], Kind(".cube file", _read_lut)]

@@ -37,6 +37,7 @@ def test_dither_keeps_the_tone_and_adds_no_colour(path):
     ("name", "text"),
     [
         ("a.hex", "ff8800\r\n102030\r\nC8C8FF\r\n"),
+        ("a.hex", "; Sunset\nff8800, 102030 // warm, dark\nc8c8ff ; sky"),
         ("a.HEX", "\ufeff#ff8800\n\n #102030 \nc8c8ff"),
         (
             "a.gpl",
@@ -59,6 +60,25 @@ def test_a_picture_gives_its_visible_colours():
     save("strip.png", strip.repeat(8, 0).repeat(8, 1))
     for colors in ("strip.png", strip):
         assert np.array_equal(render(vfx.Palette(colors=colors), PICTURE), render(LISTED, PICTURE))
+
+
+@pytest.mark.parametrize("colors", ["ff8800,102030,C8C8FF", THREE, THREE / 255])
+def test_bare_hex_and_an_array_s_rows_are_lists_of_colours(colors):
+    assert np.array_equal(render(vfx.Palette(colors=colors), PICTURE), render(LISTED, PICTURE))
+
+
+@pytest.mark.parametrize(
+    ("colors", "message"), [("a.pal", r"Save it as a \.hex"), ("gameboy", "a count, a picture")]
+)
+def test_what_is_no_palette_is_told_what_would_be(colors, message):
+    with pytest.raises(vfx.TimelineError, match=message):
+        vfx.Palette(colors=colors)
+
+
+def test_a_count_gives_a_hue_its_own_colour_before_one_more_grey():
+    greys, skin = np.arange(256).repeat(3).reshape(-1, 3), np.tile([150, 120, 100], (64, 1))
+    got = render("palette colors=6", np.vstack([greys, skin]).astype(np.uint8)[None])
+    assert int(got[0, -1, 0]) - int(got[0, -1, 2]) > 30
 
 
 def test_a_count_finds_the_colours_that_a_picture_is_made_of():

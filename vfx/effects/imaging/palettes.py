@@ -14,12 +14,16 @@ from vfx.core.files import read_text
 from vfx.core.frame import Frame, per_frame
 from vfx.core.reshape import full_chroma
 from vfx.effects.imaging.cached import until_changed
-from vfx.values.colors import MOST_COLORS
+from vfx.values.colors import MOST_COLORS, hex_color
 from vfx.values.units import Rgba
 
 _MOST_BYTES = 1_000_000
 _SAMPLED = 20_000  # pixels of each frame, from which colours are chosen
 _ROUNDS = 12
+# How much more a difference of hue counts than one of brightness. Unweighted, k-means spends its
+# colours on shades of the largest areas, and skin takes the colour of the leaves beside it.
+_CHROMA_WEIGHT = 2.5
+_WEIGHTING = _CHROMA_WEIGHT * np.eye(3) + (1 - _CHROMA_WEIGHT) / 3  # which leaves greys as they are
 _GPL_HEADER = re.compile(r"(?i)GIMP Palette|(Name|Columns|Channels)\s*:.*|#.*")
 
 
@@ -32,18 +36,20 @@ def read_palette(path: Path) -> list[Rgba]:
     has_alpha = any(re.fullmatch(r"(?i)\s*Channels\s*:\s*RGBA\s*", line) for line in lines)
     colors = []
     for number, line in enumerate(map(str.strip, lines), 1):
-        if line and not (is_gpl and _GPL_HEADER.fullmatch(line)):
-            with located(f"{path}, line {number}"):
-                colors.append(_gpl_color(line, has_alpha) if is_gpl else _hex_color(line))
+        with located(f"{path}, line {number}"):
+            if not is_gpl:
+                without_comment = re.split(";|//", line)[0]
+                colors += map(_hex_color, without_comment.replace(",", " ").split())
+            elif line and not _GPL_HEADER.fullmatch(line):
+                colors.append(_gpl_color(line, has_alpha))
     return _checked(colors, str(path))
 
 
-def _hex_color(line: str) -> Rgba:
-    digits = re.fullmatch(r"#?([0-9A-Fa-f]{6})", line)
-    if not digits:
-        raise TimelineError(f"{brief(line)} is not a colour. Give one on each line, as in ff8800.")
-    red, green, blue = (byte / 255 for byte in bytes.fromhex(digits[1]))
-    return Rgba(red, green, blue, 1.0)
+def _hex_color(word: str) -> Rgba:
+    color = hex_color(word)
+    if color is None:
+        raise TimelineError(f"{brief(word)} is not a colour. Give one on each line, as in ff8800.")
+    return color
 
 
 def _gpl_color(line: str, has_alpha: bool) -> Rgba:
@@ -107,16 +113,22 @@ def chosen_from(frames: Sequence[Frame], count: int) -> list[tuple[float, ...]]:
     if pool.max() >= 2 * count:
         colors, uses = _means(colors, uses, pool), np.bincount(pool, uses)
     weights = np.sqrt(uses)
-    centers = colors[[np.argmax(weights)]]
-    gaps = np.full(len(colors), np.inf)
-    while len(centers) < count:
-        gaps = np.minimum(gaps, ((colors - centers[-1]) ** 2).sum(axis=1))
-        centers = np.vstack([centers, colors[np.argmax(weights * gaps)]])
-    for _ in range(_ROUNDS):
-        closeness = colors @ centers.T - (centers**2).sum(axis=1) / 2
-        _, nearest = np.unique(closeness.argmax(axis=1), return_inverse=True)
-        centers = _means(colors, weights, nearest)
+    centers = _means(colors, weights, _clusters(colors @ _WEIGHTING, weights, count))
     return list(map(tuple, (np.rint(centers * 255) / 255).tolist()))
+
+
+def _clusters(points: Array, weights: Array, count: int) -> Array:
+    """The number of each point's cluster, by k-means from seeds that lie far apart."""
+    centers = points[[np.argmax(weights)]]
+    gaps = np.full(len(points), np.inf)
+    while len(centers) < count:
+        gaps = np.minimum(gaps, ((points - centers[-1]) ** 2).sum(axis=1))
+        centers = np.vstack([centers, points[np.argmax(weights * gaps)]])
+    for _ in range(_ROUNDS):
+        closeness = points @ centers.T - (centers**2).sum(axis=1) / 2
+        _, nearest = np.unique(closeness.argmax(axis=1), return_inverse=True)
+        centers = _means(points, weights, nearest)
+    return nearest
 
 
 def _means(colors: Array, weights: Array, groups: Array) -> Array:
