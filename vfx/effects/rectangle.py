@@ -1,6 +1,7 @@
 """The parameter that places a user's shader on a box."""
 
 import math
+import re
 from collections.abc import Sequence
 from typing import Annotated, Any
 
@@ -44,9 +45,11 @@ OptionalRectangle = Annotated[Field[Any, Vector | None], Rectangle()]
 
 
 class _RectangleParam(Param):
-    """It also takes a ramp for each side by itself, as a mask's rect does."""
+    """It can also be written as a mask's `rect(...)` is, with a ramp for each side by itself."""
 
     def read(self, raw: Any) -> Any:
+        if isinstance(raw, str) and (as_mask := re.fullmatch(r"(?i)\s*rect\s*\((.*)\)\s*", raw)):
+            raw = as_mask[1]
         sides = text.items(raw)
         has_ramp = any(isinstance(side, str) and ".." in side for side in sides)
         return super().read(_as_one_ramp(sides) if len(sides) == 4 and has_ramp else raw)

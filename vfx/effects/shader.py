@@ -245,10 +245,10 @@ class _OwnDialect(Shader):
                 return []
             values |= {"placing": (left, top, height), "aspect": width / height}
             for name, uniform in self.program.uniforms.items():
-                if uniform.measure:
-                    corner = (left, top) if uniform.measure == "point" else (0, 0)
-                    pairs = zip(uniforms[name], corner, strict=False)
-                    uniforms[name] = tuple((part - start) / height for part, start in pairs)
+                if uniform.measure == "point":
+                    uniforms[name] = self._point_in_box(name, uniforms[name])
+                elif uniform.measure:
+                    uniforms[name] = tuple(length / height for length in uniforms[name])
         for name, numbers in uniforms.items():
             values[f"v_{name}"] = numbers if len(numbers) > 1 else numbers[0]
         inputs = {}
@@ -258,6 +258,20 @@ class _OwnDialect(Shader):
             elif self.sampler_source(name):
                 raise TimelineError(f"{name}: read the picture with source(p), in a paint.")
         return [Pass(self.program.prelude, inputs, area=self.placed_area, values=values)]
+
+    def _point_in_box(self, name: str, point: Sequence[float]) -> tuple[float, float]:
+        """A point from the corner of `rect`, in the heights of that box."""
+        assert self.placement
+        left, top, width, height = self.placement
+        uniform, parameter = self.program.uniforms[name], self.interface.names[name]
+        is_given = parameter in self.given or (parameter == "center" and "track" in self.given)
+        if is_given:
+            return (point[0] - left) / height, (point[1] - top) / height
+        # Its author meant the default for the shader's own picture, which is now the box.
+        if uniform.in_pixels:
+            return point[0] / height, point[1] / height
+        fractions = uniform.default or (0.5,)  # one number stands for both
+        return fractions[0] * width / height, fractions[-1]
 
 
 class UserWarp(_OwnDialect, Warp):
@@ -286,7 +300,7 @@ def read_shader(
     if not isinstance(path, str | os.PathLike) or "\0" in os.fspath(path):
         raise TimelineError(f"{brief(path)} is not the name of a shader file.")
     name = os.fspath(path).strip()
-    if "\n" in name:
+    if "\n" in name or name.endswith("}"):
         raise TimelineError("That is no file's name. Give a shader's text as Shader(code=...).")
     is_export = name.lower().endswith(".json")
     with located(origin.label):

@@ -185,6 +185,7 @@ def test_an_own_paint_reads_the_source_and_its_textures():
         ({}, np.s_[6:10, 10:14]),
         ({"center": "0.25,4px", "size": "0.25"}, np.s_[0:8, 2:10]),
         ({"center": "16px,8px", "rect": "0.5,0.25,0.5,0.5"}, np.s_[6:10, 14:18]),
+        ({"rect": "rect(0.5,0,0.5,0.5)"}, np.s_[2:6, 16:20]),
     ],
 )
 def test_own_points_and_lengths_take_the_units_of_built_in_effects(given, box):
@@ -195,6 +196,13 @@ def test_own_points_and_lengths_take_the_units_of_built_in_effects(given, box):
     expected = PICTURE.copy()
     expected[box] = 255
     assert np.array_equal(shade("a.glsl", code, PICTURE, **given), expected)
+
+
+def test_an_own_center_that_is_not_given_is_the_middle_of_the_crop():
+    code = """uniform vec2 center : hint_point = vec2(0.5, 0.5);
+        vec4 paint(Dot e, vec2 p, vec4 under) { return vec4(vec3(distance(p, center) < 0.06), 1); }"""
+    vfx.apply(PICTURE, "out.png", vfx.Shader(code=code), size="8x16", fit="cover", focus=(0, 0.5))
+    assert np.argwhere(load("out.png", "L")).tolist() == [[7, 3], [7, 4], [8, 3], [8, 4]]
 
 
 def test_a_shader_may_reuse_names_as_other_compilers_allow():

@@ -239,6 +239,8 @@ def test_a_shader_may_be_given_as_code():
     assert effect != vfx.Shader(code=GREY + " ", greyLevel=0.4)
     with pytest.raises(vfx.TimelineError, match="<code>:2: `nope'"):
         render(vfx.Shader(code=TOY.format("\no = nope;")), PICTURE)
+    with pytest.raises(vfx.TimelineError, match=r"as Shader\(code="):
+        vfx.Shader("void mainImage(out vec4 o, vec2 at) {}")
     with pytest.raises(vfx.TimelineError, match="cannot be saved"):
         vfx.Timeline([effect]).save("s.toml")
     assert (shade("a.gdshader", GREY.replace("seed", "code"), PICTURE) == 51).all()

@@ -171,6 +171,23 @@ def test_a_folder_is_wired_by_its_readme_or_by_comments():
         assert (render(name, PICTURE, 0.3, fps=10) == 8).all()
 
 
+@pytest.mark.parametrize(
+    "comment", ["// iChannel0: Buffer A, nearest", "/* iChannel0 = BufA(nearest) */"]
+)
+def test_a_channel_s_line_may_be_written_loosely(comment):
+    written("toy/Buffer A.glsl", code("o = vec4(0.2);"))
+    written("toy/Image.glsl", f"{comment}\n{code(SHOW)}")
+    assert vfx.Shader("toy").program.samplers["iChannel0"].nearest
+    assert (render("toy", PICTURE) == 51).all()
+
+
+def test_a_channel_s_line_that_is_not_understood_is_quoted():
+    written("toy/Buffer A.glsl", code("o = vec4(0.2);"))
+    written("toy/Image.glsl", "// iChannel0: Bufer A\n" + code(SHOW))
+    with pytest.raises(vfx.TimelineError, match="described as Bufer A, which vfx does not know"):
+        render("toy", PICTURE)
+
+
 def test_a_channel_that_a_folder_does_not_describe_is_asked_for():
     written("toy/Buffer A.glsl", code("o = vec4(0.2);"))
     written("toy/Image.glsl", code(SHOW))
@@ -182,7 +199,7 @@ def test_a_channel_that_a_folder_does_not_describe_is_asked_for():
 @pytest.mark.parametrize(
     ("document", "message"),
     [
-        ('{"effect": []}', "no Shadertoy export. For a timeline, use -t"),
+        ('{"effect": []}', "no Shadertoy export. For a timeline, use --timeline"),
         ('{"renderpass": [\n}', r"toy\.json:2: it is not valid JSON"),
         ('{"renderpass": [{"type": "image"}]}', "no 'code'"),
         ('{"renderpass": [3]}', "malformed"),

@@ -126,7 +126,7 @@ def _measured_param(uniform: Uniform) -> Param:
     """The parameter of a point or a length, which has the units of a built-in effect's."""
     is_point, width = uniform.measure == "point", width_of(uniform.type)
     numbers = np.broadcast_to(uniform.default or (0.5 if is_point else 0.0), width)
-    default = ", ".join(f"{number:.9g}{'px' if uniform.in_pixels else ''}" for number in numbers)
+    default = ",".join(f"{number:.9g}{'px' if uniform.in_pixels else ''}" for number in numbers)
     if is_point:
         return Param(default, uniform.help, kind=units.Point())
     kind = units.Length() if width == 1 else units.Lengths()

@@ -53,7 +53,7 @@ def _shaders_in(document: Any) -> list[_Entry]:
     shaders = [each for each in entries if "renderpass" in each]
     if not shaders:
         raise TimelineError(
-            "it has no renderpass, so it is no Shadertoy export. For a timeline, use -t."
+            "it has no renderpass, so it is no Shadertoy export. For a timeline, use --timeline."
         )
     return shaders
 

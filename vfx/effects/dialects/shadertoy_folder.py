@@ -10,18 +10,20 @@ from dataclasses import replace
 from pathlib import Path
 
 from vfx.core import files
-from vfx.core.errors import TimelineError, located
+from vfx.core.errors import TimelineError, brief, located
 from vfx.effects.dialects.listing import Listing, project_of, text_of, within
 from vfx.effects.dialects.program import Program
 from vfx.effects.dialects.shadertoy import BUFFERS, CHANNELS, Channel, Tab, unknown_channel, whole
 from vfx.effects.dialects.shadertoy_channels import KINDS, Settings, channel_of
-from vfx.effects.dialects.swatches import NAMES, Swatch
+from vfx.effects.dialects.swatches import NAMES, SOURCE, Swatch
 from vfx.values.tracks import File
 
 _SUFFIXES = (".glsl", ".frag", ".fs", ".txt")
 _TAB = re.compile(r"(?i)(image|common)|buf(?:fer)?[ _-]?([a-d])")
 _TABS_NOT_RUN = ("Sound", "Cube A")
-_CHANNEL_LINE = r"[ \t*-]*ichannel(?P<number>[0-3])\**[ \t]*[:=][ \t]*(?P<shown>.*)"
+# An item of a Markdown list, or a line of either kind of comment.
+_CHANNEL_LINE = re.compile(r"(?im)^[ \t/*-]*ichannel(?P<number>[0-3])\**[ \t]*[:=](?P<shown>.*)")
+_BEFORE_SETTINGS = re.compile(r"(?i)(?:\s+_?\(|\s*[,(]\s*(?=nearest|linear|mipmap|clamp|repeat))")
 _LINK = re.compile(r"\[(?P<kind>\w+)\]\((?P<address>[^)]*)\)")
 _PICTURE = re.compile(r"(?i).+\.(png|jpe?g|webp|gif|bmp|tiff?|exr|mp4|webm|mov|mkv|ogv)")
 
@@ -54,7 +56,7 @@ def read(folder: Path) -> Program:
         raise TimelineError(f"{folder} has no Image.glsl, so it is no Shadertoy. Name a file.")
     readme = folder / "README.md"
     sections = _sections(text_of(readme)) if os.path.isfile(readme) else {}
-    is_described = any(_channel_lines(each, "") for each in sections.values())
+    is_described = any(map(_descriptions, sections.values()))
     has_buffers = any(name in paths for name in BUFFERS)
     common = paths.get("common")
 
@@ -64,7 +66,7 @@ def read(folder: Path) -> Program:
         listing = Listing.of(path, code)
         if common:
             listing = Listing.of(common, text_of(common)) + listing
-        lines = _channel_lines(code, "//+") | _channel_lines(sections.get(name, ""), "")
+        lines = _descriptions(code) | _descriptions(sections.get(name, ""))
         channels = {}
         for channel in CHANNELS:
             with located(f"{path}: {channel}"):
@@ -74,11 +76,9 @@ def read(folder: Path) -> Program:
             elif is_described and name in sections and channel not in lines:
                 channels[channel] = unknown_channel(Swatch("black"))
             elif has_buffers:
-                note = f"may be a buffer. Say so in {path.name}, as in // {channel}: Buffer A."
-                channels[channel] = unknown_channel(note=note)
+                channels[channel] = _unknown_channel(channel, lines.get(channel), path)
             else:
-                is_first = channel == CHANNELS[0]
-                channels[channel] = unknown_channel(Swatch("source") if is_first else None)
+                channels[channel] = unknown_channel(SOURCE if channel == CHANNELS[0] else None)
         return Tab(listing, channels, "" if name == "image" else name)
 
     program = whole(tab("image"), [tab(name) for name in BUFFERS if name in paths])
@@ -98,16 +98,27 @@ def _sections(markdown: str) -> dict[str, str]:
     return sections
 
 
-def _channel_lines(text: str, lead: str) -> dict[str, str]:
-    """What is said of each channel, in the lines that begin with the pattern `lead`."""
-    lines = re.finditer(rf"(?im)^[ \t]*{lead}{_CHANNEL_LINE}", text)
-    return {CHANNELS[int(line["number"])]: line["shown"].strip() for line in lines}
+def _descriptions(text: str) -> dict[str, str]:
+    """What a tab's code, or its section of the README, says of each channel."""
+    return {
+        CHANNELS[int(line["number"])]: line["shown"].partition("*/")[0].strip()
+        for line in _CHANNEL_LINE.finditer(text)
+    }
+
+
+def _unknown_channel(name: str, description: str | None, tab: Path) -> Channel:
+    """A channel of a project with buffers, where a guess at what it shows would often be wrong."""
+    example = f"in {tab.name}, as in // {name}: Buffer A."
+    if description:
+        fault = f"is described as {brief(description)}, which vfx does not know."
+        return unknown_channel(note=f"{fault} Correct that {example}")
+    return unknown_channel(note=f"may be a buffer. Say so {example}")
 
 
 def _channel(description: str, tab: Path) -> Channel | None:
     """Return the channel for a text such as `Buffer A (linear, clamp)`, or None for other prose."""
-    shown, *brackets = re.split(r"\s+_?\(", description, maxsplit=1)
-    words = set(re.findall(r"\w+", "".join(brackets).lower()))
+    shown, *rest = _BEFORE_SETTINGS.split(description, maxsplit=1)
+    words = set(re.findall(r"\w+", "".join(rest).lower()))
     link = _LINK.fullmatch(shown)
     kind = (link["kind"] if link else shown).lower().rstrip(".")
     is_picture = kind == "texture" or bool(_PICTURE.fullmatch(shown)) or "noise" in kind
