@@ -51,6 +51,13 @@ def test_cells_play_at_the_rate_without_those_that_fill_the_last_row():
     assert all(map(same, shown("out.apng", "rgba"), SPRITES))
 
 
+@pytest.mark.parametrize(("duration", "count"), [(0.7, 7), (0.25, 3), ("200%", 10), ("6f", 6)])
+def test_cells_repeat_for_a_duration(duration, count):
+    options = {"cells": "5x1", "animate": True, "duration": duration, "flipbook": count}
+    vfx.apply(save("in.png", grid(SPRITES, 5)), "out.png", **options)
+    assert same(load("out.png"), grid((SPRITES * 2)[:count], count))
+
+
 def test_a_still_output_gets_each_frame_back_in_its_own_cell():
     save("in.png", grid(SPRITES, 3, spacing=1))
     vfx.apply("in.png", "out.png", FLASH, cells="12x10px", spacing=1, animate=True)
@@ -109,6 +116,9 @@ def test_a_batch_replaces_its_own_json_but_not_one_that_was_edited():
         ("out.png", {"flipbook": 2, "cells": "5x1"}, "Add --animate"),
         ("out.png", {"flipbook": 1, "duration": 100}, "a sheet of 60x25000"),
         ("out.png", {"cells": "5x1", "animate": True, "to": 0.2}, "Add --flipbook"),
+        ("out.png", {"cells": "5x1", "animate": True, "duration": 1}, "Add --flipbook"),
+        ("out.gif", {"cells": "5x1", "animate": True, "duration": 10**6}, "frames in --duration"),
+        ("out.png", {"cells": "5x1", "animate": True, "flipbook": 2, "spacing": 2}, "use --pad"),
     ],
 )
 def test_what_cannot_be_a_sheet_of_frames_is_refused(output, options, message):

@@ -29,7 +29,13 @@ def grid_of(picture: Frame, settings: Settings, diagnostics: Diagnostics) -> She
         if by_count and not (by_size and _is_misread(picture, by_count, by_size)):
             limits.check_count(cells[0] * cells[1], limits.CELLS, "cells")
             return by_count
-        raise UsageError(_why_not(picture.size, cells, by_count, by_size, bool(spacing or margin)))
+        has_gaps = bool(spacing or margin)
+        if has_gaps and settings.flipbook and divides(picture.size, settings) and not by_size:
+            raise UsageError(
+                "--spacing and --margin describe the sheet that is read too, and it has no such "
+                "gaps. For room between the flipbook's frames, use --pad."
+            )
+        raise UsageError(_why_not(picture.size, cells, by_count, by_size, has_gaps))
 
 
 def divides(size: Size, settings: Settings) -> bool:

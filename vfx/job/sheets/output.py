@@ -47,10 +47,11 @@ class SheetOutput:
         has_no_frames = settings.atlas or (source.still and not settings.duration)
         if settings.flipbook and settings.cuts_cells and has_no_frames:
             raise UsageError("--flipbook needs frames. Add --animate, to play the sheet's cells.")
-        if self._refills and (settings.from_ or settings.to or settings.ping_pong):
+        changes_frames = settings.from_ or settings.to or settings.duration or settings.ping_pong
+        if self._refills and changes_frames:
             raise UsageError(
-                "--from, --to and --ping-pong change which frames there are, so they cannot go "
-                "back into their own cells. Add --flipbook COLUMNS."
+                "--from, --to, --duration and --ping-pong change which frames there are, so they "
+                "cannot go back into their own cells. Add --flipbook COLUMNS."
             )
 
     def prepare(self, inputs: Sequence[Path], layout: Layout, timing: Timing, moving: bool) -> None:

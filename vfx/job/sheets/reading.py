@@ -1,8 +1,10 @@
 """Taking a source as a sheet: a picture of sprites, or with `--animate` a run of frames."""
 
 import math
+from bisect import bisect_left
 from dataclasses import replace
 from fractions import Fraction
+from itertools import accumulate, cycle, islice
 from typing import NamedTuple
 
 from vfx.core import limits
@@ -10,13 +12,14 @@ from vfx.core.errors import Diagnostics, UsageError
 from vfx.core.frame import Frame
 from vfx.core.reshape import rounded
 from vfx.job.options import Settings
+from vfx.job.plan.schedule import positive
 from vfx.job.sheets.atlas import Atlas, read_atlas
 from vfx.job.sheets.grid import grid_of
 from vfx.job.sheets.sheet import Sheet, cuttable
 from vfx.media.image.animation_reading import clock_of_delays
 from vfx.media.image.reading import PictureSource
 from vfx.media.source import Frames, Source, timed
-from vfx.values.times import Clock
+from vfx.values.times import Clock, TimeSpec
 
 _DEFAULT_RATE = Fraction(10)  # Aseprite's
 
@@ -53,30 +56,50 @@ class SheetAnimation(PictureSource):
             self.shifts = [(0, 0)] * len(self.sheet.cells)
         is_trimmed = any(cell.trimmed for cell in self.sheet.cells)
         self.picture = picture.with_alpha() if is_trimmed else picture
-        clock = self._clock(settings, diagnostics)
+        delays = self._delays(settings, diagnostics)
+        if settings.duration:
+            delays = _repeated(delays, settings.duration)
+        clock = _clock_of(delays)
         first = timed(self.sheet.cells[0].cut(self.picture), clock, 0)
         blocks = [*source.color_blocks, *source.blocks] if isinstance(source, PictureSource) else []
         super().__init__(source.path, first, replace(source.extras, original=None), blocks)
         self.clock = clock
 
-    def _clock(self, settings: Settings, diagnostics: Diagnostics) -> Clock:
+    def _delays(self, settings: Settings, diagnostics: Diagnostics) -> list[Fraction]:
+        """The seconds for which each cell shows."""
         milliseconds = self.atlas.durations() if self.atlas else None
         if milliseconds and not settings.fps:
-            return clock_of_delays(
-                [Fraction(each).limit_denominator(1000) / 1000 for each in milliseconds]
-            )
+            return [Fraction(each).limit_denominator(1000) / 1000 for each in milliseconds]
         if not settings.fps:
             diagnostics.note(f"The cells play at {_DEFAULT_RATE} a second (--fps).")
-        rate, count = settings.fps or _DEFAULT_RATE, len(self.sheet.cells)
-        return Clock(rate, count / rate, range(count), 1 / rate)
+        return [1 / (settings.fps or _DEFAULT_RATE)] * len(self.sheet.cells)
 
     def frames(self, start: Fraction = Fraction(0)) -> Frames:
-        cells = self.sheet.cells
-        for number in range(min(int(self.clock.frame_at(start)), len(cells) - 1), len(cells)):
-            yield timed(cells[number].cut(self.picture), self.clock, number)
+        cells, count = self.sheet.cells, len(self.clock.ticks)
+        for number in range(min(int(self.clock.frame_at(start)), count - 1), count):
+            yield timed(cells[number % len(cells)].cut(self.picture), self.clock, number)
 
     def is_transparent(self) -> bool:
         return self.picture.alpha
+
+
+def _clock_of(delays: list[Fraction]) -> Clock:
+    if len(set(delays)) > 1:
+        return clock_of_delays(delays)
+    count, delay = len(delays), delays[0]
+    return Clock(1 / delay, count * delay, range(count), delay)
+
+
+def _repeated(delays: list[Fraction], duration: TimeSpec) -> list[Fraction]:
+    """The delays over and over, up to the frame that shows at the end of `--duration`."""
+    seconds = positive("--duration", duration, _clock_of(delays), Fraction(0))
+    if duration.unit == "f":  # past its last frame, the clock does not know the delays
+        count = math.ceil(duration.amount)
+    else:
+        rounds, rest = divmod(seconds, sum(delays))
+        count = rounds * len(delays) + bisect_left([0, *accumulate(delays)], rest)
+    limits.check_count(count, limits.INSTANCES, "frames in --duration")
+    return list(islice(cycle(delays), count))
 
 
 def _on_one_canvas(atlas: Atlas) -> tuple[Sheet, list[tuple[int, int]]]:
