@@ -11,10 +11,11 @@ import numpy as np
 from vfx.analysis.cache import cache_folder, cache_name
 from vfx.analysis.rhythm import find_beats, find_onsets
 from vfx.analysis.spectrum import SAMPLE_RATE, SILENCE, STEP_SECONDS, Spectrogram
-from vfx.analysis.waveform import RATE, Waveform
+from vfx.analysis.waveform import Waveform
 from vfx.core import files
 from vfx.core.color import Array
 from vfx.core.errors import VfxError
+from vfx.effects.dialects import sound_textures
 
 _CACHE_VERSION = 2  # raise it when the analysis changes, to leave older results behind
 _RELEASE_SECONDS = 0.12  # in which a level falls to about a third
@@ -99,7 +100,7 @@ class Sound:
     def _waveform(self) -> Waveform:
         from vfx.media.audio import channels
 
-        return Waveform(channels(self.path, self.origin, RATE))
+        return Waveform(channels(self.path, self.origin, sound_textures.RATE))
 
     def _cached(self, compute: Callable[[], Array], *key: object) -> Array:
         if key not in self._results:

@@ -10,8 +10,8 @@ import numpy as np
 
 from vfx.core import files
 from vfx.core.color import Array
+from vfx.effects.dialects.sound_textures import RATE
 
-RATE = 44_100
 _PEAK = 2**15 - 1
 _PAIR_BYTES = 4
 

@@ -165,7 +165,7 @@ class Shader(Effect):
 
     def sampler_pixels(self, sampler: str, info: FrameInfo, y_up: bool = False) -> "Array | None":
         """What a sampler reads on this frame, as RGBA. None if that is the picture, or nothing."""
-        from vfx.effects.dialects.parameters import frame_pixels, swatch_pixels
+        from vfx.effects.dialects.sampler_pixels import frame_pixels, swatch_pixels
 
         source = self.sampler_source(sampler)
         if source is None or source == SOURCE:

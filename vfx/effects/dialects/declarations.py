@@ -65,7 +65,7 @@ def _after_two_arguments(code: str) -> str:
     return code[commas[1] : end] if len(commas) > 1 else ""
 
 
-def inputs(listing: Listing) -> tuple[Listing, dict[str, Uniform], dict[str, Sampler]]:
+def read_inputs(listing: Listing) -> tuple[Listing, dict[str, Uniform], dict[str, Sampler]]:
     """Return the code with its uniforms declared as plain GLSL, and those uniforms and samplers."""
     constants = macros(listing.code) | dict(re.findall(_CONSTANT, listing.code))
     uniforms: dict[str, Uniform] = {}

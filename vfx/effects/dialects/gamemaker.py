@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from vfx.effects.dialects.declarations import inputs
+from vfx.effects.dialects.declarations import read_inputs
 from vfx.effects.dialects.listing import Listing, text_of
 from vfx.effects.dialects.program import Program, Sampler
 from vfx.effects.dialects.swatches import SOURCE
@@ -38,8 +38,8 @@ def read(path: Path, text: str) -> Program:
         vertex = Listing.of(
             vertex_path, text_of(vertex_path) if os.path.exists(vertex_path) else ""
         )
-    fragment, uniforms, samplers = inputs(fragment)
-    vertex, vertex_uniforms, vertex_samplers = inputs(vertex)
+    fragment, uniforms, samplers = read_inputs(fragment)
+    vertex, vertex_uniforms, vertex_samplers = read_inputs(vertex)
     vertex_body = re.sub(r"\b(attribute|varying|precision)\b[^;]*;|\s", "", vertex.code)
     if not vertex_body:
         _refuse_custom_varyings(fragment, vertex_path)
@@ -57,7 +57,7 @@ def read(path: Path, text: str) -> Program:
         vertex_samplers | samplers | {"gm_BaseTexture": Sampler(SOURCE, fixed=True)},
         None if is_stock else vertex,
         macros={"VFX_GIVEN": assignments},
-        others=frozenset() if marker else frozenset([vertex_path]),
+        other_files=frozenset() if marker else frozenset([vertex_path]),
     )
 
 

@@ -5,8 +5,8 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from vfx.effects.dialects.declarations import inputs
-from vfx.effects.dialects.listing import Listing, project_of, text_of
+from vfx.effects.dialects.declarations import read_inputs
+from vfx.effects.dialects.listing import Listing, find_words, project_of, text_of
 from vfx.effects.dialects.program import Program, Sampler, Uniform
 from vfx.effects.dialects.swatches import SOURCE, Swatch
 from vfx.effects.glsl import macros, reached, statements
@@ -35,7 +35,7 @@ def read(path: Path, listing: Listing) -> Program:
     modes = re.findall(r"\w+", " ".join(re.findall(r"\brender_mode\b([^;]*)", listing.code)))
     blend_modes = [mode.removeprefix("blend_") for mode in modes if mode.startswith("blend_")]
     listing = _scope_cases(listing.edited(_HEADERS, lambda _: ""))
-    listing, uniforms, samplers = inputs(listing)
+    listing, uniforms, samplers = read_inputs(listing)
     uniforms = {name: _with_godot_default(each) for name, each in uniforms.items()}
     vertex, vertex_code = _stage(listing, "vertex")
     fragment, fragment_code = _stage(listing, "fragment")
@@ -47,10 +47,10 @@ def read(path: Path, listing: Listing) -> Program:
             SOURCE, mipmaps=True, screen=True, y_up=version == 3, fixed=True
         )
     reads_screen = any(
-        sampler.screen and _has_word(fragment_code, name) for name, sampler in samplers.items()
+        sampler.screen and find_words(name, fragment_code) for name, sampler in samplers.items()
     )
     # Godot 4 hands fragment() the texture in COLOR. Godot 3 does so only if COLOR goes unused.
-    color_is_textured = version == 4 or not _has_word(fragment_code, "COLOR")
+    color_is_textured = version == 4 or not find_words("COLOR", fragment_code)
     is_sprite = listing.has("TEXTURE") or (
         color_is_textured and not reads_screen and _keeps_color(fragment_code)
     )
@@ -102,10 +102,6 @@ def _refuse_what_needs_a_scene(listing: Listing) -> None:
         r"(?<=render_mode)[^;]*?\bblend_(?!(?:mix|add|sub|mul|premul_alpha|disabled)\b)\w+",
         "this is not one of Godot's blend modes.",
     )
-
-
-def _has_word(code: str, word: str) -> bool:
-    return bool(re.search(rf"\b{word}\b", code))
 
 
 def _with_godot_default(uniform: Uniform) -> Uniform:
@@ -160,7 +156,7 @@ def _stage(listing: Listing, entry: str) -> tuple[Listing, str]:
 
 def _declare_varyings(listing: Listing, direction: str, vertex_code: str) -> Listing:
     def declare(found: re.Match[str]) -> str:
-        if not _has_word(vertex_code, found["name"]):
+        if not find_words(found["name"], vertex_code):
             return found["declaration"]  # fragment() sets it for light(), so it is a global
         is_integer = found["type"].startswith(("i", "u"))
         if is_integer or found["interpolation"] == "flat":

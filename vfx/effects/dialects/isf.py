@@ -9,8 +9,8 @@ from typing import Any
 
 from vfx.core import limits
 from vfx.core.errors import TimelineError, brief, located, nearest
-from vfx.effects.dialects.declarations import inputs
-from vfx.effects.dialects.listing import Listing, project_of, text_of, within
+from vfx.effects.dialects.declarations import read_inputs
+from vfx.effects.dialects.listing import Listing, file_in_project, project_of, text_of
 from vfx.effects.dialects.program import Program, ProgramPass, Sampler, Uniform
 from vfx.effects.dialects.swatches import SOURCE, Swatch
 from vfx.values.curves import UNBOUNDED
@@ -44,7 +44,7 @@ def read(path: Path, text: str, header: re.Match[str]) -> Program:
 
     vertex_paths = [path.with_suffix(suffix) for suffix in (".vs", ".vert")]
     vertex_path = next(filter(Path.is_file, vertex_paths), None)
-    fragment, code_uniforms, code_samplers = inputs(Listing.of(path, text))
+    fragment, code_uniforms, code_samplers = read_inputs(Listing.of(path, text))
     images = dict.fromkeys([*samplers, *(each.target for each in passes if each.target)])
     macros = _host_macros(uniforms, list(images))
     if passes[-1].target:  # A pass is added, to show what the last one drew into its buffer.
@@ -61,7 +61,7 @@ def read(path: Path, text: str, header: re.Match[str]) -> Program:
         tuple(passes),
         y_up=True,
         about=" ".join(str(description.get("DESCRIPTION") or "").split()),
-        others=frozenset([vertex_paths[0]]),
+        other_files=frozenset([vertex_paths[0]]),
     )
 
 
@@ -137,7 +137,7 @@ def _imports(description: Mapping[str, Any], path: Path) -> dict[str, Sampler]:
     for name, entry in imported.items():
         if not isinstance(entry["PATH"], str):
             raise TimelineError(f"{brief(name)} is a cube map, and vfx has only flat textures.")
-        file = within(entry["PATH"], path, project_of(path))
+        file = file_in_project(entry["PATH"], path, project_of(path))
         samplers[_name(name)] = Sampler(File(str(file.absolute())))
     return samplers
 

@@ -30,7 +30,7 @@ def project_of(path: Path) -> Path:
     return folders[0]
 
 
-def within(name: str, beside: Path, project: Path) -> Path:
+def file_in_project(name: str, beside: Path, project: Path) -> Path:
     """Find a file that a shader names. A stranger's shader must not reach the user's others."""
     plain = name.replace("\\", "/").replace("\0", "")
     folder = project if plain.startswith("res://") else beside.parent
@@ -49,6 +49,11 @@ def cleaned(text: str) -> str:
     text = re.sub(r"\r\n?", "\n", text)
     text = re.sub("[\u200b\ufeff]", "", text)
     return re.sub("[\0\u00a0\u202f\u3000]", " ", text)
+
+
+def find_words(pattern: str, code: str) -> re.Match[str] | None:
+    """Return the first match of a pattern that neither begins nor ends inside a word."""
+    return re.search(rf"\b(?:{pattern})(?!\w)", code)
 
 
 @dataclass(frozen=True)
@@ -85,7 +90,7 @@ class Listing:
 
     def has(self, pattern: str) -> bool:
         """Return whether the code matches a pattern in whole words."""
-        return bool(re.search(rf"\b(?:{pattern})(?!\w)", self.code))
+        return bool(find_words(pattern, self.code))
 
     def row_at(self, offset: int) -> int:
         return self.code.count("\n", 0, offset)
@@ -100,7 +105,7 @@ class Listing:
 
     def refuse(self, pattern: str, why: str) -> None:
         """Raise an error if the code has this pattern. `why` may quote what was found as {}."""
-        if found := re.search(rf"\b(?:{pattern})(?!\w)", self.code):
+        if found := find_words(pattern, self.code):
             raise TimelineError(f"{self.where(found.start())}: {why.format(found[0])}")
 
     def edited(self, pattern: str, change: Callable[[re.Match[str]], str]) -> "Listing":
@@ -173,7 +178,7 @@ class _ListingBuilder:
 
     def _include(self, name: str, line: Line, chain: tuple[Path, ...]) -> None:
         try:
-            path = within(name, line.path, self._project)
+            path = file_in_project(name, line.path, self._project)
             number = self.file_numbers.setdefault(path, len(self.file_numbers))
             text = text_of(path)
         except UsageError as error:  # It may be in a branch that is never compiled.

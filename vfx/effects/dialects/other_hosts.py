@@ -21,7 +21,7 @@ _SURE_SIGNS = {
     _MPV: r"(?m)^//!(HOOK|BIND|TEXTURE)\b",
     _LIBRETRO: r"(?m)^\s*#\s*(pragma\s+stage\s|(el)?if\s+defined\s*\(\s*FRAGMENT\s*\))",
 }
-_OBS_WORDS = r"mainImage\s*\(\s*VertData|uniform\s+texture2d|sampler_state|textureSampler\s*,"
+_OBS_WORDS = r"mainImage\s*\(\s*VertData|uniform\s+texture2d|sampler_state|textureSampler(?=\s*,)"
 _HLSL = r"SV_(?:TARGET|Target|POSITION|Position)\d?|cbuffer|CGPROGRAM|HLSLPROGRAM|TEXCOORD\d"
 
 
@@ -41,7 +41,7 @@ def refuse_by_words(path: Path, text: str, listing: Listing) -> None:
             raise _refusal(path, host)
     # A shader that was ported to GLSL may define HLSL's names as macros.
     is_port = bool({"float4", "tex2D"} & macros(listing.code).keys())
-    if listing.has("float4") and not is_port and re.search(rf"\b(?:{_OBS_WORDS})", listing.code):
+    if listing.has("float4") and not is_port and listing.has(_OBS_WORDS):
         raise _refusal(path, _OBS)
     words = _HLSL if is_port else _HLSL + r"|float4\s+\w+|tex2D"
     listing.refuse(words, "{} is HLSL. vfx runs GLSL and Godot's shading language.")

@@ -4,7 +4,7 @@ import re
 
 from vfx.core.errors import TimelineError, nearest
 from vfx.effects.dialects.constants import width_of
-from vfx.effects.dialects.declarations import inputs
+from vfx.effects.dialects.declarations import read_inputs
 from vfx.effects.dialects.listing import Listing
 from vfx.effects.dialects.program import Program
 from vfx.effects.frame_info import BUILTINS
@@ -31,7 +31,7 @@ def read(listing: Listing, entry: re.Match[str]) -> Program:
     listing.refuse(
         r"uniform\s+(mat\w+|[^;=:]*\[)", "only numbers, vectors and textures can be uniforms here."
     )
-    code, uniforms, samplers = inputs(listing)
+    code, uniforms, samplers = read_inputs(listing)
 
     def rewrite_member(member: re.Match[str]) -> str:
         name = member[1]

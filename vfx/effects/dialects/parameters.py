@@ -8,14 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vfx.core.color import Array
 from vfx.core.errors import located
-from vfx.core.frame import Frame, per_frame
 from vfx.effects.builtin.distort import PRESETS
-from vfx.effects.dialects import own, shadertoy_textures
+from vfx.effects.dialects import own
 from vfx.effects.dialects.constants import width_of
 from vfx.effects.dialects.program import Program, Sampler, Uniform
-from vfx.effects.dialects.swatches import NAMES, Swatch, pixels_of
+from vfx.effects.dialects.swatches import NAMES, Swatch
 from vfx.effects.frame_info import BUILTINS
 from vfx.effects.params import Param, kind_of
 from vfx.values import text, uniforms, units
@@ -145,21 +143,3 @@ def _unit_of(uniform: Uniform, y_up: bool) -> units.Unit:
     if uniform.type == "bool":
         return uniforms.Flag()
     return uniforms.UniformInteger(uniform.labels)
-
-
-# Both of these are cached, since the renderer uploads an array again unless it is the same object.
-@per_frame
-def frame_pixels(picture: Frame, y_up: bool) -> Array:
-    rows = picture.with_alpha().planes[0]
-    return np.ascontiguousarray(rows[::-1] if y_up else rows).view()
-
-
-@lru_cache(maxsize=32)
-def swatch_pixels(swatch: Swatch, program: Program, seed: int, y_up: bool) -> Array:
-    if swatch.name == "noise":
-        swatch = Swatch("grain" if program.prelude == "shadertoy" else "clouds")
-    is_general = swatch.name in NAMES or swatch.gradient
-    rows = (
-        pixels_of(swatch, seed) if is_general else shadertoy_textures.pixels_of(swatch.name, seed)
-    )
-    return np.ascontiguousarray(rows[::-1] if y_up else rows)

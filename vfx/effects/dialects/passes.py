@@ -92,10 +92,10 @@ def _textures(effect: Foreign, info: FrameInfo) -> dict[str, Input]:
     program = effect.program
     for name, sampler in program.samplers.items():
         source = effect.sampler_source(name)
-        made = source.name if isinstance(source, Swatch) else ""
+        swatch = source.name if isinstance(source, Swatch) else ""
         nearest = sampler.nearest or effect.filter == "nearest"
         if source == SOURCE:
-            has_own_edge = sampler.described or (sampler.screen and sampler.edge == "wrap")
+            has_own_edge = sampler.has_own_settings or (sampler.screen and sampler.edge == "wrap")
             inputs[name] = Sampled(
                 PICTURE,
                 sampler.edge if has_own_edge and "edge" not in effect.given else effect.edge,
@@ -107,11 +107,11 @@ def _textures(effect: Foreign, info: FrameInfo) -> dict[str, Input]:
             )
         elif buffer_shown(program, source):
             continue
-        elif made in SOUNDS and name not in effect.interface.used:
+        elif swatch in SOUNDS and name not in effect.interface.used:
             continue  # Many Shadertoys have a channel only to play music.
         elif (pixels := effect.sampler_pixels(name, info, sampler.y_up)) is not None:
-            edge = _EDGES.get(made, sampler.edge)
-            mipmaps = sampler.mipmaps and not sampler.fixed and made not in SOUNDS
+            edge = _EDGES.get(swatch, sampler.edge)
+            mipmaps = sampler.mipmaps and not sampler.fixed and swatch not in SOUNDS
             inputs[name] = Sampled(Texture(pixels), edge, nearest, mipmaps)
     return inputs
 
@@ -129,8 +129,8 @@ def _buffer_inputs(
         if shown := buffer_shown(program, effect.sampler_source(name)):
             sampler = program.samplers[name]
             # A channel that no file describes reads a buffer as the site does by default.
-            edge = sampler.edge if sampler.described else "clamp"
-            mipmaps = sampler.mipmaps and sampler.described
+            edge = sampler.edge if sampler.has_own_settings else "clamp"
+            mipmaps = sampler.mipmaps and sampler.has_own_settings
             inputs[name] = Sampled(buffers[shown], edge, sampler.nearest, mipmaps)
     if each.target and tab.discards:
         inputs[KEPT] = Sampled(Previous(each.target))

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from vfx.effects.dialects.listing import Listing
+from vfx.effects.dialects.listing import Listing, find_words
 from vfx.effects.dialects.swatches import Swatch
 from vfx.values.curves import UNBOUNDED, Bounds
 from vfx.values.tracks import File
@@ -39,7 +39,9 @@ class Sampler:
     screen: bool = False  # it shows what the shader is drawn over, and not what it draws
     y_up: bool = False
     fixed: bool = False  # the user cannot set it
-    described: bool = False  # a Shadertoy gives its settings, which then hold whatever it shows
+    has_own_settings: bool = (
+        False  # a Shadertoy gives its settings, which then hold whatever it shows
+    )
     type: str = "sampler2D"
     help: str = ""
     note: str = ""  # what the user should know of its default; it follows the sampler's name
@@ -72,7 +74,7 @@ class Program:
     blend: str = "mix"  # one of Godot's modes, or "opaque" where alpha usually means nothing
     about: str = ""
     notes: tuple[str, ...] = ()
-    others: frozenset[Path] = frozenset()  # files that it read or looked for, beside its code
+    other_files: frozenset[Path] = frozenset()  # files that it read or looked for, beside its code
     aliases: Mapping[str, str] = field(default_factory=dict)  # its channels' names in its code
 
     @cached_property
@@ -88,20 +90,22 @@ class Program:
     @property
     def files(self) -> frozenset[Path]:
         """Every file whose change means that the shader must be read again."""
-        files = self.others.union(*(tab.fragment.files | tab.others for tab in self.tabs))
+        files = self.other_files.union(*(tab.fragment.files | tab.other_files for tab in self.tabs))
         return files | self.vertex.files if self.vertex else files
 
     @cached_property
     def needed_samplers(self) -> frozenset[str]:
         """The samplers whose pixels or whose size its own code may ask for."""
         asks_sizes = self.mentions("iChannelResolution")
-        return frozenset(self.aliases if asks_sizes else ()) | {*filter(self._names, self.samplers)}
+        return frozenset(self.aliases if asks_sizes else ()) | {
+            *filter(self._own_code_reads, self.samplers)
+        }
 
     def reads(self, name: str) -> bool:
         """Whether any of its tabs reads a uniform or a sampler."""
-        return any(tab._names(name) for tab in self.tabs)
+        return any(tab._own_code_reads(name) for tab in self.tabs)
 
-    def _names(self, name: str) -> bool:
+    def _own_code_reads(self, name: str) -> bool:
         if any(name in tab.aliases for tab in self.buffer_tabs.values()):
             return False  # it is a channel of one of its buffers
         is_own = name in self.uniforms or name in self.samplers
@@ -123,4 +127,4 @@ class Program:
 
     def mentions(self, pattern: str) -> bool:
         """Whether a word of its code matches `pattern`, outside the declarations of uniforms."""
-        return bool(re.search(rf"\b(?:{pattern})\b", self._code_without_uniforms))
+        return bool(find_words(pattern, self._code_without_uniforms))

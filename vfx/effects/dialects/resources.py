@@ -7,7 +7,7 @@ from pathlib import Path
 
 from vfx.core.errors import TimelineError, brief, located
 from vfx.effects.dialects.constants import evaluate, width_of
-from vfx.effects.dialects.listing import Listing, project_of, text_of, within
+from vfx.effects.dialects.listing import Listing, file_in_project, project_of, text_of
 from vfx.effects.dialects.program import Program
 from vfx.effects.dialects.swatches import Gradient, Swatch
 from vfx.values.tracks import File
@@ -54,7 +54,7 @@ class Resource:
 
     def _file(self, section: Section) -> Path:
         with located(str(self.path)):
-            return within(section["path"], self.path, project_of(self.path))
+            return file_in_project(section["path"], self.path, project_of(self.path))
 
     def shader(self) -> Listing | Path:
         """Return the shader's code if it is in this file, or else the file that holds it."""
@@ -96,7 +96,7 @@ class Resource:
             uniforms=uniforms,
             samplers=samplers,
             notes=(*program.notes, *notes),
-            others=program.others | {self.path},
+            other_files=program.other_files | {self.path},
         )
 
     def _texture(self, section: Section) -> File | Swatch | None:

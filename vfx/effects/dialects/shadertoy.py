@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from vfx.effects.dialects.declarations import inputs
+from vfx.effects.dialects.declarations import read_inputs
 from vfx.effects.dialects.listing import Listing, text_of
 from vfx.effects.dialects.program import Program, ProgramPass, Sampler, Uniform
 from vfx.effects.dialects.swatches import SOURCE, Swatch
@@ -25,7 +25,7 @@ class Channel(NamedTuple):
 
     sampler: Sampler
     type: str = "sampler2D"  # as the site declares it: that, samplerCube or sampler3D
-    sought: tuple[Path, ...] = ()  # where its picture was looked for in vain
+    missing_files: tuple[Path, ...] = ()  # where its picture was looked for in vain
 
 
 class Tab(NamedTuple):
@@ -54,7 +54,7 @@ def read(path: Path, listing: Listing) -> Program:
     return _program_of(Tab(listing, channels))
 
 
-def whole(image: Tab, buffers: Sequence[Tab]) -> Program:
+def join_tabs(image: Tab, buffers: Sequence[Tab]) -> Program:
     """Join a project's tabs. The buffers are drawn in the order given, and then the image."""
     buffers = [tab._replace(prefix=f"{tab.buffer[-1]}_") for tab in buffers]
     if buffers and image.listing.has("discard"):
@@ -91,7 +91,7 @@ def _showing_tab(buffer: str, path: Path) -> Tab:
 def _program_of(tab: Tab) -> Program:
     # A file made to run elsewhere too declares the inputs itself.
     declaration = rf"\buniform\s[\w\s]*?\s{_INPUTS}\s*(\[\d\]\s*)?;"
-    listing, uniforms, samplers = inputs(tab.listing.edited(declaration, lambda _: ""))
+    listing, uniforms, samplers = read_inputs(tab.listing.edited(declaration, lambda _: ""))
     if listing.has("iMouse"):
         uniforms["iMouse"] = Uniform("point", help="Where the mouse is held down.")
     samplers = {name: replace(each, y_up=True) for name, each in samplers.items()}
@@ -119,5 +119,7 @@ def _program_of(tab: Tab) -> Program:
         aliases=aliases,
         y_up=True,
         blend="opaque",
-        others=frozenset(path for channel in tab.channels.values() for path in channel.sought),
+        other_files=frozenset(
+            path for channel in tab.channels.values() for path in channel.missing_files
+        ),
     )

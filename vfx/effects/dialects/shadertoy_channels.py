@@ -50,7 +50,7 @@ KINDS = (
 )
 
 
-class Settings(NamedTuple):
+class ChannelSettings(NamedTuple):
     """A channel's sampler, in the site's words."""
 
     filter: str
@@ -64,12 +64,12 @@ class Settings(NamedTuple):
             nearest=self.filter == "nearest",
             mipmaps=self.filter == "mipmap",
             y_up=self.vflip,
-            described=True,
+            has_own_settings=True,
             note=note,
         )
 
 
-def channel_of(kind: str, address: str, settings: Settings, folder: Path) -> Channel:
+def channel_of(kind: str, address: str, settings: ChannelSettings, folder: Path) -> Channel:
     """Return the channel for one of `KINDS`, whose file on the site is `address`."""
     name = PurePosixPath(address).name
     if kind in ("video", "webcam"):
@@ -83,15 +83,15 @@ def channel_of(kind: str, address: str, settings: Settings, folder: Path) -> Cha
         return Channel(replace(settings.sampler(noise), edge="wrap", fixed=True), "sampler3D")
     if kind == "cubemap":
         note = "is a cube map, and a plain sky stands in. It takes a 360° panorama."
-        sampler = Settings("mipmap", "repeat", vflip=True).sampler(Swatch("sky"), note)
+        sampler = ChannelSettings("mipmap", "repeat", vflip=True).sampler(Swatch("sky"), note)
         return Channel(sampler, "samplerCube")
     places = (folder / name, folder / "media" / "a" / name) if name else ()
     if found := next(filter(os.path.isfile, places), None):
         return Channel(settings.sampler(File(str(found.absolute()))))
-    return Channel(_stand_in(name, settings), sought=places)
+    return Channel(_stand_in(name, settings), missing_files=places)
 
 
-def _stand_in(file_name: str, settings: Settings) -> Sampler:
+def _stand_in(file_name: str, settings: ChannelSettings) -> Sampler:
     texture = _TEXTURES.get(file_name[:8])
     if texture == "london":  # the site's one photograph, on which filters are shown
         return settings.sampler(SOURCE)

@@ -11,8 +11,15 @@ from vfx.core import files, limits
 from vfx.core.errors import TimelineError, brief, located, nearest
 from vfx.effects.dialects.listing import Listing, cleaned
 from vfx.effects.dialects.program import Program
-from vfx.effects.dialects.shadertoy import BUFFERS, CHANNELS, Channel, Tab, unknown_channel, whole
-from vfx.effects.dialects.shadertoy_channels import KINDS, Settings, channel_of
+from vfx.effects.dialects.shadertoy import (
+    BUFFERS,
+    CHANNELS,
+    Channel,
+    Tab,
+    join_tabs,
+    unknown_channel,
+)
+from vfx.effects.dialects.shadertoy_channels import KINDS, ChannelSettings, channel_of
 from vfx.effects.dialects.swatches import Swatch
 from vfx.values import text
 
@@ -102,7 +109,7 @@ def _program_of(shader: _Entry, path: Path) -> Program:
     info = shader.get("info") or {}
     credit = f"{info['name']}, by {info['username']}." if {"name", "username"} <= {*info} else ""
     return replace(
-        whole(images[0], buffers),
+        join_tabs(images[0], buffers),
         about=" ".join(credit.split()),
         notes=("its Sound tab is not played.",) if has_sound_tab else (),
     )
@@ -126,7 +133,7 @@ def _channel(entry: _Entry, folder: Path) -> Channel:
     kind = entry.get("ctype") or entry["type"]
     address = entry.get("filepath") or entry.get("src") or ""
     sampler = entry.get("sampler") or {}
-    settings = Settings(
+    settings = ChannelSettings(
         sampler.get("filter", "mipmap" if kind == "texture" else "linear"),
         sampler.get("wrap", "repeat" if kind == "texture" else "clamp"),
         vflip=str(sampler.get("vflip", True)).lower() == "true",

@@ -11,10 +11,17 @@ from pathlib import Path
 
 from vfx.core import files
 from vfx.core.errors import TimelineError, brief, located
-from vfx.effects.dialects.listing import Listing, project_of, text_of, within
+from vfx.effects.dialects.listing import Listing, file_in_project, project_of, text_of
 from vfx.effects.dialects.program import Program
-from vfx.effects.dialects.shadertoy import BUFFERS, CHANNELS, Channel, Tab, unknown_channel, whole
-from vfx.effects.dialects.shadertoy_channels import KINDS, Settings, channel_of
+from vfx.effects.dialects.shadertoy import (
+    BUFFERS,
+    CHANNELS,
+    Channel,
+    Tab,
+    join_tabs,
+    unknown_channel,
+)
+from vfx.effects.dialects.shadertoy_channels import KINDS, ChannelSettings, channel_of
 from vfx.effects.dialects.swatches import NAMES, SOURCE, Swatch
 from vfx.values.tracks import File
 
@@ -81,8 +88,8 @@ def read(folder: Path) -> Program:
                 channels[channel] = unknown_channel(SOURCE if channel == CHANNELS[0] else None)
         return Tab(listing, channels, "" if name == "image" else name)
 
-    program = whole(tab("image"), [tab(name) for name in BUFFERS if name in paths])
-    return replace(program, others=program.others | {readme})
+    program = join_tabs(tab("image"), [tab(name) for name in BUFFERS if name in paths])
+    return replace(program, other_files=program.other_files | {readme})
 
 
 def _sections(markdown: str) -> dict[str, str]:
@@ -124,7 +131,7 @@ def _channel(description: str, tab: Path) -> Channel | None:
     is_picture = kind == "texture" or bool(_PICTURE.fullmatch(shown)) or "noise" in kind
     filter = min(words & {"nearest", "linear", "mipmap"}, default="")
     wrap = min(words & {"clamp", "repeat"}, default="")
-    settings = Settings(
+    settings = ChannelSettings(
         filter or ("mipmap" if is_picture else "linear"),
         wrap or ("repeat" if is_picture else "clamp"),
         # A README lists every setting, so there a channel that is not vflipped is unflipped.
@@ -137,5 +144,7 @@ def _channel(description: str, tab: Path) -> Channel | None:
     if kind in NAMES:
         return Channel(settings.sampler(Swatch(kind)))
     if _PICTURE.fullmatch(shown):
-        return Channel(settings.sampler(File(str(within(shown, tab, project_of(tab)).absolute()))))
+        return Channel(
+            settings.sampler(File(str(file_in_project(shown, tab, project_of(tab)).absolute())))
+        )
     return None

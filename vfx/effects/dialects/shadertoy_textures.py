@@ -6,7 +6,7 @@ Each has its model's size and layout, with the top row first.
 import numpy as np
 
 from vfx.core.color import Array
-from vfx.effects.dialects.swatches import clouds, grain
+from vfx.effects.dialects.swatch_textures import clouds, grain
 
 # The photographs of surfaces: each one's side, and its colours' means and standard deviations.
 _SURFACES = {

@@ -12,21 +12,21 @@ from numpy.lib.stride_tricks import sliding_window_view
 from vfx.core.color import Array
 from vfx.effects.dialects.swatches import Swatch
 
-_RATE = 44_100
+RATE = 44_100  # samples a second, of what `ReadSamples` gives
 _WINDOW = 2048
 _COLUMNS = 512
 _QUIETEST, _LOUDEST = -100, -30  # the decibels that are shown as 0 and as 1
 # A browser averages each spectrum with the one before, 60 times a second. Adding up the recent
 # ones here gives the same, and keeps a frame independent of those that were drawn before it.
 _SMOOTHING = 0.8
-_HOP = _RATE // 60
+_HOP = RATE // 60
 _RECENT_SPECTRA = 20
 
 # Gives so many stereo samples from a time on.
-Waveform = Callable[[float, int], Array]
+ReadSamples = Callable[[float, int], Array]
 
 
-def pixels_of(swatch: Swatch, waveform: Waveform, time: float) -> Array:
+def pixels_of(swatch: Swatch, waveform: ReadSamples, time: float) -> Array:
     """Return the texture `sound`, `spectrum` or `waveform` as RGBA, with its first row first."""
     if swatch.name == "sound":
         spectrum = _spectra(_recent_samples(waveform, time).mean(axis=0, keepdims=True))
@@ -45,10 +45,10 @@ def pixels_of(swatch: Swatch, waveform: Waveform, time: float) -> Array:
     return np.dstack([rows[..., None] * color, np.ones_like(rows)]).astype(np.float32)
 
 
-def _recent_samples(waveform: Waveform, time: float) -> Array:
+def _recent_samples(waveform: ReadSamples, time: float) -> Array:
     """Each channel's samples for the recent spectra, of which the last is centred on `time`."""
     count = _WINDOW + (_RECENT_SPECTRA - 1) * _HOP
-    return waveform(time - (count - _WINDOW / 2) / _RATE, count).T
+    return waveform(time - (count - _WINDOW / 2) / RATE, count).T
 
 
 def _spectra(channels: Array) -> Array:

@@ -3,11 +3,11 @@
 WebGL does so, and many shaders count on it. Desktop drivers leave such a variable undefined.
 """
 
-import re
 from collections.abc import Iterable
 from functools import cache
 from itertools import repeat
 
+from vfx.effects.dialects.constants import width_of
 from vfx.effects.dialects.dataflow import Dataflow
 from vfx.effects.dialects.listing import Listing
 from vfx.effects.dialects.syntax import Syntax, Type, Variable
@@ -20,7 +20,6 @@ _SIMPLE_ZEROS = {
     "bool": "false",
     "Warp": "moved(vec2(0.0))",  # the struct of vfx's own dialect
 }
-_VECTOR_OR_MATRIX = re.compile(r"[iub]?vec[234]|mat[234](x[234])?")
 _LONGEST_LIST = 1_024  # A longer array is cleared by a loop.
 _MOST_ZEROS = 250_000
 
@@ -95,7 +94,7 @@ class _Zeros:
         elif type.members:
             constructor = type.name
             parts = (member.type for member in type.members)
-        elif _VECTOR_OR_MATRIX.fullmatch(type.name):
+        elif width_of(type.name) > 1:  # a vector or a matrix
             return f"{type.name}(0)"
         else:
             return _SIMPLE_ZEROS.get(type.name)

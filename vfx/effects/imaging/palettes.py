@@ -34,7 +34,7 @@ def read_palette(path: Path) -> list[Rgba]:
     # A name or a comment may be in any encoding.
     lines = read_text(path, _MOST_BYTES, errors="replace").splitlines()
     has_alpha = any(re.fullmatch(r"(?i)\s*Channels\s*:\s*RGBA\s*", line) for line in lines)
-    colors = []
+    colors: list[Rgba] = []
     for number, line in enumerate(map(str.strip, lines), 1):
         with located(f"{path}, line {number}"):
             if not is_gpl:

@@ -31,7 +31,7 @@ class Cutter:
         self._picture = picture = reshape.full_chroma(fitted(source.first))
         self._unscaled: Sheet | None = None  # if each sprite is to be scaled by itself
         self.atlas = None
-        if _counts_only_in(picture.size, source, settings, is_stretched):
+        if _counts_cells_after_scaling(picture.size, source, settings, is_stretched):
             self.sheet = grid_of(picture, settings, diagnostics)
         else:
             _, own, self.atlas = read_sheet(source, settings, diagnostics)
@@ -39,11 +39,13 @@ class Cutter:
             if own.size != picture.size and not nearest:
                 self._unscaled = own
         # For each cell, the number of the first that is like it. Most sheets have empty cells.
-        looks = [_look(cell, picture) if source.still else cell for cell in self.sheet.cells]
+        contents = [_content(cell, picture) if source.still else cell for cell in self.sheet.cells]
         firsts: dict[Hashable, int] = {}
-        self._likes = [firsts.setdefault(look, number) for number, look in enumerate(looks)]
-        self._numbers = list(firsts.values())
-        self.cells = [self.sheet.cells[number] for number in self._numbers]
+        self._first_alike = [
+            firsts.setdefault(content, number) for number, content in enumerate(contents)
+        ]
+        self._distinct = list(firsts.values())
+        self.cells = [self.sheet.cells[number] for number in self._distinct]
         self._check_size(settings)
         self._joiner = Joiner(self.sheet, picture, settings, diagnostics)
         self.written = self.sheet  # the layout of the picture that was last joined
@@ -67,7 +69,7 @@ class Cutter:
         # A filter that ran over the whole sheet would mix each sprite with its neighbours.
         picture = cuttable(frame, self._unscaled.size)
         sprites = []
-        for number, new in zip(self._numbers, self.cells, strict=True):
+        for number, new in zip(self._distinct, self.cells, strict=True):
             old = self._unscaled.cells[number]
             part = old._replace(size=old.kept[2:], offset=(0, 0)).cut(picture)
             part = reshape.scaled(part, new.kept[2:])
@@ -75,17 +77,21 @@ class Cutter:
         return sprites
 
     def joined(self, sprites: Sequence[Frame]) -> Frame:
-        by_number = dict(zip(self._numbers, sprites, strict=True))
-        picture, self.written = self._joiner.joined([by_number[like] for like in self._likes])
+        by_number = dict(zip(self._distinct, sprites, strict=True))
+        picture, self.written = self._joiner.joined(
+            [by_number[first] for first in self._first_alike]
+        )
         return picture
 
 
-def _look(cell: Cell, picture: Frame) -> Hashable:
+def _content(cell: Cell, picture: Frame) -> Hashable:
     pixels = (cell.rect.of(plane).tobytes() for plane in picture.planes)
     return cell.kept, cell.size, cell.rotated, *pixels
 
 
-def _counts_only_in(size: Size, source: Source, settings: Settings, is_stretched: bool) -> bool:
+def _counts_cells_after_scaling(
+    size: Size, source: Source, settings: Settings, is_stretched: bool
+) -> bool:
     """Whether columns and rows can be those of the picture at `--size`, and not the source's."""
     if settings.atlas or settings.spacing or settings.margin or not divides(size, settings):
         return False

@@ -49,7 +49,9 @@ def flipbook_document(sheet: Sheet, image: Path, durations: Sequence[Fraction]) 
     # Phaser looks a tag's frames up by number, so those are their names.
     frames = {
         str(number): _entry(cell) | {"duration": duration}
-        for number, (cell, duration) in enumerate(zip(sheet.cells, _whole(durations), strict=True))
+        for number, (cell, duration) in enumerate(
+            zip(sheet.cells, _milliseconds(durations), strict=True)
+        )
     }
     tag = {"name": image.stem, "from": 0, "to": len(frames) - 1, "direction": "forward"}
     meta = {
@@ -80,7 +82,7 @@ def updated_document(
     ):
         entry |= _entry(new)
         _move_pivots(entry, old.size, new.size, placement)
-    for entry, duration in zip(entries, _whole(durations), strict=False):
+    for entry, duration in zip(entries, _milliseconds(durations), strict=False):
         entry["duration"] = duration
     for key in slice_keys(document):
         _move_slice(key, placements)
@@ -111,7 +113,7 @@ def _size(size: Size) -> Table:
     return dict(zip("wh", size, strict=True))
 
 
-def _whole(durations: Sequence[Fraction]) -> list[int]:
+def _milliseconds(durations: Sequence[Fraction]) -> list[int]:
     """Seconds as whole milliseconds. It is the times that are rounded, so that none drifts."""
     times = (round(time * 1000) for time in accumulate(durations, initial=Fraction(0)))
     return [max(end - start, 1) for start, end in pairwise(times)]

@@ -35,7 +35,7 @@ def grid_of(picture: Frame, settings: Settings, diagnostics: Diagnostics) -> She
                 "--spacing and --margin describe the sheet that is read too, and it has no such "
                 "gaps. For room between the flipbook's frames, use --pad."
             )
-        raise UsageError(_why_not(picture.size, cells, by_count, by_size, has_gaps))
+        raise UsageError(_explain_misfit(picture.size, cells, by_count, by_size, has_gaps))
 
 
 def divides(size: Size, settings: Settings) -> bool:
@@ -133,7 +133,7 @@ def _severed(solid: Array, sheet: Sheet) -> float:
     return float(np.concatenate(crossings).mean() / solid.mean())
 
 
-def _why_not(
+def _explain_misfit(
     size: Size, counts: Size, by_count: Sheet | None, by_size: Sheet | None, has_gaps: bool
 ) -> str:
     given, picture = _written(counts), f"a picture of {_written(size)}"

@@ -37,9 +37,9 @@ class SheetOutput:
         format = output.format
         is_one_picture = not (format.muxer or output.sequence)
         # With no --flipbook, a sheet's frames go back to their own cells.
-        self._refills = settings.animate and not (settings.flipbook or settings.time)
-        self._refills &= is_one_picture and not format.animates
-        self.holds_frames = bool(settings.flipbook) or self._refills
+        self._refills_cells = settings.animate and not (settings.flipbook or settings.time)
+        self._refills_cells &= is_one_picture and not format.animates
+        self.holds_frames = bool(settings.flipbook) or self._refills_cells
         if settings.flipbook and not is_one_picture:
             raise UsageError(
                 "--flipbook writes one picture. Give the output a name such as out.png."
@@ -48,7 +48,7 @@ class SheetOutput:
         if settings.flipbook and settings.cuts_cells and has_no_frames:
             raise UsageError("--flipbook needs frames. Add --animate, to play the sheet's cells.")
         changes_frames = settings.from_ or settings.to or settings.duration or settings.ping_pong
-        if self._refills and changes_frames:
+        if self._refills_cells and changes_frames:
             raise UsageError(
                 "--from, --to, --duration and --ping-pong change which frames there are, so they "
                 "cannot go back into their own cells. Add --flipbook COLUMNS."
@@ -62,14 +62,14 @@ class SheetOutput:
             raise UsageError(
                 "--atlas with --pad packs one picture. To play its frames, add --animate."
             )
-        if self._refills:
+        if self._refills_cells:
             check_area([layout.joined(layout.first).size] * timing.count)
         if settings.flipbook and not self._source.is_stream:
             count = max(2 * timing.count - 2, 1) if settings.ping_pong else timing.count
             shown = reshape.rounded(self._source.shown_size)
             cell = layout.joined(layout.first).size if layout.reshapes else shown
             _check_flipbook(count, cell, settings)
-        is_sheet = self._refills or (settings.cuts_cells and not moving)
+        is_sheet = self._refills_cells or (settings.cuts_cells and not moving)
         is_changed = settings.repacks or settings.size or settings.upscale > 1
         if not (settings.flipbook or (settings.atlas and is_sheet and is_changed)):
             return
@@ -124,7 +124,7 @@ class SheetOutput:
         source, settings, frames = self._source, self._settings, collector.frames
         diagnostics, path = collector.request.diagnostics, self._output.path
         durations = [frame.duration for frame in frames]
-        if self._refills:
+        if self._refills_cells:
             assert isinstance(source, SheetAnimation)
             under = collector.as_cell(source.picture)
             joiner = Joiner(source.sheet, under, settings, diagnostics)
@@ -144,7 +144,7 @@ class SheetOutput:
             Placement.of(frame, source.first.size).after_shift(*shift)
             for frame, shift in zip(frames, source.shifts, strict=True)
         ]
-        durations = [] if self._refills else durations
+        durations = [] if self._refills_cells else durations
         return picture, updated_document(source.atlas, sheet, path, placements, durations)
 
 

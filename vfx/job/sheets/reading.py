@@ -96,8 +96,9 @@ def _repeated(delays: list[Fraction], duration: TimeSpec) -> list[Fraction]:
     if duration.unit == "f":  # past its last frame, the clock does not know the delays
         count = math.ceil(duration.amount)
     else:
-        rounds, rest = divmod(seconds, sum(delays))
-        count = rounds * len(delays) + bisect_left([0, *accumulate(delays)], rest)
+        *starts, end = accumulate(delays, initial=Fraction(0))
+        rounds, rest = divmod(seconds, end)
+        count = rounds * len(delays) + bisect_left(starts, rest)
     limits.check_count(count, limits.INSTANCES, "frames in --duration")
     return list(islice(cycle(delays), count))
 
