@@ -3,6 +3,7 @@
 With --pages it draws no picture, and with the names of pictures only those.
 """
 
+import re
 import shlex
 import shutil
 import subprocess
@@ -132,17 +133,11 @@ def screenshot(folder):
 
 
 def title(folder):
-    hit = "shockwave start=0.4 center=0.44,0.42 aberration=0.25 light=0.25"
-    vfx.apply(
-        folder / "scene.png",
-        folder / "title.mkv",
-        ["water level=0.68", hit],
-        duration=3,
-        fps=20,
-        size="720x",
-        quality="lossless",
-    )
-    thumbnail(folder / "title.mkv", "title", fps=20)
+    """The README's first command, at a size and a rate that keep the picture small."""
+    command = re.search(r"^\$ (.*)", (DOCS.parent / "README.md").read_text(), re.MULTILINE)[1]
+    small = ["--fps", "15", "--quality", "draft"]
+    subprocess.run([sys.executable, "-m", *shlex.split(command), *small], cwd=folder, check=True)
+    shutil.copy(folder / "title.webp", DOCS / "pictures")
 
 
 def pictures(wanted):
