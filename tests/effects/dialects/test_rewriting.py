@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from kit import shade, texture, written
 
 import vfx
-from vfx.effects.dialects.loading import load
+from vfx.effects.dialects.loading import ShaderSource, load
 
 PICTURE = texture(8, 4)
 
@@ -36,7 +36,7 @@ def rewritten(code, name="a.glsl"):
 
 def unchecked(code, name="a.glsl"):
     unique = f"{abs(hash(code))}/{name}"  # a file that is rewritten at once may look unchanged
-    return load(Path(written(unique, code))).fragment.code
+    return load(ShaderSource(Path(written(unique, code)))).fragment.code
 
 
 def squeezed(code):
@@ -132,7 +132,7 @@ def test_a_loop_is_left_alone_only_if_running_it_ends_soon(kind, first, comparis
 
 def test_a_vertex_shader_and_vfx_s_own_dialect_are_rewritten_too():
     written("a.vsh", "void main() { float x; while (x < 1.); gl_Position = vec4(x); }")
-    vertex = load(Path(written("a.fsh", "void main() {}"))).vertex.code
+    vertex = load(ShaderSource(Path(written("a.fsh", "void main() {}")))).vertex.code
     assert "floatx=0.0;while((x<1.)&&vfx_spend())" in squeezed(vertex)
     own = "Warp warp(P e, vec2 p) { Warp w; while (w.light < p.x * 0.) w.light++; return w; }"
     assert "vfx_spend()" in unchecked(own)
