@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from vfx.core.errors import RenderError
 from vfx.effects.active import ActiveEffect, Region
-from vfx.effects.base import Warp
+from vfx.effects.base import Blending, Warp
 from vfx.effects.filters import AddLight, Mix, SplitColors
 from vfx.effects.frame_info import BUILTINS
 from vfx.effects.function import Function, function_of, may_be_nonzero
@@ -70,6 +70,12 @@ class Call(NamedTuple):
         return not all(isinstance(each, Texture) for each in self.pass_.inputs.values())
 
     @property
+    def blend(self) -> str:
+        """Its effect's `blend`, which is normal for one that has no such parameter."""
+        params = self.effect.params
+        return params.common("blend") if isinstance(params, Blending) else "normal"
+
+    @property
     def needs_area_test(self) -> bool:
         return self.pass_.area != EVERYWHERE and not self.effect.params.stays_in_area
 
@@ -89,6 +95,8 @@ class Step(NamedTuple):
 
     def at_full_mix(self) -> "Step":
         """The same step with a `mix` of 1, for what is kept from frame to frame during a fade."""
+        if all(call.effect.mix == 1 for call in self.calls):
+            return self
         calls = [call._replace(effect=call.effect._replace(mix=1.0)) for call in self.calls]
         return self._replace(calls=calls)
 

@@ -8,7 +8,7 @@ import reference as ref
 from kit import planes_clip, raw, save, taking_path, texture
 
 import vfx
-from vfx.render.software import paint_table
+from vfx.render.software import paint_table, table_choice
 
 WIDTH, HEIGHT = 642, 358  # large enough for tables, and no whole number of blocks
 
@@ -22,7 +22,7 @@ def drawn(line, luma, by_table=True):
     planes_clip("in.mkv", [luma, chroma[..., 0], chroma[..., 1]], "-y")
     with (
         taking_path("software"),
-        patch.object(paint_table, "LARGE", paint_table.LARGE if by_table else np.inf),
+        patch.object(table_choice, "is_large", return_value=by_table),
         patch.object(paint_table, "_tables", wraps=paint_table._tables) as tables,
     ):
         vfx.apply("in.mkv", "out.mkv", line, quality="lossless", overwrite=True)

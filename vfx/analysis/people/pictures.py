@@ -79,8 +79,7 @@ class Picture(NamedTuple):
             frame = converter.as_srgb(scaled(frame, within(frame.square_size, _COLOR_LINES)), 8)
         canvas = Canvas(frame)
         small = within(canvas.size, _COLOR_LINES)
-        to_rgb = np.linalg.inv(YCC.from_rgb)
-        rgb = cv2.transform(cv2.merge(canvas.ycc(small)), np.c_[to_rgb, -to_rgb @ YCC.zeros])
+        rgb = cv2.transform(cv2.merge(canvas.ycc(small)), YCC.samples_to_rgb(255))
         luma = _luma(canvas, within(canvas.size, _LUMA_LINES))
         if frame.alpha:  # what is stored in transparent pixels does not show
             rgb, luma = _over_grey(rgb, canvas.alpha()), _over_grey(luma, canvas.alpha())

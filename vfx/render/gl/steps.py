@@ -18,7 +18,7 @@ from vfx.render.gl.programs import Numbers
 from vfx.render.gl.textures import Target
 from vfx.render.glsl import fragment_shader, quad_shader
 from vfx.render.images import Buffer, Drawn, Picture, Plane
-from vfx.render.packing import Packed, pack
+from vfx.render.packing import Packed
 from vfx.render.tiles import Tiling
 
 if TYPE_CHECKING:
@@ -59,10 +59,21 @@ class Steps:
         frame, step = picture.layout, step.at_full_mix()  # since `mix` is only for the picture
         if step.first.reads_images:
             return self._new_buffer(step, picture, size)
-        key = step_key(step, frame.color), size, frame.grids
+        key = self.key_of(step, frame.color), size, frame.grids
         # The step is held, so that the ids of its textures are not given to others.
         plane, _ = self.backend.cached(key, lambda: (self._new_buffer(step, picture, size), step))
         return plane
+
+    def key_of(self, step: Step, color: ColorSpace) -> Hashable:
+        """A key that is equal for steps of one instance that draw alike from the same buffers.
+
+        It has the ids of the step's textures, so those must be held for as long as it is used.
+        """
+        shape, [row] = self.backend.packer.pack(step, color, fold=False)
+        numbers = array("f", row).tobytes()  # as the shader gets them
+        textures = (each for each in step.inputs.values() if isinstance(each, Texture))
+        identities = tuple((id(each.data), each.repeat) for each in textures)
+        return shape, numbers, identities, color, step.first.effect.params.filter
 
     def _new_buffer(self, step: Step, picture: Picture, size: Size) -> Plane:
         frame, function = picture.layout, step.function
@@ -101,13 +112,12 @@ class Steps:
     ) -> None:
         color = picture.layout.color
         shapes = tuple(each.shape for each in packed)
-        program = self.backend.device.programs.get(
-            (features, color, shapes),
-            lambda: (
-                quad_shader(),
-                fragment_shader(features, color, dict(zip(TAGS, shapes, strict=False))),
-            ),
-        )
+
+        def sources() -> tuple[str, str]:
+            tagged = dict(zip(TAGS, shapes, strict=False))
+            return quad_shader(), fragment_shader(features, color, tagged)
+
+        program = self.backend.device.programs.get((features, color, shapes), sources)
         tiling = Tiling(grid, 1, features.tile)
         inputs = DrawInputs(self.backend, picture, steps, features, tiling)
         for tag, step, (shape, rows) in zip(TAGS, steps, packed, strict=False):
@@ -176,18 +186,6 @@ class DrawInputs:
         planes = self._picture.planes
         index = int(name[-1]) if name.startswith("plane") else 0
         return Binding(planes[index if index < len(planes) else 0], self._smooth, self.edge)
-
-
-def step_key(step: Step, color: ColorSpace) -> Hashable:
-    """A key that is equal for steps of one instance that draw alike from the same buffers.
-
-    It has the ids of the step's textures, so those must be held for as long as it is used.
-    """
-    shape, [row] = pack(step, color, fold=False)
-    numbers = array("f", row).tobytes()  # as the shader gets them
-    textures = (each for each in step.inputs.values() if isinstance(each, Texture))
-    identities = tuple((id(each.data), each.repeat) for each in textures)
-    return shape, numbers, identities, color, step.first.effect.params.filter
 
 
 def plane_groups(frame: Frame) -> list[list[int]]:

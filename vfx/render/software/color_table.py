@@ -13,9 +13,8 @@ from vfx.core.reshape import resized
 from vfx.effects.passes import Texture
 from vfx.render.fusion import MASK, Call, Step
 from vfx.render.images import Buffer, Picture
-from vfx.render.packing import pack
 from vfx.render.software.planes import faded
-from vfx.render.software.tables import Draw
+from vfx.render.software.table_choice import Draw
 
 if TYPE_CHECKING:
     from vfx.render.gl.backend import Backend
@@ -25,35 +24,33 @@ _MIDDLE = 128
 _BAND = 64  # rows of the picture, so that their indexes stay in the processor's cache
 
 
-def tabulated(
-    backend: "Backend",
-    step: Step,
-    picture: Picture,
-    draw: Draw,
-) -> Picture:
-    """The picture with a step on it. `draw` runs the step's shader."""
-    effect, frame = step.first.effect, backend.frame_of(picture)
-    textures = {name: one for name, one in step.inputs.items() if isinstance(one, Texture)}
-    each = step.first.pass_
-    added = each.hints.adds_colors
-    each = each._replace(values={**each.values, **dict.fromkeys(added, _MIDDLE / 255)})
-    whole = step._replace(calls=[Call(effect._replace(mix=1.0), each)], inputs=textures)
-    shape, [row] = pack(whole, frame.color, fold=True)
-    key = "table", shape, *row, frame.color, *(id(one.data) for one in textures.values())
+def by_color(backend: "Backend", step: Step, picture: Picture, draw: Draw) -> Picture:
+    """An opaque 8-bit YUV picture with a step on it. `draw` runs the step's shader."""
+    frame, whole = backend.frame_of(picture), _without_buffers(step.at_full_mix())
 
     def painted(colors: Frame) -> Frame:
         return backend.frame_of(draw([whole], Picture.of(colors)).picture)
 
-    # The table holds the textures, so that their ids are not given to others.
+    # The table holds the step's textures, so that their ids are not given to others.
+    key = "colors", backend.steps.key_of(whole, frame.color)
     table = backend.cached(key, lambda: ColorTable(painted))
     mask = step.inputs.get(MASK)
     weight = backend.array_of(mask.plane) if isinstance(mask, Buffer) else None
     shown = frame
-    for name, rgb in added.items():
+    for name, rgb in step.first.pass_.hints.adds_colors.items():
         coverage = step.inputs[name]
         assert isinstance(coverage, Buffer)
         shown = _with_color(shown, backend.array_of(coverage.plane), rgb)
-    return picture.with_arrays(faded(frame, table.applied(shown), effect.mix, weight))
+    return picture.with_arrays(faded(frame, table.applied(shown), step.first.effect.mix, weight))
+
+
+def _without_buffers(step: Step) -> Step:
+    """A step as it is where it has no mask, and adds no colour first."""
+    effect, each = step.first
+    middles = dict.fromkeys(each.hints.adds_colors, _MIDDLE / 255)
+    plain = each._replace(values={**each.values, **middles})
+    textures = {name: one for name, one in step.inputs.items() if isinstance(one, Texture)}
+    return step._replace(calls=[Call(effect, plain)], inputs=textures)
 
 
 def _with_color(frame: Frame, amount: Array, rgb: Triple) -> Frame:
@@ -114,10 +111,9 @@ class ColorTable:
         for first in range(0, len(pairs), _ROWS_AT_ONCE):
             some = pairs[first : first + _ROWS_AT_ONCE]
             # Every batch has one size, so that one texture serves them all.
-            blue, red = (
-                np.resize(some, _ROWS_AT_ONCE).view(np.uint8).reshape(-1, 2, 1).swapaxes(0, 1)
-            )
-            planes = ramps, blue.repeat(256, axis=1), red.repeat(256, axis=1)
+            both_bytes = np.resize(some, _ROWS_AT_ONCE).view(np.uint8).reshape(-1, 2)
+            blue, red = (both_bytes[:, [byte]].repeat(256, axis=1) for byte in (0, 1))
+            planes = ramps, blue, red
             luma, *both = self._painted(Frame(planes, color, Geometry.of(1))).planes
             lumas.append(luma[: len(some)].ravel())
             chromas.append(cv2.merge(both)[: len(some)].view(np.uint16).ravel())

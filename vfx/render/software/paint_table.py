@@ -4,7 +4,7 @@ Such a paint keeps a share of the picture and adds a colour to that. The tables 
 mix of its coverages.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -12,24 +12,17 @@ import cv2
 import numpy as np
 
 from vfx.core.color import Array, ColorSpace
-from vfx.core.frame import Frame
 from vfx.core.reshape import Size, resized
-from vfx.effects.passes import EVERYWHERE
-from vfx.render.fusion import MASK, Step
-from vfx.render.images import Buffer, Drawn, Picture, Plane
-from vfx.render.packing import pack
-from vfx.render.software.plane_pass import LARGE
-from vfx.render.software.tables import (
-    Draw,
-    dither_pattern,
-    drawn_exactly,
-    in_bytes,
-    paired,
-    rounded,
-)
+from vfx.render.fusion import Step
+from vfx.render.images import Buffer, Picture
+from vfx.render.software.plane_pass import samples_of
+from vfx.render.software.table_choice import Draw
+from vfx.render.software.tables import dither_pattern, drawn_exactly, in_bytes, paired, rounded
 
 if TYPE_CHECKING:
     from vfx.render.gl.backend import Backend
+
+_BLOCK = 4  # pixels, which hold whole chroma samples under any subsampling
 
 
 class Tables(NamedTuple):
@@ -40,27 +33,21 @@ class Tables(NamedTuple):
     lost: list[Array]
 
 
-def laid_by_table(
-    backend: "Backend",
-    step: Step,
-    picture: Picture,
-    draw: Draw,
-) -> Drawn | None:
-    """The picture with a step on it, unless that cannot be looked up. `draw` runs its shader."""
-    color, (shape, [row]) = picture.layout.color, pack(step, picture.layout.color, fold=True)
-    planes, needed = _coverages_of(step, picture.layout), step.first.pass_.hints.only_where
-    if not (planes and shape.channelwise and shape.lays_over):
-        return None
+def by_inputs(backend: "Backend", step: Step, picture: Picture, draw: Draw) -> Picture:
+    """An opaque 8-bit YUV picture with a step on it. `draw` runs the step's shader."""
     frame = backend.frame_of(picture)
-    chroma_size = frame.grids[1][:2]
-    coverages = {name: in_bytes(backend.array_of(planes[name]), chroma_size) for name in planes}
-    whole = np.array([0, 0, *(side + 3 for side in frame.size)])
-    box = _box_of([coverages[name] for name in needed], frame.size) if needed else whole
+    coverages = {
+        name: in_bytes(samples_of(backend, each), frame.grids[1][:2])
+        for name, each in step.inputs.items()
+        if isinstance(each, Buffer)
+    }
+    needed = [coverages[name] for name in step.first.pass_.hints.only_where]
+    whole = np.array([0, 0, *(side + _BLOCK - 1 for side in frame.size)])
+    box = _box_of(needed, frame.size) if needed else whole
     if box is None:
-        return Drawn(picture)
-    tables = backend.cached(
-        ("paint", shape, *row, color), partial(_tables, backend, step, color, draw)
-    )
+        return picture
+    key = "inputs", backend.steps.key_of(step, frame.color)
+    tables = backend.cached(key, partial(_tables, backend, step, frame.color, draw))
 
     results = [plane.copy() for plane in frame.planes]
     for numbers in ([0], [1, 2]):
@@ -75,24 +62,11 @@ def laid_by_table(
             if tables.lost[number].any():
                 part = cv2.subtract(part, cv2.LUT(indexes, tables.lost[number]))
             results[number][area] = part
-    return Drawn(picture.with_arrays(results), frozenset([step.first.effect.label]))
-
-
-def _coverages_of(step: Step, frame: Frame) -> Mapping[str, Plane]:
-    """A step's inputs, if they and the frame suit a table, and else none."""
-    is_8_bit_yuv = frame.color.yuv and frame.color.depth == 8 and len(frame.planes) == 3
-    is_everywhere = step.first.pass_.area == EVERYWHERE and MASK not in step.inputs
-    if not (is_8_bit_yuv and is_everywhere) or frame.size[0] * frame.size[1] < LARGE:
-        return {}
-    planes = {name: each.plane for name, each in step.inputs.items() if isinstance(each, Buffer)}
-    # An index has 16 bits. The first two of three coverages get four each, too few for a gradient.
-    types = "".join(plane.dtype * plane.channels for plane in planes.values())
-    fits = types in ("B", "H", "BB", "BH", "BBB", "BBH") and len(planes) == len(step.inputs)
-    return planes if fits else {}
+    return picture.with_arrays(results)
 
 
 def _box_of(coverages: Sequence[Array], size: Size) -> Array | None:
-    """The left, top, right and bottom of where any coverage is above 0, in blocks of 4 pixels."""
+    """The left, top, right and bottom of where any coverage is above 0, in whole blocks."""
     corners = []
     for coverage in coverages:
         left, top, width, height = cv2.boundingRect(coverage)
@@ -102,8 +76,9 @@ def _box_of(coverages: Sequence[Array], size: Size) -> Array | None:
             corners += list(ends * size / coverage.shape[::-1])
     if not corners:
         return None
-    starts, ends = np.min(corners, axis=0).clip(0) // 4, np.ceil(np.max(corners, axis=0) / 4)
-    return np.asarray(4 * np.concatenate([starts, ends]), int)
+    starts = np.min(corners, axis=0).clip(0) // _BLOCK
+    ends = np.ceil(np.max(corners, axis=0) / _BLOCK)
+    return np.asarray(_BLOCK * np.concatenate([starts, ends]), int)
 
 
 def _indexes(coverages: Sequence[Array]) -> Array:
@@ -113,20 +88,17 @@ def _indexes(coverages: Sequence[Array]) -> Array:
         high, low = (
             np.asarray(cv2.add(each, dither_pattern(*last.shape)), np.uint8) for each in others
         )
-        others = [high & 0xF0 | low >> 4]
+        others = [(high & 0xF0) | (low >> 4)]
     return paired(others[0], last) if others else last
 
 
-def _tables(
-    backend: "Backend",
-    step: Step,
-    color: ColorSpace,
-    draw: Draw,
-) -> Tables:
+def _tables(backend: "Backend", step: Step, color: ColorSpace, draw: Draw) -> Tables:
     """Draw the step for every index: on black, and below that on white."""
     count = len(step.inputs)
     high, low = np.mgrid[: 256 if count > 1 else 1, :256].astype(np.uint8)
-    ramps = [[low], [high, low], [(high >> 4) * 17, (high & 15) * 17, low]][count - 1]
+    ramps = [high, low] if count > 1 else [low]
+    if count == 3:  # the high byte holds two coverages, of four bits each
+        ramps = [(high >> 4) * 17, (high & 15) * 17, low]
     backdrop = [np.full((2 * len(low), 256), zero, np.float32) for zero in color.zeros]
     backdrop[0][len(low) :] += color.spans[0]
     drawn = drawn_exactly(backend, step, draw, color, backdrop, [np.vstack([r, r]) for r in ramps])

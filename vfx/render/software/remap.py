@@ -1,86 +1,30 @@
 """Resampling warps with OpenCV, which takes a third of llvmpipe's time."""
 
-import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
+import cv2
 import numpy as np
 
 from vfx.core.color import BT709, Array, ColorSpace
 from vfx.core.frame import Frame
 from vfx.core.reshape import Size, as_samples
-from vfx.effects.passes import EVERYWHERE, Area, Texture
-from vfx.render.features import Features, features_of
-from vfx.render.fusion import Step
-from vfx.render.images import Buffer, Drawn, Picture
+from vfx.effects.imaging.canvas import BORDERS
+from vfx.effects.passes import Texture
+from vfx.render.features import Features
+from vfx.render.images import Drawn, Picture
+from vfx.render.software import map_lookup
+from vfx.render.software.division import Division, worth_keeping
 from vfx.render.software.offset_grid import TILE, Maps, maps_of, samples_in
-from vfx.render.software.plane_pass import PlanePass, is_large
+from vfx.render.software.plane_pass import PlanePass
 
 if TYPE_CHECKING:
     from vfx.render.gl.backend import Backend
 
-_LARGEST_KEPT = 9_000_000  # pixels; above this, an offset for each takes too much memory
-
-
-class Division(NamedTuple):
-    """How a draw's warps are divided between OpenCV and the shader."""
-
-    smooth: Sequence[Step] = ()  # for OpenCV
-    spacing: int = 0  # the pixels between the nodes at which their offsets are found
-    rough: Sequence[Area] = ()  # where the shader must draw all the warps over that
-    is_affine: bool = False  # the smooth warps' offsets are a linear function of position
-    is_lookup: bool = False  # there is one warp, whose offsets OpenCV reads from its texture
-
-
-def divide(frame: Frame, warps: Sequence[Step]) -> Division:
-    """Choose which of a draw's warps OpenCV resamples, and how it finds their offsets."""
-    grid = frame.grids[0]
-    if not (warps and is_large(frame.size)):
-        return Division()
-    features = features_of(frame, warps)
-    if features.see_through or features.nearest or features.spectrum or warps[0].measures:
-        return Division()
-    pixel_width, pixel_height = map(abs, grid.step[::-1] if grid.swap else grid.step)
-    smooth, rough, finest = [], [], math.inf
-    for step in warps:
-        crowding = max(len(step.calls) / 4, 1) ** 0.25  # the misses of overlapping instances add up
-        has_edges = step.first.needs_area_test or any(
-            isinstance(each, Buffer) for each in step.inputs.values()
-        )
-        calls = []
-        for call in step.calls:
-            across, down = (0, 0) if has_edges else call.pass_.hints.sample_spacing
-            spacing = min(across / pixel_width, down / pixel_height) / crowding
-            if spacing >= 2:
-                calls.append(call)
-                finest = min(finest, spacing)
-            else:
-                rough.append(call.pass_.area)
-        if calls:
-            smooth.append(step._replace(calls=calls))
-    if rough and _worth_keeping(frame, warps) and not (features.spreads and features.yuv):
-        return Division(warps, 1)
-    if EVERYWHERE in rough:
-        return Division(warps, is_lookup=True) if _is_lookup(warps) else Division()
-    if finest == math.inf:
-        return Division(smooth, TILE, rough, is_affine=True)
-    return Division(smooth, 4 if finest >= 4 else 2, rough)
-
-
-def _is_lookup(warps: Sequence[Step]) -> bool:
-    is_alone = len(warps) == len(warps[0].calls) == len(warps[0].inputs) == 1  # with no mask
-    return is_alone and warps[0].first.pass_.hints.lookup is not None
-
-
-def _worth_keeping(frame: Frame, warps: Sequence[Step]) -> bool:
-    """Whether the next frame is likely to have the same maps, and those are not too large."""
-    is_steady = all(call.effect.steady for step in warps for call in step.calls)
-    return is_steady and frame.size[0] * frame.size[1] <= _LARGEST_KEPT
-
 
 class Remapper:
-    """Keeps the maps of warps that hold still."""
+    """Resamples pictures under warps, and keeps the maps of those that hold still."""
 
     def __init__(self, backend: "Backend") -> None:
         self._backend = backend
@@ -97,11 +41,9 @@ class Remapper:
         if division.is_affine and not (features.spreads or features.brightens):
             planes = _transformed(frame, offsets, edge)
         elif division.is_lookup:
-            from vfx.render.software.map_lookup import looked_up_maps
-
-            maps = looked_up_maps(self._backend, warps[0], frame)
+            maps = map_lookup.looked_up_maps(self._backend, warps[0], frame)
             planes = _resampled(frame, features, edge, maps)
-        elif _worth_keeping(frame, warps):
+        elif worth_keeping(frame, warps):
             planes = _resampled(frame, features, edge, self._kept_maps(offsets, spacing))
         else:
             planes = _resampled(frame, features, edge, maps_of(offsets, spacing))
@@ -124,17 +66,8 @@ class Remapper:
         return self._maps
 
 
-def _border(edge: str) -> int:
-    import cv2
-
-    modes = {"mirror": cv2.BORDER_REFLECT, "clamp": cv2.BORDER_REPLICATE, "wrap": cv2.BORDER_WRAP}
-    return modes[edge]
-
-
 def _transformed(frame: Frame, offsets: PlanePass, edge: str) -> list[Array]:
     """Warps that are linear all over the picture need no map, only their offsets at three points."""
-    import cv2
-
     full = frame.grids[0]
     reach = np.multiply(full.step, frame.size) / 2
     probes = full._replace(width=2, height=2, step=(reach[0], reach[1]))
@@ -145,16 +78,14 @@ def _transformed(frame: Frame, offsets: PlanePass, edge: str) -> list[Array]:
         step = np.array(grid.step)
         corner = first + slope @ (grid.origin + step / 2 - full.origin - reach / 2)
         matrix = np.c_[np.eye(2) + slope * step / step[:, None], corner / step]
-        planes.append(cv2.warpAffine(plane, matrix, grid[:2], None, flags, _border(edge)))
+        planes.append(cv2.warpAffine(plane, matrix, grid[:2], None, flags, BORDERS[edge]))
     return planes
 
 
 def _resampled(frame: Frame, features: Features, edge: str, batches: Iterable[Maps]) -> list[Array]:
     """The frame's planes with the mapped tiles resampled. There are none if no tile is mapped."""
-    import cv2
-
     sizes = [(TILE // across, TILE // down) for across, down in frame.shrinks]
-    border = _border(edge)
+    border = BORDERS[edge]
     # Half floats are a seventh faster where the processor has them, and enough for eight bits.
     hint = cv2.ALGO_HINT_APPROX if frame.color.depth == 8 else cv2.ALGO_HINT_ACCURATE
 
@@ -162,8 +93,10 @@ def _resampled(frame: Frame, features: Features, edge: str, batches: Iterable[Ma
         """A plane's tiles, from where red (1), green (0) or blue (-1) comes."""
         fields = maps.fields[min(index, 1)]
         x, y = fields[:2]
-        if side:
-            x, y = (np.add if side > 0 else np.subtract)(fields[:2], fields[2:4])
+        if side > 0:
+            x, y = fields[:2] + fields[2:4]
+        elif side < 0:
+            x, y = fields[:2] - fields[2:4]
         taken = cv2.remap(frame.planes[index], x, y, cv2.INTER_LINEAR, borderMode=border, hint=hint)
         return taken.reshape(*x.shape, -1)
 
@@ -239,8 +172,6 @@ def _split(
     if not color.yuv:
         green[0][..., 0], green[0][..., 2] = tap(0, 1)[..., 0], tap(0, -1)[..., 2]
         return green
-    import cv2
-
     # Along an axis where chroma sits on a luma sample, that sample alone counts.
     sites = zip(color.subsampling, color.chroma_site, strict=True)
     across, down = (count if site == 0.5 else 1 for count, site in sites)

@@ -10,8 +10,8 @@ from vfx.core.color import Array, ColorSpace
 from vfx.core.reshape import Size, resized
 from vfx.render.fusion import Step
 from vfx.render.images import Buffer, Picture
-from vfx.render.packing import pack
-from vfx.render.software.tables import Draw, drawn_exactly, in_bytes, paired, rounded
+from vfx.render.software.table_choice import Draw
+from vfx.render.software.tables import drawn_exactly, in_bytes, paired, rounded
 
 if TYPE_CHECKING:
     from vfx.render.gl.backend import Backend
@@ -19,36 +19,38 @@ if TYPE_CHECKING:
 _GREY = 128  # in either chroma
 
 
-def looked_up(backend: "Backend", step: Step, picture: Picture, draw: Draw) -> Picture:
+def by_sample(backend: "Backend", step: Step, picture: Picture, draw: Draw) -> Picture:
     """An opaque 8-bit YUV picture with a step on it. `draw` runs the step's shader."""
     frame, [buffer] = backend.frame_of(picture), step.inputs.values()
     assert isinstance(buffer, Buffer)
-    shape, [row] = pack(step, frame.color, fold=False)
-    key = "samples", shape, *row, frame.color, step.first.effect.params.filter
+    key = "samples", backend.steps.key_of(step, frame.color)
     tables = backend.cached(key, partial(_tables, backend, step, frame.color, draw))
     planes, coarse_luma = list(frame.planes), None
     if step.first.pass_.hints.by_sample == "luma":
         coarse_luma = resized(planes[0], frame.grids[1][:2])
     for number, table in enumerate(tables):
-        if table is not None:
-            size = frame.grids[number][:2]
-            coverage = backend.cached(
-                (buffer.plane, size), partial(_on_grid, backend.array_of(buffer.plane), size)
-            )
-            if any(buffer.roll):
-                column, line = np.multiply(buffer.roll, size) // buffer.plane.size
-                coverage = np.roll(coverage, (-line, -column), (0, 1))
-            if number and coarse_luma is not None:
-                on_grey = cv2.LUT(paired(coverage, coarse_luma), table)
-                planes[number] = cv2.addWeighted(planes[number], 1, on_grey, 1, -_GREY)
-            else:
-                planes[number] = cv2.LUT(paired(coverage, planes[number]), table)
+        if table is None:
+            continue
+        coverage = _coverage(backend, buffer, frame.grids[number][:2])
+        if number > 0 and coarse_luma is not None:
+            on_grey = cv2.LUT(paired(coverage, coarse_luma), table)
+            planes[number] = cv2.addWeighted(planes[number], 1, on_grey, 1, -_GREY)
+        else:
+            planes[number] = cv2.LUT(paired(coverage, planes[number]), table)
     return picture.with_arrays(planes)
 
 
-def _on_grid(coverage: Array, size: Size) -> Array:
-    """A coverage as a byte for each sample. Its dither keeps bands out of the result too."""
-    return resized(in_bytes(coverage, size), size)
+def _coverage(backend: "Backend", buffer: Buffer, size: Size) -> Array:
+    """A buffer as a byte for each sample of a plane. Its dither keeps bands out of the result too."""
+
+    def on_grid() -> Array:
+        return resized(in_bytes(backend.array_of(buffer.plane), size), size)
+
+    coverage = backend.cached((buffer.plane, size), on_grid)
+    if not any(buffer.roll):
+        return coverage
+    column, row = np.multiply(buffer.roll, size) // buffer.plane.size
+    return np.roll(coverage, (-row, -column), (0, 1))
 
 
 def _tables(backend: "Backend", step: Step, color: ColorSpace, draw: Draw) -> list[Array | None]:

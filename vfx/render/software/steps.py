@@ -1,32 +1,34 @@
 """Choosing the cheapest way to draw warps and paints on llvmpipe."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from vfx.core.frame import Frame
 from vfx.core.reshape import Size, bounding_box, scaled
-from vfx.effects.base import Blending, Effect
 from vfx.effects.passes import EVERYWHERE, Area
 from vfx.render.fusion import Step
 from vfx.render.gl.steps import Steps, plane_groups
 from vfx.render.images import Buffer, Drawn, Picture, Plane
-from vfx.render.software.plane_pass import LARGE, PlanePass
-from vfx.render.software.remap import Remapper, divide
-from vfx.values.curves import Animated
+from vfx.render.software.division import Division, divide
+from vfx.render.software.plane_pass import PlanePass
+from vfx.render.software.table_choice import look_up_for
 
 if TYPE_CHECKING:
-    from vfx.render.gl.backend import Backend
+    from vfx.render.software.remap import Remapper
 
 _TINY = 64 * 64  # pixels, up to which finding the tiles takes longer than drawing them all
 
 
 class SoftwareSteps(Steps):
-    def __init__(self, backend: "Backend") -> None:
-        super().__init__(backend)
-        self._remapper = Remapper(backend)
+    @cached_property
+    def _remapper(self) -> "Remapper":
+        from vfx.render.software.remap import Remapper  # with OpenCV
+
+        return Remapper(self.backend)
 
     def draw(self, steps: Sequence[Step], picture: Picture) -> Drawn:
         if not steps:
@@ -35,37 +37,36 @@ class SoftwareSteps(Steps):
         has_budget = any(step.function.has_budget for step in steps)
         if has_budget or math.prod(picture.layout.size) <= _TINY:
             return super().draw(steps, picture)
-        for place, step in enumerate(steps):
-            if look_up := _look_up_for(step, picture.layout):
-                before = self.draw(steps[:place], picture)
-                looked_up = look_up(self.backend, step, before.picture, self._tiled)
-                after = self.draw(steps[place + 1 :], looked_up)
-                return Drawn(after.picture, before.shown | {step.first.effect.label} | after.shown)
-        warps = [step for step in steps if step.function.warps]
-        division = divide(picture.layout, warps)
-        if division.smooth:
-            first = self._remapper.draw(picture, division)
-            if division.rough:
-                rough = self._tiled(warps, picture, first.picture, division.rough)
-                first = Drawn(rough.picture, first.shown | rough.shown)
-            rest = steps[len(warps) :]
-        elif smaller := _smaller_blank(steps[0], picture.layout):
-            small = self._tiled(steps[:1], Picture.of(smaller))
-            frame = scaled(self.backend.frame_of(small.picture), picture.layout.size, sharp=False)
-            first, rest = Drawn(picture.with_arrays(frame.planes), small.shown), steps[1:]
-        elif laid := self._laid_by_table(steps[0], picture):
-            first, rest = laid, steps[1:]
-        else:
-            return self._tiled(steps, picture)
+        first, rest = self._first_part(steps, picture)
         last = self.draw(rest, first.picture)
         return Drawn(last.picture, first.shown | last.shown)
 
-    def _laid_by_table(self, step: Step, picture: Picture) -> Drawn | None:
-        if not (step.first.pass_.hints.by_inputs_alone and picture.layout.color.yuv):
-            return None
-        from vfx.render.software.paint_table import laid_by_table
+    def _first_part(self, steps: Sequence[Step], picture: Picture) -> tuple[Drawn, Sequence[Step]]:
+        """Draw as many of the first steps as suit one way of drawing. Return the others too."""
+        frame = picture.layout
+        for place, step in enumerate(steps):
+            if look_up := look_up_for(step, frame):
+                if place > 0:
+                    return self.draw(steps[:place], picture), steps[place:]
+                result = look_up(self.backend, step, picture, self._tiled)
+                shown = [] if result is picture else [step.first.effect.label]
+                return Drawn(result, frozenset(shown)), steps[1:]
+        warps = [step for step in steps if step.function.warps]
+        division = divide(frame, warps)
+        if division.smooth:
+            return self._remapped(warps, picture, division), steps[len(warps) :]
+        if smaller := _smaller_blank(steps[0], frame):
+            small = self._tiled(steps[:1], Picture.of(smaller))
+            enlarged = scaled(self.backend.frame_of(small.picture), frame.size, sharp=False)
+            return Drawn(picture.with_arrays(enlarged.planes), small.shown), steps[1:]
+        return self._tiled(steps, picture), []
 
-        return laid_by_table(self.backend, step, picture, self.draw)
+    def _remapped(self, warps: Sequence[Step], picture: Picture, division: Division) -> Drawn:
+        smooth = self._remapper.draw(picture, division)
+        if not division.rough:
+            return smooth
+        rough = self._tiled(warps, picture, smooth.picture, division.rough)
+        return Drawn(rough.picture, smooth.shown | rough.shown)
 
     def _new_buffer(self, step: Step, picture: Picture, size: Size) -> Plane:
         return self._as_coverage(super()._new_buffer(step, picture, size))
@@ -118,44 +119,13 @@ class SoftwareSteps(Steps):
         return Drawn(Picture(picture.layout, planes), frozenset(shown))
 
 
-def _look_up_for(step: Step, frame: Frame) -> Callable[..., Picture] | None:
-    """How a step is drawn from a table, if it is. That never depends on the frames before."""
-    effect, each = step.first
-    is_8_bit_yuv = frame.color.yuv and frame.color.depth == 8 and len(frame.planes) == 3
-    if not is_8_bit_yuv or math.prod(frame.size) < LARGE or each.area != EVERYWHERE:
-        return None
-    if each.hints.by_color_alone and _holds_still(effect.params):
-        from vfx.render.software.color_table import tabulated
-
-        return tabulated
-    if each.hints.by_sample and len(step.inputs) == 1 and _blend_of(effect.params) == "normal":
-        from vfx.render.software.sample_table import looked_up
-
-        return looked_up
-    return None
-
-
-def _holds_still(effect: Effect) -> bool:
-    values = (value for name, value in effect.parsed_values.items() if name != "mix")
-    return all(value.constant for value in values if isinstance(value, Animated))
-
-
-def _blend_of(effect: Effect) -> str:
-    return effect.common("blend") if isinstance(effect, Blending) else "normal"
-
-
 def _smaller_blank(step: Step, frame: Frame) -> Frame | None:
     """A smaller blank frame, if the step hides this one behind a picture with no fine detail."""
     effect, each = step.first
     shrink = int(each.hints.finest_detail / max(map(abs, frame.grids[0].step)) + 0.01)
     hides_all = each.area == EVERYWHERE and effect.mix == 1 and not (step.inputs or frame.alpha)
-    is_plain = _blend_of(effect.params) == "normal"
-    if (
-        shrink < 2
-        or not (hides_all and is_plain)
-        or step.measures
-        or effect.params.filter == "nearest"
-    ):
+    is_plain = step.first.blend == "normal" and effect.params.filter == "linear"
+    if shrink < 2 or step.measures or not (hides_all and is_plain):
         return None
     width, height = (-(-side // (4 * shrink)) * 4 for side in frame.size)
     return frame.with_planes(

@@ -1,6 +1,6 @@
-"""What the short cuts share that look a paint up, in a table that its own shader fills."""
+"""Filling a table from a paint's own shader, and making the indexes that it is read by."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -12,13 +12,12 @@ from vfx.core.color import Array, ColorSpace
 from vfx.core.frame import Frame, Geometry
 from vfx.core.reshape import Size, resized
 from vfx.render.fusion import Step
-from vfx.render.images import Buffer, Drawn, Picture, Plane
+from vfx.render.images import Buffer, Picture, Plane
+from vfx.render.software.table_choice import Draw
 
 if TYPE_CHECKING:
     from vfx.render.gl.backend import Backend
 
-# Runs some steps' shader on a picture.
-Draw = Callable[[Sequence[Step], Picture], Drawn]
 _BAYER = np.array([[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]], np.uint8)
 
 
@@ -44,6 +43,7 @@ def paired(high: Array, low: Array) -> Array:
 
 
 def rounded(values: Array) -> Array:
+    """Floats as the nearest bytes."""
     return np.asarray(np.rint(values).clip(0, 255), np.uint8)
 
 
