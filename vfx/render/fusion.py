@@ -1,10 +1,10 @@
 """Sorting the passes of a frame's effects into as few draws as their order allows."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from vfx.core.errors import RenderError
+from vfx.core.errors import RenderError, nearest
 from vfx.effects.active import ActiveEffect, Region
 from vfx.effects.base import Blending, Warp
 from vfx.effects.filters import AddLight, Mix, SplitColors
@@ -39,9 +39,10 @@ class Call(NamedTuple):
             return params.value_of(name)
         if name in BUILTINS:
             return self.effect.info.builtin(name)
+        known = [*values, *self.pass_.inputs, *params.params, *BUILTINS]
         raise RenderError(
             f"{self.effect.label}: its shader reads e.{name}, which is none of its parameters, "
-            "uniforms or inputs."
+            f"uniforms or inputs. {nearest(name, known)}"
         )
 
     @property
@@ -54,6 +55,11 @@ class Call(NamedTuple):
             return function_of(self.effect.params.glsl, shader)
         except RenderError as error:
             raise RenderError(f"{self.effect.label}: {error}") from None
+
+    @property
+    def warps(self) -> bool:
+        function = self.function
+        return function is not None and function.warps
 
     def misused(self, how: str) -> RenderError:
         """The error for a pass that its effect has put together wrongly."""
@@ -109,43 +115,51 @@ class Draw:
     and then any paints that read only their own pixel.
     """
 
-    buffer_passes: list[Call]  # that must have been run before it
+    buffer_passes: list[Call] = field(default_factory=list)  # that must have been run before it
     steps: list[list[Call]] = field(default_factory=list)  # each with all its instances
     textures: int = 0
     needs: dict[str, bool] = field(default_factory=dict)  # of its warps, as `needs_of` gives them
+    # The steps of its warps by their `_likeness`, until a paint follows them.
+    open_warps: dict[Hashable, list[Call]] = field(default_factory=dict)
+
+    def has_room_for(self, call: Call) -> bool:
+        """Whether a pass can be a further step."""
+        if call.warps and not self.open_warps:
+            return False
+        return len(self.steps) < MOST_STEPS and self.textures + _textures_of(call) <= _TEXTURES
+
+    def add_step(self, call: Call, likeness: Hashable, buffer_passes: Sequence[Call]) -> None:
+        self.buffer_passes += buffer_passes
+        self.steps.append([call])
+        self.textures += _textures_of(call)
+        if call.warps:
+            self.open_warps[likeness] = self.steps[-1]
+        else:
+            self.open_warps = {}
+
+
+def _textures_of(call: Call) -> int:
+    tables = 2 if call.warps else 0  # of the values and the tiles of many instances
+    masks = 0 if call.effect.mask is None else 1
+    return tables + len(call.pass_.inputs) + masks
 
 
 def plan_draws(effects: Sequence[ActiveEffect]) -> list[Draw]:
+    """The draws of a frame's effects, in the order that they are to be run."""
     draws: list[Draw] = []
-    warps: dict[tuple[Any, ...], list[Call]] = {}  # of the last draw, until a paint follows them
     for buffer_passes, call in _picture_passes(effects):
-        function = call.function
-        is_warp = function is not None and function.warps
         needs = needs_of(call)
         # A buffer that does not depend on the picture can be drawn before the earlier effects are.
         waits = any(each.reads_images for each in buffer_passes)
-        joins = bool(draws) and not waits and _may_follow(draws[-1], call, needs)
-        likeness = _likeness(call) if is_warp else ()
-        if joins and likeness in warps and not buffer_passes:
-            warps[likeness].append(call)
-            draws[-1].needs |= needs
-            continue
-        # A step of many warps binds two tables.
-        textures = 2 * is_warp + len(call.pass_.inputs) + (call.effect.mask is not None)
-        if joins:
-            last = draws[-1]
-            has_room = len(last.steps) < MOST_STEPS and last.textures + textures <= _TEXTURES
-            joins = has_room and (bool(warps) or not is_warp)
-        if not joins:
-            draws.append(Draw([]))
-        draws[-1].buffer_passes += buffer_passes
-        if not (joins and is_warp):
-            warps = {}
-        draws[-1].steps.append([call])
-        draws[-1].textures += textures
+        may_follow = bool(draws) and not waits and _may_follow(draws[-1], call, needs)
+        likeness = _likeness(call)
+        if may_follow and not buffer_passes and likeness in draws[-1].open_warps:
+            draws[-1].open_warps[likeness].append(call)
+        else:
+            if not (may_follow and draws[-1].has_room_for(call)):
+                draws.append(Draw())
+            draws[-1].add_step(call, likeness, buffer_passes)
         draws[-1].needs |= needs
-        if is_warp:
-            warps[likeness] = draws[-1].steps[-1]
     return draws
 
 
@@ -201,13 +215,14 @@ def _moves_mask(draw: Draw, mask: Region | None) -> bool:
     if mask is None or not mask.attached:
         return False
     calls = (step[0] for step in draw.steps)
-    return any(call.function and call.function.warps and call.effect.mask != mask for call in calls)
+    return any(call.warps and call.effect.mask != mask for call in calls)
 
 
-def _likeness(call: Call) -> tuple[Any, ...]:
-    """A key that is equal for the warps that one loop in the shader can draw."""
+def _likeness(call: Call) -> Hashable:
+    """A key that is equal for the warps that one loop in the shader can draw. Others have None."""
     function = call.function
-    assert function is not None
+    if function is None or not function.warps:
+        return None
     inputs = call.pass_.inputs
     sources = [
         (id(each.data), each.repeat) if isinstance(each, Texture) else id(call)
@@ -216,9 +231,7 @@ def _likeness(call: Call) -> tuple[Any, ...]:
     values = (call.value(name) for name in function.members if name not in inputs)
     # Words are compiled in, and so are the lengths of arrays.
     fixed = [
-        value if type(value) is str else len(value)
-        for value in values
-        if type(value) in (str, list)
+        each if type(each) is str else len(each) for each in values if type(each) in (str, list)
     ]
     return (function, call.effect.mask, call.needs_area_test, *inputs, *sources, *fixed)
 

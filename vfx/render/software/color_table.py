@@ -99,10 +99,10 @@ class ColorTable:
 
     def _fill(self, missing: Array, frame: Frame) -> None:
         """Draw the rows of these pairs, and of those beside them, which later frames will need."""
-        wanted: Array = np.zeros((256, 256), np.uint8)
-        wanted.flat[missing] = 1
-        wanted = cv2.dilate(wanted, np.ones((5, 5), np.uint8))
-        pairs = np.flatnonzero(wanted.ravel() & (self._starts < 0)).astype(np.uint16)
+        marks = np.zeros((256, 256), np.uint8)
+        marks.flat[missing] = 1
+        is_wanted = cv2.dilate(marks, np.ones((5, 5), np.uint8)).ravel() > 0
+        pairs = np.flatnonzero(is_wanted & (self._starts < 0)).astype(np.uint16)
         self._starts[pairs] = len(self._lumas) + 256 * np.arange(len(pairs))
 
         color = replace(frame.color, subsampling=(1, 1), chroma_site=(0.5, 0.5))
