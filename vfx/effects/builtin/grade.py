@@ -34,9 +34,9 @@ class Grade(Blending):
 
     def _implied(self, given: Mapping[str, Any], parsed: Mapping[str, Any]) -> dict[str, Any]:
         implied = super()._implied(given, parsed)
-        return (
-            implied if given.keys() & _CONTROLS else implied | {"look": self.params["look"].read(1)}
-        )
+        if not given.keys() & _CONTROLS:
+            implied["look"] = self.params["look"].read(1)
+        return implied
 
     def analyze(self, samples: Samples) -> Analysis:
         self._table()  # so that a bad file is reported before any frame is drawn

@@ -149,7 +149,7 @@ class Outline(Paint, Moving):
             "ink": min(self.width, 1.0) if on_edges else 1.0,
             # Behind a soft sprite the line goes on, or the backdrop would show between the two.
             "under_subject": on_edges or (smooth and behind and not self.knockout),
-            "glows": bool(self.glow and self.hot),
+            "glows": bool(self._hot_glow),
             "burns": bool(self.aura),
             "filmed": self._is_filmed(),
             "torn": min(self.aura / (3 * self.width + 1), 1),
@@ -173,7 +173,9 @@ class Outline(Paint, Moving):
         if self.shadow:
             angle = math.radians(self.shadow_angle)
             x, y = self.shadow * math.cos(angle), self.shadow * math.sin(angle)
-            softness = _SOFTNESS * smooth if self.shadow_softness is None else self.shadow_softness
+            softness = self.shadow_softness
+            if softness is None:
+                softness = _SOFTNESS if smooth else 0
             offset = (x, y) if smooth else (round(x), round(y))
             blur, closed = softness * self.shadow, self.source == "alpha"
             layers.append(outline_layers.shadow(silhouette, offset, blur, closed, info))
@@ -185,7 +187,7 @@ class Outline(Paint, Moving):
         if isinstance(color, str):
             color = _BLACK
         # The core heats up as light begins to spread, so a glow that grows from 0 has no jump.
-        heat = min(max(self.glow * self.hot, self.aura) / 4, 1)
+        heat = min(max(self._hot_glow, self.aura) / 4, 1)
         return {
             "stored_color": self.color == "under",
             "color": color,
@@ -197,9 +199,14 @@ class Outline(Paint, Moving):
             "core": outline_layers.core(color, heat),
         }
 
+    @property
+    def _hot_glow(self) -> float:
+        """How far a glow spreads that is light, and not flat paint."""
+        return self.glow if self.hot else 0
+
     def _is_filmed(self) -> bool:
         """Whether it gives light within a scene, where that falls on the subject too."""
-        shines = bool(self.aura or (self.glow and self.hot))
+        shines = bool(self.aura or self._hot_glow)
         is_drawing = self.knockout or self.filter == "nearest"
         return shines and self.source in ("matte", "key") and not is_drawing
 
@@ -236,7 +243,7 @@ class Outline(Paint, Moving):
         """How much of a line stays solid. The brightest of its light stands in for the rest."""
         if self.filter == "nearest":
             return width
-        replaced = max(self.glow * self.hot / 10, self.aura / 20)
+        replaced = max(self._hot_glow / 10, self.aura / 20)
         return max(width - replaced, 0.4 * width, min(width, 1.5))
 
     def _outward(self, smooth: bool) -> float:

@@ -53,7 +53,8 @@ class Rain(Moving):
         scale = 1.0 if pixel_art else info.scale_for(lines)
         period = info.curves["speed"].integral(info.loop, 0) if info.loop else 0.0
         runners = list(islice(self._runners(info, amount, period), _MOST))
-        runners += [_NO_RUNNER] * (-len(runners) % _BATCH if runners else _BATCH)
+        batches = max(math.ceil(len(runners) / _BATCH), 1)
+        runners += [_NO_RUNNER] * (batches * _BATCH - len(runners))
         values = {
             "amount": amount,
             # In steps, so that the specks are not drawn anew on each frame when it has keys.
@@ -91,9 +92,8 @@ class Rain(Moving):
 
     def _width(self, info: FrameInfo) -> float:
         """`size`, but in pixel art no fewer pixels than a drop can be drawn with."""
-        return max(
-            self.size, 1e-4 if self.filter == "linear" else _PIXEL_ART_WIDTH * info.stage.pixel
-        )
+        least = _PIXEL_ART_WIDTH * info.stage.pixel if self.filter == "nearest" else 1e-4
+        return max(self.size, least)
 
     def _runners(self, info: FrameInfo, amount: float, period: float) -> Iterator[Runner]:
         """Drops begin at a steady rate. Under `loop`, the same ones begin again each `period`."""
