@@ -96,6 +96,25 @@ def test_edits_on_both_sides_are_merged(editor):
     assert "# later" in Path("scene.toml").read_text()
 
 
+def test_an_edited_effect_that_was_deleted_on_disk_is_kept_through_later_reloads(editor):
+    commands.set_value(editor, "force", (0.02,))
+    for water in ("", "level = 0.5\n"):
+        Path("scene.toml").write_text(f'[[effect]]\ntype = "water"\n{water}')
+        editor.files_changed([Path("scene.toml").resolve()])
+    editor.save()
+    expected = [vfx.Water(level=0.5), vfx.Shockwave(start="2f", force=0.02)]
+    assert vfx.Timeline.load("scene.toml") == expected
+
+
+def test_the_tint_of_a_mask_follows_the_track_that_is_the_centre():
+    written("ball.csv", "time,x,y\n0,0.5,0.5\n")
+    effects = vfx.Timeline("zoom amount=0 center=ball.csv mask=rect(track.x,0,1,1)")
+    preview = Preview(Path(save("in.png", np.zeros((8, 8, 3), np.uint8))), None, effects, {})
+    preview.editor.shows_masks = True
+    with preview.open_player() as view:
+        assert (view.draw((8, 8))[4, :, 2] > 50).tolist() == [False] * 4 + [True] * 4
+
+
 def test_a_conflict_keeps_both_sides(editor):
     commands.set_value(editor, "force", (0.02,))
     Path("scene.toml").write_text(SCENE.replace("0.05", "0.09"))

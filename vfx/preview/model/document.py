@@ -10,6 +10,7 @@ from vfx.effects.base import Effect
 from vfx.effects.declared import Origin
 from vfx.preview.model.merging import merge
 from vfx.timeline import Timeline
+from vfx.timeline.reading import read_effect
 
 
 class Document:
@@ -72,6 +73,9 @@ class Document:
         theirs = Timeline.load(self.path)
         was_unsaved = self.unsaved
         effects, conflict = merge(self._on_disk, self.timeline, theirs)
+        # One that only we have kept must not be taken for the effect that now has its place.
+        loaded = {id(effect) for effect in self.timeline if effect.origin.table is not None}
+        effects = [self._as_new(each) if id(each) in loaded else each for each in effects]
         message = f"Reloaded {self.path.name}."
         if conflict:
             message = f"{self.path.name} changed a value that you had. {self._rescue_message()}"
@@ -104,6 +108,10 @@ class Document:
             return self._save_copy(beside)
         except VfxError:  # The footage may be on a locked card, or one that was taken out.
             return self._save_copy(Path.home() / f"{beside.stem}.toml")
+
+    def _as_new(self, effect: Effect) -> Effect:
+        origin = self.new_origin()._replace(folder=effect.origin.folder)
+        return read_effect(effect.name, effect.given, origin)
 
     def _save_copy(self, wanted: Path) -> Path:
         path = files.free_name(wanted)

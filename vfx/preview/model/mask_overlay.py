@@ -6,6 +6,7 @@ from fractions import Fraction
 from vfx.core.frame import Box
 from vfx.effects import Flash
 from vfx.effects.active import ActiveEffect
+from vfx.job.plan.cast import track_of
 from vfx.job.plan.instance import Instance
 from vfx.job.plan.plan import Plan
 from vfx.preview.model.mask_edits import masks_of
@@ -46,6 +47,8 @@ class WithMasks:
         given = {each: effect.given.get(each) for each in kept}
         given |= {"mask": effect.given[name], "follow": effect.parsed.follow}
         given |= {"color": color_of(name), "strength": _OPACITY, "exposure": 0}
+        if track_of(effect) and not given["track"]:
+            given["track"] = effect.given["center"]
         tint = Flash.written(given, effect.origin)
         tinted = replace(bound, effect=tint, variants=[tint] * len(bound.spans), chosen={})
         return Instance(tinted, index, self._plan.source, self._plan.retiming)
