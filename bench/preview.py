@@ -111,7 +111,7 @@ class Memory:
             self.peak = max(self.peak, sum(map(peak_megabytes, family)))
 
     def cpu_seconds(self):
-        return sum(sum(each.cpu_times()[:2]) for each in [self._process, *self._process.children()])
+        return sum(sum(each.cpu_times()[:4]) for each in [self._process, *self._process.children()])
 
 
 def launch(stack, screen, clip, folder):

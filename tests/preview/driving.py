@@ -89,6 +89,8 @@ class User:
     def settle(self):
         self.view.tick()
         self._image = self.view.draw(self.size)
+        if self.view.dirty:
+            self.settle()
 
     def shot(self):
         """The window as RGB."""

@@ -35,7 +35,7 @@ class PeopleFinder:
         elif not self.task.running:
             self._finish(self.task.finish())
             return True
-        return self.task is not None
+        return False
 
     def close(self) -> None:
         if self.task:

@@ -1,5 +1,6 @@
 """The editor's whole window: its layout, and what the keys do."""
 
+import time
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -25,6 +26,7 @@ from vfx.preview.view.viewport import Viewport
 from vfx.preview.window.client import Event
 
 _KEY_ZOOM = 2
+_PROGRESS_SECONDS = 0.2
 _SAME_KEYS = {
     "ctrl+s": "s",
     "ctrl+z": "z",
@@ -57,7 +59,7 @@ class EditorView(PlayerView):
         self._popup_to_open = ""
         self._shows_help = self._asks_to_quit = False
         self._pressed_key: str | None = None  # that a button stands for
-        self._marks_progress = 0
+        self._progress: object = None  # of background work, as it was last drawn
         self._gui = Gui(self._build, editor.settings.device)
         self._resize(WINDOW_SIZE)
 
@@ -74,13 +76,15 @@ class EditorView(PlayerView):
     def tick(self) -> None:
         super().tick()
         editor = self.editor
-        if self.task:
+        if self.task and not self.task.running:
+            editor.message = self.task.finish()
+            self.task = None
             self.dirty = True
-            if not self.task.running:
-                editor.message = self.task.finish()
-                self.task = None
-        self.dirty |= editor.marks.progress != self._marks_progress
-        self._marks_progress = editor.marks.progress
+        # Drawing takes time from a job, so its progress is shown only now and then.
+        is_busy = self.task or self.people_finder.task
+        progress = editor.marks.progress, is_busy and time.monotonic() // _PROGRESS_SECONDS
+        self.dirty |= progress != self._progress
+        self._progress = progress
 
     @property
     def placement(self) -> Placement:
@@ -112,9 +116,9 @@ class EditorView(PlayerView):
             gui.button(widgets.RIGHT, False)
         elif not editor.dragging:
             self._key(kind)
-        if self._pressed_key:
-            self._key(self._pressed_key)
+        if pressed := self._pressed_key:
             self._pressed_key = None
+            self._key(pressed)
         if self._popup_to_open or gui.has_popup or self._add_list.is_open or self._panel.is_typing:
             gui.settle()
 
@@ -236,8 +240,8 @@ class EditorView(PlayerView):
         notices = self._notices()
         layout = self._layout
         image = self.viewport.draw(layout)
-        self.dirty = self.viewport.replaying
-        if self._notices() != notices:  # drawing the picture found an error, or lost one
+        self.dirty = self.viewport.unfinished
+        if self._notices() != notices:  # drawing the picture has changed them
             self._gui.update()
         self.strip.draw(image, layout)
         self._gui.draw(image)
@@ -311,6 +315,10 @@ class EditorView(PlayerView):
         notices = []
         if error := editor.error or self.viewport.error:
             notices.append(Notice(error, colors.ERROR))
+        if self.viewport.preparing:
+            notices.append(
+                Notice(f"Preparing {', '.join(self.viewport.preparing)}…", colors.CONTROL)
+            )
         if self.viewport.waiting and not (editor.playing or editor.dragging):
             notices.append(Notice("Seeking…", colors.CONTROL))
         if editor.message:

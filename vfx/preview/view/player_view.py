@@ -50,7 +50,7 @@ class PlayerView:
         """Return the window's contents, as BGRA."""
         window = Rect(0, 0, *size)
         image = self.viewport.draw(WindowLayout(window, picture=window))
-        self.dirty = self.viewport.replaying
+        self.dirty = self.viewport.unfinished
         return image
 
     def _actions(self) -> Actions:

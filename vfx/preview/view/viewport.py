@@ -17,8 +17,8 @@ from vfx.preview.view import colors
 from vfx.preview.view.geometry import Placement, Rect
 from vfx.preview.view.layout import WindowLayout
 
-_SLOW_FRAME = 1 / 25  # seconds
-_MOST_EXTRA_SHRINK = 4
+_SLOW_FRAME = 0.023  # seconds, which leaves the controls their part of a thirtieth
+_MOST_EXTRA_SHRINK = 6
 
 
 class Viewport:
@@ -32,8 +32,10 @@ class Viewport:
         self.split: float | None = None  # the divider's place, from 0 to 1, if there is one
         self.exact = True  # whether the picture shown is the playhead's own frame
         self.replaying = False  # whether a stateful shader has yet to reach the playhead
-        self._extra_shrink = 1  # by how much more than the window needs the picture is shrunk
-        self._slow_frames = 0  # in a row
+        self._extra_shrink = 0  # by how much more than the window needs the picture is shrunk
+        self._slow_frames = 0  # less the quick ones since
+        self.preparing: list[str] = []  # the new effects that the next picture will have
+        self._prepared: set[str] = set()
         self._failure = ""
         self._cached: tuple[object, Array] | None = None  # with all that the picture depends on
 
@@ -45,6 +47,11 @@ class Viewport:
     def waiting(self) -> bool:
         """Whether the playhead's frame is still to come from the decoder."""
         return not self.exact and not self.frames.error
+
+    @property
+    def unfinished(self) -> bool:
+        """Whether drawing again would get further."""
+        return self.replaying or bool(self.preparing)
 
     @property
     def is_before(self) -> bool:
@@ -86,14 +93,21 @@ class Viewport:
 
     def _picture(self, rect: Rect) -> Array:
         editor = self._editor
+        names = {effect.name for effect in editor.effects}
+        self.preparing = sorted(names - self._prepared)
+        self._prepared |= names
+        if self.preparing and self._cached and self._cached[1].shape[1::-1] == rect.size:
+            return self._cached[1]  # so that the window answers before a shader is compiled
+        self.preparing = []
         timeout = 0.005 if editor.playing else 0.03
         source, self.exact = self.frames.seek(editor.frame, editor.playing, timeout)
-        if not editor.playing:
-            self._extra_shrink = 1
+        hurries = editor.playing or editor.dragging
         shrink = 1
-        if editor.playing or editor.dragging:
+        if not hurries:
+            self._extra_shrink = self._slow_frames = 0
+        else:
             source_pixels_per_pixel = 1 / editor.stage.pixel / rect.height
-            shrink = max(round(source_pixels_per_pixel - 0.2), 1) * self._extra_shrink
+            shrink = max(round(source_pixels_per_pixel - 0.2), 1) + self._extra_shrink
         masks_of = editor.selected if editor.shows_masks else None
         key = source, editor.frame, editor.version, rect.size, self.is_before, self.split, masks_of
         # A picture that is finer than is needed will do, so a mere press costs nothing.
@@ -103,7 +117,7 @@ class Viewport:
                 (key, shrink),
                 self._render(rect.size, shrink, None if self.exact else source),
             )
-            self._adapt_resolution(editor.playing and time.perf_counter() - began > _SLOW_FRAME)
+            self._adapt_resolution(hurries and time.perf_counter() - began > _SLOW_FRAME)
             self.replaying = self._monitor.behind and not (self.is_before or self._failure)
         return self._cached[1]
 
@@ -123,7 +137,7 @@ class Viewport:
         return pixels
 
     def _adapt_resolution(self, was_slow: bool) -> None:
-        self._slow_frames = self._slow_frames + 1 if was_slow else 0
+        self._slow_frames = max(self._slow_frames + (1 if was_slow else -1), 0)
         if self._slow_frames > 4 and self._extra_shrink < _MOST_EXTRA_SHRINK:
             self._extra_shrink += 1
             self._slow_frames = 0

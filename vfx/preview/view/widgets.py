@@ -85,10 +85,10 @@ def was_click() -> bool:
 
 def write(text: str, x: float, y: float, color: int = colors.TEXT, right: float = 1e5) -> None:
     """Draw a line of text that takes no room, cut off at `right`."""
+    font, size = imgui.get_font(), imgui.get_font_size()
+    clip = imgui.ImVec4(x, y, right, y + 2 * size)
     canvas = imgui.get_window_draw_list()
-    canvas.push_clip_rect((x, y), (right, y + imgui.get_frame_height()), True)
-    canvas.add_text((x, y), color, printable(text[:300]))
-    canvas.pop_clip_rect()
+    canvas.add_text(font, size, (x, y), color, printable(text[:300]), cpu_fine_clip_rect=clip)
 
 
 def wrapped(text: str, color: int) -> None:

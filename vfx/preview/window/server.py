@@ -11,6 +11,7 @@ import json
 import os
 import struct
 import sys
+import time
 from collections import deque
 from contextlib import suppress
 from threading import Thread
@@ -24,6 +25,7 @@ from vfx.preview.window import cocoa, keys, x11
 _NAME = f"vfx {os.urandom(4).hex()}"  # its first title, by which X11 finds it
 _WINDOWS_NOTCH = 120  # what one notch of the wheel counts as there
 _COCOA_NOTCH = 10
+_SECONDS_TO_IDLE = 1  # after a picture; until then the window is polled as often as it can be
 
 
 def _send(kind: str, x: float = 0, y: float = 0) -> None:
@@ -132,16 +134,17 @@ def serve(stream: BinaryIO, title: str, *flags: str) -> None:
     receiver.start()
     x11_input = _open_window(title, *sent_size, on_top="on-top" in flags)
     _send("size", *sent_size)
-    has_picture = False
+    shown_at = 0.0
     while receiver.is_alive() and _is_open():
         has_new_picture = bool(latest)
         if has_new_picture:
             cv2.imshow(_NAME, latest.pop())
-            has_picture = True
-        _send_input(x11_input, 1 if has_new_picture else 3)
+            shown_at = time.monotonic()
+        is_idle = shown_at and time.monotonic() - shown_at > _SECONDS_TO_IDLE
+        _send_input(x11_input, 10 if is_idle else 1)
         if has_new_picture:
             _send("shown")
-        current_size = _window_size() if has_picture else None
+        current_size = _window_size() if shown_at else None
         if current_size and current_size != sent_size:
             sent_size = current_size
             _send("size", *sent_size)
