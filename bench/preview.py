@@ -21,6 +21,7 @@ import psutil
 WIDTH, HEIGHT = 1400, 800
 EFFECTS = ["-e", "shockwave every=1", "-e", "water"]
 PICTURE = np.s_[60:470:8, 60:860:8]  # some of its pixels, clear of any notice
+WATER = np.s_[440:460:4, 60:860:4]
 PLAY_BUTTON = np.s_[6:28, 8:120]
 FORCE_SLIDER = (1140, 156)
 RULER = (140, 1240, 516)  # left, right and y
@@ -115,19 +116,27 @@ class Memory:
 
 
 def launch(stack, screen, clip, folder):
-    """Return the preview's process, and the seconds until its first picture and its controls."""
+    """Return the preview's process, and the seconds until its picture, effects and controls show."""
     while screen.pixels.any():
         time.sleep(0.1)
     command = [Path(sys.executable).with_name("vfx"), "preview", clip, *EFFECTS]
     began = time.perf_counter()
     process = started(stack, [*command, "--timeline", folder / "scene.toml"])
-    waits = []
-    for part in (PICTURE, PLAY_BUTTON):
-        while np.count_nonzero(np.diff(screen.pixels[part])) < 300:
+
+    def seconds_until(condition):
+        while not condition():
             assert process.poll() is None, "the preview failed"
             time.sleep(0.005)
-        waits.append(time.perf_counter() - began)
-    return process, waits
+        return time.perf_counter() - began
+
+    def is_drawn(part):
+        return np.count_nonzero(np.diff(screen.pixels[part])) > 300
+
+    picture = seconds_until(lambda: is_drawn(WATER))
+    source = screen.pixels[WATER].copy()
+    # If the source came and went unseen, the effects count as coming with the controls.
+    effects = seconds_until(lambda: (screen.pixels[WATER] != source).any() or is_drawn(PLAY_BUTTON))
+    return process, (picture, effects, seconds_until(lambda: is_drawn(PLAY_BUTTON)))
 
 
 def report(name, screen, actions, patience):
@@ -147,9 +156,9 @@ def measure(stack, clip, folder):
     for _ in range(6):
         with ExitStack() as one_run:
             waits.append(launch(one_run, screen, clip, folder)[1])
-    picture, controls = np.median(waits[1:], axis=0)
-    print(f"  first picture, with its effects: {picture:.2f} s; the controls: {controls:.2f} s")
-    print(f"    {waits[0][0]:.2f} s the very first time, when the shaders are compiled")
+    stages = "{:.2f} s; with its effects {:.2f} s; with the controls {:.2f} s"
+    print("  first picture:", stages.format(*np.median(waits[1:], axis=0)))
+    print("    the very first time, when shaders are compiled:", stages.format(*waits[0]))
 
     process, _ = launch(stack, screen, clip, folder)
     memory = Memory(process)

@@ -126,10 +126,8 @@ class Preview:
         editor = self.editor
         with self._rendering() as (monitor, frames):
             viewport = Viewport(editor, monitor, frames)
-            # Until the view is there to find people in the background, a picture would wait for them.
-            has_people = any(any(people_of(bound.effect)) for bound in editor.plan.effects)
-            if window and not (has_people or editor.layout.camera):
-                window.show(viewport.draw(WindowLayout.of(window.size, editor.has_sound)))
+            if window:
+                self._show_first_pictures(viewport, window)
             from vfx.preview.view.editor_view import EditorView
 
             start_render = partial(self._start_render, output)
@@ -143,6 +141,17 @@ class Preview:
                 # At a logout the window dies first, and the signal can interrupt the first try.
                 self._rescue_edits(view)
                 view.close()
+
+    def _show_first_pictures(self, viewport: Viewport, window: Window) -> None:
+        """Show the source, since new shaders may take seconds to compile, and then the effects."""
+        editor = self.editor
+        # Until a view is there to find people in the background, a picture would wait for them.
+        if editor.layout.camera:
+            return
+        layout = WindowLayout.of(window.size, editor.has_sound)
+        window.show(viewport.draw(layout, plain=True))
+        if editor.effects and not any(any(people_of(each.effect)) for each in editor.plan.effects):
+            window.show(viewport.draw(layout))
 
     @contextmanager
     def _rendering(self) -> Iterator[tuple[Monitor, FrameCache]]:
@@ -193,7 +202,7 @@ class Preview:
         from vfx.job.commands.track import track
 
         path = files.free_name(Path(f"{self._stem}-track.csv"))
-        start = self.editor.time
+        start = self.editor.moment
 
         def job(on_progress: OnProgress, cancel: Event) -> Callable[[], str]:
             found = track(

@@ -246,7 +246,7 @@ class Panel:
     def _key_row(self, width: float) -> None:
         editor = self._editor
         imgui.align_text_to_frame_padding()
-        imgui.text_disabled(f"   key {(editor.key or 0) + 1} eases")
+        imgui.text_disabled(f"   ease of key {(editor.key or 0) + 1}")
         imgui.same_line(_LABEL_WIDTH)
         imgui.set_next_item_width(width - _LABEL_WIDTH - ICON_WIDTH - 24)
         if imgui.begin_combo(

@@ -81,14 +81,15 @@ class Viewport:
         blue, green, red, _ = pixels[int(y) - rect.y, int(x) - rect.x] / 255
         return float(red), float(green), float(blue), 1.0
 
-    def draw(self, layout: WindowLayout) -> Array:
-        """Return the window as BGRA, with the picture in it and no controls yet."""
+    def draw(self, layout: WindowLayout, plain: bool = False) -> Array:
+        """Return the window as BGRA, with no controls yet. A `plain` picture has no effects."""
         image = np.empty((layout.window.height, layout.window.width, 4), np.uint8)
         cv2.rectangle(image, layout.window, colors.bgra(colors.BACKGROUND), cv2.FILLED)
         for part in (layout.toolbar, layout.panel, layout.strip):
             cv2.rectangle(image, part, colors.bgra(colors.PANEL), cv2.FILLED)
         rect = self.placement(layout.picture).rect
-        rect.crop(image)[:] = self._picture(rect)
+        pixels = self._monitor.picture(rect.size, effects=False) if plain else self._picture(rect)
+        rect.crop(image)[:] = pixels
         return image
 
     def _picture(self, rect: Rect) -> Array:
