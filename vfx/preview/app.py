@@ -55,6 +55,7 @@ class Preview:
         options: Mapping[str, Any],
         on_progress: OnProgress | None = None,
     ) -> None:
+        self._began = time.time()
         self.input = input
         self.options = dict(options)
         self.diagnostics = Diagnostics()
@@ -100,7 +101,7 @@ class Preview:
         shape, _ = self.editor.layout.arrangement
         window.open(fitted(shape, _SMALL_WINDOW_SIZE) if window.on_top else WINDOW_SIZE)
         opened = self.open_player() if window.on_top else self.open_view(output, window)
-        with opened as view, closing(Watcher()) as watcher:
+        with opened as view, closing(Watcher(self._began)) as watcher:
             for _ in run_loop(view, window, watcher):
                 pass
 

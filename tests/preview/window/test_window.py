@@ -89,7 +89,6 @@ def test_a_changed_mask_shows_and_a_stop_keeps_the_edits(screen):
         screen, "--size", "300x200", "--background", "blue", "-e", "flash color=red mask=mask.png"
     ) as process:
         left, top, _, _ = until(lambda: box_of(screen, (255, 0, 0)))
-        time.sleep(0.5)
         save("mask.png", np.zeros((4, 4), np.uint8))
         until(lambda: box_of(screen, (0, 0, 255)))
         before = screen.shot()

@@ -1,7 +1,9 @@
 """What goes on beside the window: watching files, rendering and tracking."""
 
 import os
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Event, Thread
@@ -15,7 +17,9 @@ Job = Callable[[OnProgress, Event], Callable[[], str]]
 class Watcher:
     """Reports changed files. It watches their folders, since editors save by replacing a file."""
 
-    def __init__(self) -> None:
+    def __init__(self, since: float) -> None:
+        """`since` is when the files were read, by `time.time`."""
+        self._since = since
         self._changes: SimpleQueue[Path] = SimpleQueue()
         self._folders: set[Path] = set()
         self._stop = Event()
@@ -28,18 +32,37 @@ class Watcher:
             self.close()
             self._folders = folders
             self._stop = Event()
-            self._thread = Thread(target=self._watch, args=(folders, self._stop), name="vfx-watch")
+            self._thread = Thread(
+                target=self._watch, args=(folders, paths, self._stop), name="vfx-watch"
+            )
             self._thread.start()
         return {self._changes.get() for _ in range(self._changes.qsize())} & paths
 
-    def _watch(self, folders: set[Path], stop: Event) -> None:
+    def _watch(self, folders: set[Path], paths: frozenset[Path], stop: Event) -> None:
         from watchfiles import watch
 
-        for changes in watch(
-            *folders, watch_filter=None, recursive=False, stop_event=stop, debounce=150, step=30
-        ):
+        batches = watch(
+            *folders,
+            watch_filter=None,
+            recursive=False,
+            stop_event=stop,
+            debounce=150,
+            step=30,
+            rust_timeout=500,
+            yield_on_timeout=True,
+        )
+        for number, changes in enumerate(batches):
+            if number == 0:  # Only now is it certain that the folders are being watched.
+                self._catch_up(paths)
             for _, name in changes:
                 self._changes.put(Path(name))
+
+    def _catch_up(self, paths: frozenset[Path]) -> None:
+        since, self._since = self._since, time.time()
+        for path in paths:
+            with suppress(OSError):
+                if path.stat().st_mtime > since:
+                    self._changes.put(path)
 
     def close(self) -> None:
         self._stop.set()
