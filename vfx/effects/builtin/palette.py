@@ -1,7 +1,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-from vfx.core.errors import located
+from vfx.core.errors import TimelineError, located
 from vfx.effects.base import Analysis, Blending
 from vfx.effects.filters import Mosaic
 from vfx.effects.frame_info import FrameInfo, Samples
@@ -81,8 +81,12 @@ class Palette(Blending):
         from vfx.effects.imaging import palettes
 
         colors = self.colors
-        assert not isinstance(colors, int)
         with located("colors"):
+            if isinstance(colors, int):  # `analyze` replaces the effect's own count, not a row's
+                raise TimelineError(
+                    "A row of a cue list cannot give a count, because the colours are chosen "
+                    f"once. Write colors={colors} on the effect, or list the colours."
+                )
             if isinstance(colors, File):
                 return palettes.read_palette(self.origin.folder / colors.name)
             return colors if isinstance(colors, list) else palettes.colors_in(colors.frame(time))
