@@ -96,12 +96,15 @@ def unchanged(path: Path, stamp: Stamp | None) -> Iterator[None]:
 
 def require_unchanged(path: Path, stamp: Stamp | None) -> None:
     """Fail if an input no longer has the stamp that it had when it was opened."""
-    current = stamp_of(path)
-    if current != stamp:
-        what = "changed" if current else "was removed"
-        raise MediaError(
-            f"{path} {what} while vfx was reading it. Run the job again once nothing else uses it."
-        )
+    if stamp_of(path) != stamp:
+        raise changed_while_read(path)
+
+
+def changed_while_read(path: Path) -> MediaError:
+    what = "changed" if stamp_of(path) else "was removed"
+    return MediaError(
+        f"{path} {what} while vfx was reading it. Run the job again once nothing else uses it."
+    )
 
 
 def check_output(path: Path, inputs: Iterable[Path], overwrite: bool) -> None:

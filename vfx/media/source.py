@@ -138,13 +138,6 @@ def damaged(path: Path, how: str, salvage: bool, diagnostics: Diagnostics) -> No
     diagnostics.warn(f"{path} is cut off or damaged, so only what could be read was kept.")
 
 
-def changed_while_read(path: Path) -> MediaError:
-    return MediaError(
-        f"{path} was changed, cut short or moved while vfx was reading it. "
-        "Run the job again once the file is complete."
-    )
-
-
 class SourceClip:
     """Gives the frame that shows at any time. It reads onward if it can, and seeks if it must."""
 

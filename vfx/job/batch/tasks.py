@@ -118,10 +118,10 @@ def _synced(file_job: FileJob, result: Report | Failure) -> Report | Failure:
 
 def split(file_job: FileJob, wanted: int) -> list[range] | Failure:
     """Divide a video into about `wanted` pieces, and return the frames of each."""
-    from vfx.job.run.pieces import Split
+    from vfx.job.run.pieces import SplitJob
 
     def work(job: "Job", _: Meter) -> list[range]:
-        split = Split(job, job.settings.smart)
+        split = SplitJob(job, job.settings.smart)
         return split.touched() if job.settings.smart else split.pieces(wanted)
 
     return _with_job(file_job, work)
@@ -135,13 +135,13 @@ def _piece(file_job: FileJob, frames: range) -> "Piece":
 
 def render_piece(file_job: FileJob, frames: range) -> PieceResult | Failure:
     """Render these frames of a video into a file of their own."""
-    from vfx.job.run.pieces import Split
+    from vfx.job.run.pieces import SplitJob
 
     def work(job: "Job", meter: Meter) -> PieceResult:
         piece = _piece(file_job, frames)
         # A worker that was given up for dead may yet be writing the same piece.
         with files.replacing(piece.path, known_as=file_job.output) as partial:
-            Split(job, job.settings.smart).render(piece._replace(path=partial), meter)
+            SplitJob(job, job.settings.smart).render(piece._replace(path=partial), meter)
         return PieceResult(job.report(meter.seconds), job.drawn, job.attendance)
 
     return _with_job(file_job, work)
@@ -151,7 +151,7 @@ def join(
     file_job: FileJob, pieces: Sequence[range], results: Sequence[PieceResult]
 ) -> Report | Failure:
     """Join a video's rendered pieces, and merge their reports."""
-    from vfx.job.run.pieces import Split
+    from vfx.job.run.pieces import SplitJob
 
     def work(job: "Job", meter: Meter) -> Report:
         for report, drawn, attendance in results:
@@ -164,7 +164,7 @@ def join(
             for warning in report.warnings:
                 job.diagnostics.warn(warning)
         job.diagnostics.note(f"It was rendered in {len(pieces)} pieces.")
-        Split(job, job.settings.smart).join([_piece(file_job, each) for each in pieces], meter)
+        SplitJob(job, job.settings.smart).join([_piece(file_job, each) for each in pieces], meter)
         return job.report(meter.seconds + sum(result.report.seconds for result in results))
 
     result = _with_job(file_job, work)

@@ -22,7 +22,7 @@ _SHORTEST_PIECE = 2  # seconds
 _LONGEST_PIECE = 60
 
 
-class Split:
+class SplitJob:
     """A job that can be made of pieces. It raises `UnsafeSplice` wherever that stops being so."""
 
     def __init__(self, job: Job, smart: bool) -> None:
@@ -85,7 +85,10 @@ class Split:
     def join(self, pieces: Sequence[Piece], meter: Meter) -> None:
         """Write the output from the rendered pieces, and check it."""
         job = self._job
-        with job.output.staging() as partial, self._source.watched():
+        with (
+            job.output.staging() as partial,
+            files.unchanged(self._source.path, self._source.stamp),
+        ):
             splice = Splice(job.request, self._cuts, self.window, pieces)
             with closing(JoinCheck(splice)) as check:
                 splice.write(partial, meter.check_cancelled)
@@ -98,7 +101,7 @@ class Split:
 def render_smart(job: Job, meter: Meter) -> bool:
     """Encode only what effects touch. If that is unsafe, note why, write nothing, return False."""
     try:
-        split = Split(job, smart=True)
+        split = SplitJob(job, smart=True)
         ranges = split.touched()
         meter.total = sum(map(len, ranges))
         with (
@@ -119,7 +122,7 @@ def render_smart(job: Job, meter: Meter) -> bool:
 def suggest_smart(job: Job) -> None:
     """Note after a full render that --smart would have saved most of it, if it would."""
     try:
-        split = Split(job, smart=True)
+        split = SplitJob(job, smart=True)
         encoded = sum(map(len, split.touched()))
     except UnsafeSplice:
         return

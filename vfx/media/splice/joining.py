@@ -13,8 +13,8 @@ from av.video.stream import VideoStream
 
 from vfx.core.color import Array
 from vfx.core.errors import UnsafeSplice
+from vfx.core.files import changed_while_read
 from vfx.media.sink import Request
-from vfx.media.source import changed_while_read
 from vfx.media.splice.cuts import Cuts, reorder_depth
 from vfx.media.video.demux import Packet, is_quicktime, opened, packets
 from vfx.media.video.muxing import PIECE_TAG, Muxer, source_version

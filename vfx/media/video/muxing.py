@@ -8,11 +8,11 @@ from av.container import InputContainer
 from av.stream import Stream
 
 from vfx.core.errors import MediaError
-from vfx.core.files import stamp_of
+from vfx.core.files import changed_while_read, require_unchanged, stamp_of
 from vfx.media.audio import main_sound
 from vfx.media.pipes import CHUNK_BYTES
 from vfx.media.sink import Request, Soundtrack
-from vfx.media.source import NotThisKind, changed_while_read
+from vfx.media.source import NotThisKind
 from vfx.media.video import metadata
 from vfx.media.video.demux import Packet, opened
 from vfx.media.video.location import is_telemetry
@@ -140,8 +140,8 @@ class Muxer:
         for tracks in self._inputs:
             tracks.finish()
         self._stack.close()
-        if request.audio and stamp_of(request.audio.path) != self._soundtrack_stamp:
-            raise changed_while_read(request.audio.path)
+        if request.audio:
+            require_unchanged(request.audio.path, self._soundtrack_stamp)
         if request.pipe:
             request.pipe.check()
         if isinstance(request.source, VideoSource) and not request.is_piece:

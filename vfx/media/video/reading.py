@@ -15,14 +15,13 @@ from av.container import InputContainer
 from av.sidedata.sidedata import Type
 from av.video.stream import VideoStream
 
-from vfx.core import limits
+from vfx.core import files, limits
 from vfx.core.color import MATRICES
 from vfx.core.errors import Diagnostics, MediaError
-from vfx.core.files import stamp_of
 from vfx.core.frame import Frame, Geometry, Orientation
 from vfx.core.reshape import centered, fitted, full_chroma, padded, scaled
 from vfx.media.convert import Converter
-from vfx.media.source import Extras, Frames, Source, changed_while_read, damaged
+from vfx.media.source import Extras, Frames, Source, damaged
 from vfx.media.video import location, tags
 from vfx.media.video.decoding import Unpacker, decoder_for, picture_stream
 from vfx.media.video.demux import Packet, is_quicktime, opened, packets
@@ -51,8 +50,8 @@ class VideoSource(Source):
         self._diagnostics = diagnostics
         self._salvage = salvage
         self._first_pts = 0
-        self.stamp = stamp_of(path)
-        with self.watched(), opened(path, muxer=muxer) as container:
+        self.stamp = files.stamp_of(path)
+        with files.unchanged(path, self.stamp), opened(path, muxer=muxer) as container:
             stream = self._read_container(container)
             self.index = scan(container, stream, self.config)
         if self.index.damage:
@@ -143,24 +142,16 @@ class VideoSource(Source):
 
     def require_unchanged(self) -> None:
         """Fail if the file is no longer the one that was indexed."""
-        if stamp_of(self.path) != self.stamp:
-            raise changed_while_read(self.path)
-
-    @contextmanager
-    def watched(self) -> Iterator[None]:
-        """Fail if the file changes before the block ends, and blame any other failure on that."""
-        try:
-            yield
-        except Exception:
-            self.require_unchanged()
-            raise
-        self.require_unchanged()
+        files.require_unchanged(self.path, self.stamp)
 
     @contextmanager
     def opened(self, all_tags: bool = False) -> Iterator[InputContainer]:
         """Open the file again, and watch it for as long as it is open."""
         self.require_unchanged()
-        with self.watched(), opened(self.path, muxer=self.muxer, all_tags=all_tags) as container:
+        with (
+            files.unchanged(self.path, self.stamp),
+            opened(self.path, muxer=self.muxer, all_tags=all_tags) as container,
+        ):
             yield container
 
     def _clock(self, first: av.VideoFrame) -> Clock:
