@@ -7,7 +7,20 @@ from pathlib import Path
 import numpy as np
 import pytest
 import reference as ref
-from kit import BT709, RING, clip, ffmpeg, probe, raw, shown, split_420, stream, times, tone_starts
+from kit import (
+    BT709,
+    RING,
+    clip,
+    ffmpeg,
+    probe,
+    raw,
+    shown,
+    split_420,
+    stream,
+    texture,
+    times,
+    tone_starts,
+)
 
 import vfx
 
@@ -124,6 +137,14 @@ def test_each_container_keeps_what_ordinary_players_decode(source, output, codec
     assert (
         np.abs(shown(output).mean(axis=(0, 1, 2)) - shown("in.mkv").mean(axis=(0, 1, 2))).max() < 2
     )
+
+
+@pytest.mark.parametrize("channels", [3, 4])
+def test_prores_keeps_an_odd_width(channels):
+    pixels = np.dstack([texture(33, 21, blur=4), np.full((21, 33), 200, np.uint8)])[..., :channels]
+    vfx.apply(pixels, "out.mov", duration="2f", quality="edit")
+    assert stream("out.mov")["codec_name"] == "prores"
+    assert np.abs(shown("out.mov", "rgba")[0, ..., :channels].astype(int) - pixels).mean() < 4
 
 
 def test_an_odd_mp4_grows_to_an_even_size():

@@ -78,6 +78,8 @@ def choose(format: Format, frame: Frame, request: Request) -> Encoding:
             "Y4M holds bare pixels, so it takes no encoder options. Choose a format such as mkv."
         )
     codec = _encoder(request.codec or _default_codec(format, frame, request))
+    if codec.name == "prores_aw" and frame.size[0] % 2:
+        codec = _encoder("prores_ks")  # which is slower, but takes an odd width
     wanted = _wanted_layout(codec, format, frame, request)
     options = quality_options(codec.name, request.quality, frame.size, request.rate)
     if codec.name.startswith("prores"):
@@ -167,9 +169,11 @@ def _prores_profile(frame: Frame, subsampling: Subsampling, request: Request) ->
     profile = _PRORES_HQ
     if source.codec == "prores" and source.profile in _PRORES_PROFILES:
         profile = _PRORES_PROFILES.index(source.profile)
+    # At an odd width, 4:2:2 would lose the last column's colour.
+    needs_4444 = frame.alpha or frame.size[0] % 2
     if request.quality == "small":
-        return _PRORES_4444 if frame.alpha else min(profile, _PRORES_STANDARD)
-    if frame.alpha or (subsampling == _444 and not source.still):
+        return _PRORES_4444 if needs_4444 else min(profile, _PRORES_STANDARD)
+    if needs_4444 or (subsampling == _444 and not source.still):
         profile = max(profile, _PRORES_4444)
     return profile
 
