@@ -143,7 +143,7 @@ def numbered(pattern: Path, number: int) -> Path:
     return pattern.with_name(_NUMBERED.sub(lambda found: found[0] % number, pattern.name))
 
 
-def members(pattern: Path) -> dict[int, Path]:
+def sequence_files(pattern: Path) -> dict[int, Path]:
     """Return the files of a sequence that exist, by number and in order."""
     before, _, after = _NUMBERED.split(pattern.name)
     shape = re.compile(rf"{re.escape(before)}(\d+){re.escape(after)}")

@@ -17,8 +17,8 @@ from vfx.media.formats import (
     Format,
     format_of,
     is_sequence,
-    members,
     numbered,
+    sequence_files,
     suffix_named,
 )
 from vfx.media.pipes import OutputPipe, is_pipe
@@ -78,7 +78,7 @@ class Output:
             return
         # Comparing every old picture with every input would take minutes for long sequences.
         by_identity = {_identity(path): path for path in sources}
-        for path in members(self.path).values():
+        for path in sequence_files(self.path).values():
             same_file = by_identity.get(_identity(path))
             files.check_output(path, [same_file] if same_file else [], self.overwrite)
 
@@ -126,8 +126,10 @@ class Output:
                 partial.rename(folder)
                 return
         self.check([])  # and one may have written these pictures
-        finished = members(partial / self.path.name)
-        stale = [path for number, path in members(self.path).items() if number not in finished]
+        finished = sequence_files(partial / self.path.name)
+        stale = [
+            path for number, path in sequence_files(self.path).items() if number not in finished
+        ]
         if not self.overwrite:
             _add_all(finished.values(), folder)
             return

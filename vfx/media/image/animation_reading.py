@@ -22,7 +22,7 @@ from vfx.core.errors import Diagnostics
 from vfx.core.files import Stamp, require_unchanged
 from vfx.core.frame import Frame
 from vfx.media.image import decoding
-from vfx.media.image.contents import Block, Contents, Disposal, Patch, find, join
+from vfx.media.image.contents import Block, Contents, Disposal, Subframe, find, join
 from vfx.media.image.decoding import Decoded
 from vfx.media.image.reading import PictureSource, described, opened
 from vfx.media.source import Extras, Frames, timed
@@ -45,7 +45,7 @@ def open_animation(
 ) -> PictureSource | None:
     """Open a file that may hold several frames. An AVIF that has only one gives None."""
     if contents.format == "AVIF":
-        image = decoding.open_image(join(file, contents.pieces), "AVIF", str(path))
+        image = decoding.open_image(join(file, contents.extents), "AVIF", str(path))
         if not getattr(image, "is_animated", False):
             return None
         if max(find(contents.blocks, "depth"), default=8) > 8:  # Pillow reads only 8 bits
@@ -54,8 +54,8 @@ def open_animation(
     else:
         limits.check_size(*contents.canvas, str(path))
         # A still that is cut off keeps its first rows, and an animation its first frames.
-        on_still_damage = on_damage if len(contents.patches) == 1 else None
-        player = partial(_play_patches, contents, str(path), on_still_damage)
+        on_still_damage = on_damage if len(contents.subframes) == 1 else None
+        player = partial(_play_subframes, contents, str(path), on_still_damage)
 
     first = None
     delays = []
@@ -74,7 +74,7 @@ def open_animation(
             diagnostics.warn(f"{path} has no end mark. If it was cut off, frames are missing.")
     assert first
     frame, extras = described(first, contents)
-    if len(contents.patches) == 1 and not contents.cut_off:
+    if len(contents.subframes) == 1 and not contents.cut_off:
         return PictureSource(path, frame, extras, contents.blocks)
     clock = clock_of_delays([delay / 1000 for delay in delays])
     frame = timed(replace(frame, alpha=is_transparent), clock, 0)
@@ -127,7 +127,7 @@ class Animation(PictureSource):
 
 
 def _play_avif(contents: Contents, name: str, file: BinaryIO) -> Iterator[tuple[Decoded, float]]:
-    image = decoding.open_image(join(file, contents.pieces), "AVIF", name)
+    image = decoding.open_image(join(file, contents.extents), "AVIF", name)
     for number in range(getattr(image, "n_frames", 1)):
         image.seek(number)
         pixels = decoding.rgba_of(image)
@@ -135,30 +135,30 @@ def _play_avif(contents: Contents, name: str, file: BinaryIO) -> Iterator[tuple[
         yield decoded, image.info.get("duration", 0)
 
 
-def _play_patches(
+def _play_subframes(
     contents: Contents, name: str, on_damage: Callable[[str], None] | None, file: BinaryIO
 ) -> Iterator[tuple[Decoded, float]]:
     width, height = contents.canvas
     canvas = None
-    for patch in contents.patches:
-        still = patch.as_still(join(file, patch.pieces))
+    for subframe in contents.subframes:
+        still = subframe.as_still(join(file, subframe.extents))
         decoded = decoding.decode(still, contents, name, on_damage)
         if canvas is None:
             canvas = np.zeros((height, width, 4), decoded.pixels.dtype)
         rows, columns = decoded.pixels.shape[:2]
-        area = np.s_[patch.top : patch.top + rows, patch.left : patch.left + columns]
+        area = np.s_[subframe.top : subframe.top + rows, subframe.left : subframe.left + columns]
         shown = canvas.copy()  # a frame's planes are never written to again
-        is_blank = patch is contents.patches[0]
-        _draw(decoded, shown[area], patch.blends and not is_blank)
-        yield decoded._replace(pixels=shown, has_alpha=True), patch.milliseconds
-        canvas = _disposed(patch, shown, canvas, area)
+        is_blank = subframe is contents.subframes[0]
+        _draw(decoded, shown[area], subframe.blends and not is_blank)
+        yield decoded._replace(pixels=shown, has_alpha=True), subframe.milliseconds
+        canvas = _disposed(subframe, shown, canvas, area)
 
 
-def _disposed(patch: Patch, shown: Array, before: Array, area: tuple[slice, slice]) -> Array:
-    """Return the canvas on which the frame after a patch is drawn."""
-    if patch.disposal is Disposal.KEEP:
+def _disposed(subframe: Subframe, shown: Array, before: Array, area: tuple[slice, slice]) -> Array:
+    """Return the canvas on which the frame after a subframe is drawn."""
+    if subframe.disposal is Disposal.KEEP:
         return shown
-    if patch.disposal is Disposal.RESTORE:
+    if subframe.disposal is Disposal.RESTORE:
         return before
     cleared = shown.copy()
     cleared[area] = 0

@@ -5,9 +5,17 @@ import struct
 from collections.abc import Sequence
 from typing import BinaryIO
 
-from vfx.media.image.contents import COMMENT, ICC, Block, Contents, dpi_of, read_at, size_of
+from vfx.media.image.contents import (
+    COMMENT,
+    ICC,
+    METRES_PER_INCH,
+    Block,
+    Contents,
+    dpi_of,
+    read_at,
+    size_of,
+)
 
-_METRES_PER_INCH = 0.0254
 _BMP_RESOLUTION = slice(38, 46)
 _TGA_FOOTER_BYTES = 26
 _TGA_EXTENSION_BYTES = 495
@@ -27,7 +35,7 @@ def _scan_bmp(contents: Contents, file: BinaryIO) -> None:
     if header_bytes < 40:
         return
     width, height, _, bits, _, pixel_bytes, across, down = struct.unpack_from("<2i2H4I", header, 18)
-    contents.add_resolution(across * _METRES_PER_INCH, down * _METRES_PER_INCH)
+    contents.add_resolution(across * METRES_PER_INCH, down * METRES_PER_INCH)
     row_bytes = (width * bits + 31) // 32 * 4
     end = max(declared_size, pixels_start + (pixel_bytes or row_bytes * abs(height)))
     if header_bytes >= 124 and header[70:74] == b"DEBM":  # "embedded", backwards
@@ -42,7 +50,7 @@ def bmp_with_blocks(bmp: bytes, blocks: Sequence[Block]) -> bytes:
     dpi = dpi_of(blocks)
     if not dpi:
         return bmp
-    stored = struct.pack("<2I", *(round(dots / _METRES_PER_INCH) for dots in dpi))
+    stored = struct.pack("<2I", *(round(dots / METRES_PER_INCH) for dots in dpi))
     return bmp[: _BMP_RESOLUTION.start] + stored + bmp[_BMP_RESOLUTION.stop :]
 
 

@@ -22,10 +22,12 @@ RESOLUTION = "print resolution"
 MORE_PICTURES = "further pictures (pages, a gain map or a depth map)"
 
 EXIF_HEADER = b"Exif\0\0"
+PROFILE_BYTES = 16_000_000  # the most that a JPEG holds
+METRES_PER_INCH = 0.0254
 _PADDING = b"\0\xff\x1a \t\r\n"
 _USUAL_DPI = (0, 1, 72, 96)  # what programs write when nobody chose one
 
-Piece = bytes | range  # literal bytes, or a part of the file
+Extent = bytes | range  # literal bytes, or a part of the file
 
 
 class Block(NamedTuple):
@@ -45,7 +47,7 @@ class Disposal(Enum):
     RESTORE = 2
 
 
-class Patch(NamedTuple):
+class Subframe(NamedTuple):
     """One stored frame of an animation: a rectangle that is drawn on the canvas."""
 
     left: int
@@ -53,8 +55,8 @@ class Patch(NamedTuple):
     milliseconds: float
     blends: bool  # with the canvas, or else replaces that part of it
     disposal: Disposal
-    pieces: list[Piece]
-    as_still: Callable[[bytes], bytes]  # makes a file of the pieces' bytes
+    extents: list[Extent]
+    as_still: Callable[[bytes], bytes]  # makes a file of the extents' bytes
 
 
 @dataclass
@@ -62,14 +64,14 @@ class Contents:
     """The result of scanning one file."""
 
     format: str
-    pieces: list[Piece] = field(default_factory=list)  # a file of only its still picture
+    extents: list[Extent] = field(default_factory=list)  # a file of only its still picture
     blocks: list[Block] = field(default_factory=list)
     damaged: list[str] = field(default_factory=list)  # the names of blocks that cannot be read
     cut_off: str = ""  # how it is known that pixels are missing
     lacks_end_mark: bool = False  # in a format where pixels may then be missing
     lossless: bool = False  # in a format that may be either
     premultiplied: bool = False  # in a way that the decoder does not know of
-    patches: list[Patch] = field(default_factory=list)
+    subframes: list[Subframe] = field(default_factory=list)
     canvas: tuple[int, int] = (0, 0)
     plays: int = 1  # 0 is for ever
 
@@ -116,8 +118,8 @@ def read_at(file: BinaryIO, start: int, length: int) -> bytes:
     return file.read(length)
 
 
-def join(file: BinaryIO, pieces: Iterable[Piece]) -> bytes:
+def join(file: BinaryIO, extents: Iterable[Extent]) -> bytes:
     return b"".join(
-        read_at(file, piece.start, len(piece)) if isinstance(piece, range) else piece
-        for piece in pieces
+        read_at(file, extent.start, len(extent)) if isinstance(extent, range) else extent
+        for extent in extents
     )

@@ -19,7 +19,7 @@ FAULTS = (
     *(OSError, ValueError, TypeError, SyntaxError, EOFError, RuntimeError),
     *(LookupError, ArithmeticError, struct.error),
 )
-_FLOAT_MAX = 65504  # of a half
+_HALF_MAX = float(np.finfo(np.float16).max)
 _STRIP_PIXELS = 100_000
 
 
@@ -148,8 +148,13 @@ def _rgba_from_bgr(samples: Array) -> Array:
     channels = samples.shape[2] if samples.ndim == 3 else 1
     conversions = {1: cv2.COLOR_GRAY2RGBA, 3: cv2.COLOR_BGR2RGBA, 4: cv2.COLOR_BGRA2RGBA}
     if samples.dtype.kind == "f":
-        samples = np.nan_to_num(samples, posinf=_FLOAT_MAX, neginf=-_FLOAT_MAX)
+        samples = _finite(samples)
     return cv2.cvtColor(samples, conversions[channels])
+
+
+def _finite(floats: Array) -> Array:
+    """Replace NaN and the infinities, in place."""
+    return np.nan_to_num(floats, copy=False, posinf=_HALF_MAX, neginf=-_HALF_MAX)
 
 
 def _unpremultiplied(pixels: Array) -> Array:
@@ -175,7 +180,7 @@ def _decode_deep_tiff(data: bytes, name: str) -> Decoded | None:
     if layout.end > len(data):
         raise ValueError("its pixels end early")
     if is_grey_with_alpha or (layout.planar and layout.depth == 16):  # OpenCV misreads these
-        pixels = np.ascontiguousarray(layout.orientation.show(_ffmpeg_pixels(data, "tiff")))
+        pixels = layout.orientation.show(_ffmpeg_pixels(data, "tiff"))
     else:
         pixels = _rgba_from_bgr(_opencv_samples(data, layout.depth))
     if layout.premultiplied:
@@ -195,8 +200,7 @@ def decode_exr(data: bytes, name: str, as_data: bool) -> Decoded:
 
     limits.check_size(*exr.size(BytesIO(data)), name)
     has_alpha, depth = exr.layout(BytesIO(data))
-    pixels = _ffmpeg_pixels(data, "exr").astype(np.float32)
-    pixels = np.nan_to_num(pixels, copy=False, posinf=_FLOAT_MAX, neginf=-_FLOAT_MAX)
+    pixels = _finite(_ffmpeg_pixels(data, "exr").astype(np.float32))
     if not as_data:
         if has_alpha:
             pixels = _unpremultiplied(pixels)

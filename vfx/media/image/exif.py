@@ -52,14 +52,24 @@ FAULTS = (
 )
 
 
+def endian_of(tiff: bytes) -> str:
+    """Return a TIFF structure's byte order, as `struct` writes it."""
+    return "<" if tiff.startswith(b"II") else ">"
+
+
+def is_big_tiff(tiff: bytes) -> bool:
+    """Return whether its offsets have 64 bits, which its version number, 43, says."""
+    return 43 in tiff[2:4]
+
+
 def without_stray_tags(tiff: bytes) -> bytes:
     """Disable each tag of the first directory whose value would lie past the end of the data.
 
     Pillow stops at such a tag, and so misses the orientation or the pixels' place. If there is none,
     the result is the same object.
     """
-    endian = "<" if tiff.startswith(b"II") else ">"
-    is_big = 43 in tiff[2:4]
+    endian = endian_of(tiff)
+    is_big = is_big_tiff(tiff)
     offset_code, count_code = ("Q", "Q") if is_big else ("I", "H")
     (start,) = struct.unpack_from(endian + offset_code, tiff, 8 if is_big else 4)
     (count,) = struct.unpack_from(endian + count_code, tiff, start)
@@ -76,25 +86,25 @@ def without_stray_tags(tiff: bytes) -> bytes:
 
 
 def load(data: bytes) -> tuple[Image.Exif, bool]:
-    """Read every tag, and return them with whether all were sound."""
+    """Read every tag, and return them with whether all were intact."""
     while data.startswith(EXIF_HEADER):  # some writers double it
         data = data.removeprefix(EXIF_HEADER)
     usable = without_stray_tags(data)
     tags = Image.Exif()
     with warnings.catch_warnings(record=True, action="always") as complaints:
         tags.load(usable)
-        is_sound = read_directories(tags)
-    return tags, is_sound and usable is data and not tell_of_loss(complaints)
+        is_intact = read_directories(tags)
+    return tags, is_intact and usable is data and not skipped_tags(complaints)
 
 
-def tell_of_loss(complaints: list[warnings.WarningMessage]) -> bool:
+def skipped_tags(complaints: list[warnings.WarningMessage]) -> bool:
     """Whether Pillow's warnings say that it skipped tags, and not only that one was too long."""
     return any("too many entries" not in str(each.message) for each in complaints)
 
 
 def read_directories(tags: Image.Exif) -> bool:
     """Put each directory in place of its offset, and return whether all could be read."""
-    is_sound = True
+    is_intact = True
     tags.update(dict(tags))  # Pillow decodes a tag when it is first used
     for pointer in (EXIF_DIRECTORY, GPS_DIRECTORY):
         if pointer not in tags:
@@ -105,9 +115,9 @@ def read_directories(tags: Image.Exif) -> bool:
                 directory[_INTEROP_DIRECTORY] = dict(tags.get_ifd(_INTEROP_DIRECTORY))
             tags[pointer] = directory
         except FAULTS:
-            is_sound = False
+            is_intact = False
             del tags[pointer]
-    return is_sound
+    return is_intact
 
 
 def parse(data: bytes) -> tuple[Tags, str]:

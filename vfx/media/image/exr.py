@@ -9,21 +9,20 @@ from typing import BinaryIO
 
 import numpy as np
 
-from vfx.core.color import Array
+from vfx.core.color import SRGB_CHROMATICITIES, Array
 from vfx.media.image.contents import MORE_PICTURES, Block, Contents, printable, read_at, size_of
 
-SIGNATURE = b"v/1\x01"
 _MULTIPART = 0x10
 _LONG_NAMES = 0x04
 _ROWS_PER_CHUNK = 16  # in the zip16 compression that vfx writes
-_HALF_MAX = 65504
+_HALF_MAX = np.finfo(np.float16).max
 # These say how the pixels are stored, or show the old ones.
 _LAYOUT = (
     *(b"compression", b"dataWindow", b"displayWindow", b"lineOrder", b"pixelAspectRatio"),
     *(b"screenWindowCenter", b"screenWindowWidth", b"tiles", b"type", b"version", b"chunkCount"),
     *(b"dwaCompressionLevel", b"preview", b"writer", b"framesPerSecond", b"gamma"),
 )
-_REC_709 = (0.64, 0.33, 0.3, 0.6, 0.15, 0.06, 0.3127, 0.329)
+_REC_709 = (*SRGB_CHROMATICITIES[2:], *SRGB_CHROMATICITIES[:2])  # EXR lists white last
 
 
 def _attributes(file: BinaryIO) -> Iterator[tuple[bytes, bytes, bytes]]:

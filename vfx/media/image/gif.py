@@ -13,8 +13,8 @@ from vfx.media.image.contents import (
     Block,
     Contents,
     Disposal,
-    Patch,
-    Piece,
+    Extent,
+    Subframe,
     printable,
     read_at,
     size_of,
@@ -50,17 +50,17 @@ def scan(file: BinaryIO) -> Contents:
             parts = _sub_blocks(file)
             if label == _CONTROL:
                 control = b"".join(parts).ljust(4, b"\0")[:4]
-            elif file.tell() == size and contents.patches:
+            elif file.tell() == size and contents.subframes:
                 contents.damaged.append("last extension")
             elif parts:
                 _add_extension(contents, label, parts, read_at(file, start, file.tell() - start))
         elif introducer == _IMAGE:
-            _add_patch(contents, file, global_table, control)
+            _add_subframe(contents, file, global_table, control)
             control = _NO_CONTROL
         # Some encoders leave stray bytes between blocks, which players skip.
     if contents.lacks_end_mark and control != _NO_CONTROL:
         contents.cut_off = "its last frame is missing"
-    if not contents.patches:
+    if not contents.subframes:
         raise ValueError("it has no frame")
     contents.add_appended(file, file.tell())
     return contents
@@ -96,7 +96,7 @@ def _add_extension(contents: Contents, label: bytes, parts: list[bytes], stored:
         contents.blocks.append(Block(f"{name} extension"))
 
 
-def _add_patch(contents: Contents, file: BinaryIO, global_table: bytes, control: bytes) -> None:
+def _add_subframe(contents: Contents, file: BinaryIO, global_table: bytes, control: bytes) -> None:
     descriptor = file.read(9)
     if len(descriptor) < 9:
         contents.cut_off = "its last frame is missing"
@@ -111,14 +111,14 @@ def _add_patch(contents: Contents, file: BinaryIO, global_table: bytes, control:
     control_flags, delay = struct.unpack_from("<BH", control)
     disposal = _DISPOSALS.get((control_flags >> 2) & 7, Disposal.KEEP)
     milliseconds = 10 * delay if delay > 1 else 0  # players slow the shortest delays down
-    pieces: list[Piece] = [range(start, file.tell())]
+    extents: list[Extent] = [range(start, file.tell())]
     if not (width and height):  # it is only a delay, for which one clear pixel stands in
         control = b"\1\0\0\0"
         descriptor = struct.pack("<4HB", 0, 0, 1, 1, 0)
-        pieces = [_ONE_PIXEL]
+        extents = [_ONE_PIXEL]
         disposal = Disposal.KEEP
     as_still = partial(_as_still, global_table, control, descriptor)
-    contents.patches.append(Patch(left, top, milliseconds, True, disposal, pieces, as_still))
+    contents.subframes.append(Subframe(left, top, milliseconds, True, disposal, extents, as_still))
 
 
 def _as_still(global_table: bytes, control: bytes, descriptor: bytes, data: bytes) -> bytes:

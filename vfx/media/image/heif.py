@@ -69,9 +69,9 @@ def scan(file: BinaryIO, format: str) -> Contents:
     # Offsets must stay as they are, so metadata is hidden from the decoder under an unknown type.
     position = 0
     for type_position in hidden:
-        contents.pieces += [range(position, type_position), b"skip"]
+        contents.extents += [range(position, type_position), b"skip"]
         position = type_position + 4
-    contents.pieces.append(range(position, min(picture_end, size)))
+    contents.extents.append(range(position, min(picture_end, size)))
     return contents
 
 
@@ -86,7 +86,7 @@ def _scan_meta(contents: Contents, file: BinaryIO, boxes: dict[bytes, range]) ->
         _add_property(contents, kind, join(file, [span]))
     if b"iinf" not in boxes or b"iloc" not in boxes:
         return []
-    extents = _extents(join(file, [boxes[b"iloc"]]), boxes.get(b"idat", range(0)).start)
+    items = _item_extents(join(file, [boxes[b"iloc"]]), boxes.get(b"idat", range(0)).start)
     count_bytes = 4 if read_at(file, boxes[b"iinf"].start, 1)[0] else 2
     hidden = []
     for _, span in _boxes(file, boxes[b"iinf"][4 + count_bytes :]):
@@ -95,7 +95,7 @@ def _scan_meta(contents: Contents, file: BinaryIO, boxes: dict[bytes, range]) ->
         kind = entry[id_end + 2 : id_end + 6]
         if kind in _PICTURE_ITEMS:
             continue
-        data = join(file, extents.get(int.from_bytes(entry[4:id_end]), []))
+        data = join(file, items.get(int.from_bytes(entry[4:id_end]), []))
         if kind == b"Exif":  # it begins with the offset of its header
             contents.blocks.append(Block(EXIF, data[4 + int.from_bytes(data[:4]) :] or data[4:]))
         elif kind == b"mime" and b"application/rdf+xml" in entry:
@@ -122,7 +122,7 @@ def _add_property(contents: Contents, kind: bytes, data: bytes) -> None:
         contents.blocks.append(Block(_name_of(kind)))
 
 
-def _extents(iloc: bytes, idat_start: int) -> dict[int, list[range]]:
+def _item_extents(iloc: bytes, idat_start: int) -> dict[int, list[range]]:
     """Return where each item's data lies in the file."""
     stream = BytesIO(iloc)
 

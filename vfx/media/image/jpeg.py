@@ -54,7 +54,7 @@ def scan(file: BinaryIO) -> Contents:
         marker = data[start + 1]
         if marker == _END:
             position = start + 2
-            contents.pieces.append(END_MARK)
+            contents.extents.append(END_MARK)
             contents.lacks_end_mark = False
             break
         position = start + 2 + max(int.from_bytes(data[start + 2 : start + 4]), 2)
@@ -69,7 +69,7 @@ def scan(file: BinaryIO) -> Contents:
             position = _end_of_scan(data, position)
         # The decoder needs these two to know the colour model.
         if not is_metadata or (marker != _COMMENT and payload.startswith((b"JFIF\0", b"Adobe"))):
-            contents.pieces.append(range(start, position))
+            contents.extents.append(range(start, position))
     _add_blocks(contents, segments)
     if not contents.lacks_end_mark:
         contents.add_appended(file, max(position, _add_mp_pictures(contents, segments, len(data))))

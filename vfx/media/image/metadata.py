@@ -14,6 +14,7 @@ from vfx.media.image.contents import (
     ICC,
     IPTC,
     PHOTOSHOP,
+    PROFILE_BYTES,
     RESOLUTION,
     XMP,
     Block,
@@ -25,10 +26,9 @@ from vfx.media.sink import Request
 _SINGLE = (EXIF, XMP, IPTC, ICC, RESOLUTION)  # a second one of these is a copy
 _MAY_BE_PRIVATE = (EXIF, XMP, IPTC, PHOTOSHOP, COMMENT, "text ", "attribute ")
 _MOST_NAMES = 8  # in one warning
-_PROFILE_BYTES = 16_000_000  # the most that a JPEG holds
 
 
-def sound_blocks(contents: Contents, path: Path, diagnostics: Diagnostics) -> list[Block]:
+def usable_blocks(contents: Contents, path: Path, diagnostics: Diagnostics) -> list[Block]:
     """Return the blocks of a source that can be used, and warn of the rest."""
     blocks: list[Block] = []
     for block in contents.blocks:  # checking EXIF data may add the blocks that are inside it
@@ -63,7 +63,7 @@ def _checked(block: Block, contents: Contents) -> Block:
     if block.name == ICC:
         from vfx.media import profiles
 
-        if len(block.data) > _PROFILE_BYTES or not profiles.is_usable(block.data):
+        if len(block.data) > PROFILE_BYTES or not profiles.is_usable(block.data):
             raise ValueError("not a usable profile")
         if space_of(block.data) == b"GRAY" and not profiles.rgb_from_grey(block.data):
             raise ValueError("a grey profile with no curve")
@@ -73,13 +73,13 @@ def _checked(block: Block, contents: Contents) -> Block:
 def _checked_exif(block: Block, contents: Contents) -> Block:
     from vfx.media.image import tiff
 
-    loaded, is_sound = exif.load(block.data)
+    loaded, is_intact = exif.load(block.data)
     tags = {tag: value for tag, value in loaded.items() if tag not in exif.LAYOUT_TAGS}
     tiff.take_blocks(contents, tags, loaded.endian)
     with suppress(*exif.FAULTS):
         contents.add_resolution(*exif.dpi_of(tags))
     data, is_whole = exif.repaired(tags, loaded.endian)
-    if not (is_sound and is_whole):
+    if not (is_intact and is_whole):
         contents.damaged.append("some EXIF tags")
     return Block(EXIF, data, minor=exif.is_minor(tags))
 

@@ -16,13 +16,15 @@ from vfx.media.image.contents import (
     EXIF_HEADER,
     ICC,
     IPTC,
+    METRES_PER_INCH,
     PHOTOSHOP,
+    PROFILE_BYTES,
     RESOLUTION,
     XMP,
     Block,
     Contents,
     Disposal,
-    Patch,
+    Subframe,
     dpi_of,
     join,
     printable,
@@ -44,8 +46,6 @@ _RAW_NAMES = {b"exif": EXIF, b"app1": EXIF, b"xmp": XMP, b"iptc": IPTC, b"icc": 
 # Text that only says which program wrote the file, and when.
 _MINOR_TEXT = re.compile(rb"Software$|date:|png:|jpeg:")
 _TEXT_BYTES = 1 << 20  # common readers refuse a file with compressed text that is longer
-_PROFILE_BYTES = 16_000_000
-_INCHES_PER_METRE = 1 / 0.0254
 
 
 def chunk(kind: bytes, data: bytes) -> bytes:
@@ -54,7 +54,7 @@ def chunk(kind: bytes, data: bytes) -> bytes:
 
 
 def split(png: bytes) -> Iterator[tuple[bytes, bytes]]:
-    """Yield the kind and data of each chunk of a sound file."""
+    """Yield the kind and data of each chunk of an intact file."""
     position = len(SIGNATURE)
     while position < len(png):
         length, kind = struct.unpack_from(">I4s", png, position)
@@ -94,13 +94,13 @@ def scan(file: BinaryIO) -> Contents:
             else:
                 _add_block(contents, kind, stored, read_at(file, 24, 2))
         if kind in (b"IHDR", b"PLTE", b"tRNS", b"IDAT"):
-            contents.pieces.append(range(position, end))
+            contents.extents.append(range(position, end))
         position = end
     if position <= size or (pixel_chunks and pixel_chunks[-1][1].stop <= size):
-        contents.pieces.append(chunk(b"IEND", b""))
+        contents.extents.append(chunk(b"IEND", b""))
     contents.add_appended(file, position)
     if any(kind == b"acTL" for kind, _ in pixel_chunks):
-        _add_patches(contents, file, pixel_chunks)
+        _add_subframes(contents, file, pixel_chunks)
     return contents
 
 
@@ -114,7 +114,7 @@ def _next_chunk(file: BinaryIO, start: int, end: int) -> int:
         length = int.from_bytes(read_at(file, end, 4))
         if end + 12 + length <= size_of(file):
             return end
-    rest = read_at(file, start + 12, _PROFILE_BYTES)
+    rest = read_at(file, start + 12, PROFILE_BYTES)
     found = re.search(b"|".join((*_PIXEL_CHUNKS, *_LENGTHS, b"iCCP", b"eXIf")), rest)
     return start + 8 + found.start() if found else size_of(file)
 
@@ -130,7 +130,7 @@ def _add_block(contents: Contents, kind: bytes, stored: bytes, layout: bytes) ->
             blocks.append(Block(kind.decode(), data))
         elif kind == b"iCCP":
             compressed = data.partition(b"\0")[2][1:]
-            blocks.append(Block(ICC, _inflate(compressed, _PROFILE_BYTES)))
+            blocks.append(Block(ICC, _inflate(compressed, PROFILE_BYTES)))
         elif kind == b"eXIf":
             blocks.append(Block(EXIF, data))
         elif kind in (b"tEXt", b"zTXt", b"iTXt"):
@@ -138,7 +138,7 @@ def _add_block(contents: Contents, kind: bytes, stored: bytes, layout: bytes) ->
         elif kind == b"pHYs":
             across, down, is_metric = struct.unpack(">2IB", data)
             if is_metric:
-                contents.add_resolution(across / _INCHES_PER_METRE, down / _INCHES_PER_METRE)
+                contents.add_resolution(across * METRES_PER_INCH, down * METRES_PER_INCH)
             else:
                 blocks.append(Block("pixel aspect ratio", minor=across == down, native=stored))
         elif kind == b"bKGD":
@@ -160,7 +160,7 @@ def _inflate(compressed: bytes, limit: int) -> bytes:
 def _text_blocks(kind: bytes, stored: bytes) -> list[Block]:
     keyword, _, text = stored[8:-4].partition(b"\0")
     is_raw = keyword.startswith(_RAW_PROFILE)
-    limit = _PROFILE_BYTES if is_raw or keyword == _XMP_KEYWORD else _TEXT_BYTES
+    limit = PROFILE_BYTES if is_raw or keyword == _XMP_KEYWORD else _TEXT_BYTES
     if kind == b"iTXt":
         is_compressed = text.startswith(b"\1")
         _language, _translation, text = text[2:].split(b"\0", 2)
@@ -186,7 +186,7 @@ def _raw_profile_blocks(kind: bytes, text: bytes) -> list[Block]:
     return [Block(_RAW_NAMES.get(kind, f"{printable(kind)} profile"), data)]
 
 
-def _add_patches(contents: Contents, file: BinaryIO, chunks: list[tuple[bytes, range]]) -> None:
+def _add_subframes(contents: Contents, file: BinaryIO, chunks: list[tuple[bytes, range]]) -> None:
     header = b""
     tables = b"".join(
         chunk(kind, join(file, [span])) for kind, span in chunks if kind in (b"PLTE", b"tRNS")
@@ -208,16 +208,16 @@ def _add_patches(contents: Contents, file: BinaryIO, chunks: list[tuple[bytes, r
             frame_header = chunk(b"IHDR", struct.pack(">2I", width, height) + header[8:])
             milliseconds = 1000 * delay / (per_second or 100)
             as_still = partial(_as_still, frame_header, tables)
-            contents.patches.append(
-                Patch(left, top, milliseconds, bool(blends), Disposal(disposal), [], as_still)
+            contents.subframes.append(
+                Subframe(left, top, milliseconds, bool(blends), Disposal(disposal), [], as_still)
             )
-        elif kind in (b"IDAT", b"fdAT") and contents.patches:
-            contents.patches[-1].pieces.append(span[4:] if kind == b"fdAT" else span)
+        elif kind in (b"IDAT", b"fdAT") and contents.subframes:
+            contents.subframes[-1].extents.append(span[4:] if kind == b"fdAT" else span)
         elif kind == b"IDAT":
             contents.blocks.append(Block("poster picture"))
-    contents.patches = [patch for patch in contents.patches if patch.pieces]
-    if len(contents.patches) < count:
-        contents.cut_off = f"it has {len(contents.patches)} of its {count} frames"
+    contents.subframes = [subframe for subframe in contents.subframes if subframe.extents]
+    if len(contents.subframes) < count:
+        contents.cut_off = f"it has {len(contents.subframes)} of its {count} frames"
 
 
 def _as_still(header: bytes, tables: bytes, data: bytes) -> bytes:
@@ -258,7 +258,7 @@ def _stored(block: Block) -> bytes:
         text = b"\n%s\n%8d\n%s\n" % (kind, len(block.data), block.data.hex("\n", -36).encode())
         return _text_chunk(_RAW_PROFILE + kind, text)
     if block.name == RESOLUTION:
-        across, down = (round(dpi * _INCHES_PER_METRE) for dpi in dpi_of([block]))
+        across, down = (round(dpi / METRES_PER_INCH) for dpi in dpi_of([block]))
         return chunk(b"pHYs", struct.pack(">2IB", across, down, 1))
     return b""
 

@@ -13,7 +13,7 @@ from PIL import Image, UnidentifiedImageError
 from vfx.core import files, limits
 from vfx.core.color import Array
 from vfx.core.errors import Diagnostics, MediaError, UsageError
-from vfx.core.frame import Frame, Geometry
+from vfx.core.frame import UPRIGHT, Frame, Geometry
 from vfx.media.image import colors, decoding, exif, metadata, scanning
 from vfx.media.image.contents import MORE_PICTURES, Block, Contents, find, join
 from vfx.media.image.decoding import Decoded
@@ -67,13 +67,13 @@ def open_picture(
         if format is None:
             raise NotThisKind
         contents = scanning.scan(file, format)
-        data = b"" if contents.patches else join(file, contents.pieces)
+        data = b"" if contents.subframes else join(file, contents.extents)
         if format == "JPEG" and contents.lacks_end_mark:
             data = _with_end_mark(data, contents, str(path))
         if contents.cut_off:
             on_damage(contents.cut_off)
-        contents.blocks = metadata.sound_blocks(contents, path, diagnostics)
-        if contents.patches or format == "AVIF":
+        contents.blocks = metadata.usable_blocks(contents, path, diagnostics)
+        if contents.subframes or format == "AVIF":
             from vfx.media.image.animation_reading import open_animation
 
             if source := open_animation(path, stamp, file, contents, diagnostics, on_damage):
@@ -115,9 +115,9 @@ def described(decoded: Decoded, contents: Contents) -> tuple[Frame, Extras]:
         pixels = _at_full_range(pixels)
         contents.blocks = [_full_range_block(block) for block in contents.blocks]
     color, icc = colors.describe(contents.blocks, 8 * pixels.itemsize)
-    orientation = exif.ORIENTATIONS.get(_orientation(decoded, contents), exif.ORIENTATIONS[1])
+    orientation = exif.ORIENTATIONS.get(_orientation(decoded, contents), UPRIGHT)
     height, width = pixels.shape[:2]
-    geometry = Geometry.of(height / width if orientation.swap else width / height, orientation)
+    geometry = Geometry.of_stored(width, height, orientation)
     is_transparent = decoded.has_alpha and bool(pixels[..., 3].min() < color.peak)
     image = decoded.image
     extras = Extras(

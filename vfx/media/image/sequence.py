@@ -12,7 +12,7 @@ from vfx.core.errors import Diagnostics, MediaError, UsageError, VfxError
 from vfx.core.frame import Frame
 from vfx.core.reshape import upright
 from vfx.media.convert import Converter
-from vfx.media.formats import members, numbered
+from vfx.media.formats import numbered, sequence_files
 from vfx.media.image import decoding, scanning
 from vfx.media.image.contents import Block, join
 from vfx.media.image.reading import PictureSource, open_picture, opened
@@ -37,7 +37,7 @@ class SequenceSource(PictureSource):
         as_data: bool,
         rate: Fraction | None,
     ) -> None:
-        found = members(pattern)
+        found = sequence_files(pattern)
         if not found:
             raise UsageError(
                 f"No files match {pattern}. Check the folder and the number of digits."
@@ -179,9 +179,9 @@ def _layout_of(path: Path) -> tuple[bool, int]:
             return png.layout(file)
         assert format
         contents = scanning.scan(file, format)
-        if contents.patches:
-            data = contents.patches[0].as_still(join(file, contents.patches[0].pieces))
+        if contents.subframes:
+            data = contents.subframes[0].as_still(join(file, contents.subframes[0].extents))
         else:
-            data = join(file, contents.pieces)
+            data = join(file, contents.extents)
         image = decoding.open_image(data, format, str(path))
         return image.has_transparency_data, decoding.depth_of(image, data, contents)

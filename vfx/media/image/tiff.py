@@ -55,8 +55,7 @@ class _MeasuredFile(BytesIO):
 
 def first_directory(file: BinaryIO) -> ImageFileDirectory_v2:
     header = read_at(file, 0, 16)
-    is_big = 43 in header[2:4]
-    directory = ImageFileDirectory_v2(header if is_big else header[:8])
+    directory = ImageFileDirectory_v2(header if exif.is_big_tiff(header) else header[:8])
     file.seek(directory.next)
     directory.load(file)
     return directory
@@ -70,11 +69,11 @@ def scan(file: BinaryIO) -> Contents:
     with warnings.catch_warnings(record=True, action="always") as complaints:
         directory = first_directory(measured)
         tags = Image.Exif()
-        tags.bigtiff = 43 in data[2:4]
-        tags.endian = "<" if data.startswith(b"II") else ">"
+        tags.bigtiff = exif.is_big_tiff(data)
+        tags.endian = exif.endian_of(data)
         tags.load_from_fp(measured, directory.offset)
-        is_sound = exif.read_directories(tags)
-    if not is_sound or data is not stored or exif.tell_of_loss(complaints):
+        is_intact = exif.read_directories(tags)
+    if not is_intact or data is not stored or exif.skipped_tags(complaints):
         contents.damaged.append("some tags")
     _add_blocks(contents, dict(tags), tags.endian)
     if directory.next or _SUB_DIRECTORIES in directory:

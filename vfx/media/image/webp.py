@@ -12,7 +12,8 @@ from vfx.media.image.contents import (
     Block,
     Contents,
     Disposal,
-    Patch,
+    Extent,
+    Subframe,
     printable,
     read_at,
     size_of,
@@ -48,7 +49,7 @@ def scan(file: BinaryIO) -> Contents:
     contents = Contents("WEBP")
     size = size_of(file)
     declared_end = 8 + int.from_bytes(read_at(file, 4, 4), "little")
-    still: list[bytes | range] = []
+    still: list[Extent] = []
     kind = b""
     for kind, span in chunks(file, min(declared_end, size)):
         if kind in (*PIXEL_CHUNKS, b"ANMF") and span.stop > size:
@@ -62,7 +63,7 @@ def scan(file: BinaryIO) -> Contents:
         elif kind == b"ANIM":
             contents.plays = int.from_bytes(read_at(file, span.start + 4, 2), "little")
         elif kind == b"ANMF":
-            contents.patches.append(_patch(file, span))
+            contents.subframes.append(_subframe(file, span))
             contents.lossless |= read_at(file, span.start + _FRAME_HEADER_BYTES, 4) == b"VP8L"
         elif kind.strip(b"\0") and kind != b"JUNK":
             name = _BLOCK_NAMES.get(kind, f"{printable(kind)} chunk")
@@ -73,7 +74,7 @@ def scan(file: BinaryIO) -> Contents:
     if kind == b"ANMF" and declared_end > size + 1:  # one byte short is only the padding
         contents.cut_off = "its last frames are missing"
     length = 4 + sum(map(len, still))
-    contents.pieces = [b"RIFF" + struct.pack("<I", length) + b"WEBP", *still]
+    contents.extents = [b"RIFF" + struct.pack("<I", length) + b"WEBP", *still]
     contents.add_appended(file, declared_end)
     return contents
 
@@ -82,14 +83,14 @@ def _read_uint24s(data: bytes) -> list[int]:
     return [int.from_bytes(data[start : start + 3], "little") for start in range(0, len(data), 3)]
 
 
-def _patch(file: BinaryIO, span: range) -> Patch:
+def _subframe(file: BinaryIO, span: range) -> Subframe:
     header = read_at(file, span.start, _FRAME_HEADER_BYTES)
     half_left, half_top, _, _, milliseconds, flags = _read_uint24s(header)
     disposal = Disposal.CLEAR if flags & CLEARS else Disposal.KEEP
     blends = not flags & REPLACES
     data = span[_FRAME_HEADER_BYTES:]
     as_still = partial(_as_still, header[6:12])
-    return Patch(2 * half_left, 2 * half_top, milliseconds, blends, disposal, [data], as_still)
+    return Subframe(2 * half_left, 2 * half_top, milliseconds, blends, disposal, [data], as_still)
 
 
 def _as_still(size: bytes, data: bytes) -> bytes:

@@ -47,7 +47,7 @@ def public_cover(picture: bytes) -> bytes:
         return picture
     found = scanning.scan(file, format)
     _, private_kinds = privacy.without_location(found.blocks)
-    return contents.join(file, found.pieces) if private_kinds else picture
+    return contents.join(file, found.extents) if private_kinds else picture
 
 
 def is_in_camera_data(sei: bytes) -> bool:
