@@ -107,6 +107,25 @@ def test_a_spliced_file_can_be_spliced_again(name):
     assert report.frames_copied > 45 and min(differing_frames("once.mp4", "twice.mp4")) > 46
 
 
+def test_an_open_hevc_keyframe_after_a_piece_is_marked_as_a_broken_link():
+    def keyframe_types(name):
+        with av.open(name) as container:
+            packets = container.demux(video=0)
+            return [bytes(packet)[4] >> 1 for packet in packets if packet.is_keyframe]
+
+    broken_link, open_keyframe = 18, 21
+    vfx.apply(source("in.mp4", SOURCES["open-hevc.mp4"]), "out.mp4", HITS, smart=True)
+    assert set(keyframe_types("in.mp4")[1:]) == {open_keyframe}
+    types = keyframe_types("out.mp4")
+    assert types.count(broken_link) == 2 and types[-1] == open_keyframe
+
+
+def test_a_source_with_no_b_frames_gets_none():
+    assert vfx.apply(source("in.mp4", "-bf 0"), "out.mp4", HITS, smart=True).frames_copied
+    with av.open("out.mp4") as container:
+        assert all(packet.pts == packet.dts for packet in container.demux(video=0))
+
+
 @pytest.mark.parametrize("out", ["out.mp4", "out.mkv"])
 def test_frames_that_an_edit_list_hides_stay_hidden(out):
     ffmpeg(f"-ss 0.45 -i {source()} -c copy cut.mp4")
@@ -120,6 +139,11 @@ def test_a_cut_copies_the_whole_groups_inside_it():
     before, after = frame_hashes("in.mp4", "out.mp4")
     assert after[6:26] == before[20:40]
     assert float(probe("out.mp4")["format"]["duration"]) == pytest.approx(3.3, abs=0.03)
+
+
+def test_a_cut_inside_a_run_of_b_frames_encodes_those_that_lose_a_reference():
+    source("in.mp4", "-x264-params b-adapt=0")  # frames 45 to 47 lean on 48
+    assert vfx.apply("in.mp4", "out.mp4", smart=True, to="47f").frames_copied == 45
 
 
 def test_with_no_effect_every_packet_is_copied():
@@ -199,6 +223,18 @@ def test_the_check_finds_one_wrong_frame(monkeypatch, frame, fault, why):
     name = source("mjpeg.mov", SOURCES["mjpeg.mov"])
     report = vfx.apply(name, "out.mov", "flash start=13f duration=7f", smart=True, quality="draft")
     assert why in report.notes[0] and report.frames_copied == 0
+
+
+def test_a_result_that_would_be_shown_otherwise_is_not_kept(monkeypatch):
+    real_add_stream = Splice._add_stream
+
+    def turned(*arguments):
+        stream = real_add_stream(*arguments)
+        stream.set_display_rotation(180)
+        return stream
+
+    monkeypatch.setattr(Splice, "_add_stream", turned)
+    assert "would not be shown" in vfx.apply(source(), "out.mp4", smart=True).notes[0]
 
 
 def test_a_full_render_says_when_smart_would_have_saved_most_of_it():

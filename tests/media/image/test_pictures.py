@@ -117,6 +117,17 @@ def test_exr_keeps_light_above_white(kind):
     assert "tone-mapped" in vfx.apply("in.exr", "out.png").warnings[0]
 
 
+def test_highlights_are_rolled_off_in_their_own_hue_and_the_rest_is_kept():
+    reds = np.array([0.2, 0.6, 1, 2, 3, 1000 / 203])
+    light = np.float32(reds[None, :, None] * (1, 0.5, 0.25))
+    vfx.apply(1.055 * light ** (1 / 2.4) - 0.055, "out.png")
+    signal = cv2.imread("out.png", cv2.IMREAD_UNCHANGED)[0, :, ::-1] / 65535
+    mapped = ((signal + 0.055) / 1.055) ** 2.4
+    assert mapped[[0, 1, -1], 0] == pytest.approx([0.2, 0.6, 1], abs=0.002)
+    assert np.diff(mapped[:, 0]).min() > 0.01
+    assert np.allclose(mapped / mapped[:, :1], (1, 0.5, 0.25), atol=0.002)
+
+
 def played(name):
     """Return an animation's premultiplied frames, its delays and its loop count."""
     frames = []
@@ -155,6 +166,23 @@ def test_an_animation_keeps_its_pixels_delays_and_plays(source, target):
     assert (delays, loop) == ([100, 30, 500, 2000], loop_count[target])
     if target != "webp":  # which this FFmpeg cannot read
         assert np.array_equal(shown(f"out.{target}", "rgba")[..., 3], pixels[..., 3])
+
+
+@pytest.mark.parametrize("target", ["gif", "apng", "webp"])
+def test_an_animation_keeps_a_change_at_an_odd_place(target):
+    frames = np.full((3, 12, 16, 3), 40, np.uint8)
+    frames[1:, 3:6, 5:8] = 200
+    frames[2, 7, 15] = 255
+    for number, frame in enumerate(frames):
+        save(f"{number}.png", frame)
+    vfx.apply("%d.png", f"out.{target}")
+    assert np.array_equal(played(f"out.{target}")[0][..., :3], frames)
+
+
+def test_a_gif_drops_frames_that_players_would_slow_down_and_keeps_its_length():
+    report = vfx.apply(texture(16, 16), "out.gif", duration=0.1, fps=100)
+    assert played("out.gif")[1] == [20] * 5
+    assert "50 frames a second" in report.warnings[0]
 
 
 def test_a_gif_has_a_fitted_palette_that_does_not_flicker():

@@ -14,6 +14,8 @@ from mp4_boxes import SAMPLE_ENTRY, append_box, box, set_clean_aperture
 import vfx
 from vfx.core.color import ColorSpace
 from vfx.core.frame import Frame, Geometry
+from vfx.media import open_source
+from vfx.media.planes import Packer
 from vfx.media.video.cropping import cropped
 from vfx.media.video.stream_header import Crop
 
@@ -134,6 +136,24 @@ def test_captions_run_on_under_a_freeze():
     add_sei(clip("plain.mp4", "-bf 0"), "in.mp4", CAPTION_SEI, (2, 4, 5))
     assert not vfx.apply("in.mp4", "out.mp4", "freeze start=2f duration=6f").warnings
     assert Path("out.mp4").read_bytes().count(b"GA94\x03") == 3
+
+
+def test_a_captioned_frame_is_not_drawn_into_the_decoders_own_picture():
+    source = open_source(Path(add_sei(clip("plain.mp4"), "in.mp4", CAPTION_SEI, [0])))
+    luma = source.first.planes[0].copy()
+    packed = Packer(keep_side_data=True)(source.first.with_planes(~p for p in source.first.planes))
+    assert np.array_equal(packed.to_ndarray()[:64], ~luma)
+    assert np.array_equal(source.first.planes[0], luma)
+
+
+def test_smart_render_copies_no_camcorders_position_unless_asked_to():
+    latitude = b"\xb2\x01\x30\x01\x01"
+    message = b"0123456789abcdef" + b"MDPM\1" + latitude
+    unit = b"\x06\x05" + bytes([len(message)]) + message + b"\x80"
+    add_sei(clip("plain.mp4"), "in.mp4", unit, range(10))
+    assert "GPS position" in vfx.apply("in.mp4", "a.mp4", smart=True).notes[0]
+    vfx.apply("in.mp4", "b.mp4", smart=True, keep_location=True)
+    assert [Path(name).read_bytes().count(latitude) for name in ("a.mp4", "b.mp4")] == [0, 10]
 
 
 def test_damaged_metadata_inside_a_frame_does_not_cost_the_frame():

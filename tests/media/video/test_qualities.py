@@ -37,3 +37,9 @@ def test_small_is_smaller_than_good(codec):
     for quality in ("good", "small"):
         vfx.apply("in.mkv", f"{quality}.mkv", codec=codec, quality=quality)
     assert Path("small.mkv").stat().st_size < 0.9 * Path("good.mkv").stat().st_size
+
+
+def test_an_mp4_plays_while_it_downloads():
+    vfx.apply(texture(), "out.mp4", duration="2f")
+    data = Path("out.mp4").read_bytes()
+    assert data.index(b"moov") < data.index(b"mdat")

@@ -102,3 +102,13 @@ def test_a_header_that_is_too_short_cuts_no_sound():
     assert ffmpeg("-i out.mp4 -map 0:a -c copy -f data -") == ffmpeg(
         "-i in.mp4 -map 0:a -c copy -f data -"
     )
+
+
+def test_a_cut_of_copied_sound_begins_with_the_sources_own_samples():
+    with_tones("in.mp4", "mono", [440], "-c:a aac")
+    vfx.apply("in.mp4", "out.mp4", from_=0.3)
+    whole, cut = (
+        np.frombuffer(ffmpeg(f"-i {name} -f f32le -"), np.float32) for name in ("in.mp4", "out.mp4")
+    )
+    start = round(0.3 * 48000)
+    assert cut[:2000] == pytest.approx(whole[start : start + 2000], abs=0.01)
