@@ -19,7 +19,7 @@ from vfx.render.software.table_choice import Draw
 if TYPE_CHECKING:
     from vfx.render.gl.backend import Backend
 
-_ROWS_AT_ONCE = 256
+_ROWS_AT_ONCE = 64
 _MIDDLE = 128
 _BAND = 64  # rows of the picture, so that their indexes stay in the processor's cache
 
@@ -33,11 +33,13 @@ def by_color(backend: "Backend", step: Step, picture: Picture, draw: Draw) -> Pi
 
     # The table holds the step's textures, so that their ids are not given to others.
     key = "colors", backend.steps.key_of(whole, frame.color)
-    table = backend.cached(key, lambda: ColorTable(painted))
+    added = step.first.pass_.hints.adds_colors
+    # Beside the colours that a dither adds, an error of two codes does not show.
+    table = backend.cached(key, lambda: ColorTable(painted, chroma_step=4 if added else 1))
     mask = step.inputs.get(MASK)
     weight = backend.array_of(mask.plane) if isinstance(mask, Buffer) else None
     shown = frame
-    for name, rgb in step.first.pass_.hints.adds_colors.items():
+    for name, rgb in added.items():
         coverage = step.inputs[name]
         assert isinstance(coverage, Buffer)
         shown = _with_color(shown, backend.array_of(coverage.plane), rgb)
@@ -71,8 +73,11 @@ class ColorTable:
     row is drawn when it is first needed.
     """
 
-    def __init__(self, painted: Callable[[Frame], Frame]) -> None:
+    def __init__(self, painted: Callable[[Frame], Frame], chroma_step: int) -> None:
+        """Chromas are rounded to multiples of `chroma_step`, and those that meet share a row."""
         self._painted = painted
+        codes = np.minimum((np.arange(256) + chroma_step // 2) // chroma_step * chroma_step, 255)
+        self._rounded = (256 * codes[:, None] + codes).ravel()  # for each pair
         self._starts = np.full(65536, -1, np.int32)  # of each pair's row
         self._lumas = np.empty(0, np.uint8)
         self._chromas = np.empty(0, np.uint16)  # both bytes, in the order that they lie in memory
@@ -102,8 +107,10 @@ class ColorTable:
         marks = np.zeros((256, 256), np.uint8)
         marks.flat[missing] = 1
         is_wanted = cv2.dilate(marks, np.ones((5, 5), np.uint8)).ravel() > 0
-        pairs = np.flatnonzero(is_wanted & (self._starts < 0)).astype(np.uint16)
-        self._starts[pairs] = len(self._lumas) + 256 * np.arange(len(pairs))
+        pairs = np.flatnonzero(np.bincount(self._rounded[is_wanted & (self._starts < 0)]))
+        new_starts = np.full(65536, -1, np.int32)
+        new_starts[pairs] = len(self._lumas) + 256 * np.arange(len(pairs))
+        self._starts = np.maximum(self._starts, new_starts[self._rounded])
 
         color = replace(frame.color, subsampling=(1, 1), chroma_site=(0.5, 0.5))
         ramps = np.tile(np.arange(256, dtype=np.uint8), (_ROWS_AT_ONCE, 1))
@@ -111,7 +118,9 @@ class ColorTable:
         for first in range(0, len(pairs), _ROWS_AT_ONCE):
             some = pairs[first : first + _ROWS_AT_ONCE]
             # Every batch has one size, so that one texture serves them all.
-            both_bytes = np.resize(some, _ROWS_AT_ONCE).view(np.uint8).reshape(-1, 2)
+            both_bytes = (
+                np.resize(some, _ROWS_AT_ONCE).astype(np.uint16).view(np.uint8).reshape(-1, 2)
+            )
             blue, red = (both_bytes[:, [byte]].repeat(256, axis=1) for byte in (0, 1))
             planes = ramps, blue, red
             luma, *both = self._painted(Frame(planes, color, Geometry.of(1))).planes
