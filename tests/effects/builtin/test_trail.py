@@ -50,6 +50,14 @@ def test_at_a_variable_rate_length_is_a_time():
         assert len(found) > 2 and 0.2 < when[frame] - found[0] < 0.33
 
 
+def test_a_track_and_a_person_each_have_defaults_of_their_own():
+    effects = vfx.Timeline(["trail", f"trail {ON_TRACK}", "trail mask=person echoes=3"])
+    found = [(each.parsed.echoes, float(each.parsed.length.amount)) for each in effects]
+    assert found == [(6, 0.6), (12, 0.4), (3, 0.8)]
+    tint = effects[2].parsed.color
+    assert tint != effects[0].parsed.color == effects[2].replace(color="clear").parsed.color
+
+
 def test_color_tints_only_the_echoes():
     row = applied(f"trail color=red strength=1 decay=0 {ON_TRACK}", film(SLIDE))[3, HEIGHT // 2]
     assert row[[20, 28, 36]].tolist() == [[255, 0, 0], [255] * 3, [40] * 3]
@@ -65,7 +73,7 @@ def test_protect_keeps_echoes_off_every_sample_of_its_region():
 
 
 def test_a_mask_that_holds_still_keeps_to_what_moves_inside_it():
-    result = applied("trail length=1 decay=0 mask=rect(0.25,0,0.25,1)", film(SLIDE))
+    result = applied("trail length=1 echoes=12 decay=0 mask=rect(0.25,0,0.25,1)", film(SLIDE))
     assert np.flatnonzero(opacities(result[8])).tolist() == [3, 4, 5, 8]
 
 
@@ -88,8 +96,8 @@ def test_a_sprite_leaves_see_through_echoes_behind_itself():
             for n in range(3)
         ]
     )
-    row = applied("trail strength=0.6 decay=0", format="rgba")[2, HEIGHT // 2]
-    assert row[[1, 5, 9]].tolist() == [[0, 0, 0, 153], [50, 0, 0, 153], [100, 0, 0, 255]]
+    row = applied("trail length=0.4 strength=0.6 decay=0", format="rgba")[2, HEIGHT // 2]
+    assert row[[1, 5, 9]].tolist() == [[0, 0, 0, 153], [36, 0, 0, 214], [100, 0, 0, 255]]
     assert row[20, 3] == 0
 
 
@@ -97,7 +105,7 @@ def test_a_person_leaves_after_images_and_stays_as_they_are(monkeypatch):
     stand_in(monkeypatch)
     walk = [Figure(0.2 + 0.06 * n) for n in range(6)]
     film_of_people("in.mkv", [[figure] for figure in walk])
-    vfx.apply("in.mkv", "out.mkv", "trail mask=person color=lime", quality="lossless")
+    vfx.apply("in.mkv", "out.mkv", "trail mask=person length=0.4 color=lime", quality="lossless")
     is_changed = np.abs(shown("out.mkv")[5].astype(int) - shown("in.mkv")[5]).max(axis=2) > 20
     behind = np.any([figure.covers() for figure in walk[2:5]], axis=0) & ~walk[5].covers()
     assert (is_changed & behind).sum() / (is_changed | behind).sum() > 0.8
@@ -107,11 +115,11 @@ def test_a_large_frames_echoes_are_in_place_and_the_rest_is_exact():
     frames = np.tile(texture(40, 40, 1)[..., 0] // 8, (3, 25, 25))
     for n, frame in enumerate(frames):
         frame[400:500, 200 * n : 200 * n + 100] = 255
-    vfx.apply(film(frames), "out.mkv", "trail strength=1 decay=0", quality="lossless")
+    vfx.apply(film(frames), "out.mkv", "trail length=0.4 strength=1 decay=0", quality="lossless")
     last = frames_of("out.mkv")[2]
-    assert last[404:496, 204:296].min() == 255
+    assert last[410:490, 210:290].min() > 235
     last = last[..., 0].copy()
-    last[392:508, :308] = frames[2, 392:508, :308]
+    last[375:525, :325] = frames[2, 375:525, :325]
     assert np.array_equal(last, frames[2])
 
 

@@ -9,13 +9,13 @@ import numpy as np
 
 from vfx.core.color import Array
 from vfx.core.frame import Frame
-from vfx.core.reshape import resized, scaled
+from vfx.core.reshape import resized
 from vfx.effects.imaging.canvas import YCC, to_bytes
 from vfx.effects.imaging.mixing import Window, copied, mixed
 from vfx.values.units import Rgba
 
 _LEAST_LINES = 500
-_DARKEST_TINT = 0.6  # of the colour's own brightness, so that a dark subject still glows
+_DARKEST_TINT = 0.75  # of the colour's own brightness, so that a dark subject still glows
 
 
 class Echo(NamedTuple):
@@ -36,11 +36,13 @@ class Echo(NamedTuple):
             levels = cv2.multiply(
                 levels, to_bytes(picture.opacity, 255 / frame.color.peak), scale=1 / 255
             )
+            picture = copied(picture)
+            picture.opacity[...] = frame.color.peak  # which is in the coverage now
         return cls(window, picture, levels)
 
-    def detached(self) -> "Echo":
-        """A copy that keeps neither the whole frame alive, nor its decoder's buffer."""
-        picture = replace(copied(self.picture), decoded=None)
+    def detached(self, tint: Rgba) -> "Echo":
+        """A tinted copy that keeps neither the whole frame alive, nor its decoder's buffer."""
+        picture = replace(copied(tinted(self.picture, tint)), decoded=None)
         return Echo(self.window, picture, self.coverage.copy())
 
     def faded(self, opacity: float) -> "Echo":
@@ -60,52 +62,48 @@ def reduced(frame: Frame) -> Frame:
     return frame
 
 
-def with_echoes(frame: Frame, echoes: Sequence[Echo], scale: int, room: Array, tint: Rgba) -> Frame:
+def with_echoes(frame: Frame, small: Frame, echoes: Sequence[Echo], subject: Array | None) -> Frame:
     """A frame with some echoes on it, the oldest first, or the same frame if none shows.
 
-    They were cut from frames that are `scale` times as small. `room` is a map of any size, which
-    says how much of them may show, from 0 to 255.
+    They were cut from frames like `small`, which is this one reduced. They lie behind what
+    `subject` covers, which is a map of that size from 0 to 255.
     """
     union = Window.union(echo.window for echo in echoes)
-    window = Window(*(scale * side for side in union))
-    under = window.crop(frame)
-    layer, opacity = _stacked(scaled(replace(under, interlaced=False), union.size), union, echoes)
-    opacity, room = resized(opacity, window.size), window.of_map(room, frame.size)
-    weight = cv2.multiply(opacity, room, scale=1 / 255)
-    if not cv2.hasNonZero(weight):
+    before = union.crop(small)
+    layered = copied(before)
+    for echo in echoes:
+        place = echo.window.inside(union)
+        place.paste(mixed(place.crop(layered), echo.picture, echo.coverage), layered)
+    after = layered if subject is None else mixed(layered, before, union.of(subject))
+    if all(map(np.array_equal, after.planes, before.planes)):
         return frame
-    if tint.a:
-        layer = _tinted(layer, tint)
-    if layer.alpha:  # which is in the weight already
-        layer.opacity[...] = layer.color.peak
-    layer = scaled(layer, window.size, sharp=False)
-    result = copied(frame)
-    window.paste(mixed(under, layer, weight), result)
+    scale = frame.size[0] // small.size[0]
+    window, result = Window(*(scale * side for side in union)), copied(frame)
+    window.paste(after if scale == 1 else _changed_alike(window.crop(frame), before, after), result)
     return result
 
 
-def _stacked(under: Frame, window: Window, echoes: Sequence[Echo]) -> tuple[Frame, Array]:
-    """For each pixel of a window, the colour and the opacity of its strongest echo.
-
-    Unlike a pile of see-through echoes, this keeps each outline clean, and needs only copying.
-    """
-    layer = copied(under)
-    strongest = np.zeros(window.size[::-1], np.uint8)
-    for echo in reversed(echoes):  # so that of two that are equally strong, the newer is in front
-        place = echo.window.inside(window)
-        so_far = place.of(strongest)
-        wins = {(1, 1): cv2.subtract(echo.coverage, so_far)}
-        cv2.max(so_far, echo.coverage, so_far)
-        targets = place.crop(layer).planes
-        for target, plane, shrink in zip(targets, echo.picture.planes, layer.shrinks, strict=True):
-            if shrink not in wins:
-                wins[shrink] = resized(wins[1, 1], (plane.shape[1], len(plane)))
-            cv2.copyTo(plane, wins[shrink], target)
-    return layer, strongest
+def _changed_alike(frame: Frame, before: Frame, after: Frame) -> Frame:
+    """A frame with the change that a small copy of it has had, so that it keeps its own detail."""
+    planes = []
+    for plane, old, new in zip(frame.planes, before.planes, after.planes, strict=True):
+        size, greater = (plane.shape[1], len(plane)), cv2.max(old, new)
+        gain, loss = (resized(cv2.subtract(greater, each), size) for each in (old, new))
+        planes.append(cv2.subtract(cv2.add(plane, gain), loss))
+    return _within_range(frame.with_planes(planes))
 
 
-def _tinted(layer: Frame, tint: Rgba) -> Frame:
+def _within_range(frame: Frame) -> Frame:
+    """A frame clipped to its depth, where its samples have room for more."""
+    if not 8 < frame.color.depth < 16:
+        return frame
+    return frame.with_planes(plane.clip(0, int(frame.color.peak)) for plane in frame.planes)
+
+
+def tinted(layer: Frame, tint: Rgba) -> Frame:
     """A picture in shades of one colour, by as much as that colour's alpha."""
+    if not tint.a:
+        return layer
     color = layer.color
     # Each channel's shade is an offset, and a gain on the picture's own brightness.
     full = color.native(tint[:3]) * color.spans
@@ -123,6 +121,4 @@ def _tinted(layer: Frame, tint: Rgba) -> Frame:
         matrix[:3, :3] = np.eye(3) * (1 - tint.a) + np.outer(gains, YCC.from_rgb[0])
         matrix[:3, 4] = offsets
         planes = [cv2.transform(layer.planes[0], matrix)]
-    if 8 < color.depth < 16:  # whose samples have room for more than they may hold
-        planes = [plane.clip(0, int(color.peak)) for plane in planes]
-    return layer.with_planes(planes)
+    return _within_range(layer.with_planes(planes))

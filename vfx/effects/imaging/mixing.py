@@ -93,7 +93,7 @@ class Window(NamedTuple):
 
     def crop(self, frame: Frame) -> Frame:
         """Its part of a frame, as views. The geometry is still that of the whole."""
-        return frame.with_planes(map(self.of, frame.planes, frame.shrinks))
+        return frame.part(range(self.left, self.right), range(self.top, self.bottom))
 
     def paste(self, part: Frame, frame: Frame) -> None:
         """Write a picture into this box of a frame whose planes nobody else has yet."""
@@ -148,8 +148,11 @@ def _mixed_plane(old: Array, new: Array, weight: Array, frame: Frame) -> Array:
     weight = _as_floats(weight)
     if old.dtype == np.uint8:
         return cv2.blendLinear(old, new, 1 - weight, weight)
-    weight = weight if old.ndim == 2 else weight[..., None]
-    return as_samples(old + (new.astype(np.float32) - old) * weight, frame)
+    # OpenCV divides by the sum of the weights plus a little, which is lost beside a large sum.
+    weight = weight * np.float32(2**20)
+    floats = old.astype(np.float32, copy=False), new.astype(np.float32, copy=False)
+    blend = cv2.blendLinear(*floats, 2**20 - weight, weight)
+    return blend if old.dtype == np.float32 else as_samples(blend, frame)
 
 
 def laid_on(under: Frame, layer: Frame) -> Frame:

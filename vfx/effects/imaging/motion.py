@@ -16,7 +16,7 @@ import numpy as np
 from vfx.core.color import Array
 from vfx.core.frame import Frame
 from vfx.core.reshape import resized
-from vfx.effects.imaging.canvas import Canvas
+from vfx.effects.imaging.canvas import Canvas, blurred
 
 Thumbnail = Sequence[Array]
 
@@ -37,6 +37,11 @@ def _ramp(first: int, last: int) -> Array:
 
 _NOISE, _DISTINCT = 8, 36  # the distances between colours that begin to count, and count fully
 _IS_DISTINCT = _ramp(_NOISE, _DISTINCT)
+_IS_SOME, _IS_MOST = (
+    _ramp(20, 110),
+    _ramp(60, 170),
+)  # of the part of a neighbourhood that is covered
+_IS_BRIGHT = _ramp(60, 130)  # of a difference in luma
 _IS_SMALL = _ramp(80, 30)  # of the amount by which one contrast falls short of another
 
 
@@ -58,7 +63,12 @@ class Activity(NamedTuple):
         shortfall = cv2.subtract(now.contrast, self.contrast)
         was_in_front = cv2.subtract(np.full_like(shortfall, _DISTINCT + _NOISE), shortfall)
         least = reduce(cv2.min, (has_moved, is_gone, was_in_front))
-        return cv2.LUT(least, np.rint(_IS_DISTINCT * opacity).astype(np.uint8))
+        # It lies behind the later subject, unless it shines as a white ball does on dark clothes.
+        shines = cv2.LUT(cv2.subtract(self.thumbnail[0], now.thumbnail[0]), _IS_BRIGHT)
+        room = cv2.max(cv2.bitwise_not(now.subject), shines)
+        return cv2.multiply(
+            _broad(cv2.LUT(least, _IS_DISTINCT), _IS_MOST), room, scale=opacity / 255
+        )
 
 
 class _Background(NamedTuple):
@@ -101,9 +111,8 @@ class MotionFinder:
             changed = is_changed = np.zeros_like(changed)
         contrast = _distance(picture, background.scenery)
         falls_short = cv2.subtract(_distance(median, background.scenery), contrast)
-        has_come = cv2.min(is_changed, cv2.LUT(cv2.blur(falls_short, (3, 3)), _IS_SMALL))
-        subject = cv2.morphologyEx(has_come, cv2.MORPH_CLOSE, _AROUND, iterations=2)
-        return Activity(picture, cv2.dilate(changed, _AROUND), contrast, subject)
+        has_come = cv2.min(is_changed, cv2.LUT(falls_short, _IS_SMALL))
+        return Activity(picture, cv2.dilate(changed, _AROUND), contrast, _broad(has_come, _IS_SOME))
 
     def _background_at(self, number: int) -> _Background:
         # At the start of a clip there is no past, so later samples stand in.
@@ -143,6 +152,14 @@ def _changed(picture: Thumbnail, background: Thumbnail) -> Array:
         for plane, behind in zip(picture, background, strict=True)
     ]
     return cv2.medianBlur(_distance(picture, nearest), 3)
+
+
+def _broad(levels: Array, table: Array) -> Array:
+    """The broad shapes of a map: with soft edges, and no specks or small holes.
+
+    `table` says how much a pixel counts, by how much of its neighbourhood is covered.
+    """
+    return cv2.LUT(blurred(levels, min(levels.shape) / 90), table)
 
 
 def _scenery(picture: Thumbnail, change: Array) -> Thumbnail:

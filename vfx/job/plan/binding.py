@@ -13,6 +13,7 @@ from vfx.core.clip import Clip
 from vfx.core.errors import Diagnostics, UsageError
 from vfx.core.frame import Frame
 from vfx.effects.base import Effect
+from vfx.effects.builtin.dissolve import Dissolve
 from vfx.effects.footage import FootageEffect
 from vfx.job.options import Settings
 from vfx.job.plan.assets import Assets
@@ -102,6 +103,8 @@ def bind(
             f"{masked.name} works on the whole sheet, so it takes no mask or protect for each cell. "
             "If the cells are frames in time, add --animate."
         )
+    if settings.layer and any(isinstance(effect, Dissolve) for effect in unmuted):
+        diagnostics.warn("A layer cannot make holes in what is under it, so dissolve's are lost.")
     nearest = _wants_nearest(unmuted)
     alpha = _needs_alpha(unmuted, settings, format)
     for_video = bool(format.muxer) if format else not source.still

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Iterator
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple, TypeVar
 
 import cv2
@@ -11,16 +11,17 @@ import numpy as np
 
 from vfx.core.color import Array
 from vfx.core.frame import Frame
-from vfx.core.reshape import resized
 from vfx.effects.builtin.trail import BACKGROUND_SECONDS, Trail
 from vfx.effects.frame_info import FrameInfo
 from vfx.effects.imaging.canvas import to_bytes
-from vfx.effects.imaging.echoes import Echo, reduced, with_echoes
+from vfx.effects.imaging.echoes import Echo, reduced, tinted, with_echoes
+from vfx.effects.imaging.mixing import mixed
 from vfx.effects.imaging.motion import Activity, MotionFinder
 from vfx.job.plan.bound import SourceInfo
 from vfx.job.plan.coverage import coverage_of, exposure_of
 from vfx.job.plan.instance import Instance
 from vfx.job.plan.moments import Interpolator, Moment
+from vfx.values.units import Rgba
 
 _T = TypeVar("_T")
 
@@ -68,7 +69,7 @@ class Trails:
                 opacities = {then: mix * params.opacity(age) for then, age in ages}
                 for then in opacities:
                     if self._knows_subject(instance):
-                        self._cutout(instance, then)
+                        self._cutout(instance, then, params.color)
                     else:
                         self._past(then)
             if opacities:
@@ -82,11 +83,13 @@ class Trails:
             find = self._cutouts if self._knows_subject(instance) else self._motion_echoes
             small = reduced(picture)
             echoes, subject = find(trail, picture, small)
-            room = cv2.bitwise_not(subject)
-            if protect := instance.protect_at(trail.info, trail.moment):
-                room = cv2.min(resized(room, picture.size), exposure_of(protect, picture))
-        scale = picture.size[0] // small.size[0]
-        return with_echoes(under, echoes, scale, room, trail.params.color) if echoes else under
+            protect = instance.protect_at(trail.info, trail.moment)
+        if not echoes:
+            return under
+        drawn = with_echoes(under, small if under is picture else reduced(under), echoes, subject)
+        if drawn is under or not protect:
+            return drawn
+        return mixed(under, drawn, self._kept(protect, lambda: exposure_of(protect, under)))
 
     def _echo_ages(
         self, instance: Instance, params: Trail, now: Fraction
@@ -119,22 +122,25 @@ class Trails:
         mask = instance.mask_at(params, info, moment)
         return mask and coverage_of(mask, frame, crisp=params.filter == "nearest")
 
-    def _cutout(self, instance: Instance, time: Fraction) -> Echo | None:
+    def _cutout(self, instance: Instance, time: Fraction, tint: Rgba) -> Echo | None:
         def cut() -> Echo | None:
             frame = reduced(self._frames.picture(Moment(time)))
             mask = self._mask(instance, frame, Moment(time))
             echo = Echo.cut(frame, np.full((1, 1), 255, np.uint8) if mask is None else mask)
-            return echo and echo.detached()
+            return echo and echo.detached(tint)
 
-        return self._kept((instance.bound.number, instance.index, time), cut)
+        return self._kept((instance.bound.number, instance.index, time, tint), cut)
 
     def _cutouts(self, trail: LiveTrail, picture: Frame, small: Frame) -> tuple[list[Echo], Array]:
         """The echoes of a subject that is known, and what it covers now."""
-        cutouts = ((self._cutout(trail.instance, then), o) for then, o in trail.opacities.items())
-        echoes = [echo.faded(opacity) for echo, opacity in cutouts if echo]
-        subject = self._mask(trail.instance, picture, trail.moment)
+        echoes = [
+            echo.faded(opacity)
+            for then, opacity in trail.opacities.items()
+            if (echo := self._cutout(trail.instance, then, trail.params.color))
+        ]
+        subject = self._mask(trail.instance, small, trail.moment)
         if self._is_transparent:
-            alpha = to_bytes(picture.opacity, 255 / picture.color.peak)
+            alpha = to_bytes(small.opacity, 255 / small.color.peak)
             subject = alpha if subject is None else cv2.min(subject, alpha)
         assert subject is not None
         return echoes, subject
@@ -149,18 +155,17 @@ class Trails:
 
     def _motion_echoes(
         self, trail: LiveTrail, picture: Frame, small: Frame
-    ) -> tuple[list[Echo], Array]:
-        """The echoes of what has moved within any mask, and what is moving now."""
+    ) -> tuple[list[Echo], Array | None]:
+        """The echoes of what has moved, and the part outside any mask, which hides them."""
         time = Fraction(trail.moment.time)
         # The next frame will have this one as an echo, unless it is one that was made in between.
         is_own = picture is self._frames.picture(Moment.of(self._clock, time, "hold"))
         now = self._past(time)[1] if is_own else self._motion.activity(small, time)
-        echoes = []
+        echoes, tint = [], trail.params.color
         for then, opacity in trail.opacities.items():
             frame, activity = self._past(then)
+            frame = self._kept((then, tint), partial(tinted, frame, tint))
             if echo := Echo.cut(frame, activity.left_behind(now, opacity)):
                 echoes.append(echo)
-        mask = self._mask(trail.instance, picture, trail.moment)
-        if mask is None:
-            return echoes, now.subject
-        return echoes, cv2.max(resized(now.subject, picture.size), cv2.bitwise_not(mask))
+        mask = self._mask(trail.instance, small, trail.moment)
+        return echoes, None if mask is None else cv2.bitwise_not(mask)
