@@ -117,7 +117,7 @@ def test_a_large_frames_echoes_are_in_place_and_the_rest_is_exact():
         frame[400:500, 200 * n : 200 * n + 100] = 255
     vfx.apply(film(frames), "out.mkv", "trail length=0.4 strength=1 decay=0", quality="lossless")
     last = frames_of("out.mkv")[2]
-    assert last[410:490, 210:290].min() > 235
+    assert last[425:475, 225:275].min() == 255
     last = last[..., 0].copy()
     last[375:525, :325] = frames[2, 375:525, :325]
     assert np.array_equal(last, frames[2])

@@ -9,12 +9,13 @@ import numpy as np
 
 from vfx.core.color import Array
 from vfx.core.frame import Frame
-from vfx.core.reshape import resized
+from vfx.core.reshape import resized, scaled
 from vfx.effects.imaging.canvas import YCC, to_bytes
 from vfx.effects.imaging.mixing import Window, copied, mixed
 from vfx.values.units import Rgba
 
 _LEAST_LINES = 500
+_TAKEOVER_GAIN = 6
 _DARKEST_TINT = 0.75  # of the colour's own brightness, so that a dark subject still glows
 
 
@@ -69,35 +70,22 @@ def with_echoes(frame: Frame, small: Frame, echoes: Sequence[Echo], subject: Arr
     `subject` covers, which is a map of that size from 0 to 255.
     """
     union = Window.union(echo.window for echo in echoes)
-    before = union.crop(small)
-    layered = copied(before)
+    layered, covered = copied(union.crop(small)), np.zeros(union.size[::-1], np.uint8)
     for echo in echoes:
         place = echo.window.inside(union)
         place.paste(mixed(place.crop(layered), echo.picture, echo.coverage), layered)
-    after = layered if subject is None else mixed(layered, before, union.of(subject))
-    if all(map(np.array_equal, after.planes, before.planes)):
-        return frame
+        cv2.max(place.of(covered), echo.coverage, place.of(covered))
     scale = frame.size[0] // small.size[0]
-    window, result = Window(*(scale * side for side in union)), copied(frame)
-    window.paste(after if scale == 1 else _changed_alike(window.crop(frame), before, after), result)
-    return result
-
-
-def _changed_alike(frame: Frame, before: Frame, after: Frame) -> Frame:
-    """A frame with the change that a small copy of it has had, so that it keeps its own detail."""
-    planes = []
-    for plane, old, new in zip(frame.planes, before.planes, after.planes, strict=True):
-        size, greater = (plane.shape[1], len(plane)), cv2.max(old, new)
-        gain, loss = (resized(cv2.subtract(greater, each), size) for each in (old, new))
-        planes.append(cv2.subtract(cv2.add(plane, gain), loss))
-    return _within_range(frame.with_planes(planes))
-
-
-def _within_range(frame: Frame) -> Frame:
-    """A frame clipped to its depth, where its samples have room for more."""
-    if not 8 < frame.color.depth < 16:
+    # A reduced picture is softer, so it takes the frame's place only as far as echoes show on it.
+    weight = to_bytes(covered, 255 if scale == 1 else _TAKEOVER_GAIN)
+    if subject is not None:
+        weight = cv2.min(weight, cv2.bitwise_not(union.of(subject)))
+    if not cv2.hasNonZero(weight):
         return frame
-    return frame.with_planes(plane.clip(0, int(frame.color.peak)) for plane in frame.planes)
+    window, result = Window(*(scale * side for side in union)), copied(frame)
+    layered = scaled(replace(layered, interlaced=False), window.size, sharp=False)
+    window.paste(mixed(window.crop(frame), layered, weight), result)
+    return result
 
 
 def tinted(layer: Frame, tint: Rgba) -> Frame:
@@ -121,4 +109,6 @@ def tinted(layer: Frame, tint: Rgba) -> Frame:
         matrix[:3, :3] = np.eye(3) * (1 - tint.a) + np.outer(gains, YCC.from_rgb[0])
         matrix[:3, 4] = offsets
         planes = [cv2.transform(layer.planes[0], matrix)]
-    return _within_range(layer.with_planes(planes))
+    if 8 < color.depth < 16:  # whose samples have room for more than they may hold
+        planes = [plane.clip(0, int(color.peak)) for plane in planes]
+    return layer.with_planes(planes)
