@@ -1,6 +1,9 @@
 import os
+from pathlib import Path
+from tempfile import mkdtemp
 
 import pytest
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
 from kit import taking_path
 
@@ -20,10 +23,10 @@ os.environ.setdefault("GALLIVM_PERF", "nopt")
 
 
 @pytest.fixture(autouse=True)
-def in_an_empty_folder(tmp_path, monkeypatch):
+def in_an_empty_folder(tmp_path, common_folder, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("DISPLAY", raising=False)
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path.parent / "cache"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(common_folder / "cache"))
 
 
 @pytest.fixture(params=["software", "gpu"])
@@ -34,8 +37,29 @@ def path(request):
 
 
 @pytest.fixture(scope="session")
-def demo_folder(tmp_path_factory):
-    """The pictures and clips that `vfx demo` draws."""
-    folder = tmp_path_factory.mktemp("demo")
-    draw_inputs(folder, overwrite=False)
+def common_folder(tmp_path_factory):
+    """A folder that all of a run's workers share."""
+    own = tmp_path_factory.getbasetemp()
+    return own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+
+
+@pytest.fixture(scope="session")
+def made_once(common_folder):
+    """Gives the folder of some name, which the first worker to ask has `fill` write to."""
+
+    def folder(name, fill):
+        finished = common_folder / name
+        with FileLock(common_folder / f"{name}.lock"):
+            if not finished.exists():
+                partial = Path(mkdtemp(dir=common_folder))
+                fill(partial)
+                partial.rename(finished)
+        return finished
+
     return folder
+
+
+@pytest.fixture(scope="session")
+def demo_folder(made_once):
+    """The pictures and clips that `vfx demo` draws."""
+    return made_once("demo", lambda folder: draw_inputs(folder, overwrite=False))

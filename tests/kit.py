@@ -1,10 +1,12 @@
 """Pictures and clips made for tests, and FFmpeg's programs as independent readers."""
 
 import json
+import re
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from io import StringIO
 from pathlib import Path
 from unittest.mock import patch
 
@@ -13,6 +15,7 @@ import numpy as np
 from PIL import Image
 
 import vfx
+from vfx.cli import app
 from vfx.effects import BUILT_IN
 from vfx.effects.footage import FootageEffect
 
@@ -22,6 +25,7 @@ BT709 = "-colorspace bt709 -color_primaries bt709 -color_trc bt709 -color_range 
 # The effects that can be drawn on one frame, with no others.
 DRAWN = {name: kind for name, kind in BUILT_IN.items() if not issubclass(kind, FootageEffect)}
 RING = "shockwave size=0.2 force=0.05 thickness=0.06 feather=0.04 center=0.25,0.25 duration=100%"
+_encoded = {}
 
 
 def texture(width=96, height=64, channels=3, blur=1.5, seed=0):
@@ -58,24 +62,36 @@ def ffmpeg(arguments, data=None):
     return subprocess.run(command, input=data, check=True, stdout=subprocess.PIPE).stdout
 
 
+def encoded(name, arguments, data=None):
+    """Has FFmpeg write one file from no others. It is slow to start, so a repeat is a copy."""
+    key = Path(name).suffix, arguments, data
+    if key in _encoded:
+        Path(name).write_bytes(_encoded[key])
+    else:
+        ffmpeg(f"{arguments} {name}", data)
+        if Path(name).is_file():  # and not a pattern for several
+            _encoded[key] = Path(name).read_bytes()
+    return name
+
+
 def clip(name, options="", size="96x64", rate=10, seconds=1, sound="", inputs=""):
     """A moving test card. `sound` is its audio codec, if it is to have any."""
     tone = f"-f lavfi -i aevalsrc=sin(3000*t)*gt(t\\,0.5):d={seconds}:s=48000" if sound else ""
     codec = f"-c:a {sound}" if sound else ""
     card = f"testsrc2=s=160x120:r={rate}:d={seconds},noise=alls=30,scale={size},setsar=1"
-    ffmpeg(f"-f lavfi -i {card} {tone} {inputs} -pix_fmt yuv420p {codec} {options} {name}")
-    return name
+    arguments = f"-f lavfi -i {card} {tone} {inputs} -pix_fmt yuv420p {codec} {options}"
+    if inputs:  # whose contents may differ from one test to the next
+        ffmpeg(f"{arguments} {name}")
+        return name
+    return encoded(name, arguments)
 
 
 def planes_clip(name, planes, options=""):
     """One lossless BT.709 frame with exactly these 4:2:0 planes."""
     height, width = planes[0].shape
     data = b"".join(plane.tobytes() for plane in planes)
-    ffmpeg(
-        f"-f rawvideo -pix_fmt yuv420p -s {width}x{height} -i - -c:v ffv1 {BT709} {options} {name}",
-        data,
-    )
-    return name
+    source = f"-f rawvideo -pix_fmt yuv420p -s {width}x{height} -i -"
+    return encoded(name, f"{source} -c:v ffv1 {BT709} {options}", data)
 
 
 def probe(name, what="-show_streams -show_format -show_chapters"):
@@ -100,10 +116,12 @@ def raw(name, options="", before=""):
 def shown(name, format="rgb24", before=""):
     """Every frame as a player shows it: turned, and with square pixels."""
     scale = "scale=round(iw*max(sar\\,1)):round(ih/min(sar\\,1)):flags=accurate_rnd+full_chroma_int"
-    first = ffmpeg(f"-i {name} -frames:v 1 -vf {scale} -pix_fmt gray -c:v pgm -f image2pipe -")
-    width, height = map(int, first.split()[1:3])
-    data = raw(name, f"-vf {scale} -pix_fmt {format}", before)
-    return np.frombuffer(data, np.uint8).reshape(-1, height, width, 4 if format == "rgba" else 3)
+    frames = f"-map 0:V:0 -fps_mode passthrough -vf {scale} -pix_fmt {format}"
+    data = ffmpeg(f"{before} -i {name} {frames} -c:v pam -f image2pipe -")
+    header = re.match(rb"P7\nWIDTH (\d+)\nHEIGHT (\d+)\nDEPTH (\d).*?ENDHDR\n", data, re.DOTALL)
+    width, height, channels = map(int, header.groups())
+    pictures = np.frombuffer(data, np.uint8).reshape(-1, header.end() + height * width * channels)
+    return pictures[:, header.end() :].reshape(-1, height, width, channels)
 
 
 def split_420(data, width, height):
@@ -122,6 +140,17 @@ def tone_starts(name):
 
 def run(*arguments, **options):
     return subprocess.run([VFX, *map(str, arguments)], capture_output=True, text=True, **options)
+
+
+def run_in_process(*arguments):
+    """As `run`, with no time spent on starting Python."""
+    argv, out, err, status = ["vfx", *map(str, arguments)], StringIO(), StringIO(), 0
+    with patch("sys.argv", argv), redirect_stdout(out), redirect_stderr(err):
+        try:
+            app.run()
+        except SystemExit as exit:
+            status = exit.code
+    return subprocess.CompletedProcess(argv, status, out.getvalue(), err.getvalue())
 
 
 def files():

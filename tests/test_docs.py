@@ -10,21 +10,34 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from kit import DRAWN, ROOT, load, run, save, texture, written
+from kit import DRAWN, ROOT, load, run_in_process, save, texture, written
 
 import vfx
 
 BUILD = runpy.run_path(str(ROOT / "docs" / "build.py"))
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+LARGE = ["scene.png", "photo.png", "game.png", "green.png", "clip.mp4", "green.mp4"]
+
+
+@pytest.fixture(scope="session")
+def small_demo_folder(demo_folder, made_once):
+    """The demo's files, with the large ones scaled down. Commands run on them word for word."""
+
+    def fill(folder):
+        shutil.copytree(demo_folder, folder, dirs_exist_ok=True)
+        for name in LARGE:
+            vfx.apply(demo_folder / name, folder / name, size="192x", overwrite=True)
+
+    return made_once("small-demo", fill)
 
 
 @pytest.fixture
-def demo(demo_folder, in_an_empty_folder):
-    shutil.copytree(demo_folder, ".", dirs_exist_ok=True)
+def demo(small_demo_folder, in_an_empty_folder):
+    shutil.copytree(small_demo_folder, ".", dirs_exist_ok=True)
 
 
 def succeeds(command):
-    done = run(*shlex.split(command)[1:])
+    done = run_in_process(*shlex.split(command)[1:])
     assert done.returncode == 0, done.stderr
     assert "changed no frame" not in done.stderr
 
@@ -37,11 +50,14 @@ def test_example(example, demo):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.stem)
-def test_page(page, demo):
-    text = page.read_text()
-    for link in re.findall(r"\]\(([^)#]+)", text):
+def test_a_page_has_no_broken_link(page):
+    for link in re.findall(r'(?:\]\(|src=")([^)#"]+)', page.read_text()):
         assert (page.parent / link).exists(), link
-    own = text.rpartition("\n## Notes\n")[2]  # what comes before is the examples again
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda path: path.stem)
+def test_page(page, demo):
+    own = page.read_text().rpartition("\n## Notes\n")[2]  # what comes before is the examples again
     for language, code in re.findall(r"```(\w+)\n(.*?)```", own, re.DOTALL):
         if language == "console":
             for command in re.findall(r"^\$ (.*)", code, re.MULTILINE):
