@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 from tempfile import mkdtemp
 
@@ -20,6 +21,9 @@ settings.register_profile(
 settings.load_profile("quick")
 # Most tests draw a few small frames, so optimising their shaders takes llvmpipe longer than it saves.
 os.environ.setdefault("GALLIVM_PERF", "nopt")
+# Under nohup, the jobs that tests start would inherit the ignoring of this.
+if hasattr(signal, "SIGHUP"):
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.fixture(autouse=True)

@@ -80,7 +80,7 @@ def test_the_showcase_has_every_effect_that_works_on_a_still(demo):
         vfx.Timeline.load("showcase.toml"),
         duration=12,
         fps=10,
-        size="320x",
+        size="x192",
         strict=True,
     )
     assert report.frames_changed == 120

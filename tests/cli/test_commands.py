@@ -6,15 +6,15 @@ import signal
 import subprocess
 import sys
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pytest
-from kit import RING, ROOT, VFX, clip, files, load, run, save, texture
+from kit import RING, ROOT, VFX, clip, files, load, run, run_in_process, save, texture
 
 import vfx
 from vfx.cli.app import COMMANDS
-from vfx.cli.app import run as run_in_process
 from vfx.cli.options import JOB_OPTIONS
 from vfx.effects import BUILT_IN
 from vfx.job.options import Options, OutputOptions, Settings
@@ -81,7 +81,7 @@ def test_missing_opengl_is_named_with_its_fix():
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
 def test_a_stopped_job_leaves_the_older_output(number):
-    save("in.png", texture(640, 360))
+    save("in.png", texture(320, 180))
     Path("out.mp4").write_text("older")
     command = [
         VFX,
@@ -131,35 +131,32 @@ def test_json_progress_ends_with_the_report():
 
 def test_a_terminal_gets_a_bar_with_speed_and_time_left():
     terminal, child_end = pty.openpty()
-    subprocess.run(
-        [VFX, "apply", clip("in.mp4"), "out.mp4", "-e", RING],
-        stderr=child_end,
-        check=True,
-        env=os.environ | {"TERM": "xterm"},
-    )
-    stderr = os.read(terminal, 100_000).decode()
+    command, printed = [VFX, "apply", clip("in.mp4"), "out.mp4", "-e", RING], b""
+    with subprocess.Popen(command, stderr=child_end, env=os.environ | {"TERM": "xterm"}) as job:
+        os.close(child_end)
+        with suppress(OSError):  # which is how Linux says that the other end has closed
+            while more := os.read(terminal, 4096):
+                printed += more
     os.close(terminal)
-    os.close(child_end)
-    assert all(part in stderr for part in ("10/10", "a second", "left"))
+    assert job.returncode == 0
+    assert all(part in printed for part in (b"10/10", b"a second", b"left"))
 
 
 def test_check_lists_what_happens_when():
     Path("a.toml").write_text(
         '[[effect]]\ntype = "shockwave"\nstart = ["5f", 9]\n[[effect]]\ntype = "flash"\nstart = 7'
     )
-    done = run("check", "a.toml", "--input", clip("in.mp4", seconds=2))
+    done = run_in_process("check", "a.toml", "--input", clip("in.mp4", seconds=2))
     assert done.stdout.splitlines()[1].split() == ["0.500", "1.500", "5-14", "shockwave"]
     assert "effect 2 (flash) would change no frame" in done.stderr
-    assert "Add --input" in run("check", "a.toml").stderr
-    assert run("check", "-e", "flash duration=0").returncode == 2
+    assert "Add --input" in run_in_process("check", "a.toml").stderr
+    assert run_in_process("check", "-e", "flash duration=0").returncode == 2
 
 
 def test_effects_lists_each_effect_and_each_parameter():
-    assert all(name in run("effects").stdout for name in BUILT_IN)
-    listed = {
-        line.split()[0] for line in run("effects", "water").stdout.splitlines() if line.strip()
-    }
-    assert listed >= vfx.Water.params.keys()
+    assert set(run_in_process("effects").stdout.split()) >= BUILT_IN.keys()
+    lines = run_in_process("effects", "water").stdout.splitlines()
+    assert {line.split()[0] for line in lines if line.strip()} >= vfx.Water.params.keys()
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -181,7 +178,7 @@ def test_help_has_an_example_and_loads_nothing_heavy(command):
         ("vfx ba", ["batch"]),
         ("vfx apply a b --sm", ["--smart"]),
         ("vfx apply a b --quality l", ["lossless"]),
-        ("vfx apply a b -e s", ["shake", "shockwave", "sway.gdshader"]),
+        ("vfx apply a b -e s", ["shake", "shockwave", "slowmo", "sway.gdshader"]),
         ("vfx effects w", ["water"]),
     ],
 )
@@ -237,10 +234,8 @@ LONG = "n" * 300
     ],
     ids=lambda command: command.replace(LONG, "LONG"),
 )
-def test_a_very_long_name_is_named_with_no_traceback(command, monkeypatch, capsys):
+def test_a_very_long_name_is_named_with_no_traceback(command):
     save("in.png", texture(16, 12))
-    monkeypatch.setattr(sys, "argv", ["vfx", *command.split()])
-    with pytest.raises(SystemExit) as exit:
-        run_in_process()
-    assert exit.value.code in (1, 2)
-    assert LONG[:40] in capsys.readouterr().err
+    done = run_in_process(*command.split())
+    assert done.returncode in (1, 2)
+    assert LONG[:40] in done.stderr

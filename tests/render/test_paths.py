@@ -1,12 +1,14 @@
 """The GPU path and llvmpipe's short cuts draw the same picture."""
 
 import os
+import shutil
 from itertools import cycle, product
 
+import av
 import numpy as np
 import pytest
 import reference as ref
-from kit import BT709, ffmpeg, raw, save, taking_path, texture, written
+from kit import BT709, ffmpeg, save, taking_path, texture, written
 
 import vfx
 
@@ -66,21 +68,25 @@ STACKS = {
     "mipmaps": (["frosted.gdshader"], 44),
 }
 LAYOUTS = {
-    "yuv420p": ("yuv420p", 0),
-    "turned": ("yuv420p", 90),
-    "yuv422p10": ("yuv422p10le", 0),
-    "rgb": ("bgr0", 0),
-    "alpha": ("yuva444p", 0),
+    "yuv420p": "yuv420p",
+    "turned": "yuv420p",
+    "yuv422p10": "yuv422p10le",
+    "rgb": "bgr0",
+    "alpha": "yuva444p",
 }
+
+
+def distances():
+    """How far each pixel is from the middle of the scene's disc."""
+    x, y = ref.centers(WIDTH, HEIGHT)
+    return np.hypot(x - 0.9, y - 0.5)
 
 
 def scene():
     """Detail everywhere, with a green disc in a flat ring, and an alpha that fades to one side."""
-    x, y = ref.centers(WIDTH, HEIGHT)
-    away = np.hypot(x - 0.9, y - 0.5)
+    x, away = ref.centers(WIDTH, HEIGHT)[0], distances()
     pixels = texture(WIDTH, HEIGHT, blur=3) // np.uint8([1, 2, 1])
     pixels[away < 0.4], pixels[away < 0.3] = (200, 190, 220), (60, 160, 80)
-    save("disc.png", np.uint8(np.clip((0.25 - away) * HEIGHT / 2, 0, 1) * 255))
     return np.dstack([pixels, np.uint8(np.clip(4 * x - 0.4, 0, 1) * 255)])
 
 
@@ -92,21 +98,45 @@ def cases():
     return [*product(STACKS, [usual]), *zip(STACKS, cycle(others))]
 
 
+@pytest.fixture(scope="session")
+def inputs(made_once):
+    """A folder with the scene in each layout, and the files that the stacks name."""
+
+    def fill(folder):
+        for name, code in FILES.items():
+            written(folder / name, code)
+        save(folder / "disc.png", np.uint8(np.clip((0.25 - distances()) * HEIGHT / 2, 0, 1) * 255))
+        source, pixels = f"-f rawvideo -pix_fmt rgba -s {WIDTH}x{HEIGHT} -i -", scene().tobytes()
+        for layout, format in LAYOUTS.items():
+            encode = f"-pix_fmt {format} -c:v ffv1 {'' if layout == 'rgb' else BT709}"
+            ffmpeg(f"{source} {encode} {folder}/{layout}.mov", pixels)
+        ffmpeg(f"-i {folder}/yuv420p.mov -c copy -metadata:s:v rotate=90 {folder}/turned.mov")
+
+    return made_once("paths", fill)
+
+
+def samples(name, dtype):
+    """All the samples of a video's one frame."""
+    with av.open(name) as container:
+        [frame] = container.decode(video=0)
+    packed = 4 if frame.format.is_rgb else 1
+    planes = (
+        np.frombuffer(plane, dtype).reshape(plane.height, -1)[:, : plane.width * packed]
+        for plane in frame.planes
+    )
+    return np.concatenate([plane.ravel() for plane in planes])
+
+
 @pytest.mark.parametrize(("stack", "layout"), cases())
-def test_both_paths_agree(stack, layout):
-    (effects, least), (format, turn) = STACKS[stack], LAYOUTS[layout]
-    for name, code in FILES.items():
-        written(name, code)
-    encode = f"-pix_fmt {format} -c:v ffv1 {'' if layout == 'rgb' else BT709}"
-    ffmpeg(f"-f rawvideo -pix_fmt rgba -s {WIDTH}x{HEIGHT} -i - {encode} in.mov", scene().tobytes())
-    if turn:
-        ffmpeg(f"-i in.mov -c copy -metadata:s:v rotate={turn} turned.mov")
+def test_both_paths_agree(stack, layout, inputs):
+    effects, least = STACKS[stack]
+    dtype, peak = (np.uint16, 1023) if "10" in layout else (np.uint8, 255)
+    shutil.copytree(inputs, ".", dirs_exist_ok=True)
     results = []
     for path in ("gpu", "software"):
         with taking_path(path):
             early = [f"{line} delay=-0.12" for line in effects]
-            source = "turned.mov" if turn else "in.mov"
-            report = vfx.apply(source, f"{path}.mkv", early, quality="lossless")
+            report = vfx.apply(f"{layout}.mov", f"{path}.mkv", early, quality="lossless")
         assert report.frames_changed == 1 and ("a GPU" in report.renderer) == (path == "gpu")
-        results.append(np.frombuffer(raw(f"{path}.mkv"), np.uint16 if "10" in format else np.uint8))
-    assert ref.psnr(*results, 1023 if "10" in format else 255) > least
+        results.append(samples(f"{path}.mkv", dtype))
+    assert ref.psnr(*results, peak) > least
