@@ -8,7 +8,7 @@ trap 'rm -rf "$scratch"' EXIT
 .venv/bin/python -m venv "$scratch/env"
 cd "$scratch"
 env/bin/pip wheel -q --no-deps "git+file://$checkout"
-env/bin/pip install -q -c "$checkout/requirements-dev.lock" vfx-*.whl
+env/bin/pip install -q --no-compile -c "$checkout/requirements-dev.lock" vfx-*.whl
 env/bin/vfx doctor
 env/bin/vfx demo
 test -s vfx-demo/showcase.mp4

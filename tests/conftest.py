@@ -2,6 +2,7 @@ import os
 import signal
 from pathlib import Path
 from tempfile import mkdtemp
+from unittest.mock import patch
 
 import pytest
 from filelock import FileLock
@@ -27,10 +28,9 @@ if hasattr(signal, "SIGHUP"):
 
 
 @pytest.fixture(autouse=True)
-def in_an_empty_folder(tmp_path, common_folder, monkeypatch):
+def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("DISPLAY", raising=False)
-    monkeypatch.setenv("XDG_CACHE_HOME", str(common_folder / "cache"))
 
 
 @pytest.fixture(params=["software", "gpu"])
@@ -45,6 +45,13 @@ def common_folder(tmp_path_factory):
     """A folder that all of a run's workers share."""
     own = tmp_path_factory.getbasetemp()
     return own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+
+
+@pytest.fixture(scope="session", autouse=True)
+def with_a_new_cache(common_folder):
+    """Mesa keeps its compiled shaders there too, so that the workers compile each only once."""
+    with patch.dict(os.environ, XDG_CACHE_HOME=str(common_folder / "cache")):
+        yield
 
 
 @pytest.fixture(scope="session")
