@@ -97,3 +97,23 @@ def test_a_rate_adds_up_to_its_integral(t):
 def test_a_ramp_from_python_ends_where_it_was_told(first, last):
     ramp = curve(vfx.ramp(first, last))
     assert (*ramp.value(0), *ramp.value(2)) == pytest.approx((first, last))
+
+
+def test_an_ease_that_overshoots_stays_within_the_parameters_range():
+    span = Span(Clock(), Fraction(0), Fraction(1))
+    free, bounded = (
+        read_animated("0..1@out-back", units.Number(), bounds).bind(STAGE, span).value(0.6)[0]
+        for bounds in ((0, 2), (0, 1))
+    )
+    assert free > bounded == 1
+
+
+def test_each_axis_of_a_point_has_random_numbers_of_its_own():
+    x, y = curve("random(),random()", units.Point()).value(0)
+    assert x / STAGE.aspect != pytest.approx(y)
+
+
+@pytest.mark.parametrize("rate", [Fraction(30), Fraction(24000, 1001)])
+def test_a_frames_time_gives_its_number_though_it_was_rounded(rate):
+    span = Span(Clock(rate), Fraction(0), None)
+    assert [span.frame(float(number / rate)) for number in range(99)] == list(range(99))

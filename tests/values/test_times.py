@@ -52,6 +52,11 @@ def test_drop_frame_timecode_skips_two_labels_a_minute(label, frame):
     assert Clock(NTSC).at(read_time(label)) == frame / NTSC
 
 
+def test_at_twice_that_rate_it_skips_four():
+    assert Clock(2 * NTSC).at(read_time("00:01:00;04")) == 3600 / (2 * NTSC)
+    assert Clock(2 * NTSC).at(read_time("01:00:00;00")) == 215784 / (2 * NTSC)
+
+
 def test_a_dropped_label_is_refused():
     with pytest.raises(TimelineError, match="no frame"):
         Clock(NTSC).at(read_time("00:01:00;00"))
@@ -70,4 +75,5 @@ def test_frames_count_real_frames_when_their_rate_varies(gaps, data):
     count = data.draw(st.integers(1, len(ticks) - 1 - first))
     start = clock.at(read_time(f"{first}f"))
     assert start == Fraction(ticks[first], 1000)
+    assert clock.at(read_time(f"{len(ticks)}f")) == clock.duration
     assert clock.after(start, read_time(f"{count}f")) == Fraction(ticks[first + count], 1000)

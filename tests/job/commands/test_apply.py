@@ -102,6 +102,13 @@ def test_an_input_is_never_the_output(link, victim):
     assert np.array_equal(load(victim), texture())
 
 
+def test_the_file_that_gives_the_sound_is_never_the_output():
+    song = Path(clip("song.mp4", sound="aac")).read_bytes()
+    with pytest.raises(vfx.UsageError, match="is an input"):
+        vfx.apply(save("in.png", texture()), "song.mp4", audio="song.mp4", overwrite=True)
+    assert Path("song.mp4").read_bytes() == song
+
+
 @pytest.mark.parametrize(
     ("output", "options", "says"),
     [
@@ -192,6 +199,11 @@ def test_a_cut_moves_the_timecode_and_effects_may_use_it():
     )
     assert stream("out.mov")["tags"]["timecode"] == "01:01:00;02"
     assert shown("out.mov").mean(axis=(1, 2, 3)).argmax() == 2
+
+
+def test_fps_makes_no_frame_of_a_sliver_of_time():
+    vfx.apply(clip("in.mkv"), "out.mkv", fps=5.1)
+    assert len(times("out.mkv")) == 5
 
 
 def test_fps_gives_a_constant_rate_from_the_frame_showing_at_each_time():

@@ -205,7 +205,7 @@ def test_only_a_few_frames_of_a_long_stream_are_held(y4m, monkeypatch):
         ("water start=1 end=end-1", {}, "end: end needs"),
         ("water start=99 mix=0..1", {}, "mix: a ramp"),
         ("water", {"to": "90%"}, "--to: a percentage needs"),
-        ("water", {"flipbook": 4}, "--flipbook needs the whole clip"),
+        ("dissolve", {}, "A dissolve with no end"),
         ("water mask=person", {}, "person needs the whole clip"),
         ("zoom start=beats", {}, "beats.* needs the whole clip.*--audio"),
         ("flash start=1 mask={source}", {}, "mask_clock=auto, for in.mp4, needs the whole clip"),
@@ -215,9 +215,8 @@ def test_what_needs_the_whole_clip_is_refused_before_the_stream_ends(
     source, y4m, effect, options, named
 ):
     done = threading.Event()
-    output = "out.png" if "flipbook" in options else "out.y4m"
     with pytest.raises(vfx.UsageError, match=named):
-        vfx.apply(feeding(y4m, until=done), output, effect.format(source=source), **options)
+        vfx.apply(feeding(y4m, until=done), "out.y4m", effect.format(source=source), **options)
     done.set()
     assert files() == ["in"]
 
