@@ -40,6 +40,10 @@ def test_it_cuts_where_the_subject_jumps():
     assert positions == pytest.approx(np.where(TIMES < 5, 0.3, 1.8), abs=0.01)
 
 
+def test_a_subject_that_had_time_to_walk_there_unseen_is_no_cut():
+    assert not pan(np.select([TIMES < 5, TIMES >= 7], [0.8, 2.3], np.nan)).cuts.any()
+
+
 def test_it_waits_where_the_subject_was_lost_and_with_none_takes_the_middle():
     assert pan(np.where(TIMES < 3, 0.8, np.nan)).positions == pytest.approx(0.3, abs=0.01)
     assert pan(TIMES * np.nan).positions == pytest.approx(TRAVEL / 2)

@@ -79,3 +79,10 @@ def test_a_stop_while_the_target_is_lost_is_no_impact():
 def test_a_few_rows_written_by_hand_are_enough():
     assert impacts([0, 1, 2], np.array([0.1, 0.5, 0.9]), np.array([0.1, 0.9, 0.1])) == [1]
     assert impacts([0], np.array([0.1]), np.array([0.1])) == []
+
+
+def test_speed_across_a_wide_picture_counts_in_heights():
+    times = np.arange(0, 2, 1 / 30)
+    track = Track(times, {"x": 0.08 * np.minimum(times, 1), "y": 0 * times})
+    assert find_impacts(track, aspect=1) == []
+    assert find_impacts(track, aspect=2.4) == pytest.approx([1])

@@ -72,6 +72,8 @@ def sources(monkeypatch):
         return get(programs, key, make, *rest)
 
     monkeypatch.setattr(Programs, "get", recorded)
+    # llvmpipe makes a shader's machine code at its first draw, which would be most of the time here.
+    monkeypatch.setattr("moderngl.VertexArray.render", lambda *_, **__: None)
     return found
 
 

@@ -30,6 +30,11 @@ def test_warped_pixels_stay_opaque_under_a_paint_even_where_they_look_the_same()
     assert np.abs(alpha[(d < 0.24) | (d > 0.46)] - 102).max() <= 1
 
 
+def test_a_paint_on_a_sprite_is_as_transparent_as_the_sprite():
+    sprite = np.dstack([SOURCE, np.repeat(np.uint8([0, 128, 255]), 40) + np.zeros((80, 1), "B")])
+    assert layer(FLASH, sprite)[0, ::40, 3] == pytest.approx([0, 51, 102], abs=1)
+
+
 def test_a_shader_is_opaque_only_where_it_changes_a_pixel():
     code = """void mainImage(out vec4 o, vec2 at) {
         o = at.x < 9.0 ? vec4(0.0) : texelFetch(iChannel0, ivec2(at), 0);

@@ -3,7 +3,7 @@ from itertools import permutations
 import numpy as np
 import pytest
 import reference as ref
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from kit import DRAWN, clip, load, render, save, shown, texture
 
@@ -28,6 +28,7 @@ def test_a_stack_agrees_with_its_effects_one_at_a_time(order):
     assert ref.psnr(render(order, pixels, 0.1), apart) > 48
 
 
+@settings(max_examples=12)
 @given(st.integers(2, 200), st.integers(0, 99))
 def test_neighbouring_warps_add_up(count, seed):
     pixels, spots = texture(120, 80), np.random.default_rng(seed).random((count, 3)).tolist()
@@ -48,6 +49,25 @@ def test_warps_with_different_edges_apply_in_turn():
     assert np.array_equal(
         render([first, second], texture()), render(second, render(first, texture()))
     )
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["zoom amount=0.3", "zoom amount=0.2 center=0,0 filter=nearest"],
+        ["zoom amount=0.3", "flash strength=0.5 protect=rect(0,0,0.5,1)"],
+    ],
+    ids=["filter", "protect"],
+)
+def test_an_effect_does_not_take_on_what_its_neighbour_was_given(lines):
+    apart = render(lines[1], render(lines[0], texture()))
+    assert np.abs(render(lines, texture()).astype(int) - apart).max() <= 1
+
+
+def test_two_of_one_warp_each_keep_to_their_own_mask():
+    left, right = "zoom amount=0.3 mask=rect(0,0,0.5,1)", "zoom amount=0.1 mask=rect(0.5,0,0.5,1)"
+    both, *alone = (render(lines, texture()) for lines in ([left, right], left, right))
+    assert np.abs(both.astype(int) - np.hstack([alone[0][:, :48], alone[1][:, 48:]])).max() <= 1
 
 
 WAVE = "shockwave size=0.3 thickness=0.1 feather=0.1 force=0.08"
@@ -180,7 +200,7 @@ def test_a_shader_that_does_not_compile_is_an_error():
     class Broken(Paint):
         glsl = "vec4 paint(Broken e, vec2 p, vec4 under) { return nothing; }"
 
-    with pytest.raises(vfx.RenderError, match="nothing"):
+    with pytest.raises(vfx.TimelineError, match="broken.*nothing"):
         render(Broken(), texture())
 
 

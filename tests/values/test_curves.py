@@ -102,7 +102,7 @@ def test_a_ramp_from_python_ends_where_it_was_told(first, last):
 def test_an_ease_that_overshoots_stays_within_the_parameters_range():
     span = Span(Clock(), Fraction(0), Fraction(1))
     free, bounded = (
-        read_animated("0..1@out-back", units.Number(), bounds).bind(STAGE, span).value(0.6)[0]
+        read_animated("0..1@out-back", units.Length(), bounds).bind(STAGE, span).value(0.6)[0]
         for bounds in ((0, 2), (0, 1))
     )
     assert free > bounded == 1

@@ -36,7 +36,7 @@ def test_a_rate_that_falls_to_0_slows_to_a_stop():
     )
 
 
-@pytest.mark.parametrize("line", ["water", "lava", "shake"])
+@pytest.mark.parametrize("line", ["water", "lava", "shake", "rain", "grain", "glitch rate=0"])
 def test_a_seed_picks_the_pattern(line):
     one, same, other = (render(f"{line} seed={seed}", texture(), 0.1) for seed in (1, 1, 2))
     assert np.array_equal(one, same)

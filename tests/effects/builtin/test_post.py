@@ -22,6 +22,7 @@ GREY = np.full((120, 160, 3), 128, np.uint8)
         ("amount=3px", lambda x, y: (0.05, 0)),
         ("amount=0.04 angle=120", lambda x, y: (-0.02, 0.02 * 3**0.5)),
         ("amount=0.04 radial=true", lambda x, y: (0.08 * (x - 0.75), 0.08 * (y - 0.5))),
+        ("amount=0.04 radial=true center=0,1", lambda x, y: (0.08 * x, 0.08 * (y - 1))),
     ],
 )
 def test_rgbsplit_moves_red_one_way_and_blue_the_other(line, move):
@@ -81,6 +82,11 @@ def test_vignette_matches_its_formula():
     assert np.abs(render("vignette amount=0.8 size=0.6", PICTURE) - expected).max() < 1
 
 
+def test_vignette_fades_the_corners_to_its_colour():
+    corner = render("vignette amount=1 color=#2060c0", GREY)[0, 0]
+    assert corner == pytest.approx([0x20, 0x60, 0xC0], abs=3)
+
+
 @pytest.mark.parametrize("name", ["vignette", "crt"])
 def test_it_fits_a_cropped_output(name):
     vfx.apply(save("wide.png", GREY), "cropped.png", name, size="60x120", fit="cover")
@@ -94,6 +100,11 @@ def test_grain_is_grey_new_on_each_frame_and_keeps_the_brightness():
     assert abs(np.corrcoef(first.ravel(), second.ravel())[0, 1]) < 0.05
     half = render("grain size=1px amount=0.2", GREY).astype(float)
     assert half.std() == pytest.approx(first.std() / 2, rel=0.05)
+
+
+@pytest.mark.parametrize("level", [0, 255])
+def test_grain_leaves_black_and_white_clean(level):
+    assert (render("grain amount=1 size=1px", np.full_like(GREY, level)) == level).all()
 
 
 @pytest.mark.parametrize("name", ["grain", "glitch", "glitch rate=0"])
@@ -163,6 +174,14 @@ def test_crt_s_tube_has_black_corners_and_stripes_of_whole_pixels():
     row = render("crt curve=0 glow=0 lines=0 phosphor=0.4", GREY)[60]
     assert row.argmax(axis=1)[:6].tolist() == [0, 1, 2, 0, 1, 2]
     assert np.abs(row[3:].astype(int) - row[:-3]).max() <= 1
+
+
+def test_crt_s_curve_bends_a_straight_line_inward_at_its_ends():
+    line = np.zeros_like(GREY)
+    line[:, 29:32] = 255
+    row_peaks = render("crt curve=1 glow=0 lines=0 phosphor=0", line)[[10, 60, 109], :, 1].argmax(1)
+    top, middle, bottom = row_peaks
+    assert min(top, bottom) >= middle + 2
 
 
 def test_effects_that_read_only_their_own_pixel_share_one_draw(monkeypatch):

@@ -29,6 +29,7 @@ def test_a_video_keeps_the_whole_multiple_though_it_is_odd():
     [
         (texture(32, 32), "flash mix=0"),
         (texture(32, 32, channels=1).repeat(3, axis=2), "flash mix=0"),
+        (texture(16, 16, channels=1).repeat(2, axis=1).repeat(3, axis=2), "flash mix=0"),
         (ART, "flash mix=0 filter=linear"),
     ],
 )
