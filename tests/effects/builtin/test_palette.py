@@ -111,3 +111,8 @@ def test_a_bad_file_gets_its_line_and_the_cause(name, text, message):
 def test_a_photo_is_refused_as_a_palette():
     with pytest.raises(vfx.TimelineError, match="more than 256 colours"):
         render(vfx.Palette(colors=save("photo.png", PICTURE)), PICTURE)
+
+
+def test_a_row_of_a_cue_list_cannot_give_a_count():
+    with pytest.raises(vfx.TimelineError, match="cannot give a count"):
+        render(vfx.Palette(start=written("cues.csv", "time,colors\n0,4")), PICTURE)

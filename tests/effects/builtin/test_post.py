@@ -84,7 +84,7 @@ def test_vignette_matches_its_formula():
 
 def test_vignette_fades_the_corners_to_its_colour():
     corner = render("vignette amount=1 color=#2060c0", GREY)[0, 0]
-    assert corner == pytest.approx([0x20, 0x60, 0xC0], abs=3)
+    assert corner.tolist() == pytest.approx([0x20, 0x60, 0xC0], abs=3)
 
 
 @pytest.mark.parametrize("name", ["vignette", "crt"])
