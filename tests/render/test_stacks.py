@@ -200,7 +200,7 @@ def test_a_shader_that_does_not_compile_is_an_error():
     class Broken(Paint):
         glsl = "vec4 paint(Broken e, vec2 p, vec4 under) { return nothing; }"
 
-    with pytest.raises(vfx.TimelineError, match="broken.*nothing"):
+    with pytest.raises(vfx.TimelineError, match=r"broken.*nothing"):
         render(Broken(), texture())
 
 
