@@ -47,6 +47,7 @@ def test_an_effect_takes_only_what_it_has_and_does_not_set():
     [
         ("zoom end=3", "duration=1", set()),
         ("zoom duration=1", "end=3", set()),
+        ("zoom", "duration=1 end=3", {"duration"}),
         ("zoom duration=1", "end=3 every=1 count=2", {"end", "every", "count"}),
         ("zoom", "band=bass count=2 after=1", set()),
         ("zoom", "band=bass start=onsets after=1", {"band", "start", "after"}),

@@ -87,6 +87,12 @@ def test_paths_follow_a_timeline_to_another_folder():
     assert (saved["map"], saved["mask"]) == ("../bumps.png", ["rect(0,0,1,1)", "../m.png"])
 
 
+def test_a_track_follows_a_timeline_to_another_folder():
+    Path("shots").mkdir()
+    vfx.Timeline("zoom center=ball.csv").save("shots/a.toml")
+    assert 'center = "../ball.csv"' in Path("shots/a.toml").read_text()
+
+
 def test_a_callable_is_refused_and_the_old_file_kept(timeline):
     timeline.append(vfx.Shockwave(force=lambda t: t))
     with pytest.raises(vfx.TimelineError, match="cannot be saved"):

@@ -110,6 +110,13 @@ def test_tracks_and_mattes_stay_on_a_frozen_or_slowed_picture(between, follower)
     assert square_columns[15] == square_columns[14]
 
 
+@pytest.mark.parametrize(("mix", "column"), [(0.4, 44), (0.6, 24)])
+def test_under_a_partial_freeze_a_track_goes_with_the_stronger_picture(mix, column):
+    mask = f"rect(track.x-{SIDE / 2 / WIDTH},0,{SIDE}px,1) track={sliding_track()}"
+    marked = applied([f"{RED} mask={mask}", f"freeze start=0.5 duration=1 mix={mix}"], film(SLIDE))
+    assert red_columns(marked)[10] == pytest.approx(column, abs=0.6)
+
+
 def test_a_mask_video_that_starts_with_its_effect_runs_on():
     film(SLIDE[:6])
     film([square_at(8 * n) for n in range(6)], "matte.mkv")

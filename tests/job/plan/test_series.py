@@ -69,6 +69,15 @@ def test_a_cue_lists_rows_keep_their_own_ends_and_durations():
     assert spans("zoom start=lengths.csv end=3") == [(1, "1.500"), (2, "3.000")]
 
 
+def test_instances_that_start_together_both_last_to_the_next_start():
+    written("rows.csv", "time,level\n1,0.5\n1,0.7\n3,0.6\n")
+    assert spans("water start=rows.csv end=4") == [(1, "3.000"), (1, "3.000"), (3, "4.000")]
+
+
+def test_a_duration_up_to_the_end_is_each_instances_own(hits):
+    assert spans("zoom start=0.2,0.5 duration=end-1", hits) == [(0.2, "1.000"), (0.5, "1.000")]
+
+
 def test_one_start_takes_duration_or_end_but_not_both():
     with pytest.raises(vfx.TimelineError, match="Keep one"):
         vfx.Zoom(start=1, duration=1, end=3)
