@@ -32,6 +32,7 @@ GRAPHS = {
     "pixelate": "pixelize=18:18",
     "vignette": "vignette",
     "grain": "noise=c0s=10:c0f=t",
+    "flow": "setpts=4*PTS,minterpolate=fps=30000/1001,trim=duration=10",
     "lut": "lut3d=look.cube,format=yuv420p",
 }
 TWO_WAVES = "shockwave start=10.5,40.5"
@@ -211,6 +212,10 @@ ROWS = {
     },
     "lut-1080p": lut,
     "trailer-1080p": video(["grade", "vignette", "grain"]),
+    "freeze-1080p": video(["freeze every=1"]),
+    "trail-1080p": video(["trail"]),
+    "trail-long": video(["trail length=3"]),
+    "flow-1080p": partial(beside_ffmpeg, "slowmo recover=0 duration=100%", graph="flow"),
     "sparse": video(["shockwave start=4"], ["sparse", "sparse-box"]),
     "dense": video([DENSE], ["dense", "dense-box"]),
     "aberration": video(["shockwave every=1 aberration=0.25"], ["aberration-box"]),

@@ -21,7 +21,14 @@ from vfx.preview.app import WINDOW_SIZE, Preview
 
 DOCS = Path(__file__).resolve().parent
 EXAMPLES = sorted((DOCS.parent / "examples").glob("*.toml"))
-SIZES = {"lava": None, "lamp": "x240", "sticker": "x200", "lake": "340x", "sunset": "224x"}
+SIZES = {
+    "dissolve": "120x",
+    "lava": None,
+    "lamp": "x240",
+    "sticker": "x200",
+    "lake": "340x",
+    "sunset": "224x",
+}
 SIZE = "240x"
 # The example that stands for an effect in the gallery, where that has another name.
 SHOWN_BY = {
