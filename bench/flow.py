@@ -33,7 +33,9 @@ def scores(clip, folder):
     whole, halved, made = (Path(folder, f"{name}.y4m") for name in ("whole", "halved", "made"))
     lossless(clip, f"trim=start_frame={FIRST}:end_frame={FIRST + COUNT},settb=1/30,setpts=N", whole)
     # The padding gives slow motion the time to play all of what is left.
-    lossless(whole, f"framestep=2,settb=1/30,setpts=N,tpad=stop={COUNT // 2}:stop_mode=clone", halved)
+    lossless(
+        whole, f"framestep=2,settb=1/30,setpts=N,tpad=stop={COUNT // 2}:stop_mode=clone", halved
+    )
     truth = lumas(whole)[1:-1:2]
     for between in ("blend", "flow"):
         effect = vfx.Slowmo(speed=0.5, recover=0, duration="100%", between=between)

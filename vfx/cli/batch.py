@@ -28,7 +28,8 @@ def batch(
     effect: shared.EffectLines = None,
     timeline: shared.TimelineFile = None,
     format: Annotated[
-        str | None, typer.Option(metavar="EXT", help="The outputs' extension; else each input's.")
+        str | None,
+        typer.Option(metavar="EXT", help="The outputs' extension. By default each input's."),
     ] = None,
     jobs: Annotated[str | None, typer.Option(metavar="N", help="Files at a time.")] = None,
     timeout: Annotated[

@@ -20,7 +20,7 @@ def check(
     timeline: Annotated[Path | None, typer.Argument(help="A TOML or JSON timeline.")] = None,
     effect: shared.EffectLines = None,
     input: Annotated[
-        Path | None, typer.Option(help="Settles frames, percentages and ends.")
+        Path | None, typer.Option(help="The clip that frames, % and end refer to.")
     ] = None,
     **options: Any,
 ) -> None:

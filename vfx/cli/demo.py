@@ -14,7 +14,7 @@ def demo(
     overwrite: shared.Overwrite = False,
     progress: shared.ShowProgress = shared.ProgressStyle.bar,
 ) -> None:
-    """Draw a scene, and show every effect on it."""
+    """Draw sample pictures and clips, and a showcase of the effects."""
     from vfx.demo import showcase
 
     run_job(progress, lambda on_progress: showcase(folder, overwrite, on_progress))

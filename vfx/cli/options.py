@@ -101,10 +101,14 @@ JOB_OPTIONS = {
     ),
     "from_": _text("--from", "T", "Write from this time. Effects keep the source's clock."),
     "to": _text("--to", "T", "Write up to this time."),
-    "duration": _text("--duration", "T", "Animate a still for this long."),
-    "fps": _text("--fps", "N", "A constant frame rate; else a video keeps its own timing."),
+    "duration": _text(
+        "--duration", "T", "Animate a still, or repeat a sheet's cells, for this long."
+    ),
+    "fps": _text("--fps", "N", "A constant frame rate. By default a video keeps its own timing."),
     "time": _text("--time", "T", "The moment to write to a still output."),
-    "start_timecode": _text("--start-timecode", "TC", "The first frame's, in place of the file's."),
+    "start_timecode": _text(
+        "--start-timecode", "TC", "The first frame's timecode, in place of the file's."
+    ),
     "ping_pong": _switch("--ping-pong", "Play forward, then backward."),
     "audio": _text(
         "--audio", "FILE", "The sound to follow and to write. It sets a still's duration."
@@ -125,7 +129,7 @@ JOB_OPTIONS = {
         "A sprite sheet's columns and rows, as 7x1, or a cell's size, as 24x24px.",
     ),
     "spacing": _text("--spacing", "PX", "The gap between a sheet's cells."),
-    "margin": _text("--margin", "PX", "The gap around them."),
+    "margin": _text("--margin", "PX", "The gap around a sheet's cells."),
     "atlas": _text("--atlas", "FILE", "A sheet's cells, from Aseprite's or TexturePacker's JSON."),
     "animate": _switch("--animate", "A sheet's cells are frames in time."),
     "flipbook": _text(
@@ -134,7 +138,7 @@ JOB_OPTIONS = {
     "background": _text(
         "--background", "COLOR", "Fills margins, and transparency that the output cannot hold."
     ),
-    "layer": _switch("--layer", "Write only what the effects change, on transparency."),
+    "layer": _switch("--layer", "Write only what the effects add, on transparency."),
     "smart": _switch("--smart", "Encode only the stretches that effects touch, and copy the rest."),
     "overwrite": (Overwrite, False),
     "keep_location": _switch("--keep-location", "Keep GPS position and serial numbers."),

@@ -37,14 +37,15 @@ EXAMPLE = "vfx preview in.mp4 --timeline scene.toml"
 )
 def preview(
     input: Annotated[
-        Path | None, typer.Argument(help="A video or a picture; else give --size.")
+        Path | None, typer.Argument(help="A video or a picture. With none, give --size.")
     ] = None,
     effect: shared.EffectLines = None,
     timeline: Annotated[
         Path | None, typer.Option(metavar="FILE", help="To edit. It need not exist yet.")
     ] = None,
     output: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="What r renders to; else beside the input.")
+        Path | None,
+        typer.Option(metavar="FILE", help="What r renders to. By default beside the input."),
     ] = None,
     on_top: Annotated[
         bool, typer.Option("--on-top", help="A small bare window, above the others.")

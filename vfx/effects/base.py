@@ -48,7 +48,9 @@ class Effect(Declared):
         0, "When it begins. Each time is one instance.", words=("beats", "onsets", "impacts")
     )
     delay: Time = param(0, "Added to each start. It may be negative.")
-    duration: OptionalTime = param(None, "How long it lasts; else to the next start or the end.")
+    duration: OptionalTime = param(
+        None, "How long it lasts. By default to the next start or the end."
+    )
     end: OptionalTime = param(
         None, "When it stops, in place of duration. Of several starts, when the series does."
     )
@@ -56,7 +58,10 @@ class Effect(Declared):
     step: Integer = param(1, "Of several starts, keep every Nth.", low=1, high=limits.INSTANCES)
     every: OptionalTime = param(None, "Repeat at this interval.")
     count: OptionalInteger = param(
-        None, "How many times in all; else to the end.", low=1, high=limits.INSTANCES
+        None,
+        "With every, how many times in all. By default to the end.",
+        low=1,
+        high=limits.INSTANCES,
     )
     mute: Switch = param(False, "Leave it out, but keep it in the timeline.")
     mix: Number = param(1, "How much of the effect shows.", low=0, high=1)

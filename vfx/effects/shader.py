@@ -55,7 +55,7 @@ class Shader(Effect):
     """
 
     rect: OptionalRectangle = rectangle_param(
-        "The box that it is placed on; else the whole picture."
+        "The box that it is placed on. By default the whole picture."
     )
 
     if TYPE_CHECKING:
@@ -184,7 +184,7 @@ class Foreign(Shader, Blending):
 
     edge: Edge = param("clamp", "What lies outside the picture.")
     resolution: OptionalResolution = param(
-        None, "The screen size that it believes in; else the picture's."
+        None, "The screen size that it believes in. By default the picture's."
     )
     onto: Literal["auto", "source", "nothing"] = param(
         "auto", "What shows through it. auto is nothing if it draws the picture itself."

@@ -272,7 +272,9 @@ def describe(bounds: Bounds) -> str:
     low, high = bounds
     if bounds == UNBOUNDED:
         return ""
-    return f"{low:g} or more" if high == math.inf else f"{low:g} to {high:g}"
+    if low == -math.inf:
+        return f"{high:.10g} or less"
+    return f"{low:.10g} or more" if high == math.inf else f"{low:.10g} to {high:.10g}"
 
 
 def key_tables(raw: Any) -> list[Any]:

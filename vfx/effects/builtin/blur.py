@@ -18,7 +18,7 @@ class Blur(Effect):
 
     size: OptionalLength = param(
         None,
-        "The Gaussian's standard deviation, else 0.012; or a streak's length, else 0.05.",
+        "The Gaussian's standard deviation (0.012 by default), or a streak's length (0.05).",
         low=0,
         high=1,
     )

@@ -24,7 +24,7 @@ class Crack(Warp):
     cracks: Number = param(15, "How many long cracks there are.", low=3, high=40)
     spread: Time = param(0.15, "How long they take to spread.")
     shift: OptionalLength = param(
-        None, "The farthest that a shard moves the picture; else 0.022 of size."
+        None, "The farthest that a shard moves the picture. By default 0.022 of size."
     )
     shine: Number = param(0.5, "How much light the shards reflect.", low=0, high=1)
     color: Color = param("#f4fbff", "The colour of the light in the cracks.")

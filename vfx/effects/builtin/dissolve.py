@@ -18,9 +18,14 @@ class Dissolve(Blending):
     channelwise = lays_over = True
 
     amount: OptionalNumber = param(
-        None, "0 is whole and 1 is gone; else it rises over the effect's duration.", low=0, high=1
+        None,
+        "0 is whole and 1 is gone. By default it rises over the effect's duration.",
+        low=0,
+        high=1,
     )
-    map: OptionalPicture = param(None, "Its dark parts burn first; else a pattern like paper's.")
+    map: OptionalPicture = param(
+        None, "Its dark parts burn first. By default a pattern like paper's."
+    )
     glow: Number = param(0.5, "The width of the burning edge. 0 is a clean cut.", low=0, high=1)
     color: Color = param("#ff6a14", "The colour of the burning edge.")
     size: Length = param(0.2, "The size of the pattern's holes.", low=0.001)

@@ -62,13 +62,16 @@ class Distort(Warp, Moving):
 
     map: Picture = param("ripple", "A normal map, or a built-in one.", words=tuple(PRESETS))
     strength: OptionalLengths = param(
-        None, f"Twice the farthest shift; else what suits the map, or {_OWN_MAP.strength}."
+        None, f"Twice the farthest shift. By default what suits the map, or {_OWN_MAP.strength}."
     )
     center: Point = param("0.5,0.5", "Where the map's middle is.")
-    size: OptionalLength = param(None, "The map's height; else it covers the frame.", low=0)
+    size: OptionalLength = param(None, "The map's height. By default it covers the frame.", low=0)
     rotation: Angle = param(0, "Turns the map clockwise.")
     tile: OptionalPair = param(
-        None, "How many times the map repeats; else once, or finely for heat.", low=1e-3, high=1e4
+        None,
+        "How many times the map repeats. By default once, or finely for heat.",
+        low=1e-3,
+        high=1e4,
     )
     scroll: OptionalPair = param(None, "Maps a second, right and down. Rain, water and heat move.")
     churn: OptionalNumber = param(

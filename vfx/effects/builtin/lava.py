@@ -16,7 +16,7 @@ class Lava(Paint, Moving):
 
     blobs: Number = param(8, "How many blobs there are.", low=1, high=32)
     blob_size: OptionalLength = param(
-        None, "Their mean size; else what fills about a quarter of the lamp.", low=0
+        None, "Their mean size. By default they fill about a quarter of the lamp.", low=0
     )
     threshold: Number = param(1, "Higher makes blobs smaller and less sticky.", low=0.01)
     speed: Number = param(0.35, "How fast they travel, in radians a second.")

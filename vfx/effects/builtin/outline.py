@@ -41,13 +41,13 @@ class Outline(Paint, Moving):
     width: Pixels = param(1, "The line's width.", low=0, high=4096)
     color: ColorOrWord = param(
         None,
-        "Else black, or amber to glow or burn. under takes each transparent pixel's own colour.",
+        "By default black, or amber with glow or aura. under is a transparent pixel's own colour.",
         words=("under",),
     )
     position: Literal["outside", "inside", "middle"] = param("outside", "Which side of the edge.")
     shape: Literal["round", "square", "diamond"] = param("round", "The shape of its corners.")
     antialias: Switch | None = param(
-        None, "Smooth the line; else only if the subject is soft, or is filmed and lit."
+        None, "Smooth the line. By default only for a soft subject, or one filmed and lit."
     )
     threshold: Number = param(
         0.5, "How opaque the subject is at its edge. For edges, higher draws fewer.", low=0, high=1
@@ -71,7 +71,7 @@ class Outline(Paint, Moving):
     )
     key: OptionalColor = param(None, "The backdrop's colour, such as a green screen's.")
     tolerance: OptionalNumber = param(
-        None, "How far from key a colour may be; else fitted to the footage.", low=0, high=1
+        None, "How far from key a colour may be. By default fitted to the footage.", low=0, high=1
     )
     matte: OptionalMatte = param(None, "The subject, by its alpha or else its brightness.")
 

@@ -26,7 +26,7 @@ class Palette(Blending):
     )
     size: OptionalLength = param(
         None,
-        "The side of the result's pixels; else 0.0037, or 1px where dither's default is none.",
+        "The side of the result's pixels. By default 0.0037, or 1px with colors or filter=nearest.",
         low=0,
         high=1,
     )

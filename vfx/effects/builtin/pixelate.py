@@ -14,7 +14,10 @@ class Pixelate(Effect):
     keeps_opaque = True
 
     size: OptionalLength = param(
-        None, "A block's side; else a sixtieth of the height, and at least 2 pixels.", low=0, high=1
+        None,
+        "A block's side. By default a sixtieth of the height, and at least 2 pixels.",
+        low=0,
+        high=1,
     )
 
     def passes(self, info: FrameInfo) -> list[Pass]:

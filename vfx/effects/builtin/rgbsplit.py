@@ -16,7 +16,9 @@ class RgbSplit(Effect):
     keeps_opaque = True
 
     amount: OptionalLength = param(
-        None, "How far red moves, and blue the other way; else 0.007, in whole pixels.", high=1
+        None,
+        "How far red moves, and blue the other way. By default 0.007, in whole pixels.",
+        high=1,
     )
     angle: Angle = param(0, "Where red moves to. 0 is right, and 90 is down.")
     radial: Switch = param(False, "Move red out from center, and more the farther out it is.")

@@ -19,10 +19,11 @@ class Shake(CameraMove, Moving):
     strength: Lengths = param(f"{_STRENGTH}..0@out-quad", "The farthest that the picture moves.")
     frequency: Number = param(9, "Swings a second.", low=0, high=1000)
     rotation: OptionalAngle = param(
-        None, "The farthest that it turns; else a little, as suits strength.", low=0, high=45
+        None, "The farthest that it turns. By default a little, as suits strength.", low=0, high=45
     )
     overscan: Switch | None = param(
-        None, "Zoom in just enough to hide the border; else but for sprites and filter=nearest."
+        None,
+        "Zoom in to hide the border. On by default, except with transparency or filter=nearest.",
     )
     duration: Time = param(0.45, "How long the shake lasts.")
 

@@ -48,7 +48,7 @@ class Water(Paint, Moving):
     )
     tilt: Angle = param(0, "Turns the waterline clockwise about its middle.", low=-89, high=89)
     upright: Switch | None = param(
-        None, "Under a tilt, reflections hang straight down; else only with some perspective."
+        None, "Under a tilt, reflections hang straight down. On by default if there is perspective."
     )
     tint: Color = param("#0c294440", "The water's colour. Its alpha is the amount.")
     intensity: Length = param(_INTENSITY, "How far ripples shift the reflection.", off=0)
@@ -65,7 +65,10 @@ class Water(Paint, Moving):
     wave_speed: Number = param(1.6, "Their speed, in radians a second.")
     wave_shape: Literal["sine", "trochoid"] = param("sine", "trochoid has sharp crests.")
     shore: OptionalLength = param(
-        None, f"The width of the shallows and wet ground; else {_SHORE} times foam.", low=0, off=0
+        None,
+        f"The width of the shallows and wet ground. By default {_SHORE} times foam.",
+        low=0,
+        off=0,
     )
     foam: Length = param(0.0025, "The width of the foam on the shore.", low=0, off=0)
     foam_color: Color = param("#e8f6ff70", "Its colour.")
