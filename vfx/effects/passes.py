@@ -165,6 +165,8 @@ class Hints(NamedTuple):
     by_color_alone: bool = False
     # But it first adds each of these RGB colours, times the named coverage less 128/255.
     adds_colors: Mapping[str, tuple[float, float, float]] = MappingProxyType({})
+    # The picture, where this pass shows in full, and those coverages are flat in blocks of this size.
+    block: float = 0.0
     # The change to each channel depends only on its one input, a coverage, and on one sample:
     # the channel's own, or the pixel's luma.
     by_sample: Literal["", "own", "luma"] = ""

@@ -3,7 +3,7 @@ import pytest
 import reference as ref
 from hypothesis import given
 from hypothesis import strategies as st
-from kit import render, shade, texture
+from kit import render, save, shade, texture
 
 import vfx
 
@@ -68,3 +68,8 @@ def test_a_uniform_named_blend_keeps_its_name():
     code = "uniform float blend; void mainImage(out vec4 o, vec2 at) { o = vec4(blend); }"
     grey = np.full((4, 4, 3), 100, np.uint8)
     assert (shade("a.glsl", code, grey, blend=0.2, vfx_blend="add") == 151).all()
+
+
+def test_a_still_from_between_two_flashes_says_so():
+    report = vfx.apply(save("in.png", PICTURE), "out.png", "flash start=0,2", time=1)
+    assert "falls between two of its instances" in report.warnings[0]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from kit import load, render, save, texture, written
+from kit import load, planes_clip, raw, render, save, texture, written
 
 import vfx
 
@@ -116,3 +116,11 @@ def test_a_photo_is_refused_as_a_palette():
 def test_a_row_of_a_cue_list_cannot_give_a_count():
     with pytest.raises(vfx.TimelineError, match="cannot give a count"):
         render(vfx.Palette(start=written("cues.csv", "time,colors\n0,4")), PICTURE)
+
+
+def test_a_large_video_s_blocks_are_looked_up_as_its_pixels_are():
+    planes = [texture(640 >> bool(n), 360 >> bool(n), 1, blur=6, seed=n)[..., 0] for n in range(3)]
+    planes_clip("in.mkv", planes)
+    for name, more in (("blocks", ""), ("pixels", "mask=rect(-1,-1,3,3)")):
+        vfx.apply("in.mkv", f"{name}.mkv", f"palette size=4px {more}", quality="lossless")
+    assert raw("blocks.mkv") == raw("pixels.mkv") != raw("in.mkv")

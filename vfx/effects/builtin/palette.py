@@ -69,7 +69,9 @@ class Palette(Blending):
             "per_dot": 1 / side,
             "spread": usual_gap(tuple(colors)),
         }
-        hints = Hints(by_color_alone=True, adds_colors={"grey": (1, 1, 1), "tint": warmth})
+        hints = Hints(
+            by_color_alone=True, adds_colors={"grey": (1, 1, 1), "tint": warmth}, block=side
+        )
         return [
             *blocks,
             Pass("pattern", target="grey", values=values, on_canvas=True),

@@ -238,6 +238,8 @@ class Plan:
             return reason
         if all(span.end is not None and span.end <= first for span in bound.spans):
             return f"it ends before what is written ({written})."
+        if all(s.start > last or (s.end is not None and s.end <= first) for s in bound.spans):
+            return f"what is written ({written}) falls between two of its instances."
         rate = self.source.clock.rate
         if rate and all(s.length is not None and s.length * rate < 1 for s in bound.spans):
             return "it is so short that it falls between frames."

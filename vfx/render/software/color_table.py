@@ -38,12 +38,41 @@ def by_color(backend: "Backend", step: Step, picture: Picture, draw: Draw) -> Pi
     table = backend.cached(key, lambda: ColorTable(painted, chroma_step=4 if added else 1))
     mask = step.inputs.get(MASK)
     weight = backend.array_of(mask.plane) if isinstance(mask, Buffer) else None
-    shown = frame
+    side = _block_side(step, frame)
+    shown = _block_by_block(frame, side)
     for name, rgb in added.items():
         coverage = step.inputs[name]
         assert isinstance(coverage, Buffer)
-        shown = _with_color(shown, backend.array_of(coverage.plane), rgb)
-    return picture.with_arrays(faded(frame, table.applied(shown), step.first.effect.mix, weight))
+        shown = _with_color(shown, backend.array_of(coverage.plane)[::side, ::side], rgb)
+    planes = table.applied(shown)
+    if side > 1:
+        planes = [
+            plane.repeat(side // across, axis=1).repeat(side // down, axis=0)
+            for plane, (across, down) in zip(planes, frame.shrinks, strict=True)
+        ]
+    return picture.with_arrays(faded(frame, planes, step.first.effect.mix, weight))
+
+
+def _block_side(step: Step, frame: Frame) -> int:
+    """The side of the flat blocks that make up every plane of the frame, or else 1."""
+    effect, each = step.first
+    across, down = (round(each.hints.block / abs(length), 3) for length in frame.grids[0].step)
+    if across != down or across % 1 or across < 2 or effect.mix < 1 or effect.mask:
+        return 1
+    side = int(across)
+    is_whole = not any(length % side for length in frame.size)
+    return side if is_whole and not any(side % each for each in frame.color.subsampling) else 1
+
+
+def _block_by_block(frame: Frame, side: int) -> Frame:
+    """A frame with one pixel for each block."""
+    if side == 1:
+        return frame
+    planes = tuple(
+        np.ascontiguousarray(plane[:: side // down, :: side // across])
+        for plane, (across, down) in zip(frame.planes, frame.shrinks, strict=True)
+    )
+    return replace(frame, planes=planes, color=replace(frame.color, subsampling=(1, 1)))
 
 
 def _without_buffers(step: Step) -> Step:
