@@ -25,7 +25,8 @@ wheel-test: $(READY)
 bench: $(READY) .venv-bench/.ready tools
 	@test -n "$(FOOTAGE)" || { echo "Name some real footage: make bench FOOTAGE=clip.mp4"; exit 2; }
 	@sh .ci/packages.sh imagemagick gstreamer1.0-tools gstreamer1.0-gl gstreamer1.0-libav \
-		gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-plugins-ugly
+		gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-plugins-ugly \
+		pulseaudio pulseaudio-utils libasound2-plugins
 	$(BIN)/python -m compileall -q vfx
 	$(BIN)/python bench/run.py "$(FOOTAGE)" $(ARGS)
 

@@ -7,12 +7,14 @@ The clip should have sound, and a picture that changes on every frame.
 import ctypes
 import os
 import random
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -27,8 +29,8 @@ FORCE_SLIDER = (1140, 156)
 RULER = (140, 1240, 516)  # left, right and y
 
 
-def started(stack, command, stderr=subprocess.DEVNULL, **options):
-    process = stack.enter_context(subprocess.Popen(command, stderr=stderr, **options))
+def started(stack, command, **options):
+    process = stack.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL, **options))
     stack.callback(process.terminate)
     return process
 
@@ -99,20 +101,25 @@ def peak_megabytes(process):
     return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
 
 
-class Memory:
-    """The most that the preview's processes have held, by adding the peaks of those alive at once."""
+class Usage:
+    """What the preview's processes use. Memory is the sum of the peaks of those alive at once."""
 
     def __init__(self, process):
         self._process = psutil.Process(process.pid)
         self.peak = 0
 
     def look(self):
+        """Take note of the memory, and return how many processes there are."""
+        family = self._family()
         with suppress(OSError, IndexError):  # one of them has just ended
-            family = [self._process, *self._process.children()]
             self.peak = max(self.peak, sum(map(peak_megabytes, family)))
+        return len(family)
 
     def cpu_seconds(self):
-        return sum(sum(each.cpu_times()[:4]) for each in [self._process, *self._process.children()])
+        return sum(sum(each.cpu_times()[:4]) for each in self._family())
+
+    def _family(self):
+        return [self._process, *self._process.children()]
 
 
 def launch(stack, screen, clip, folder):
@@ -148,59 +155,60 @@ def report(name, screen, actions, patience):
     print(f"  {name}: median {statistics.median(times):.0f} ms, worst {max(times):.0f} ms")
 
 
-def measure(stack, clip, folder):
-    os.environ["XDG_CACHE_HOME"] = str(folder)  # so the beats have to be found
-    screen = Screen(stack, folder)
-    start_sound_device(stack, folder)
-    waits = []
-    for _ in range(6):
-        with ExitStack() as one_run:
-            waits.append(launch(one_run, screen, clip, folder)[1])
-    stages = "{:.2f} s; with its effects {:.2f} s; with the controls {:.2f} s"
-    print("  first picture:", stages.format(*np.median(waits[1:], axis=0)))
-    print("    the very first time, when shaders are compiled:", stages.format(*waits[0]))
-
-    process, _ = launch(stack, screen, clip, folder)
-    memory = Memory(process)
+def time_playing(screen, usage):
     subprocess.run(
         ["xdotool", "search", "--onlyvisible", "--name", "^vfx", "windowfocus"], check=True
     )
     screen.key("space")
-    while len(screen.changes(1)) < 10:  # the first wave's shader is being compiled
-        pass
-    for stage in ("while the beats are found", "after that"):
-        time.sleep(0.5)
-        cpu_before = memory.cpu_seconds()
-        count = len(screen.changes(5))
-        memory.look()
-        cpu = 1000 * (memory.cpu_seconds() - cpu_before) / count
-        sound = "with sound" if is_sounding() else "WITHOUT sound"
-        print(f"  playing {sound}, {stage}: {count / 5:.1f} frames a second, {cpu:.0f} CPU ms each")
-        while len(psutil.Process(process.pid).children()) > 2:  # the window and the speaker
-            memory.look()
-            time.sleep(0.1)
+    while len(screen.changes(1)) < 10:  # a shader is being compiled
+        usage.look()
+    cpu_before = usage.cpu_seconds()
+    count = len(screen.changes(5))
+    cpu = 1000 * (usage.cpu_seconds() - cpu_before) / count
+    sound = "with sound" if is_sounding() else "WITHOUT sound"
+    print(f"  playing {sound}: {count / 5:.1f} frames a second, {cpu:.0f} CPU ms each")
+    while usage.look() > 3:  # beside the preview, its window and its speaker, beats are being found
+        time.sleep(0.1)
     screen.key("space")
 
-    screen.key("Home")
-    for key in ["Page_Down"] * 6 + ["Right"] * 10:
+
+def time_editing(screen):
+    for key in ["Home", *["Page_Down"] * 6, *["Right"] * 10]:
         screen.key(key)
     time.sleep(1)
     x, y = FORCE_SLIDER
     screen.move(x, y)
     screen.button(True)
     time.sleep(0.3)
-    cpu_before = memory.cpu_seconds()
-    moves = [lambda step=step: screen.move(x + 4 * step, y) for step in range(1, 21)]
-    report("a slider", screen, moves, 0.25)
-    print(f"    {1000 * (memory.cpu_seconds() - cpu_before) / len(moves):.0f} CPU ms each")
+    report("a slider", screen, [partial(screen.move, x + 4 * n, y) for n in range(1, 21)], 0.2)
     screen.button(False)
     time.sleep(0.5)
-    report("a step back", screen, [lambda: screen.key("Left")] * 60, 0.2)
+    report("a step back", screen, [partial(screen.key, "Left")] * 40, 0.2)
     left, right, y = RULER
-    places = random.Random(0).sample(range(left, right), 15)
-    report("a jump", screen, [lambda x=x: screen.click(x, y) for x in places], 0.9)
-    memory.look()
-    print(f"  memory, of all its processes: {memory.peak:.0f} MB")
+    places = random.Random(0).sample(range(left, right), 10)
+    report("a jump", screen, [partial(screen.click, x, y) for x in places], 0.8)
+
+
+def measure(stack, clip, folder):
+    os.environ["XDG_CACHE_HOME"] = str(folder)
+    screen = Screen(stack, folder)
+    start_sound_device(stack, folder)
+    for title, launches in (("the very first time, with no shader cached", 1), ("after that", 5)):
+        print(f"{title}:")
+        waits = []
+        with ExitStack() as running:
+            for _ in range(launches):
+                running.close()
+                shutil.rmtree(folder / "vfx", ignore_errors=True)  # so the beats have to be found
+                process, seconds = launch(running, screen, clip, folder)
+                waits.append(seconds)
+            stages = "{:.2f} s; with its effects {:.2f} s; with the controls {:.2f} s"
+            print("  first picture:", stages.format(*np.median(waits, axis=0)))
+            usage = Usage(process)
+            time_playing(screen, usage)
+            time_editing(screen)
+            usage.look()
+            print(f"  memory, of all its processes: {usage.peak:.0f} MB")
 
 
 if __name__ == "__main__":

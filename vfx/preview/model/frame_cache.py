@@ -11,7 +11,7 @@ from vfx.core.errors import VfxError
 from vfx.core.frame import Frame
 from vfx.media.source import Frames, Source, SourceClip
 
-BUDGET = 90_000_000  # bytes
+BUDGET = 80_000_000  # bytes
 _LEAD_IN = 3  # frames kept from before a jump, so that a step back is ready at once
 _SEEK_DISTANCE = 40  # frames over which decoding onward beats a seek
 

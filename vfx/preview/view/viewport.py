@@ -1,5 +1,7 @@
 """The picture in the window: the playhead's frame after the effects, before them, or both."""
 
+import ctypes
+import sys
 import time
 from functools import partial
 
@@ -18,6 +20,7 @@ from vfx.preview.view.geometry import Placement, Rect
 from vfx.preview.view.layout import WindowLayout
 
 _SLOW_FRAME = 0.023  # seconds, which leaves the controls their part of a thirtieth
+_COMPILING_FRAME = 0.3  # seconds; a frame that takes this long has probably compiled a shader
 _MOST_EXTRA_SHRINK = 6
 
 
@@ -118,7 +121,10 @@ class Viewport:
                 (key, shrink),
                 self._render(rect.size, shrink, None if self.exact else source),
             )
-            self._adapt_resolution(hurries and time.perf_counter() - began > _SLOW_FRAME)
+            seconds = time.perf_counter() - began
+            self._adapt_resolution(hurries and seconds > _SLOW_FRAME)
+            if seconds > _COMPILING_FRAME:
+                _return_freed_memory()
             self.replaying = self._monitor.behind and not (self.is_before or self._failure)
         return self._cached[1]
 
@@ -142,3 +148,9 @@ class Viewport:
         if self._slow_frames > 4 and self._extra_shrink < _MOST_EXTRA_SHRINK:
             self._extra_shrink += 1
             self._slow_frames = 0
+
+
+def _return_freed_memory() -> None:
+    """llvmpipe's compiler leaves some 100 MB in pieces too small for frames, which glibc keeps."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
