@@ -66,8 +66,6 @@ class Preview:
             source = open_source(
                 input, self.diagnostics, salvage=settings.salvage, rate=settings.fps
             )
-            if source.is_stream:
-                raise UsageError("The preview goes back and forth, so it needs a file, not a pipe.")
             source = played(source, settings, self.diagnostics)
         else:
             source = blank_source(settings)
