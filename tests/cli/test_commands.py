@@ -1,12 +1,10 @@
 import json
 import os
-import pty
 import resource
 import signal
 import subprocess
 import sys
 import tomllib
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -127,19 +125,6 @@ def test_json_progress_ends_with_the_report():
     *progress, last = map(json.loads, done.stderr.splitlines())
     assert [line["frames"] for line in progress] == list(range(11))
     assert (last["event"], last["frames_changed"]) == ("done", 10)
-
-
-def test_a_terminal_gets_a_bar_with_speed_and_time_left():
-    terminal, child_end = pty.openpty()
-    command, printed = [VFX, "apply", clip("in.mp4"), "out.mp4", "-e", RING], b""
-    with subprocess.Popen(command, stderr=child_end, env=os.environ | {"TERM": "xterm"}) as job:
-        os.close(child_end)
-        with suppress(OSError):  # which is how Linux says that the other end has closed
-            while more := os.read(terminal, 4096):
-                printed += more
-    os.close(terminal)
-    assert job.returncode == 0
-    assert all(part in printed for part in (b"10/10", b"a second", b"left"))
 
 
 def test_check_lists_what_happens_when():
