@@ -3,8 +3,9 @@
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
+from threading import Event, Thread
 
 import typer
 
@@ -13,37 +14,63 @@ from vfx.core.errors import VfxError, explaining_system_errors
 from vfx.job.report import STAGES, OnProgress, Progress, Report
 
 _MAX_LINES = 20
+_BAR_DELAY, _BAR_INTERVAL = 0.4, 0.2  # seconds
 
 
 def print_event(name: str, **fields: object) -> None:
     typer.echo(json.dumps({"event": name, **fields}, default=str), err=True)
 
 
-@contextmanager
-def _bar(unit: str) -> Iterator[OnProgress]:
-    from rich import progress as rich
-    from rich.console import Console
+class _Bar:
+    """A progress bar that a thread of its own draws, once a job has run for a moment.
 
-    columns = (
-        rich.TextColumn("{task.description}"),
-        rich.BarColumn(),
-        rich.MofNCompleteColumn(),
-        rich.TextColumn("{task.fields[unit]}, {task.fields[fps]:.0f} a second,"),
-        rich.TimeRemainingColumn(compact=True),
-        rich.TextColumn("left"),
-    )
-    with rich.Progress(
-        *columns, console=Console(stderr=True), transient=True, refresh_per_second=5
-    ) as bar:
-        task = bar.add_task("", total=None, fps=0, unit=unit)
+    A shorter job then never loads rich, which would add a sixth to its time.
+    """
 
-        def show(update: Progress) -> None:
-            label, counted = STAGES.get(update.stage, ("", unit))
-            if label != bar.tasks[0].description:
-                bar.reset(task, description=label, fps=0, unit=counted)
-            bar.update(task, completed=update.frames, total=update.total or None, fps=update.fps)
+    def __init__(self, unit: str) -> None:
+        self._unit = unit
+        self._latest: Progress | None = None
+        self._ended = Event()
+        self._thread = Thread(target=self._draw, name="vfx-bar", daemon=True)
 
-        yield show
+    def __enter__(self) -> OnProgress:
+        self._thread.start()
+        return self._note
+
+    def __exit__(self, *_: object) -> None:
+        self._ended.set()
+        self._thread.join()
+
+    def _note(self, update: Progress) -> None:
+        self._latest = update
+
+    def _draw(self) -> None:
+        if self._ended.wait(_BAR_DELAY):
+            return
+        from rich import progress as rich
+        from rich.console import Console
+
+        columns = (
+            rich.TextColumn("{task.description}"),
+            rich.BarColumn(),
+            rich.MofNCompleteColumn(),
+            rich.TextColumn("{task.fields[unit]}, {task.fields[fps]:.0f} a second,"),
+            rich.TimeRemainingColumn(compact=True),
+            rich.TextColumn("left"),
+        )
+        console = Console(stderr=True)
+        bar = rich.Progress(*columns, console=console, transient=True, auto_refresh=False)
+        task = bar.add_task("", total=None, fps=0, unit=self._unit)
+        with suppress(OSError), bar:  # after SIGHUP the terminal may be gone
+            while not self._ended.is_set():
+                if update := self._latest:
+                    label, counted = STAGES.get(update.stage, ("", self._unit))
+                    if label != bar.tasks[0].description:
+                        bar.reset(task, description=label, fps=0, unit=counted)
+                    total = update.total or None
+                    bar.update(task, completed=update.frames, total=total, fps=update.fps)
+                bar.refresh()
+                self._ended.wait(_BAR_INTERVAL)
 
 
 @contextmanager
@@ -64,7 +91,7 @@ def show_progress(style: ProgressStyle, unit: str = "frames") -> Iterator[OnProg
             print_event("error", message=str(error), status=error.status)
             raise typer.Exit(error.status) from error
     elif style is ProgressStyle.bar and sys.stderr.isatty():
-        with _bar(unit) as on_progress:
+        with _Bar(unit) as on_progress:
             yield on_progress
     else:
         yield None
