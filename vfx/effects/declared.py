@@ -10,6 +10,8 @@ from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
 from vfx.core.errors import TimelineError, brief, located, nearest
 from vfx.effects.params import Param, kind_of
 from vfx.values import text
+from vfx.values.curves import Animated
+from vfx.values.people import BodyPoint, Person
 from vfx.values.tracks import File
 
 
@@ -132,6 +134,18 @@ class Declared:
         """A copy on which the parameters that cannot change over time have their declared types."""
         return self.with_values(self.parsed_values)
 
+    @cached_property
+    def named_parts(self) -> list[tuple[str, str | File | Person | BodyPoint]]:
+        """The words, files and people in its parsed values, each with its parameter's name."""
+        found = []
+        for name, value in self.parsed_values.items():
+            if isinstance(value, Animated):
+                value = value.track
+            for part in value if type(value) is tuple and name != "start" else (value,):
+                if isinstance(part, str | File | Person | BodyPoint):
+                    found.append((name, part))
+        return found
+
     def with_values(self, values: Mapping[str, Any]) -> Self:
         """A copy whose parameters read as `values`, which has an entry for each."""
         return self._copy(_values=values)
@@ -158,7 +172,8 @@ class Declared:
     def _copy(self, **state: Any) -> Self:
         effect = object.__new__(type(self))
         vars(effect).update(vars(self), **state)
-        vars(effect).pop("parsed", None)
+        for cached in ("parsed", "named_parts"):
+            vars(effect).pop(cached, None)
         return effect
 
     def varied(self, values: Mapping[str, Any], folder: Path) -> Self:

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -114,6 +113,8 @@ def _parse(source: str, path: Path) -> Any:
     try:
         if is_json(path):
             return json.loads(source, object_pairs_hook=_unique_names)
+        import tomllib
+
         return tomllib.loads(source)
     except RecursionError:
         raise TimelineError(too_deep) from None

@@ -15,7 +15,7 @@ from vfx.job.plan.assets import Assets
 from vfx.job.plan.cast import people_of, track_of
 from vfx.job.plan.moments import Moments
 from vfx.job.plan.signals import Signals
-from vfx.values.curves import Animated, Span
+from vfx.values.curves import Span
 from vfx.values.people import BodyPoint, Person
 from vfx.values.times import Clock
 from vfx.values.tracks import File
@@ -98,8 +98,8 @@ def is_picture(param: Param, value: object) -> bool:
 
 def pictures_of(effect: Effect) -> Iterator[tuple[str, Path]]:
     """The pictures and videos that an effect reads, each with its parameter's name."""
-    for name, part in _parts(effect):
-        if is_picture(effect.params[name], part):
+    for name, part in effect.named_parts:
+        if isinstance(part, File | str) and is_picture(effect.params[name], part):
             yield name, path_of(effect, part)
 
 
@@ -107,16 +107,6 @@ def files_of(effect: Effect) -> Iterator[Path]:
     """Every file that an effect reads: shaders, pictures, tracks, cue lists and materials."""
     yield from effect.source_files
     yield from (path for _, path in pictures_of(effect))
-    for _, part in _parts(effect):
+    for _, part in effect.named_parts:
         if isinstance(part, File) and part.table:
             yield path_of(effect, part)
-
-
-def _parts(effect: Effect) -> Iterator[tuple[str, Any]]:
-    for name, value in effect.parsed_values.items():
-        if isinstance(value, Animated):
-            yield name, value.track
-        elif type(value) is tuple and name != "start":
-            yield from ((name, part) for part in value)
-        elif value is not None:
-            yield name, value

@@ -35,11 +35,7 @@ def track_of(effect: Effect) -> File | Track | BodyPoint | None:
 
 def people_of(effect: Effect) -> Iterator[Person | BodyPoint]:
     """Each person and body point that an effect names."""
-    for name, value in effect.parsed_values.items():
-        if isinstance(value, Animated):
-            value = value.track
-        parts = value if type(value) is tuple and name != "start" else (value,)
-        yield from (part for part in parts if isinstance(part, Person | BodyPoint))
+    return (part for _, part in effect.named_parts if isinstance(part, Person | BodyPoint))
 
 
 class Cast:
