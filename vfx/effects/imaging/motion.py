@@ -41,7 +41,6 @@ _IS_SOME, _IS_MOST = (
     _ramp(20, 110),
     _ramp(60, 170),
 )  # of the part of a neighbourhood that is covered
-_IS_BRIGHT = _ramp(60, 130)  # of a difference in luma
 _IS_SMALL = _ramp(80, 30)  # of the amount by which one contrast falls short of another
 
 
@@ -63,9 +62,7 @@ class Activity(NamedTuple):
         shortfall = cv2.subtract(now.contrast, self.contrast)
         was_in_front = cv2.subtract(np.full_like(shortfall, _DISTINCT + _NOISE), shortfall)
         least = reduce(cv2.min, (has_moved, is_gone, was_in_front))
-        # It lies behind the later subject, unless it shines as a white ball does on dark clothes.
-        shines = cv2.LUT(cv2.subtract(self.thumbnail[0], now.thumbnail[0]), _IS_BRIGHT)
-        room = cv2.max(cv2.bitwise_not(now.subject), shines)
+        room = cv2.bitwise_not(now.subject)  # it lies behind the later subject
         return cv2.multiply(
             _broad(cv2.LUT(least, _IS_DISTINCT), _IS_MOST), room, scale=opacity / 255
         )
@@ -112,7 +109,8 @@ class MotionFinder:
         contrast = _distance(picture, background.scenery)
         falls_short = cv2.subtract(_distance(median, background.scenery), contrast)
         has_come = cv2.min(is_changed, cv2.LUT(falls_short, _IS_SMALL))
-        return Activity(picture, cv2.dilate(changed, _AROUND), contrast, _broad(has_come, _IS_SOME))
+        subject = _closed(_broad(has_come, _IS_SOME))
+        return Activity(picture, cv2.dilate(changed, _AROUND), contrast, subject)
 
     def _background_at(self, number: int) -> _Background:
         # At the start of a clip there is no past, so later samples stand in.
@@ -160,6 +158,12 @@ def _broad(levels: Array, table: Array) -> Array:
     `table` says how much a pixel counts, by how much of its neighbourhood is covered.
     """
     return cv2.LUT(blurred(levels, min(levels.shape) / 90), table)
+
+
+def _closed(levels: Array) -> Array:
+    """A map with its gaps filled, such as a face that is as dark as the tree behind it."""
+    side = min(levels.shape) // 24 | 1
+    return cv2.morphologyEx(levels, cv2.MORPH_CLOSE, np.ones((side, side), np.uint8))
 
 
 def _scenery(picture: Thumbnail, change: Array) -> Thumbnail:
