@@ -3,7 +3,7 @@
 import numpy as np
 
 from vfx.core.color import Array
-from vfx.demo.shapes import Canvas
+from vfx.demo.shapes import Drawing
 from vfx.values.units import read_color
 
 _PALETTE = {
@@ -45,7 +45,7 @@ def sprite_sheet() -> Array:
     return np.hstack([hero(step) for step in range(len(_FEET))])
 
 
-def _star(canvas: Canvas, x: float, y: float, size: float) -> None:
+def _star(canvas: Drawing, x: float, y: float, size: float) -> None:
     angles = np.arange(10) * np.pi / 5
     directions = np.column_stack([np.sin(angles), -np.cos(angles)])
     radii = np.tile([size, 0.52 * size], 5)
@@ -63,13 +63,13 @@ def _star(canvas: Canvas, x: float, y: float, size: float) -> None:
 
 
 def logo() -> Array:
-    canvas = Canvas(320, 320)
+    canvas = Drawing(320, 320)
     _star(canvas, 0.5, 0.54, 0.5)
     return canvas.pixels()
 
 
 def on_green_screen() -> Array:
-    canvas = Canvas(960, 540)
+    canvas = Drawing(960, 540)
     canvas.paint(1, "#35b04a")
     canvas.paint(0.8 * canvas.distance(0.8, 0.4) ** 2, "#1f8538")
     _star(canvas, 0.89, 0.53, 0.34)
@@ -78,7 +78,7 @@ def on_green_screen() -> Array:
 
 def lamp() -> Array:
     """Draw a lamp whose glass is magenta."""
-    canvas = Canvas(240, 480)
+    canvas = Drawing(240, 480)
 
     def section(*profile: tuple[float, float]) -> Array:
         """A shape that is symmetric about the lamp's axis, from pairs of y and half width."""
@@ -100,7 +100,7 @@ def lamp() -> Array:
 
 
 def with_hud(scene: Array) -> Array:
-    canvas = Canvas(scene.shape[1], len(scene))
+    canvas = Drawing(scene.shape[1], len(scene))
     canvas.paint(1, scene / np.float32(255))
     canvas.paint(canvas.box(0.04, 0.04, 0.56, 0.16), "#f4ecff")
     canvas.paint(canvas.box(0.045, 0.045, 0.555, 0.155), "#191233")

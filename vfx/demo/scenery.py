@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from vfx.core.color import Array
-from vfx.demo.shapes import Canvas
+from vfx.demo.shapes import Drawing
 
 _SUN_X, _SUN_Y = 0.782, 0.334
 _TOWER_X = 1.36
@@ -40,7 +40,7 @@ _PIXEL_ART_COLORS = 20
 
 
 def scene() -> Array:
-    canvas = Canvas(1280, 720)
+    canvas = Drawing(1280, 720)
     rng = np.random.default_rng(8)
     _paint_sky(canvas)
     _paint_mountains(canvas)
@@ -77,7 +77,7 @@ def _skyline(x: Array, seed: int, roughness: float) -> Array:
     return total
 
 
-def _paint_sky(canvas: Canvas) -> None:
+def _paint_sky(canvas: Drawing) -> None:
     canvas.paint(1, canvas.gradient(_SKY))
     _paint_stars(canvas)
     glow = np.exp(-canvas.distance(_SUN_X, _SUN_Y) * 4.2)
@@ -92,7 +92,7 @@ def _paint_sky(canvas: Canvas) -> None:
     canvas.paint(canvas.polygons(birds), "#1c1140")
 
 
-def _paint_stars(canvas: Canvas, count: int = 260) -> None:
+def _paint_stars(canvas: Drawing, count: int = 260) -> None:
     rng = np.random.default_rng(2)
     height, width = canvas.alpha.shape[:2]
     brightness = rng.random(count) ** 3 * 7
@@ -104,7 +104,7 @@ def _paint_stars(canvas: Canvas, count: int = 260) -> None:
     canvas.paint(cv2.GaussianBlur(stars, (0, 0), 0.8) * darkness, "#fff6e8")
 
 
-def _paint_mountains(canvas: Canvas) -> None:
+def _paint_mountains(canvas: Drawing) -> None:
     valley = np.exp(-(((canvas.x - _SUN_X) / 0.33) ** 2))  # for the sun to set in
     ridges = [
         (0.44, 0.085, 4, "#8d3f8c", "#f07c7c"),
@@ -118,7 +118,7 @@ def _paint_mountains(canvas: Canvas) -> None:
         canvas.paint(canvas.inside(canvas.y - ridge), colors)
 
 
-def _paint_lighthouse(canvas: Canvas) -> None:
+def _paint_lighthouse(canvas: Drawing) -> None:
     x = _TOWER_X
     across = canvas.x - x
     from_beam_axis = np.abs(canvas.y - 0.3 - across * 0.03)
@@ -163,7 +163,7 @@ def _pine(x: float, ground: float, height: float) -> Array:
     return np.asarray(np.array(right_side + left_side) * height + (x, ground - height))
 
 
-def _paint_shore(canvas: Canvas, rng: np.random.Generator) -> None:
+def _paint_shore(canvas: Drawing, rng: np.random.Generator) -> None:
     x = canvas.x
     headland = 0.1 * np.exp(-(((x - 1.45) / 0.27) ** 4))
     hill = 0.07 * np.exp(-((x / 0.42) ** 2))
@@ -177,7 +177,7 @@ def _paint_shore(canvas: Canvas, rng: np.random.Generator) -> None:
     canvas.paint(land, canvas.gradient({0.35: "#1d1245", 0.7: "#1a103c"}))
 
 
-def _paint_foreground(canvas: Canvas, rng: np.random.Generator) -> None:
+def _paint_foreground(canvas: Drawing, rng: np.random.Generator) -> None:
     for base, seed, color in ((0.76, 1, "#2b1a57"), (0.84, 5, "#1f1346"), (0.93, 7, "#130c30")):
         hills = base + 0.035 * cv2.GaussianBlur(_skyline(canvas.x, seed, 0.4), (0, 0), 14)
         colors = canvas.gradient({base - 0.05: color, base + 0.2: "#0e0926"})

@@ -15,7 +15,7 @@ def rgb(color: str) -> Array:
     return np.array(read_color(color)[:3], np.float32)
 
 
-class Canvas:
+class Drawing:
     """A picture to paint on. Positions are in units of its height.
 
     A shape is an array of coverage, from 0 to 1 for each pixel.

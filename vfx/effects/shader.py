@@ -179,7 +179,7 @@ class Shader(Effect):
         return frame_pixels(self.value_of(self.interface.names[sampler]).frame(info.time), y_up)
 
 
-class Foreign(Shader, Blending):
+class FragmentShader(Shader, Blending):
     """A whole fragment shader, which is run on RGB pixels as its own host would run it."""
 
     edge: Edge = param("clamp", "What lies outside the picture.")
@@ -309,9 +309,11 @@ def read_shader(
         material_path = material and origin.folder / material.name
         program = load(ShaderSource(origin.folder / name, code, material_path, title or ""))
         with located(name):
-            interface = interface_of(program, frozenset(Foreign.params) - _NEWER_THAN_FORMAT_1)
+            interface = interface_of(
+                program, frozenset(FragmentShader.params) - _NEWER_THAN_FORMAT_1
+            )
     kinds: dict[str, type[Shader]] = {"warp": UserWarp, "paint": UserPaint}
-    kind = kinds.get(program.prelude, Foreign)
+    kind = kinds.get(program.prelude, FragmentShader)
     applies = {"material": program.prelude == "godot", "title": is_export}
     params = dict(interface.params)
     for key, common in kind.params.items():
@@ -334,5 +336,5 @@ def _early_value(given: Mapping[str, Any], name: str) -> Any:
     for key, raw in given.items():
         if raw is not None and text.canonical(key) == name:
             with located(name):
-                return Foreign.params[name].read(raw)
+                return FragmentShader.params[name].read(raw)
     return None

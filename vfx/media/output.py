@@ -22,7 +22,7 @@ from vfx.media.formats import (
     suffix_named,
 )
 from vfx.media.pipes import OutputPipe, is_pipe
-from vfx.media.sink import Request, Sink
+from vfx.media.sink import OutputRequest, Sink
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class Output:
             files.check_output(path, [same_file] if same_file else [], self.overwrite)
 
     @contextmanager
-    def open(self, request: Request, moving: bool) -> Iterator[Sink]:
+    def open(self, request: OutputRequest, moving: bool) -> Iterator[Sink]:
         """Yield a sink whose work takes the output's name only if the block ends well."""
         staging = self._staged_folder(request) if self.sequence else self.staging()
         with staging as partial, self.sink(partial, request, moving) as sink:
@@ -95,7 +95,7 @@ class Output:
         return files.replacing(self.path, self.overwrite)
 
     @contextmanager
-    def sink(self, path: Path, request: Request, moving: bool) -> Iterator[Sink]:
+    def sink(self, path: Path, request: OutputRequest, moving: bool) -> Iterator[Sink]:
         """Yield a sink that writes this output's kind of file straight to `path`."""
         kind = _SequenceSink if self.sequence else _sink_class(self.format, moving)
         with closing(kind(path, request)) as sink:
@@ -108,7 +108,7 @@ class Output:
             report_losses(source_blocks(request), None, request)
 
     @contextmanager
-    def _staged_folder(self, request: Request) -> Iterator[Path]:
+    def _staged_folder(self, request: OutputRequest) -> Iterator[Path]:
         folder = self.path.parent
         partial = files.hidden_name(folder if os.path.exists(folder) else folder.parent)
         try:
@@ -148,7 +148,7 @@ class _Piped(Output):
             raise UsageError(f"{self.path} is an input of this job. Write to another file.")
 
     @contextmanager
-    def open(self, request: Request, moving: bool) -> Iterator[Sink]:
+    def open(self, request: OutputRequest, moving: bool) -> Iterator[Sink]:
         with self.pipe.opened(), files.writing(self.path), TemporaryDirectory("", "vfx-") as folder:
             path = Path(folder, "output")
             if not self.format.streams:
@@ -224,7 +224,7 @@ def _sink_class(format: Format, moving: bool) -> type[Sink]:
 class _SequenceSink(Sink):
     """Writes pictures numbered from 1, as FFmpeg does, or with the input sequence's numbers."""
 
-    def __init__(self, path: Path, request: Request) -> None:
+    def __init__(self, path: Path, request: OutputRequest) -> None:
         super().__init__(path, request)
         first = getattr(request.source, "first_number", None)
         self._number = 1 if first is None else first + round(request.start * request.rate)

@@ -26,7 +26,7 @@ class Soundtrack(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Request:
+class OutputRequest:
     """How an output is to be written."""
 
     format: Format
@@ -75,7 +75,7 @@ class Request:
 class Sink:
     """Takes frames in order, from one thread at a time."""
 
-    def __init__(self, path: Path, request: Request) -> None:
+    def __init__(self, path: Path, request: OutputRequest) -> None:
         self.path = path
         self.request = request
         if request.source.video_only and not request.format.audio:

@@ -16,7 +16,7 @@ from vfx.core.reshape import fitted, transparent
 from vfx.effects.base import Effect
 from vfx.job.options import Settings
 from vfx.job.plan.binding import blank_source
-from vfx.job.plan.cast import people_of
+from vfx.job.plan.people import people_of
 from vfx.job.report import Meter, OnProgress
 from vfx.job.sheets import played
 from vfx.media import open_source

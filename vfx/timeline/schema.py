@@ -7,7 +7,7 @@ from typing import Any
 from vfx.effects.base import Effect
 from vfx.effects.params import Param
 from vfx.effects.registry import effect_classes
-from vfx.effects.shader import SUFFIXES, Foreign
+from vfx.effects.shader import SUFFIXES, FragmentShader
 from vfx.timeline.reading import FORMAT
 from vfx.values.eases import EASES
 from vfx.values.kinds import read_switch
@@ -75,7 +75,7 @@ def schema(warn: Callable[[str], object] = lambda _: None) -> Schema:
         "type": "object",
         "properties": {"type": {"anyOf": [*names, shader]}},
         "required": ["type"],
-        "allOf": [*cases, _effect_schema(shader, Foreign.params, closed=False)],
+        "allOf": [*cases, _effect_schema(shader, FragmentShader.params, closed=False)],
     }
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",

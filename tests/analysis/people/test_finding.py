@@ -11,7 +11,7 @@ from vfx.analysis.people import networks, store
 from vfx.analysis.people.edges import mattes
 from vfx.analysis.people.following import Follower
 from vfx.analysis.people.people import People
-from vfx.analysis.people.pictures import Crop, Picture
+from vfx.analysis.people.pictures import Crop, UprightFrame
 from vfx.analysis.people.tracking import shots
 from vfx.core.errors import Diagnostics
 from vfx.core.frame import Frame
@@ -35,7 +35,7 @@ def found(people, sightings):
 
 
 def picture_of(pixels):
-    return Picture.of(Frame.of(pixels), Converter())
+    return UprightFrame.of(Frame.of(pixels), Converter())
 
 
 def test_everyone_is_found_however_small_and_a_pet_is_not():

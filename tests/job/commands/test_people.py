@@ -224,7 +224,9 @@ def test_the_preview_opens_at_once_and_shows_people_when_they_are_found():
         def is_done():
             view.tick()
             view.draw((640, 400))
-            return not editor.cast.people.missing([range(18)]) and not view.people_finder.task
+            return (
+                not editor.source_people.people.missing([range(18)]) and not view.people_finder.task
+            )
 
         until(is_done)
         assert len(editor.plan.active(editor.time)) == 1

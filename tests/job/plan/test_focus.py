@@ -10,7 +10,7 @@ from kit import load, save, shown, texture, written
 import vfx
 from vfx.core.frame import Frame
 from vfx.job.plan import focus
-from vfx.job.plan.cast import Cast
+from vfx.job.plan.people import SourcePeople
 from vfx.media.source import Source
 from vfx.values.times import Clock
 from vfx.values.tracks import Track
@@ -97,7 +97,7 @@ def test_takes_join_smoothly_and_are_the_same_in_any_order(monkeypatch):
 
     def lefts(frames):
         camera = focus.Camera(
-            track, source, Clock(Fraction(10)), Cast(None), (300, 100), (100, 100)
+            track, source, Clock(Fraction(10)), SourcePeople(None), (300, 100), (100, 100)
         )
         return {frame: camera.corner(Fraction(frame, 10))[0] for frame in frames}
 

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from vfx.analysis.people.networks import Pose
-from vfx.analysis.people.pictures import Picture, pixel_grid, resampled
+from vfx.analysis.people.pictures import UprightFrame, pixel_grid, resampled
 from vfx.analysis.people.sightings import Patch
 from vfx.analysis.people.tracking import ABSENT, Tracklet
 from vfx.core.color import Array
@@ -46,7 +46,7 @@ class _Window(NamedTuple):
 
 
 def mattes(
-    tracklet: Tracklet, pictures: Sequence[Picture], size: Size, on_step: Callable[[], None]
+    tracklet: Tracklet, pictures: Sequence[UprightFrame], size: Size, on_step: Callable[[], None]
 ) -> Iterator[tuple[int, Patch]]:
     """Yield each frame on which a person shows, with their part of a matte of `size`."""
     side = np.median([pose.next_crop.side for pose in tracklet.values()])
@@ -63,7 +63,7 @@ def mattes(
             yield index, patch
 
 
-def _window(pose: Pose, picture: Picture, lines: int) -> _Window | None:
+def _window(pose: Pose, picture: UprightFrame, lines: int) -> _Window | None:
     """The window around a pose, for a picture that is `lines` high. None if it is out of shot."""
     rows, columns = np.nonzero(pose.logits[::2, ::2] > -2)
     if not len(rows):

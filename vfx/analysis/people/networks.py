@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vfx.analysis.people.models import DETECTOR, POSE_MODEL, SELFIE_MODEL
-from vfx.analysis.people.pictures import Crop, Picture
+from vfx.analysis.people.pictures import Crop, UprightFrame
 from vfx.core.color import Array
 from vfx.core.errors import VfxError
 from vfx.core.reshape import resized
@@ -52,7 +52,7 @@ class Networks:
         self._selfie_model = _load(files[SELFIE_MODEL], cores)
         self._anchors = _anchors()
 
-    def detect(self, picture: Picture, tile: Crop) -> list[Detection]:
+    def detect(self, picture: UprightFrame, tile: Crop) -> list[Detection]:
         """The people whose heads are in a tile, the surest first."""
         image = picture.cropped(tile, _DETECTOR_PIXELS)
         boxes, logits = _run(self._detector, image / np.float32(127.5) - 1)
@@ -83,7 +83,7 @@ class Networks:
             float(presence[0]), landmarks, logits[..., 0], crop.grid(POSE_PIXELS), next_crop
         )
 
-    def close_up(self, picture: Picture) -> Array:
+    def close_up(self, picture: UprightFrame) -> Array:
         """Logits over the whole picture, which are positive on anything like a head and shoulders."""
         image = resized(picture.rgb, (_SELFIE_PIXELS, _SELFIE_PIXELS))
         [chances] = _run(self._selfie_model, image / np.float32(255))

@@ -22,7 +22,7 @@ from vfx.analysis.cache import cache_name
 from vfx.analysis.people.edges import mattes
 from vfx.analysis.people.models import OnStage, model_files
 from vfx.analysis.people.networks import Networks
-from vfx.analysis.people.pictures import Picture, within
+from vfx.analysis.people.pictures import UprightFrame, within
 from vfx.analysis.people.sightings import Chunk, Sighting
 from vfx.analysis.people.store import ChunkStore
 from vfx.analysis.people.tracking import find_people
@@ -185,16 +185,16 @@ class People:
 
     def _pictures(
         self, clip: SourceClip, numbers: Sequence[int]
-    ) -> Iterator[tuple[int, dict[int, Picture]]]:
+    ) -> Iterator[tuple[int, dict[int, UprightFrame]]]:
         """Each chunk's pictures with their margins. Neighbouring chunks share those frames."""
         converter = Converter()
-        pictures: dict[int, Picture] = {}
+        pictures: dict[int, UprightFrame] = {}
         for number in numbers:
             frames = self._frames_of(number, _MARGIN)
             pictures = {frame: pictures[frame] for frame in frames if frame in pictures}
             for frame in frames:
                 if frame not in pictures:
-                    pictures[frame] = Picture.of(clip.frame(self.time_of(frame)), converter)
+                    pictures[frame] = UprightFrame.of(clip.frame(self.time_of(frame)), converter)
             yield number, dict(sorted(pictures.items()))
 
 
@@ -224,7 +224,7 @@ class _Workers:
     def close(self) -> None:
         self._stopped.set()
 
-    def analyze(self, frames: range, numbered: dict[int, Picture], cores: int) -> Chunk:
+    def analyze(self, frames: range, numbered: dict[int, UprightFrame], cores: int) -> Chunk:
         if getattr(self._own, "cores", None) != cores:
             self._own.networks, self._own.cores = Networks(self._models, cores), cores
         pictures, first = list(numbered.values()), min(numbered)

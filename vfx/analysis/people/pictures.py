@@ -13,7 +13,7 @@ import numpy as np
 from vfx.core.color import Array
 from vfx.core.frame import Frame
 from vfx.core.reshape import Size, resized, scaled
-from vfx.effects.imaging.canvas import YCC, Canvas
+from vfx.effects.imaging.canvas import YCC, FrameArrays
 from vfx.media.convert import Converter, is_bright
 
 # The most pixels on the shorter side. 4:2:0 video of 1080 lines has no more than this.
@@ -66,7 +66,7 @@ def resampled(image: Array, old: Array, new: Array, size: Size, fill: float | No
     return cv2.warpAffine(image, matrix, size, None, flags, border, (fill or 0,) * 4)
 
 
-class Picture(NamedTuple):
+class UprightFrame(NamedTuple):
     """An upright frame: its colours at a reduced size, and its brightness in full detail."""
 
     rgb: Array
@@ -74,10 +74,10 @@ class Picture(NamedTuple):
     aspect: float
 
     @classmethod
-    def of(cls, frame: Frame, converter: Converter) -> "Picture":
+    def of(cls, frame: Frame, converter: Converter) -> "UprightFrame":
         if is_bright(frame) or frame.color.depth == 32:
             frame = converter.as_srgb(scaled(frame, within(frame.square_size, _COLOR_LINES)), 8)
-        canvas = Canvas(frame)
+        canvas = FrameArrays(frame)
         small = within(canvas.size, _COLOR_LINES)
         rgb = cv2.transform(cv2.merge(canvas.ycc(small)), YCC.samples_to_rgb(255))
         luma = _luma(canvas, within(canvas.size, _LUMA_LINES))
@@ -108,10 +108,10 @@ def within(size: Size, lines: int) -> Size:
     return max(round(size[0] / shrink), 1), max(round(size[1] / shrink), 1)
 
 
-def _luma(canvas: Canvas, size: Size) -> Array:
-    """The first of `Canvas.ycc`'s planes, without the cost of enlarging the other two."""
+def _luma(canvas: FrameArrays, size: Size) -> Array:
+    """The first of `FrameArrays.ycc`'s planes, without the cost of enlarging the other two."""
     frame = canvas.frame
-    return Canvas(frame.with_planes(frame.planes[:1])).ycc(size)[0]
+    return FrameArrays(frame.with_planes(frame.planes[:1])).ycc(size)[0]
 
 
 def _over_grey(image: Array, alpha: Array) -> Array:

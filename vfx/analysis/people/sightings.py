@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from vfx.analysis.people.networks import Pose
-from vfx.analysis.people.pictures import Crop, Picture, resampled
+from vfx.analysis.people.pictures import Crop, UprightFrame, resampled
 from vfx.core import files
 from vfx.core.color import Array
 from vfx.values.people import BODY_POINTS
@@ -48,7 +48,7 @@ class Sighting(NamedTuple):
     png: bytes  # and its levels
 
     @classmethod
-    def of(cls, pose: Pose, picture: Picture, patch: Patch) -> "Sighting":
+    def of(cls, pose: Pose, picture: UprightFrame, patch: Patch) -> "Sighting":
         points = np.array([pose.landmarks[_LANDMARKS[part]].mean(axis=0) for part in BODY_POINTS])
         size = pose.next_crop.side / 1.25
         x, y, _ = points[_CHEST]
@@ -70,7 +70,7 @@ class Sighting(NamedTuple):
 Chunk = Sequence[Sequence[Sighting]]  # for each of a run of frames, everyone on it
 
 
-def _colors(pose: Pose, picture: Picture, torso: Crop) -> Array:
+def _colors(pose: Pose, picture: UprightFrame, torso: Crop) -> Array:
     grid, size = torso.grid(32), (32, 32)
     rgb = resampled(picture.rgb, picture.grid(picture.rgb), grid, size)
     inside = resampled(np.ones((64, 64), np.uint8), picture.grid(np.empty((64, 64))), grid, size, 0)

@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from vfx.analysis.people.networks import POSE_PIXELS, Detection, Networks, Pose
-from vfx.analysis.people.pictures import Crop, Picture, pixel_grid, resampled
+from vfx.analysis.people.pictures import Crop, UprightFrame, pixel_grid, resampled
 from vfx.core.color import Array
 from vfx.core.reshape import Size, resized
 
@@ -34,7 +34,10 @@ _CLOSE_UP = (2.6, 3.6)  # the sides of a crop between which the selfie model tak
 
 
 def find_people(
-    pictures: Sequence[Picture], networks: Networks, search_every: int, on_step: Callable[[], None]
+    pictures: Sequence[UprightFrame],
+    networks: Networks,
+    search_every: int,
+    on_step: Callable[[], None],
 ) -> list[Tracklet]:
     """Everyone in these frames. `on_step` is called for each pose that is read."""
     return _Search(pictures, networks, on_step).run(search_every)
@@ -42,7 +45,7 @@ def find_people(
 
 class _Search:
     def __init__(
-        self, pictures: Sequence[Picture], networks: Networks, on_step: Callable[[], None]
+        self, pictures: Sequence[UprightFrame], networks: Networks, on_step: Callable[[], None]
     ) -> None:
         self._pictures = pictures
         self._networks = networks
@@ -111,7 +114,7 @@ class _Search:
         is_certain = np.median([each.presence for each in tracklet.values()]) > 0.9
         return tracklet if is_lasting and (is_certain or len(shot) == 1) else None
 
-    def _without_others(self, index: int) -> Picture:
+    def _without_others(self, index: int) -> UprightFrame:
         """A frame with those who are followed already painted out."""
         picture, others = self._pictures[index], self._others(index)
         if not others:
@@ -197,7 +200,7 @@ class _Search:
         return pose._replace(logits=logits, grid=grid)
 
 
-def shots(pictures: Sequence[Picture]) -> list[range]:
+def shots(pictures: Sequence[UprightFrame]) -> list[range]:
     """Divide frames at each cut, where the picture changes far more than just before and after."""
     thumbnails = [resized(picture.rgb[::4, ::4], (24, 16)) for picture in pictures]
     changes = [0.0, *(float(cv2.absdiff(*pair).mean()) for pair in pairwise(thumbnails)), 0.0]
@@ -256,7 +259,7 @@ def _share(pose: Pose, region: Array) -> float:
     return int((person & region).sum()) / max(int(person.sum()), 1)
 
 
-def _crispness(pose: Pose, picture: Picture) -> float:
+def _crispness(pose: Pose, picture: UprightFrame) -> float:
     """The share of the possible person that is certain. It is low for what is not a person."""
     size = max(round(96 * picture.aspect), 1), 96
     grid = picture.grid(np.empty(size[::-1]))

@@ -86,7 +86,7 @@ class Outline(Paint, Moving):
 
     def analyze(self, samples: Samples) -> Analysis:
         from vfx.core.reshape import transparent
-        from vfx.effects.imaging.canvas import Canvas
+        from vfx.effects.imaging.canvas import FrameArrays
         from vfx.effects.imaging.contours import is_soft
 
         source: str = self.source
@@ -104,7 +104,7 @@ class Outline(Paint, Moving):
             if self.filter == "nearest":
                 smooth = False
             elif source == "alpha":
-                smooth = any(is_soft(Canvas(frame).alpha()) for frame in samples())
+                smooth = any(is_soft(FrameArrays(frame).alpha()) for frame in samples())
             elif source == "edges" or samples()[0].color.yuv or self._lights():
                 smooth = True
         return Analysis({"source": source, "antialias": smooth}, notes)

@@ -16,7 +16,7 @@ from vfx.effects.dialects.wiring import buffer_shown, live_passes
 from vfx.effects.frame_info import FrameInfo
 from vfx.effects.passes import PICTURE, DialectShader, Input, Pass, Previous, Sampled, Texture
 from vfx.effects.rectangle import whole_pixels
-from vfx.effects.shader import Foreign
+from vfx.effects.shader import FragmentShader
 from vfx.values.kinds import both_sides
 
 _Size = tuple[int, int]
@@ -26,7 +26,7 @@ _Uniforms = Mapping[str, tuple[float, ...]]
 _EDGES = dict.fromkeys(["noise", "grain", "clouds"], "wrap") | dict.fromkeys(SOUNDS, "clamp")
 
 
-def passes_of(effect: Foreign, info: FrameInfo) -> list[Pass]:
+def passes_of(effect: FragmentShader, info: FrameInfo) -> list[Pass]:
     program, stage = effect.program, info.stage
     left, top, right, bottom = stage.box
     width = max(round((right - left) / stage.pixel), 1)
@@ -69,7 +69,7 @@ def passes_of(effect: Foreign, info: FrameInfo) -> list[Pass]:
     return passes
 
 
-def _uniforms(effect: Foreign, info: FrameInfo, box: _Box, size: _Size) -> _Uniforms:
+def _uniforms(effect: FragmentShader, info: FrameInfo, box: _Box, size: _Size) -> _Uniforms:
     uniforms = effect.uniform_values()
     left, top, width, height = box
     for name, uniform in effect.program.uniforms.items():
@@ -86,7 +86,7 @@ def _uniforms(effect: Foreign, info: FrameInfo, box: _Box, size: _Size) -> _Unif
     return uniforms | {"vfx_time": (info.t,), "vfx_delta": (delta,), "vfx_index": (index,)}
 
 
-def _textures(effect: Foreign, info: FrameInfo) -> dict[str, Input]:
+def _textures(effect: FragmentShader, info: FrameInfo) -> dict[str, Input]:
     """The inputs of the samplers that show anything but one of the program's buffers."""
     inputs: dict[str, Input] = {}
     program = effect.program
@@ -117,7 +117,7 @@ def _textures(effect: Foreign, info: FrameInfo) -> dict[str, Input]:
 
 
 def _buffer_inputs(
-    effect: Foreign, each: ProgramPass, buffers: Mapping[str, Input]
+    effect: FragmentShader, each: ProgramPass, buffers: Mapping[str, Input]
 ) -> dict[str, Input]:
     """The inputs through which one pass reads the program's buffers."""
     program = effect.program

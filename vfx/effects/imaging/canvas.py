@@ -109,7 +109,7 @@ def _pixel_range(extent: float, origin: float, step: float) -> list[int]:
 
 
 @dataclass(frozen=True)
-class Canvas:
+class FrameArrays:
     """A frame as 8-bit arrays of square pixels. They may be turned or mirrored."""
 
     frame: Frame

@@ -10,7 +10,7 @@ from vfx.core.color import Array
 from vfx.core.frame import Frame, per_frame
 from vfx.core.reshape import Size, resized
 from vfx.effects.filters import ChromaKey, Dilate
-from vfx.effects.imaging.canvas import Canvas, matte_of, to_bytes
+from vfx.effects.imaging.canvas import FrameArrays, matte_of, to_bytes
 from vfx.effects.imaging.keying import subject_of
 from vfx.values.units import Stage
 
@@ -39,7 +39,7 @@ def matte_is_soft(picture: Frame, stage: Stage) -> bool:
 
 @per_frame
 def key_is_soft(frame: Frame, key: ChromaKey) -> bool:
-    return is_soft(subject_of(Canvas(frame), key))
+    return is_soft(subject_of(FrameArrays(frame), key))
 
 
 def measuring_scale(size: Size, reach: float) -> float:
@@ -157,7 +157,7 @@ def edge_level(threshold: float) -> float:
     return 4 + 34 * threshold
 
 
-def edges(canvas: Canvas, threshold: float) -> Array:
+def edges(canvas: FrameArrays, threshold: float) -> Array:
     """Ink where brightness or colour changes fast: about three pixels wide, with soft sides."""
     size = edge_size(canvas.size)
     luma, *colors = canvas.ycc(size)

@@ -11,7 +11,7 @@ from vfx.core.color import Array
 from vfx.core.frame import Frame
 from vfx.core.reshape import resized, scaled
 from vfx.effects.imaging.canvas import YCC, to_bytes
-from vfx.effects.imaging.mixing import Window, copied, mixed
+from vfx.effects.imaging.mixing import PixelBox, copied, mixed
 from vfx.values.units import Rgba
 
 _LEAST_LINES = 500
@@ -22,14 +22,14 @@ _DARKEST_TINT = 0.75  # of the colour's own brightness, so that a dark subject s
 class Echo(NamedTuple):
     """A part of an earlier frame, and how much of each of its pixels is to show."""
 
-    window: Window
+    window: PixelBox
     picture: Frame  # of that window
     coverage: Array  # of that window, from 0 to 255
 
     @classmethod
     def cut(cls, frame: Frame, coverage: Array) -> "Echo | None":
         """The echo of what a map of any size covers, or None if that is nothing."""
-        window = Window.around(coverage, frame)
+        window = PixelBox.around(coverage, frame)
         if window is None:
             return None
         picture, levels = window.crop(frame), window.of_map(coverage, frame.size)
@@ -69,7 +69,7 @@ def with_echoes(frame: Frame, small: Frame, echoes: Sequence[Echo], subject: Arr
     They were cut from frames like `small`, which is this one reduced. They lie behind what
     `subject` covers, which is a map of that size from 0 to 255.
     """
-    union = Window.union(echo.window for echo in echoes)
+    union = PixelBox.union(echo.window for echo in echoes)
     layered, covered = copied(union.crop(small)), np.zeros(union.size[::-1], np.uint8)
     for echo in echoes:
         place = echo.window.inside(union)
@@ -82,7 +82,7 @@ def with_echoes(frame: Frame, small: Frame, echoes: Sequence[Echo], subject: Arr
         weight = cv2.min(weight, cv2.bitwise_not(union.of(subject)))
     if not cv2.hasNonZero(weight):
         return frame
-    window, result = Window(*(scale * side for side in union)), copied(frame)
+    window, result = PixelBox(*(scale * side for side in union)), copied(frame)
     layered = scaled(replace(layered, interlaced=False), window.size, sharp=False)
     window.paste(mixed(window.crop(frame), layered, weight), result)
     return result

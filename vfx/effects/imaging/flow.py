@@ -9,8 +9,8 @@ import numpy as np
 from vfx.core.color import Array
 from vfx.core.frame import Frame, per_frame
 from vfx.core.reshape import Size, resized
-from vfx.effects.imaging.canvas import Canvas, to_bytes
-from vfx.effects.imaging.mixing import Window, mixed
+from vfx.effects.imaging.canvas import FrameArrays, to_bytes
+from vfx.effects.imaging.mixing import PixelBox, mixed
 
 _LINES = 270  # on the shorter side of the pictures that flow is found on
 _LEAST_SIDE = 32  # that OpenCV's DIS takes
@@ -34,12 +34,12 @@ def _grey(frame: Frame) -> Array:
     if frame.color.yuv:
         grey = to_bytes(resized(frame.planes[0], size), 255 / frame.color.peak)
     else:
-        grey = Canvas(frame).ycc(size)[0]
+        grey = FrameArrays(frame).ycc(size)[0]
     if not frame.alpha:
         return grey.copy()  # which may be the frame's own plane, and would keep that alive
     # Black must still differ from nothing.
     visible = to_bytes(grey, 0.75, 64)
-    return cv2.multiply(visible, resized(Canvas(frame).alpha(), size), scale=1 / 255)
+    return cv2.multiply(visible, resized(FrameArrays(frame).alpha(), size), scale=1 / 255)
 
 
 def _flow(first: Array, second: Array) -> Array:
@@ -77,11 +77,11 @@ class FramePair:
         return _mismatch(*self.greys)
 
     @cached_property
-    def windows(self) -> list[Window]:
+    def windows(self) -> list[PixelBox]:
         """The parts of the picture in which anything has changed, with a margin."""
         side = min(self.change.shape) // 16 * 2 + 1
         is_changed = (self.change > _LEAST_CHANGE).view(np.uint8)
-        return Window.side_by_side(cv2.dilate(is_changed, np.ones((side, side))), self.first)
+        return PixelBox.side_by_side(cv2.dilate(is_changed, np.ones((side, side))), self.first)
 
     @cached_property
     def is_cut(self) -> bool:
@@ -113,7 +113,7 @@ class Transition:
         if crisp:
             to_first, to_second, _ = self._offsets(share)
             offsets = to_first if nearer is pair.first else to_second
-            return _moved(nearer, Window(0, 0, *nearer.size), offsets, cv2.INTER_NEAREST)
+            return _moved(nearer, PixelBox(0, 0, *nearer.size), offsets, cv2.INTER_NEAREST)
         result = mixed(pair.first, pair.second, share)
         # A small sprite is drawn anew for each frame, and flow would only smear it.
         if not pair.windows or min(result.size) <= _LEAST_SIDE:
@@ -170,7 +170,7 @@ def _mismatch(first: Array, second: Array) -> Array:
 
 
 def _moved(
-    frame: Frame, window: Window, offsets: Array, interpolation: int = cv2.INTER_LINEAR
+    frame: Frame, window: PixelBox, offsets: Array, interpolation: int = cv2.INTER_LINEAR
 ) -> Frame:
     """A window of a frame, with each pixel read from an offset in the pixels of a small map."""
     height, width = offsets.shape[:2]

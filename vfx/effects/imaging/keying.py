@@ -7,7 +7,7 @@ from vfx.core.color import Array
 from vfx.core.frame import Frame, per_frame
 from vfx.core.reshape import Size, resized
 from vfx.effects.filters import ChromaKey
-from vfx.effects.imaging.canvas import Canvas, to_bytes
+from vfx.effects.imaging.canvas import FrameArrays, to_bytes
 from vfx.values.units import Rgba
 
 # Shadows on a screen change its brightness far more than its colour.
@@ -25,7 +25,7 @@ def _distance(channels: list[Array], key: Array | tuple[float, ...]) -> Array:
 @per_frame
 def find_backdrop(frame: Frame, key: Rgba) -> ChromaKey:
     """No filmed screen is pure green, so take the picture's own colour of the key's hue."""
-    canvas = Canvas(frame)
+    canvas = FrameArrays(frame)
     wanted = canvas.ycc_of(key)
     channels = canvas.ycc(canvas.size)
     if not frame.color.yuv and (_distance(channels, wanted) < 2).mean() > 0.02:
@@ -51,7 +51,7 @@ def key_size(frame: Frame) -> Size:
     return -(-width // shrink), -(-height // shrink)
 
 
-def subject_of(canvas: Canvas, key: ChromaKey) -> Array:
+def subject_of(canvas: FrameArrays, key: ChromaKey) -> Array:
     """255 where the picture is not the backdrop, passing 128 at the key's tolerance."""
     reach = reach_of(key.tolerance)
     # The squares of distances are added up as bytes, which end where the subject is solid.
@@ -69,7 +69,7 @@ def subject_of(canvas: Canvas, key: ChromaKey) -> Array:
 @per_frame
 def fill_of(frame: Frame, key: Rgba, tolerance: float) -> Array:
     """How much of each pixel is the key colour."""
-    canvas = Canvas(frame)
+    canvas = FrameArrays(frame)
     channels, wanted = canvas.ycc(frame.size), canvas.ycc_of(key)
     distance = _distance(channels, wanted)
     visible = frame.opacity > 0 if frame.alpha else True

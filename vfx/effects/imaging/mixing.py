@@ -14,7 +14,7 @@ from vfx.core.reshape import Size, as_samples, resized
 _LEAST_ALPHA = np.float32(1e-6)  # keeps a colour where both frames are transparent
 
 
-class Window(NamedTuple):
+class PixelBox(NamedTuple):
     """A box of a frame's stored pixels, whose corner is also that of a chroma sample."""
 
     left: int
@@ -23,7 +23,7 @@ class Window(NamedTuple):
     bottom: int
 
     @classmethod
-    def around(cls, levels: Array, frame: Frame) -> "Window | None":
+    def around(cls, levels: Array, frame: Frame) -> "PixelBox | None":
         """The box of all that is not 0 in an 8-bit map of any size, which covers the frame."""
         x, y, width, height = cv2.boundingRect(levels)
         if not width:
@@ -41,11 +41,11 @@ class Window(NamedTuple):
         return cls(left, top, right, bottom)
 
     @classmethod
-    def side_by_side(cls, levels: Array, frame: Frame) -> "list[Window]":
+    def side_by_side(cls, levels: Array, frame: Frame) -> "list[PixelBox]":
         """Like `around`, but with a box for each run of columns that has anything in it."""
         is_used = np.pad(levels.any(axis=0), 1)
         edges = np.flatnonzero(is_used[1:] != is_used[:-1]).reshape(-1, 2)
-        windows: list[Window] = []
+        windows: list[PixelBox] = []
         for first, stop in edges:
             run = np.zeros_like(levels)
             run[:, first:stop] = levels[:, first:stop]
@@ -57,7 +57,7 @@ class Window(NamedTuple):
         return windows
 
     @classmethod
-    def union(cls, windows: "Iterable[Window]") -> "Window":
+    def union(cls, windows: "Iterable[PixelBox]") -> "PixelBox":
         lefts, tops, rights, bottoms = zip(*windows, strict=True)
         return cls(min(lefts), min(tops), max(rights), max(bottoms))
 
@@ -65,16 +65,16 @@ class Window(NamedTuple):
     def size(self) -> Size:
         return self.right - self.left, self.bottom - self.top
 
-    def shrunk(self, shrink: Size) -> "Window":
+    def shrunk(self, shrink: Size) -> "PixelBox":
         """The same box in a plane that has one sample for so many pixels across and down."""
         across, down = shrink
         right, bottom = math.ceil(self.right / across), math.ceil(self.bottom / down)
-        return Window(self.left // across, self.top // down, right, bottom)
+        return PixelBox(self.left // across, self.top // down, right, bottom)
 
-    def inside(self, outer: "Window") -> "Window":
+    def inside(self, outer: "PixelBox") -> "PixelBox":
         """The same box, counted from another's corner."""
         left, top = self.left - outer.left, self.top - outer.top
-        return Window(left, top, left + self.size[0], top + self.size[1])
+        return PixelBox(left, top, left + self.size[0], top + self.size[1])
 
     def of(self, plane: Array, shrink: Size = (1, 1)) -> Array:
         """A view of its part of a plane."""
@@ -88,7 +88,7 @@ class Window(NamedTuple):
             return self.of(resized(values, size))
         part = self.of(values, (across, down))
         enlarged = resized(part, (part.shape[1] * across, len(part) * down))
-        corner = Window(self.left // across * across, self.top // down * down, *size)
+        corner = PixelBox(self.left // across * across, self.top // down * down, *size)
         return self.inside(corner).of(enlarged)
 
     def crop(self, frame: Frame) -> Frame:

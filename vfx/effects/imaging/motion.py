@@ -16,7 +16,7 @@ import numpy as np
 from vfx.core.color import Array
 from vfx.core.frame import Frame
 from vfx.core.reshape import resized
-from vfx.effects.imaging.canvas import Canvas, blurred
+from vfx.effects.imaging.canvas import FrameArrays, blurred
 
 Thumbnail = Sequence[Array]
 
@@ -135,7 +135,7 @@ class MotionFinder:
 def _thumbnail(frame: Frame) -> Thumbnail:
     shrink = math.ceil(min(frame.size) / _MOST_LINES)
     width, height = (side // shrink for side in frame.size)
-    return Canvas(frame).ycc((width, height))
+    return FrameArrays(frame).ycc((width, height))
 
 
 def _distance(first: Thumbnail, second: Thumbnail) -> Array:

@@ -14,7 +14,7 @@ from vfx.effects.base import Effect
 from vfx.effects.glsl_files import is_users
 from vfx.job.options import Settings
 from vfx.job.plan.bound import files_of
-from vfx.job.plan.cast import people_of
+from vfx.job.plan.people import people_of
 from vfx.timeline import Timeline
 from vfx.values import text
 from vfx.values.tracks import Track, table_named

@@ -18,7 +18,7 @@ from vfx.core.errors import Cancelled, Diagnostics, UnsafeSplice, VfxError, expl
 from vfx.job.report import Meter, Report
 
 if TYPE_CHECKING:
-    from vfx.job.plan.attendance import Attendance
+    from vfx.job.plan.people_counts import PeopleCounts
     from vfx.job.run.job import Job
     from vfx.media.splice.joining import Piece
 
@@ -41,7 +41,7 @@ class PieceResult(NamedTuple):
 
     report: Report
     drawn: set[str]  # the labels of the effects that showed
-    attendance: "Attendance"
+    people_counts: "PeopleCounts"
 
 
 class Failure(NamedTuple):
@@ -142,7 +142,7 @@ def render_piece(file_job: FileJob, frames: range) -> PieceResult | Failure:
         # A worker that was given up for dead may yet be writing the same piece.
         with files.replacing(piece.path, known_as=file_job.output) as partial:
             SplitJob(job, job.settings.smart).render(piece._replace(path=partial), meter)
-        return PieceResult(job.report(meter.seconds), job.drawn, job.attendance)
+        return PieceResult(job.report(meter.seconds), job.drawn, job.people_counts)
 
     return _with_job(file_job, work)
 
@@ -154,11 +154,11 @@ def join(
     from vfx.job.run.pieces import SplitJob
 
     def work(job: "Job", meter: Meter) -> Report:
-        for report, drawn, attendance in results:
+        for report, drawn, people_counts in results:
             job.changed += report.frames_changed
             job.renderer = report.renderer
             job.drawn |= drawn
-            job.attendance.add(attendance)
+            job.people_counts.add(people_counts)
             for note in report.notes:
                 job.diagnostics.note(note)
             for warning in report.warnings:

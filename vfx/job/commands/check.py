@@ -14,8 +14,8 @@ from vfx.effects.base import Effect
 from vfx.job.options import Options, Settings
 from vfx.job.plan.assets import Assets
 from vfx.job.plan.binding import AudioInputs, bind, blank_source
-from vfx.job.plan.cast import track_of
 from vfx.job.plan.outside import note_outside_files
+from vfx.job.plan.people import track_of
 from vfx.job.plan.plan import Plan
 from vfx.job.report import Meter, OnProgress
 from vfx.job.run.precompile import precompile
@@ -86,7 +86,7 @@ def check(
     has_sound = bool(input or settings.audio)
     if not has_sound:
         audio.signals.sound = _StandInSound()  # type: ignore[assignment]
-    audio.signals.cast.is_stand_in = not input
+    audio.signals.source_people.is_stand_in = not input
     layout, plan = bind(source, timeline, settings, audio, Assets(), diagnostics)
     note_outside_files(plan, diagnostics)
     if input:

@@ -17,8 +17,8 @@ from vfx.core.reshape import resized
 from vfx.effects.imaging.canvas import to_bytes
 from vfx.job.commands.inputs import Input, open_whole
 from vfx.job.options import Settings
-from vfx.job.plan.attendance import nobody_in
-from vfx.job.plan.cast import Cast, PersonMatte
+from vfx.job.plan.people import PersonMatte, SourcePeople
+from vfx.job.plan.people_counts import nobody_in
 from vfx.job.report import Cancel, Meter, OnProgress, Report
 from vfx.job.run.job import Job
 from vfx.job.run.pipeline import queue_depth, read_ahead, write_behind
@@ -60,12 +60,12 @@ def matte(
     if quality is None and target.format.muxer in _X264_MUXERS:
         # A matte is small at any preset, and the usual one would add a fifth to the job.
         settings = replace(settings, preset="ultrafast")
-    cast = Cast(source, meter.report)
-    mattes = _Mattes(source, cast, person, for_video=bool(target.format.muxer))
+    source_people = SourcePeople(source, meter.report)
+    mattes = _Mattes(source, source_people, person, for_video=bool(target.format.muxer))
     job = Job(mattes, target, Timeline([]), settings, diagnostics)
     timing = job.timing
-    cast.slack = timing.slack
-    cast.prepare([cast.frames_between(timing.start, timing.last)])
+    source_people.slack = timing.slack
+    source_people.prepare([source_people.frames_between(timing.start, timing.last)])
 
     meter.total = timing.count
     depth = queue_depth(mattes.first.planes[0].nbytes, timing.count)
@@ -87,10 +87,12 @@ def matte(
 class _Mattes(Source):
     """A source's mattes, as a source of their own with the same clock and nothing else of it."""
 
-    def __init__(self, source: Source, cast: Cast, person: Person, for_video: bool) -> None:
-        self.matte = PersonMatte(cast, person, since=Fraction(0))
+    def __init__(
+        self, source: Source, source_people: SourcePeople, person: Person, for_video: bool
+    ) -> None:
+        self.matte = PersonMatte(source_people, person, since=Fraction(0))
         self._source = source
-        self._people = cast.people
+        self._people = source_people.people
         width, height = (max(round(side), 1) for side in source.shown_size)
         self._size = width, height
         self._chroma = np.full(((height + 1) // 2, (width + 1) // 2), 128, np.uint8)

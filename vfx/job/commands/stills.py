@@ -9,7 +9,7 @@ from vfx.core.color import Array
 from vfx.core.errors import Diagnostics
 from vfx.core.frame import Frame
 from vfx.media.output import Output
-from vfx.media.sink import Request
+from vfx.media.sink import OutputRequest
 from vfx.media.source import Extras, Source
 
 
@@ -21,6 +21,8 @@ def write_picture(path: Path, pixels: Array, overwrite: bool, indexed: bool = Fa
     empty_palette = np.zeros((0, 4), np.uint8)
     extras = Extras(depth=frame.color.depth, palette=empty_palette if indexed else None)
     source = Source(None, frame, extras)
-    request = Request(output.format, source, Diagnostics(), rate=Fraction(1), tick=Fraction(1))
+    request = OutputRequest(
+        output.format, source, Diagnostics(), rate=Fraction(1), tick=Fraction(1)
+    )
     with output.open(request, moving=False) as sink:
         sink.write(frame)

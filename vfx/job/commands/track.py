@@ -17,7 +17,7 @@ from vfx.core import files
 from vfx.core.color import Array
 from vfx.core.errors import Diagnostics, UsageError, located
 from vfx.effects.builtin.marker import Marker
-from vfx.effects.imaging.canvas import Canvas
+from vfx.effects.imaging.canvas import FrameArrays
 from vfx.job.commands.apply import apply
 from vfx.job.plan.timing import time_of_option
 from vfx.job.report import Cancel, Meter, OnProgress
@@ -132,7 +132,7 @@ def _read_forward(source: Source, size: tuple[int, int], first: int, stop: int) 
         for frame in frames:
             orientation = frame.geometry.orientation
             stored_size = size[::-1] if orientation.swap else size
-            stored = cv2.merge(Canvas(frame).ycc(stored_size))
+            stored = cv2.merge(FrameArrays(frame).ycc(stored_size))
             yield frame.time, orientation.show(stored)
 
 

@@ -18,8 +18,8 @@ from vfx.effects.footage import FootageEffect
 from vfx.job.options import Settings
 from vfx.job.plan.assets import Assets
 from vfx.job.plan.bound import SourceInfo
-from vfx.job.plan.cast import Cast, people_of
 from vfx.job.plan.layout import Layout
+from vfx.job.plan.people import SourcePeople, people_of
 from vfx.job.plan.plan import Plan
 from vfx.job.plan.signals import Signals
 from vfx.job.plan.soundtrack import soundtrack_of
@@ -69,8 +69,8 @@ class AudioInputs:
             sound = soundtrack.path, soundtrack.origin
         elif source and source.path and source.has_sound and not source.is_stream:
             sound = source.path, source.origin
-        cast = Cast(source, (meter or Meter(None, None)).report)
-        return cls(soundtrack, Signals(sound, bool(settings.start_timecode), cast))
+        source_people = SourcePeople(source, (meter or Meter(None, None)).report)
+        return cls(soundtrack, Signals(sound, bool(settings.start_timecode), source_people))
 
 
 def bind(
@@ -111,7 +111,7 @@ def bind(
     layout = Layout(source, settings, nearest, alpha, for_video, diagnostics)
     is_video = format is None or bool(format.muxer)
     clock = clock_of(source, settings, is_video, audio.soundtrack and audio.soundtrack.length)
-    layout.follow(clock, audio.signals.cast, camera)
+    layout.follow(clock, audio.signals.source_people, camera)
     resampling = None
     if settings.fps and not source.still:
         resampling = clock.frame_time(Fraction(first_frame_of(clock, settings))), settings.fps

@@ -12,8 +12,8 @@ from vfx.effects.base import Effect
 from vfx.effects.frame_info import Samples
 from vfx.effects.params import Param
 from vfx.job.plan.assets import Assets
-from vfx.job.plan.cast import people_of, track_of
 from vfx.job.plan.moments import Moments
+from vfx.job.plan.people import people_of, track_of
 from vfx.job.plan.signals import Signals
 from vfx.values.curves import Span
 from vfx.values.people import BodyPoint, Person

@@ -14,8 +14,8 @@ from vfx.analysis.camera import LOOKAHEAD, Pan, Subject, plan_pan
 from vfx.core.errors import Diagnostics, UsageError, located
 from vfx.core.frame import Pair
 from vfx.core.reshape import Size
-from vfx.job.plan.attendance import nobody_in
-from vfx.job.plan.cast import Cast
+from vfx.job.plan.people import SourcePeople
+from vfx.job.plan.people_counts import nobody_in
 from vfx.media.source import Source
 from vfx.values.people import BODY_POINTS, BodyPoint, Person
 from vfx.values.times import Clock
@@ -51,11 +51,11 @@ class Camera:
         subject: Path | Track | Person | BodyPoint,
         source: Source,
         clock: Clock,
-        cast: Cast,
+        source_people: SourcePeople,
         whole: Size,
         size: Size,
     ) -> None:
-        self._clock, self._cast, self._is_still = clock, cast, source.still
+        self._clock, self._source_people, self._is_still = clock, source_people, source.still
         self._rate = float(clock.need_rate())
         self._take_frames = math.ceil(_TAKE_SECONDS * self._rate)
         self._handover_frames = math.ceil(_HANDOVER_SECONDS * self._rate)
@@ -93,7 +93,9 @@ class Camera:
         takes = range(self._takes_of(start)[0], self._takes_of(stop - 1)[-1] + 1)
         if not self._is_still:
             since = self._picked_at(self._subject, takes[0])
-            self._cast.prepare([range(self._cast.frame_at(since), stop + self._lookahead_frames)])
+            self._source_people.prepare(
+                [range(self._source_people.frame_at(since), stop + self._lookahead_frames)]
+            )
         with self._lock:
             for take in takes:
                 self._plan(take, stop - take * self._take_frames)
@@ -162,9 +164,9 @@ class Camera:
         return _place(aim, aim - size / 2, aim + size / 2)
 
     def _place_of_person(self, named: Person | BodyPoint, since: Fraction, frame: int) -> _Place:
-        people = self._cast.people
+        people = self._source_people.people
         person = named.person if isinstance(named, BodyPoint) else named
-        sighting = self._cast.follower(person, since).sighting(frame)
+        sighting = self._source_people.follower(person, since).sighting(frame)
         if sighting is None:
             return _UNSEEN
         points = (sighting.points[:, self._axis] * self._height).tolist()
@@ -190,7 +192,7 @@ class Camera:
         for sighting in sightings:
             start = sighting.corner[self._axis]
             ends += [start, start + sighting.patch().levels.shape[1 - self._axis]]
-        pixel = self._height / self._cast.people.size[1]
+        pixel = self._height / self._source_people.people.size[1]
         return min(ends) * pixel, max(ends) * pixel
 
 

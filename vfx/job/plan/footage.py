@@ -14,7 +14,7 @@ from vfx.core.frame import Frame
 from vfx.effects.active import Region
 from vfx.job.plan.moments import Interpolator, Moment
 from vfx.job.plan.plan import Plan
-from vfx.job.plan.retiming import Pointer, Step
+from vfx.job.plan.retiming import MappedTime, RetimeStep
 
 if TYPE_CHECKING:
     from vfx.job.plan.trails import Trails
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _KEPT_FOOTAGES = 8
 
 
-class Shot(NamedTuple):
+class FootageFrame(NamedTuple):
     """The footage at one time."""
 
     frame: Frame
@@ -62,42 +62,44 @@ class Footage:
         return Trails(self._source, self.plan.source)
 
     def frame(self, time: Seconds) -> Frame:
-        return self.shot(Fraction(time)).frame
+        return self.at(Fraction(time)).frame
 
     def plain(self, time: Fraction) -> Frame:
         """The source's own frame at a time."""
         return self._source.picture(self._own_moment(time))
 
-    def shot(self, time: Fraction, slack: Fraction = Fraction(0)) -> Shot:
+    def at(self, time: Fraction, slack: Fraction = Fraction(0)) -> FootageFrame:
         """The footage at a time. A frame that is `slack` late still counts as showing."""
         retiming, own = self.plan.retiming, self._own_moment(time + slack)
-        pointer = Pointer(time)
-        main = retiming.follow(pointer)
-        moment = own if main.is_like(pointer) else retiming.resolve(main)
+        mapped = MappedTime(time)
+        main = retiming.follow(mapped)
+        moment = own if main.is_like(mapped) else retiming.resolve(main)
         instances = self.plan.trails_at(time)
         # Echoes are older than the picture, so they are read first.
         trails = self._trails.prepare(instances, time, moment) if instances else []
-        picture, shown = self._retimed(pointer, time, own)
+        picture, shown = self._retimed(mapped, time, own)
         frame = picture
         for trail in trails:
             drawn = self._trails.draw(trail, picture, frame)
             if drawn is not frame:
                 frame, shown = drawn, shown | {trail.instance.bound.label}
-        return Shot(frame, shown)
+        return FootageFrame(frame, shown)
 
     def _own_moment(self, time: Fraction) -> Moment:
         clock = self.plan.source.clock
         return Moment(clock.frame_time(Fraction(int(clock.frame_at(time)))))
 
-    def _retimed(self, pointer: Pointer, time: Fraction, own: Moment) -> Shot:
-        """The picture that a pointer leads to. `own` is the frame for `time` with no retime."""
+    def _retimed(self, mapped: MappedTime, time: Fraction, own: Moment) -> FootageFrame:
+        """The picture that a mapped time leads to. `own` is the frame for `time` with no retime."""
         retiming = self.plan.retiming
-        step = retiming.step(pointer)
+        step = retiming.step(mapped)
         if step is None:
-            moment = own if pointer.is_like(Pointer(time)) else retiming.resolve(pointer)
-            labels = (bound.label for bound, _ in pointer.passed)
+            moment = own if mapped.is_like(MappedTime(time)) else retiming.resolve(mapped)
+            labels = (bound.label for bound, _ in mapped.passed)
             is_changed = moment != own and not self.plan.source.is_still
-            return Shot(self._source.picture(moment), frozenset(labels if is_changed else ()))
+            return FootageFrame(
+                self._source.picture(moment), frozenset(labels if is_changed else ())
+            )
         if step.mix <= 0:
             return self._retimed(step.unmoved, time, own)
         over = self._retimed(step.moved, time, own)
@@ -111,9 +113,9 @@ class Footage:
             return under
         main = over if step.main is step.moved else under
         frame = replace(mixed(under.frame, over.frame, weight), time=main.frame.time)
-        return Shot(frame, under.shown | over.shown)
+        return FootageFrame(frame, under.shown | over.shown)
 
-    def _weight(self, step: Step, frame: Frame) -> float | Array | None:
+    def _weight(self, step: RetimeStep, frame: Frame) -> float | Array | None:
         """How much of a retime shows on each pixel, or None if all of it does."""
         retiming, instance = self.plan.retiming, step.instance
         # A person is cut from the retimed picture, and protected in the one that plays on.

@@ -14,9 +14,9 @@ from vfx.effects.active import ActiveEffect, Region
 from vfx.effects.base import Effect, Warp
 from vfx.effects.frame_info import FrameInfo
 from vfx.job.plan.bound import MASKS, BoundEffect, SourceInfo, is_picture, path_of
-from vfx.job.plan.cast import PersonMatte, track_of
 from vfx.job.plan.moments import AttachedClip, Moment, Moments
 from vfx.job.plan.moving import moved_by
+from vfx.job.plan.people import PersonMatte, track_of
 from vfx.job.plan.schedule import positive
 from vfx.values.bitmaps import Bitmap
 from vfx.values.curves import Animated, Curve, Scope
@@ -94,10 +94,12 @@ class Instance:
         return self.bound.picked_at(named, self.index, self._moments)
 
     def _person(self, name: str, person: Person) -> PersonMatte:
-        cast = self._source.signals.cast
-        _ = cast.people  # so that a source that can have none is refused now
+        source_people = self._source.signals.source_people
+        _ = source_people.people  # so that a source that can have none is refused now
         # A wave would pull a protected person's blurred rim away as a ghost.
-        return PersonMatte(cast, person, self._picked_at(person), with_rim=name == "protect")
+        return PersonMatte(
+            source_people, person, self._picked_at(person), with_rim=name == "protect"
+        )
 
     def _bound_mask(
         self, name: str, parts: Sequence[Shape | Person | File | Bitmap] | None

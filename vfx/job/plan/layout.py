@@ -13,7 +13,7 @@ from vfx.core.errors import Diagnostics
 from vfx.core.frame import Frame, Geometry, Pair
 from vfx.core.reshape import Size
 from vfx.job.options import FocusPoint, Settings
-from vfx.job.plan.cast import Cast
+from vfx.job.plan.people import SourcePeople
 from vfx.job.plan.pixel_art import is_pixel_art
 from vfx.media.source import Source
 from vfx.values.kinds import both_sides
@@ -122,14 +122,18 @@ class Layout:
         )
         return left, top
 
-    def follow(self, clock: Clock, cast: Cast, camera: "Camera | None" = None) -> None:
+    def follow(
+        self, clock: Clock, source_people: SourcePeople, camera: "Camera | None" = None
+    ) -> None:
         """Make the crop follow what `--focus` names. `camera` is one that has already planned it."""
         focus = self._settings.focus
         if focus is None or isinstance(focus, FocusPoint) or self._inner == self._size:
             return
         from vfx.job.plan.focus import Camera
 
-        self.camera = camera or Camera(focus, self._source, clock, cast, self._inner, self._size)
+        self.camera = camera or Camera(
+            focus, self._source, clock, source_people, self._inner, self._size
+        )
 
     def cells(self, frame: Frame) -> list[Frame]:
         """The pictures that the effects draw on. A crop is that of the frame's own time."""

@@ -19,7 +19,7 @@ from vfx.values.people import Person
 _KEPT_INSTANCES = 16
 
 
-class Pointer(NamedTuple):
+class MappedTime(NamedTuple):
     """A time, on its way through the retimes from the output's clock to the source's."""
 
     time: Fraction
@@ -27,24 +27,24 @@ class Pointer(NamedTuple):
     crisp: bool = False
     passed: tuple[Place, ...] = ()  # the instances that have acted on it
 
-    def is_like(self, other: "Pointer") -> bool:
+    def is_like(self, other: "MappedTime") -> bool:
         """Whether the two stand for the same picture."""
         return (self.time, self.between) == (other.time, other.between)
 
 
-class Step(NamedTuple):
-    """One instance of a retime, as it acts on a pointer."""
+class RetimeStep(NamedTuple):
+    """One instance of a retime, as it acts on a mapped time."""
 
     instance: Instance
     params: Retime
     info: FrameInfo
     mix: float
-    moved: Pointer  # for where the instance shows
-    unmoved: Pointer  # for where it does not
+    moved: MappedTime  # for where the instance shows
+    unmoved: MappedTime  # for where it does not
 
     @property
-    def main(self) -> Pointer:
-        """The pointer for the picture that mattes and tracks go with."""
+    def main(self) -> MappedTime:
+        """The mapped time for the picture that mattes and tracks go with."""
         protects_people = any(isinstance(part, Person) for part in self.params.protect or ())
         is_partial = self.params.mask or protects_people or self.mix < 0.5
         return self.unmoved if is_partial else self.moved
@@ -73,63 +73,63 @@ class Retiming(Moments):
     def picture(self, clip: Clip, moment: Moment) -> Frame:
         return self.unshifted.picture(clip, moment)
 
-    def _live(self, pointer: Pointer) -> list[Place]:
-        """The instances that may still act on a pointer. Each effect does so once at most."""
-        live = self._timetable.at(pointer.time)
-        for passed in pointer.passed:
+    def _live(self, mapped: MappedTime) -> list[Place]:
+        """The instances that may still act on a mapped time. Each effect does so once at most."""
+        live = self._timetable.at(mapped.time)
+        for passed in mapped.passed:
             live = [
                 each for each in live if each[0] is not passed[0] and _rank(each) <= _rank(passed)
             ]
         return live
 
-    def step(self, pointer: Pointer) -> Step | None:
-        """The next instance that acts on a pointer: of those that are live, the last to start."""
-        live = self._live(pointer)
+    def step(self, mapped: MappedTime) -> RetimeStep | None:
+        """The next instance that acts on a mapped time: of those that are live, the last to start."""
+        live = self._live(mapped)
         if not live:
             return None
         bound, index = max(live, key=_rank)
         instance = self._instance(bound, index)
         with instance.named_in_errors():
-            params, info = instance.params_at(float(pointer.time))
+            params, info = instance.params_at(float(mapped.time))
             assert isinstance(params, Retime)
             lag, between = params.lag(info), params.sampling(info)
-        unmoved = pointer._replace(passed=(*pointer.passed, (bound, index)))
-        time = max(pointer.time - Fraction(lag), instance.span.start)
-        moved = Pointer(time, between, params.filter == "nearest", unmoved.passed)
-        return Step(instance, params, info, instance.mix_of(params, info), moved, unmoved)
+        unmoved = mapped._replace(passed=(*mapped.passed, (bound, index)))
+        time = max(mapped.time - Fraction(lag), instance.span.start)
+        moved = MappedTime(time, between, params.filter == "nearest", unmoved.passed)
+        return RetimeStep(instance, params, info, instance.mix_of(params, info), moved, unmoved)
 
-    def resolve(self, pointer: Pointer) -> Moment:
-        """The moment that a pointer stands for, with no more retimes acting on it."""
-        return Moment.of(self._clock, pointer.time, pointer.between, pointer.crisp)
+    def resolve(self, mapped: MappedTime) -> Moment:
+        """The moment that a mapped time stands for, with no more retimes acting on it."""
+        return Moment.of(self._clock, mapped.time, mapped.between, mapped.crisp)
 
-    def follow(self, pointer: Pointer) -> Pointer:
-        """Where the remaining retimes take a pointer, for the main picture."""
-        while step := self.step(pointer):
-            pointer = step.main
-        return pointer
+    def follow(self, mapped: MappedTime) -> MappedTime:
+        """Where the remaining retimes take a mapped time, for the main picture."""
+        while step := self.step(mapped):
+            mapped = step.main
+        return mapped
 
     def moment(self, time: Seconds) -> Moment:
         if not (self._timetable and self._timetable.at(time)):
             return Moment(time)
-        start = Pointer(Fraction(time))
-        pointer = self.follow(start)
-        return Moment(time) if pointer.is_like(start) else self.resolve(pointer)
+        start = MappedTime(Fraction(time))
+        mapped = self.follow(start)
+        return Moment(time) if mapped.is_like(start) else self.resolve(mapped)
 
     def earliest(self, time: Fraction) -> Fraction:
         """The earliest moment that any part of the picture shows, at a time or at a later one."""
-        return self._earliest(Pointer(time))
+        return self._earliest(MappedTime(time))
 
-    def _earliest(self, pointer: Pointer) -> Fraction:
-        step = self.step(pointer)
+    def _earliest(self, mapped: MappedTime) -> Fraction:
+        step = self.step(mapped)
         if step is None:
-            return pointer.time
+            return mapped.time
         # An instance that a later one of its effect hides may come back when that one ends.
-        own = [place for place in self._live(pointer) if place[0] is step.instance.bound]
-        pointers = [step.moved]
+        own = [place for place in self._live(mapped) if place[0] is step.instance.bound]
+        mapped_times = [step.moved]
         if len(own) > 1:
             first_start, *_ = min(map(_rank, own))
-            pointers.append(step.moved._replace(time=first_start))
-        return min(map(self._earliest, pointers))
+            mapped_times.append(step.moved._replace(time=first_start))
+        return min(map(self._earliest, mapped_times))
 
     def when_shown(self, moment: Fraction) -> Fraction:
         """The time of the first frame that shows a moment of the source, or a later one."""

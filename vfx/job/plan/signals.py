@@ -16,7 +16,7 @@ from vfx.core.color import Array
 from vfx.core.errors import Diagnostics, TimelineError, UsageError, located
 from vfx.core.files import stamp_of
 from vfx.effects.base import Effect
-from vfx.job.plan.cast import Cast, track_of
+from vfx.job.plan.people import SourcePeople, track_of
 from vfx.job.plan.schedule import Cue, positive
 from vfx.media.source import needs_whole_clip
 from vfx.values import text
@@ -43,7 +43,7 @@ class Signals:
         self,
         sound: tuple[Path, Fraction] | None = None,
         own_timecode: bool = False,
-        cast: Cast | None = None,
+        source_people: SourcePeople | None = None,
     ) -> None:
         """`sound` is a file, with the time on that file's clock at which the source begins.
 
@@ -51,13 +51,13 @@ class Signals:
         """
         self._sound = sound
         self._own_timecode = own_timecode
-        self.cast = cast or Cast(None)
+        self.source_people = source_people or SourcePeople(None)
         self._found_impacts: WeakKeyDictionary[Track, list[float]] = WeakKeyDictionary()
         self._tables: dict[tuple[str, Path], tuple[object, Any]] = {}
 
     @cached_property
     def sound(self) -> "Sound":
-        if self._sound is None and self.cast.is_stream:
+        if self._sound is None and self.source_people.is_stream:
             raise needs_whole_clip(
                 "following the sound (beats, onsets, loudness, bass, mid, treble)",
                 "give the sound as --audio FILE",
@@ -93,7 +93,7 @@ class Signals:
         if isinstance(named, Track):
             return named
         if isinstance(named, BodyPoint):
-            return self.cast.follower(named.person, since).track(named.part)
+            return self.source_people.follower(named.person, since).track(named.part)
         from vfx.analysis.tables import read_track
 
         path = effect.origin.folder / named.name
@@ -140,9 +140,9 @@ class Signals:
         if named is None:
             raise TimelineError("impacts needs a track. Add track=ball.csv or track=person.feet.")
         if isinstance(named, BodyPoint):
-            if self.cast.is_stand_in:
+            if self.source_people.is_stand_in:
                 return [Fraction(0)]
-            self.cast.prepare([range(self.cast.people.count)])
+            self.source_people.prepare([range(self.source_people.people.count)])
         track = self.track(named, effect, clock, stage)
         if not {"x", "y"} <= track.columns.keys():
             raise TimelineError(

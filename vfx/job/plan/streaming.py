@@ -15,7 +15,7 @@ from vfx.job.options import Settings
 from vfx.job.plan.bound import MASKS, BoundEffect, pictures_of
 from vfx.job.plan.plan import Plan
 from vfx.job.plan.timing import SourceFrame, Timing, time_of_option
-from vfx.media.sink import Request
+from vfx.media.sink import OutputRequest
 from vfx.media.source import Source, needs_whole_clip
 from vfx.media.video.streaming import StreamSource
 from vfx.render.pass_runner import unwrapped
@@ -59,7 +59,7 @@ class StreamPlan:
     It also tells the source which frames and packets it must still keep.
     """
 
-    def __init__(self, plan: Plan, timing: Timing, request: Request) -> None:
+    def __init__(self, plan: Plan, timing: Timing, request: OutputRequest) -> None:
         assert isinstance(timing.source, StreamSource)
         self._plan = plan
         self._source = timing.source

@@ -8,10 +8,10 @@ from vfx.core.errors import Diagnostics, MediaError, UsageError
 from vfx.core.frame import Frame
 from vfx.job.options import Settings
 from vfx.job.plan.assets import Assets
-from vfx.job.plan.attendance import Attendance, find_people
 from vfx.job.plan.binding import AudioInputs, bind, scene_of
 from vfx.job.plan.bound import files_of
 from vfx.job.plan.outside import note_outside_files
+from vfx.job.plan.people_counts import PeopleCounts, find_people
 from vfx.job.plan.timing import Timing, ping_pong, time_of_option
 from vfx.job.report import Meter, Report
 from vfx.job.run.pipeline import queue_depth, write_behind
@@ -22,7 +22,7 @@ from vfx.job.sheets import played, sheet_output
 from vfx.job.sheets.drawing import stream_by_size
 from vfx.media.formats import Y4M
 from vfx.media.output import Output
-from vfx.media.sink import Request, Sink
+from vfx.media.sink import OutputRequest, Sink
 from vfx.media.source import Frames, Source
 from vfx.render.renderer import FrameRenderer
 from vfx.timeline import Timeline
@@ -70,7 +70,7 @@ class Job:
         self._stream_plan = self._plan_stream() if source.is_stream else None
         self.read = self.changed = self.copied = 0
         self.drawn: set[str] = set()  # the labels of the effects that have shown
-        self.attendance = Attendance()
+        self.people_counts = PeopleCounts()
         self.renderer = ""
 
     def _is_moving(self) -> bool:
@@ -151,7 +151,7 @@ class Job:
 
         return StreamPlan(self.plan, self.timing, self.request)
 
-    def _request(self) -> Request:
+    def _request(self) -> OutputRequest:
         settings, timing = self.settings, self.timing
         format = self.output.format
         with_tracks = bool(format.audio) and not (settings.ping_pong or settings.layer)
@@ -161,7 +161,7 @@ class Job:
             advice = " Y4M holds none, but NUT and MKV do." if format is Y4M else ""
             say(f"The sound is left out.{advice}")
         rate = timing.rate or timing.clock.need_rate()
-        return Request(
+        return OutputRequest(
             format,
             self.source,
             self.diagnostics,
@@ -235,7 +235,7 @@ class Job:
     def write(self, sink: Sink, timing: Timing, meter: Meter) -> None:
         """Draw these frames into a sink."""
         settings, first, before = self.settings, self.source.first, meter.frames
-        self.attendance.add(find_people(self.plan, timing))
+        self.people_counts.add(find_people(self.plan, timing))
         if self.layout.camera:
             self.layout.camera.prepare(timing.start, timing.last, self.diagnostics)
         depth = queue_depth(sum(plane.nbytes for plane in first.planes), timing.count)
@@ -258,11 +258,11 @@ class Job:
             raise MediaError(f"{self.source.path} has no frame that can be read there.")
 
     def warn_of_idle(self) -> None:
-        self.attendance.report(self.diagnostics)
+        self.people_counts.report(self.diagnostics)
         for bound in self.plan.effects:
             if bound.spans and bound.label not in self.drawn:
                 why = self.plan.why_idle(bound, self.timing.start, self.timing.last)
-                if self.attendance.never_came(bound.label):
+                if self.people_counts.found_nobody(bound.label):
                     why = "nobody was found."
                 self.diagnostics.warn(f"{bound.label} changed no frame: {why}")
 

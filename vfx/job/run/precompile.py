@@ -8,7 +8,7 @@ from vfx.core.reshape import scaled
 from vfx.effects.active import ActiveEffect
 from vfx.effects.dialects.swatches import SOUNDS, Swatch
 from vfx.effects.frame_info import FrameInfo
-from vfx.effects.shader import Foreign, Shader
+from vfx.effects.shader import FragmentShader, Shader
 from vfx.job.plan.bound import BoundEffect
 from vfx.job.plan.plan import Plan
 from vfx.render.gl.backend import LoopBudgetError
@@ -29,7 +29,9 @@ def precompile(plan: Plan, frame: Frame, renderer: FrameRenderer, diagnostics: D
         inputs = [name for name in params.interface.names if params.program.reads(name)]
         try:
             inputs = _compile(bound, params, info, frame, renderer, inputs)
-            if any(tab.has_budget for tab in params.program.tabs) and isinstance(params, Foreign):
+            if any(tab.has_budget for tab in params.program.tabs) and isinstance(
+                params, FragmentShader
+            ):
                 _try_loops(bound, params, info, frame, renderer)
         except LoopBudgetError as error:
             zeros = ", ".join(_unset(params, inputs))
@@ -69,7 +71,7 @@ def _compile(
     inputs: Sequence[str],
 ) -> list[str]:
     """Compile a shader, and name those of its `inputs` that it really reads."""
-    if not isinstance(params, Foreign):  # with a texture missing, it would not compile
+    if not isinstance(params, FragmentShader):  # with a texture missing, it would not compile
         _require_textures(bound, params, inputs)
     active = renderer.compile(frame, _active(bound, params, info))
     inputs = [name for name in inputs if active is None or name in active]

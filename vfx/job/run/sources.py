@@ -51,7 +51,7 @@ def _footage_frames(
     with closing(_times(timing, depth)) as times:
         for time, duration in times:
             footage.plan = plan_at(time)
-            frame, shown = footage.shot(time, timing.slack)
+            frame, shown = footage.at(time, timing.slack)
             if shown and source.has_captions:  # which run on with the sound
                 frame = replace(frame, decoded=footage.plain(time + timing.slack).decoded)
             if pans and source.still:

@@ -23,7 +23,7 @@ from vfx.job.sheets.sheet import Sheet, check_area, grid_size
 from vfx.media.convert import Converter
 from vfx.media.image.writing import as_picture
 from vfx.media.output import Output
-from vfx.media.sink import Request, Sink
+from vfx.media.sink import OutputRequest, Sink
 from vfx.media.source import Source
 
 
@@ -86,7 +86,7 @@ class SheetOutput:
         return bool(stamps[0] and stamps[1] and stamps[0][0] == stamps[1][0])
 
     @contextmanager
-    def open(self, request: Request, moving: bool) -> Iterator[Sink]:
+    def open(self, request: OutputRequest, moving: bool) -> Iterator[Sink]:
         """Yield a sink. Neither the picture nor its JSON takes its name unless both are whole."""
         output, path = self._output, self._json
         staging = files.replacing(path, self._may_replace_json(path)) if path else nullcontext()
@@ -151,7 +151,7 @@ class SheetOutput:
 class _Collector(Sink):
     """Keeps the frames that are to be a sheet's cells."""
 
-    def __init__(self, path: Path, request: Request, settings: Settings) -> None:
+    def __init__(self, path: Path, request: OutputRequest, settings: Settings) -> None:
         super().__init__(path, request)
         self.frames: list[Frame] = []
         self._settings = settings

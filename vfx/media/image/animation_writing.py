@@ -17,7 +17,7 @@ from vfx.media.convert import Converter
 from vfx.media.image import encoding, metadata, png, webp
 from vfx.media.image.contents import Block
 from vfx.media.image.writing import as_picture, encode, source_blocks, stored_blocks
-from vfx.media.sink import Request, Sink
+from vfx.media.sink import OutputRequest, Sink
 
 _UINT16_MAX = 65535
 
@@ -25,7 +25,7 @@ _UINT16_MAX = 65535
 class _AnimationSink(Sink):
     """Encodes the rectangle that changed in each frame as a still picture."""
 
-    def __init__(self, path: Path, request: Request) -> None:
+    def __init__(self, path: Path, request: OutputRequest) -> None:
         super().__init__(path, request)
         self._converter = Converter()
         self._file = path.open("wb")

@@ -11,7 +11,7 @@ from PIL import Image
 from vfx.core.color import Array
 from vfx.media.image.contents import COMMENT, EXIF, EXIF_HEADER, ICC, XMP, Block, dpi_of, find
 from vfx.media.image.decoding import register_heif
-from vfx.media.sink import Request
+from vfx.media.sink import OutputRequest
 
 # An array is for what Pillow cannot write: 16 bits in 1, 3 or 4 channels, or a BMP's alpha.
 Picture = Image.Image | Array
@@ -39,7 +39,7 @@ def as_image(pixels: Array, has_alpha: bool, format: str) -> Image.Image:
     return image if has_alpha or format == "JPEG" else image.convert("RGB")
 
 
-def encode(picture: Picture, request: Request, blocks: Sequence[Block]) -> bytes:
+def encode(picture: Picture, request: OutputRequest, blocks: Sequence[Block]) -> bytes:
     """Return a file of a picture, with those of the blocks that the format can hold."""
     encoder = _ENCODERS[request.format.name]
     return encoder(picture, request, blocks)
@@ -53,7 +53,7 @@ def _saved(image: Picture, format: str, options: Options) -> bytes:
     return buffer.getvalue()
 
 
-def _quality(request: Request) -> int:
+def _quality(request: OutputRequest) -> int:
     return _QUALITIES.get(request.quality, _QUALITIES["good"])[request.format.name]
 
 
@@ -67,7 +67,7 @@ def _bgr(pixels: Array) -> Array:
     return np.ascontiguousarray(pixels[..., [2, 1, 0, 3][:channels]] if channels > 1 else pixels)
 
 
-def _stored_depth(request: Request) -> int:
+def _stored_depth(request: OutputRequest) -> int:
     return min(max(request.source.extras.depth, 10), request.format.depth)
 
 
@@ -85,7 +85,7 @@ def _png_with_one_filter(image: Image.Image, level: int) -> bytes:
     return cv2.imencode(".png", cv2.cvtColor(np.asarray(image), order), settings)[1].tobytes()
 
 
-def _png(picture: Picture, request: Request, blocks: Sequence[Block]) -> bytes:
+def _png(picture: Picture, request: OutputRequest, blocks: Sequence[Block]) -> bytes:
     from vfx.media.image import png
 
     level = _PNG_LEVELS.get(request.quality, 3)
@@ -103,7 +103,7 @@ def _png(picture: Picture, request: Request, blocks: Sequence[Block]) -> bytes:
     return png.with_blocks(data, blocks) if blocks else data
 
 
-def _jpeg(picture: Picture, request: Request, blocks: Sequence[Block]) -> bytes:
+def _jpeg(picture: Picture, request: OutputRequest, blocks: Sequence[Block]) -> bytes:
     from vfx.media.image import jpeg
 
     extras = request.source.extras
@@ -122,7 +122,7 @@ def _jpeg(picture: Picture, request: Request, blocks: Sequence[Block]) -> bytes:
     return jpeg.with_blocks(_saved(picture, "JPEG", options), blocks)
 
 
-def _webp(picture: Picture, request: Request, blocks: Sequence[Block]) -> bytes:
+def _webp(picture: Picture, request: OutputRequest, blocks: Sequence[Block]) -> bytes:
     extras = request.source.extras
     is_artwork = extras.options.get("lossless") or extras.format in ("PNG", "GIF", "TGA", "BMP")
     options = _metadata_options(blocks)
@@ -134,7 +134,7 @@ def _webp(picture: Picture, request: Request, blocks: Sequence[Block]) -> bytes:
     return lossy
 
 
-def _tiff(picture: Picture, request: Request, blocks: Sequence[Block]) -> bytes:
+def _tiff(picture: Picture, request: OutputRequest, blocks: Sequence[Block]) -> bytes:
     from vfx.media.image import tiff
 
     tags = tiff.tags_of(blocks)
@@ -145,7 +145,7 @@ def _tiff(picture: Picture, request: Request, blocks: Sequence[Block]) -> bytes:
     return _saved(picture, "TIFF", {"tiffinfo": tags, "compression": compression})
 
 
-def _avif(picture: Picture, request: Request, blocks: Sequence[Block]) -> bytes:
+def _avif(picture: Picture, request: OutputRequest, blocks: Sequence[Block]) -> bytes:
     if isinstance(picture, Image.Image):
         options = {"quality": _quality(request), "speed": 8, **_metadata_options(blocks)}
         return _saved(picture, "AVIF", options)
@@ -172,7 +172,7 @@ def _avif(picture: Picture, request: Request, blocks: Sequence[Block]) -> bytes:
     return data_array.tobytes()
 
 
-def _heif(picture: Picture, request: Request, blocks: Sequence[Block]) -> bytes:
+def _heif(picture: Picture, request: OutputRequest, blocks: Sequence[Block]) -> bytes:
     options = _metadata_options(blocks)
     options |= {"quality": _quality(request), "enc_params": {"preset": "superfast"}}
     if isinstance(picture, Image.Image):
@@ -188,7 +188,7 @@ def _heif(picture: Picture, request: Request, blocks: Sequence[Block]) -> bytes:
     return buffer.getvalue()
 
 
-def _bmp(picture: Picture, request: Request, blocks: Sequence[Block]) -> bytes:
+def _bmp(picture: Picture, request: OutputRequest, blocks: Sequence[Block]) -> bytes:
     from vfx.media.image.bitmaps import bmp_with_blocks
 
     if isinstance(picture, Image.Image):
@@ -198,7 +198,7 @@ def _bmp(picture: Picture, request: Request, blocks: Sequence[Block]) -> bytes:
     return bmp_with_blocks(cv2.imencode(".bmp", _bgr(picture))[1].tobytes(), blocks)
 
 
-def _tga(picture: Picture, request: Request, blocks: Sequence[Block]) -> bytes:
+def _tga(picture: Picture, request: OutputRequest, blocks: Sequence[Block]) -> bytes:
     comment = find(blocks, COMMENT)
     return _saved(picture, "TGA", {"id_section": comment if len(comment) < 256 else b""})
 

@@ -14,7 +14,7 @@ from vfx.core.reshape import bounding_box
 from vfx.media.convert import Converter
 from vfx.media.image import gif, metadata, palettes
 from vfx.media.image.writing import as_picture, source_blocks
-from vfx.media.sink import Request, Sink
+from vfx.media.sink import OutputRequest, Sink
 from vfx.media.spool import Spool
 
 _SAMPLE_PIXELS = 60_000  # that the palette is fitted to
@@ -41,7 +41,7 @@ def _without_slight_changes(
 class GifSink(Sink):
     """Writes a GIF with one palette. Frames wait on disk until all their colours are known."""
 
-    def __init__(self, path: Path, request: Request) -> None:
+    def __init__(self, path: Path, request: OutputRequest) -> None:
         super().__init__(path, request)
         self._converter = Converter()
         self._spool = Spool(path.parent)

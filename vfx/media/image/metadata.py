@@ -21,7 +21,7 @@ from vfx.media.image.contents import (
     Contents,
     find,
 )
-from vfx.media.sink import Request
+from vfx.media.sink import OutputRequest
 
 _SINGLE = (EXIF, XMP, IPTC, ICC, RESOLUTION)  # a second one of these is a copy
 _MAY_BE_PRIVATE = (EXIF, XMP, IPTC, PHOTOSHOP, COMMENT, "text ", "attribute ")
@@ -97,7 +97,7 @@ def orientation_of(blocks: Sequence[Block]) -> int:
     return 1
 
 
-def to_carry(blocks: Sequence[Block], request: Request) -> list[Block]:
+def to_carry(blocks: Sequence[Block], request: OutputRequest) -> list[Block]:
     """Return the blocks that an output should hold. A note names the private ones taken out."""
     if request.source.extras.format != request.format.name:
         blocks = [block._replace(native=b"") for block in blocks]
@@ -112,7 +112,9 @@ def to_carry(blocks: Sequence[Block], request: Request) -> list[Block]:
     return public
 
 
-def report_losses(blocks: Iterable[Block], written: Path | bytes | None, request: Request) -> None:
+def report_losses(
+    blocks: Iterable[Block], written: Path | bytes | None, request: OutputRequest
+) -> None:
     """Warn of each block that the written picture lacks. A video, given as None, holds none."""
     wanted = [block.name for block in blocks if not (block.minor or block.name in COLOR_BLOCKS)]
     if not wanted:

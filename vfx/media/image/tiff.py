@@ -89,7 +89,7 @@ def _pixels_end(directory: ImageFileDirectory_v2) -> int:
     return max(map(sum, zip(offsets, lengths, strict=False)), default=0)
 
 
-class Layout(NamedTuple):
+class Storage(NamedTuple):
     """How a TIFF's first picture is stored."""
 
     size: tuple[int, int]
@@ -102,14 +102,14 @@ class Layout(NamedTuple):
     end: int  # of its pixels in the file
 
 
-def layout(file: BinaryIO) -> Layout:
+def layout(file: BinaryIO) -> Storage:
     with warnings.catch_warnings(action="ignore"):
         tags = first_directory(file)
         channels = tags.get(SAMPLES_PER_PIXEL, 1)
         is_rgba = channels == 4 and tags.get(PHOTOMETRIC) == _RGB
         # Some writers do not say what a fourth channel is.
         extra = tags.get(EXTRA_SAMPLES, (STRAIGHT_ALPHA if is_rgba else 0,))[0]
-        return Layout(
+        return Storage(
             size=(tags[WIDTH], tags[HEIGHT]),
             depth=max(tags.get(BITS_PER_SAMPLE, (1,))),
             channels=channels,

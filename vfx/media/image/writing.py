@@ -16,13 +16,13 @@ from vfx.media.image import encoding, exif, metadata, palettes
 from vfx.media.image.colors import space_of
 from vfx.media.image.contents import EXIF, ICC, RESOLUTION, XMP, Block, dpi_of, find
 from vfx.media.image.reading import PictureSource
-from vfx.media.sink import Request, Sink
+from vfx.media.sink import OutputRequest, Sink
 
 _GREY_MODES = ("1", "L", "LA", "I;16", "I;16B")
 _JPEG_EXIF_BYTES = 65533
 
 
-def as_picture(frame: Frame, request: Request, converter: Converter) -> Frame:
+def as_picture(frame: Frame, request: OutputRequest, converter: Converter) -> Frame:
     """Return a frame as RGB that the format can hold, and report what that loses."""
     format = request.format
     color = frame.color
@@ -59,7 +59,7 @@ def _lossless_refusal(why: str, color: ColorSpace) -> UsageError:
     return UsageError(f"--quality lossless is refused: {why}. Write a {exact_formats}.")
 
 
-def _is_png_to_png(request: Request) -> bool:
+def _is_png_to_png(request: OutputRequest) -> bool:
     return request.format.name == request.source.extras.format == "PNG"
 
 
@@ -76,7 +76,7 @@ def _without_profile(frame: Frame) -> Frame:
     return replace(frame, planes=(pixels,), color=ColorSpace(depth=frame.color.depth))
 
 
-def source_blocks(request: Request, frame: Frame | None = None) -> list[Block]:
+def source_blocks(request: OutputRequest, frame: Frame | None = None) -> list[Block]:
     """Return the metadata to write: that of one frame's picture, or else of the whole source."""
     source = request.source
     if not isinstance(source, PictureSource):
@@ -87,7 +87,7 @@ def source_blocks(request: Request, frame: Frame | None = None) -> list[Block]:
 
 
 def stored_blocks(
-    blocks: Sequence[Block], frame: Frame, request: Request, space: bytes
+    blocks: Sequence[Block], frame: Frame, request: OutputRequest, space: bytes
 ) -> list[Block]:
     """Return metadata that is true of a frame from `as_picture`, in the colour model `space`."""
     orientation = next(
@@ -106,7 +106,7 @@ def stored_blocks(
     return stored
 
 
-def _color_blocks(request: Request, space: bytes) -> list[Block]:
+def _color_blocks(request: OutputRequest, space: bytes) -> list[Block]:
     source = request.source
     if not (isinstance(source, PictureSource) and request.format.profile):
         return []
@@ -123,7 +123,7 @@ def _color_blocks(request: Request, space: bytes) -> list[Block]:
     return chunks + fitting[:1]
 
 
-def _exif_data(blocks: Sequence[Block], orientation: int, request: Request) -> bytes:
+def _exif_data(blocks: Sequence[Block], orientation: int, request: OutputRequest) -> bytes:
     data = find(blocks, EXIF)
     format = request.format.name
     has_resolution = any(block.name == RESOLUTION and not block.minor for block in blocks)
@@ -142,7 +142,7 @@ def _exif_data(blocks: Sequence[Block], orientation: int, request: Request) -> b
 
 
 def encode_picture(
-    frame: Frame, request: Request, converter: Converter, blocks: Sequence[Block]
+    frame: Frame, request: OutputRequest, converter: Converter, blocks: Sequence[Block]
 ) -> bytes:
     """Return a file of one frame, as near to the source's own mode as it still fits."""
     format = request.format.name
@@ -169,7 +169,7 @@ def encode_picture(
     return encode(image, request, stored_blocks(blocks, frame, request, space))
 
 
-def encode(picture: encoding.Picture, request: Request, blocks: Sequence[Block]) -> bytes:
+def encode(picture: encoding.Picture, request: OutputRequest, blocks: Sequence[Block]) -> bytes:
     """Return a file of a picture. If its encoder refuses the metadata, only colour is kept."""
     try:
         return encoding.encode(picture, request, blocks)
@@ -183,7 +183,7 @@ def encode(picture: encoding.Picture, request: Request, blocks: Sequence[Block])
 
 
 def _encode_exr(
-    frame: Frame, request: Request, converter: Converter, blocks: Sequence[Block]
+    frame: Frame, request: OutputRequest, converter: Converter, blocks: Sequence[Block]
 ) -> bytes:
     from vfx.media.image import exr
 
@@ -197,7 +197,7 @@ def _encode_exr(
     return exr.encode(light, mode, 32 if extras.depth == 32 else 16, blocks)
 
 
-def _stays_grey(frame: Frame, request: Request) -> bool:
+def _stays_grey(frame: Frame, request: OutputRequest) -> bool:
     """Whether a grey source is still grey, and the output can say what its greys mean."""
     source = request.source
     if source.extras.mode not in _GREY_MODES or request.format.name == "WEBP":
@@ -211,7 +211,7 @@ def _stays_grey(frame: Frame, request: Request) -> bool:
     return bool((pixels[..., :1] == pixels[..., 1:3]).all())
 
 
-def _indexed(frame: Frame, request: Request) -> Image.Image | None:
+def _indexed(frame: Frame, request: OutputRequest) -> Image.Image | None:
     """Return the picture in its source's palette, if it had one that still serves."""
     extras = request.source.extras
     format = request.format.name
@@ -240,7 +240,7 @@ def _indexed(frame: Frame, request: Request) -> Image.Image | None:
     return image
 
 
-def _as_cmyk(image: Image.Image, request: Request) -> Image.Image:
+def _as_cmyk(image: Image.Image, request: OutputRequest) -> Image.Image:
     """Convert back to CMYK, with the source's own inks wherever the colour has not changed."""
     from vfx.media.profiles import transform
 
@@ -258,7 +258,7 @@ def _as_cmyk(image: Image.Image, request: Request) -> Image.Image:
 class PictureSink(Sink):
     """Writes one still picture."""
 
-    def __init__(self, path: Path, request: Request) -> None:
+    def __init__(self, path: Path, request: OutputRequest) -> None:
         super().__init__(path, request)
         self._converter = Converter()
 

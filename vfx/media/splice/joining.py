@@ -14,7 +14,7 @@ from av.video.stream import VideoStream
 from vfx.core.color import Array
 from vfx.core.errors import UnsafeSplice
 from vfx.core.files import changed_while_read
-from vfx.media.sink import Request
+from vfx.media.sink import OutputRequest
 from vfx.media.splice.cuts import Cuts, reorder_depth
 from vfx.media.video.demux import Packet, is_quicktime, opened, packets
 from vfx.media.video.muxing import PIECE_TAG, Muxer, source_version
@@ -67,7 +67,7 @@ class Splice:
     """Writes the frames in `window`: from `pieces`, which are in order, or else from the source."""
 
     def __init__(
-        self, request: Request, cuts: Cuts, window: range, pieces: Sequence[Piece]
+        self, request: OutputRequest, cuts: Cuts, window: range, pieces: Sequence[Piece]
     ) -> None:
         self._request = request
         self._cuts = cuts

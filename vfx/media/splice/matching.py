@@ -8,7 +8,7 @@ import av
 from vfx.core.errors import UnsafeSplice
 from vfx.core.frame import UPRIGHT
 from vfx.media.planes import pixel_format, without_range
-from vfx.media.sink import Request
+from vfx.media.sink import OutputRequest
 from vfx.media.splice.cuts import reorder_depth
 from vfx.media.video.encoding import encoder_named
 from vfx.media.video.reading import VideoSource
@@ -26,7 +26,7 @@ _SETTINGS = {
 _H264_PROFILES = {"Baseline": "baseline", "Constrained Baseline": "baseline", "Main": "main"}
 
 
-def require_joinable(request: Request) -> VideoSource:
+def require_joinable(request: OutputRequest) -> VideoSource:
     """Return the request's source, if its output can be made of pieces at all."""
     source = request.source
     if not isinstance(source, VideoSource):
@@ -38,7 +38,7 @@ def require_joinable(request: Request) -> VideoSource:
     return source
 
 
-def matched(request: Request) -> Request:
+def matched(request: OutputRequest) -> OutputRequest:
     """Return the request for pieces that can stand between the source's own packets."""
     source = require_joinable(request)
     encoder = _matching_encoder(source, request)
@@ -58,7 +58,7 @@ def matched(request: Request) -> Request:
     )
 
 
-def _matching_encoder(source: VideoSource, request: Request) -> str:
+def _matching_encoder(source: VideoSource, request: OutputRequest) -> str:
     codec = source.codec
     if not source.muxer.startswith(("mov", "matroska")):
         raise UnsafeSplice("only MP4, MOV, MKV and WebM are spliced")
@@ -80,7 +80,7 @@ def _matching_encoder(source: VideoSource, request: Request) -> str:
     return encoder
 
 
-def _require_same_picture(source: VideoSource, request: Request) -> None:
+def _require_same_picture(source: VideoSource, request: OutputRequest) -> None:
     """Refuse a job whose new frames would be shown differently from the copied ones."""
     format = request.format
     if request.pix_fmt not in (None, source.pix_fmt):

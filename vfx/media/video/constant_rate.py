@@ -6,14 +6,14 @@ from fractions import Fraction
 from pathlib import Path
 
 from vfx.core.frame import Frame
-from vfx.media.sink import Request
+from vfx.media.sink import OutputRequest
 from vfx.media.video.writing import VideoSink
 
 
 class ConstantRateSink(VideoSink):
     """Puts each frame in the place nearest its time, so that the picture keeps to its sound."""
 
-    def __init__(self, path: Path, request: Request) -> None:
+    def __init__(self, path: Path, request: OutputRequest) -> None:
         super().__init__(path, request)
         self._places_filled = 0
         self._last: Frame | None = None

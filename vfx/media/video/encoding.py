@@ -15,7 +15,7 @@ from vfx.core.errors import UsageError, brief, nearest
 from vfx.core.frame import Frame
 from vfx.media.formats import Y4M, Format
 from vfx.media.planes import PixelLayout, Subsampling, layout_of, site_position
-from vfx.media.sink import Request
+from vfx.media.sink import OutputRequest
 from vfx.media.source import Source
 from vfx.media.video.qualities import ENCODERS, HARDWARE, PARAMS_OPTIONS, quality_options
 from vfx.media.video.tags import usual_matrix
@@ -68,7 +68,7 @@ class Encoding:
     needs_even_size: bool
 
 
-def choose(format: Format, frame: Frame, request: Request) -> Encoding:
+def choose(format: Format, frame: Frame, request: OutputRequest) -> Encoding:
     """Return how to encode frames like this one."""
     if request.quality == "edit" and format.muxer != "mov" and not request.codec:
         raise UsageError("--quality edit writes ProRes. Name the output .mov.")
@@ -108,7 +108,7 @@ def lacks_color_tags(format: Format, codec: str) -> bool:
     return (format.raw or format.muxer == "avi") and codec in ("ffv1", "rawvideo")
 
 
-def _default_codec(format: Format, frame: Frame, request: Request) -> str:
+def _default_codec(format: Format, frame: Frame, request: OutputRequest) -> str:
     color = frame.color
     muxer = format.muxer
     is_deep = (color.depth > 8 or color.hdr) and min(frame.size) >= _SMALLEST_DEEP_SIDE
@@ -132,7 +132,9 @@ def _needs_whole_chroma_samples(codec: av.Codec) -> bool:
     return codec.name.startswith(("libx26", "h264", "hevc", "libsvt"))
 
 
-def _wanted_layout(codec: av.Codec, format: Format, frame: Frame, request: Request) -> PixelLayout:
+def _wanted_layout(
+    codec: av.Codec, format: Format, frame: Frame, request: OutputRequest
+) -> PixelLayout:
     """Return the layout to encode in, if the encoder has it."""
     color = frame.color
     # x265 lists formats with alpha, but PyAV's build of it refuses them.
@@ -161,7 +163,7 @@ def _wanted_layout(codec: av.Codec, format: Format, frame: Frame, request: Reque
     return PixelLayout(yuv, depth, subsampling, alpha)
 
 
-def _prores_profile(frame: Frame, subsampling: Subsampling, request: Request) -> int:
+def _prores_profile(frame: Frame, subsampling: Subsampling, request: OutputRequest) -> int:
     """Return the number of a ProRes source's own profile, or else of one that holds the frame."""
     if request.pix_fmt:
         return _PRORES_4444 if "444" in request.pix_fmt else _PRORES_HQ
@@ -178,7 +180,7 @@ def _prores_profile(frame: Frame, subsampling: Subsampling, request: Request) ->
     return profile
 
 
-def _with_users_options(defaults: Mapping[str, str], request: Request) -> dict[str, str]:
+def _with_users_options(defaults: Mapping[str, str], request: OutputRequest) -> dict[str, str]:
     options = dict(defaults)
     if request.preset is not None:
         options["preset"] = request.preset

@@ -16,7 +16,7 @@ from av.container import InputContainer
 from av.stream import Disposition, Stream
 
 from vfx.core.errors import MediaError, brief
-from vfx.media.sink import Request
+from vfx.media.sink import OutputRequest
 from vfx.media.source import NotThisKind
 from vfx.media.video import tags
 from vfx.media.video.channels import guessed_layout, names_of, places_in
@@ -36,7 +36,7 @@ _CHOSEN_BY_THE_MUXER = Disposition.default | Disposition.attached_pic
 
 
 def report_losses(
-    path: Path, source: VideoSource, request: Request, carried: Mapping[int, bool]
+    path: Path, source: VideoSource, request: OutputRequest, carried: Mapping[int, bool]
 ) -> None:
     """Warn of each thing that the finished file at `path` lacks.
 
@@ -81,7 +81,7 @@ def _lost_tags(wanted: Mapping[str, str], found: Mapping[str, str]) -> str:
 
 
 def _lost_from_file(
-    old: InputContainer, new: InputContainer, source: VideoSource, request: Request
+    old: InputContainer, new: InputContainer, source: VideoSource, request: OutputRequest
 ) -> Iterator[str]:
     if lost := _lost_tags(lasting_tags(old.metadata, request), new.metadata):
         yield lost
@@ -94,7 +94,7 @@ def _lost_from_file(
 
 
 def _lost_from_tracks(
-    old: InputContainer, new: InputContainer, carried: Mapping[int, bool], request: Request
+    old: InputContainer, new: InputContainer, carried: Mapping[int, bool], request: OutputRequest
 ) -> Iterator[str]:
     streams = [old.streams[index] for index in carried]
     for kind in dict.fromkeys(map(kind_of, streams)):
@@ -109,7 +109,7 @@ def _lost_from_tracks(
                 yield f"{' and '.join(lost)} of the {track_name(before)}"
 
 
-def _lost_from_track(old: Stream, new: Stream, request: Request) -> Iterator[str]:
+def _lost_from_track(old: Stream, new: Stream, request: OutputRequest) -> Iterator[str]:
     if kind_of(old) == "cover":
         return
     wanted = {
@@ -130,7 +130,9 @@ def _lost_from_track(old: Stream, new: Stream, request: Request) -> Iterator[str
             yield f"the channel layout {old.layout.name}"
 
 
-def _lost_from_picture(new: InputContainer, source: VideoSource, request: Request) -> Iterator[str]:
+def _lost_from_picture(
+    new: InputContainer, source: VideoSource, request: OutputRequest
+) -> Iterator[str]:
     """Name the side data and the captions that are gone. Few sources have any to look for."""
     wanted = source.side_data_names - {tags.CAPTIONS}
     end = request.start + 1 if request.pipe else request.end

@@ -7,7 +7,7 @@ from av.container import InputContainer, OutputContainer
 from av.stream import Disposition, Stream
 
 from vfx.core.errors import VfxError
-from vfx.media.sink import Request
+from vfx.media.sink import OutputRequest
 from vfx.media.video.location import is_private_tag
 
 # These describe the old file's encoding, or are written afresh, so they are not copied.
@@ -48,7 +48,7 @@ def plain_name(name: str) -> str:
     return re.sub(r"-[a-z]{3}$", "", name.lower()).replace(" ", "_")
 
 
-def lasting_tags(tags: Mapping[str, str], request: Request) -> dict[str, str]:
+def lasting_tags(tags: Mapping[str, str], request: OutputRequest) -> dict[str, str]:
     """Return the tags that belong in the output."""
     kept = {}
     for name, value in tags.items():
@@ -61,13 +61,13 @@ def lasting_tags(tags: Mapping[str, str], request: Request) -> dict[str, str]:
     return kept
 
 
-def note_location_dropped(request: Request) -> None:
+def note_location_dropped(request: OutputRequest) -> None:
     request.diagnostics.note(
         "The GPS position or serial numbers were dropped. --keep-location keeps them."
     )
 
 
-def track_tags(stream: Stream, request: Request) -> dict[str, str]:
+def track_tags(stream: Stream, request: OutputRequest) -> dict[str, str]:
     """Return the tags of a track that belong in the output."""
     tags = lasting_tags(stream.metadata, request)
     # FFmpeg reads an MP4 track's title as "name", but writes it everywhere from "title".
@@ -78,12 +78,12 @@ def track_tags(stream: Stream, request: Request) -> dict[str, str]:
     return tags
 
 
-def copy_stream_tags(old: Stream, new: Stream, request: Request) -> None:
+def copy_stream_tags(old: Stream, new: Stream, request: OutputRequest) -> None:
     new.metadata.update(track_tags(old, request))
     new.disposition = old.disposition
 
 
-def copy_file_tags(source: InputContainer, output: OutputContainer, request: Request) -> None:
+def copy_file_tags(source: InputContainer, output: OutputContainer, request: OutputRequest) -> None:
     """Copy the tags of the file as a whole. The output must have all of its streams already."""
     tags = lasting_tags(source.metadata, request)
     output.metadata.update(tags)
@@ -94,7 +94,7 @@ def copy_file_tags(source: InputContainer, output: OutputContainer, request: Req
         output.container_options["movflags"] += "+use_metadata_tags"
 
 
-def write_timecode(video: Stream, request: Request) -> None:
+def write_timecode(video: Stream, request: OutputRequest) -> None:
     """Tag the output's picture with the timecode of its first frame."""
     clock = request.source.clock
     timecode = request.timecode or clock.timecode

@@ -11,7 +11,7 @@ from vfx.core.errors import MediaError
 from vfx.core.files import changed_while_read, require_unchanged, stamp_of
 from vfx.media.audio import main_sound
 from vfx.media.pipes import CHUNK_BYTES
-from vfx.media.sink import Request, Soundtrack
+from vfx.media.sink import OutputRequest, Soundtrack
 from vfx.media.source import NotThisKind
 from vfx.media.video import metadata
 from vfx.media.video.demux import Packet, opened
@@ -43,7 +43,7 @@ def source_version(source: VideoSource) -> str:
 class Muxer:
     """Writes one video file. Add the picture's stream to `container`, and then call `start`."""
 
-    def __init__(self, path: Path, request: Request) -> None:
+    def __init__(self, path: Path, request: OutputRequest) -> None:
         self._path = path
         self._request = request
         self._tick = float(request.tick)

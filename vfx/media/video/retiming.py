@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from vfx.media.sink import Request, Soundtrack
+from vfx.media.sink import OutputRequest, Soundtrack
 from vfx.media.video.demux import Packet, edited_end
 from vfx.media.video.reading import VideoSource
 
@@ -16,7 +16,7 @@ _MP3_PREROLL = Fraction(1, 2)  # at a low bit rate, a frame's data begins many f
 _MPEGTS_START = Fraction(7, 5)  # leaves room for decoding times, which cannot be negative there
 
 
-def first_frame_at(request: Request) -> Fraction:
+def first_frame_at(request: OutputRequest) -> Fraction:
     """Return where the first frame goes on the output's clock.
 
     Only a cut, or a move to another kind of container, closes a gap before the first packet.
@@ -45,7 +45,7 @@ class Retiming:
     first_sample_at: Fraction | None = None
 
     @classmethod
-    def of(cls, source: VideoSource | Soundtrack, request: Request) -> "Retiming":
+    def of(cls, source: VideoSource | Soundtrack, request: OutputRequest) -> "Retiming":
         end = request.end
         skipped = Fraction(0)
         if isinstance(source, Soundtrack):

@@ -12,7 +12,7 @@ from av.audio.stream import AudioStream
 from av.container import InputContainer, OutputContainer
 from av.stream import AttachmentStream, Stream
 
-from vfx.media.sink import Request
+from vfx.media.sink import OutputRequest
 from vfx.media.video.channels import guessed_layout, names_of, places_in, probe_audio
 from vfx.media.video.demux import Packet, edited_end, opened, packets
 from vfx.media.video.location import POSITION, public_cover
@@ -59,7 +59,7 @@ class Tracks:
         source: InputContainer,
         output: OutputContainer,
         retiming: Retiming,
-        request: Request,
+        request: OutputRequest,
         piped: StreamSource | None = None,
     ) -> None:
         """`piped` is the reader that hands over the input's packets, if that is a pipe."""

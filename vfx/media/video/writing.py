@@ -18,7 +18,7 @@ from vfx.media.convert import Converter, is_bright
 from vfx.media.filters import Filter
 from vfx.media.formats import Y4M, Format
 from vfx.media.planes import Packer, site_name
-from vfx.media.sink import Request, Sink
+from vfx.media.sink import OutputRequest, Sink
 from vfx.media.video import stream_header, tags
 from vfx.media.video.cropping import uncropped
 from vfx.media.video.demux import Packet
@@ -37,7 +37,7 @@ _BOTTOM_FIRST = 3
 _PRORES_COLOR_TAGS = slice(22, 25)  # of a packet: its primaries, transfer function and matrix
 
 
-def in_video_planes(frame: Frame, request: Request) -> Frame:
+def in_video_planes(frame: Frame, request: OutputRequest) -> Frame:
     """Return a still as its video will hold it, so that it is not converted for every frame."""
     converter = Converter()
     if frame.color.from_srgb:
@@ -53,7 +53,7 @@ def in_video_planes(frame: Frame, request: Request) -> Frame:
 class VideoSink(Sink):
     """Encodes frames into a video file. The first frame decides how."""
 
-    def __init__(self, path: Path, request: Request) -> None:
+    def __init__(self, path: Path, request: OutputRequest) -> None:
         super().__init__(path, request)
         self._video = request.source if isinstance(request.source, VideoSource) else None
         self._muxer: Muxer | None = None

@@ -13,7 +13,7 @@ import numpy as np
 from vfx.core.frame import Frame
 from vfx.media.pipes import OutputPipe
 from vfx.media.planes import site_name
-from vfx.media.sink import Request
+from vfx.media.sink import OutputRequest
 from vfx.media.video.constant_rate import ConstantRateSink
 from vfx.media.video.encoding import Encoding
 from vfx.media.video.stream_header import Crop
@@ -25,7 +25,7 @@ _420_NAMES = {"left": "420mpeg2", "center": "420jpeg", "topleft": "420paldv", "t
 class Y4mSink(ConstantRateSink):
     """Writes to a file or to the request's pipe."""
 
-    def __init__(self, path: Path, request: Request) -> None:
+    def __init__(self, path: Path, request: OutputRequest) -> None:
         super().__init__(path, request)
         self._stack = ExitStack()
         self._file: BinaryIO | OutputPipe = request.pipe or self._stack.enter_context(

@@ -61,7 +61,7 @@ class Editor:
         self.settings = settings
         self.assets = Assets()
         self._audio = AudioInputs.of(source, settings, Diagnostics(), meter)
-        self.cast = self._audio.signals.cast
+        self.source_people = self._audio.signals.source_people
         self.has_sound = bool(self._audio.soundtrack or source.has_sound)
         self.precompile: Callable[[Plan, Frame], None] = _compile_nothing
         self.version = 0  # rises whenever the picture may have changed
@@ -271,7 +271,7 @@ class Editor:
 
     def people_changed(self) -> None:
         """Show the people of frames that have just been analysed."""
-        self.cast.forget()
+        self.source_people.forget()
         self._camera = None
         self._rebind()
 

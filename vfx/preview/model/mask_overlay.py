@@ -6,8 +6,8 @@ from fractions import Fraction
 from vfx.core.frame import Box
 from vfx.effects import Flash
 from vfx.effects.active import ActiveEffect
-from vfx.job.plan.cast import track_of
 from vfx.job.plan.instance import Instance
+from vfx.job.plan.people import track_of
 from vfx.job.plan.plan import Plan
 from vfx.preview.model.mask_edits import masks_of
 from vfx.preview.model.selection import Selection

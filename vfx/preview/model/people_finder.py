@@ -6,7 +6,7 @@ from functools import partial
 from threading import Event
 
 from vfx.analysis.people.people import thread_count
-from vfx.job.plan.attendance import stretches
+from vfx.job.plan.people_counts import stretches
 from vfx.job.report import Meter, OnProgress
 from vfx.preview.model.editor import Editor
 from vfx.preview.model.tasks import Task
@@ -21,7 +21,7 @@ class PeopleFinder:
     def __init__(self, editor: Editor) -> None:
         self.task: Task | None = None
         self._editor = editor
-        self._people = editor.cast.people
+        self._people = editor.source_people.people
         self._lacking: set[int] = set()  # the chunks that were asked for too early
         self._people.postponed = self._lacking
         self._needed: tuple[int, list[int]] = (-1, [])  # the editor's version, and its chunks

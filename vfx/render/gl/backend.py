@@ -19,7 +19,7 @@ from vfx.render.gl.device import Binding, Device
 from vfx.render.gl.pixel_buffers import PixelBuffers
 from vfx.render.gl.programs import Numbers, Program
 from vfx.render.gl.steps import Steps
-from vfx.render.gl.textures import Layout, Target
+from vfx.render.gl.textures import Target, TextureFormat
 from vfx.render.glsl import VERSION, quad_shader
 from vfx.render.images import Picture, Plane
 from vfx.render.packing import Packer
@@ -112,7 +112,7 @@ class Backend:
         return self._pictures[frame]
 
     def target(self, size: Size, channels: int, dtype: str, textures: int = 1) -> Target:
-        return self.device.pool.take(Layout(size, channels, dtype, textures))
+        return self.device.pool.take(TextureFormat(size, channels, dtype, textures))
 
     def upload(self, planes: Iterable[Plane]) -> None:
         """Give a texture to each of these planes that has none."""
@@ -191,7 +191,11 @@ class Backend:
             self.inspections.append(Inspection(box, partial(_refuse_if_any, budget_label)))
 
     def kernel(
-        self, name: str, layout: Layout, inputs: Mapping[str, Plane | Binding], **uniforms: Numbers
+        self,
+        name: str,
+        layout: TextureFormat,
+        inputs: Mapping[str, Plane | Binding],
+        **uniforms: Numbers,
     ) -> Plane:
         """Run `FILE.FUNCTION` of shaders/kernels/ for each pixel of a new plane."""
 

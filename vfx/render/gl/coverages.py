@@ -10,7 +10,7 @@ import numpy as np
 from vfx.core.frame import Frame, Pair
 from vfx.core.reshape import Size
 from vfx.effects import filters
-from vfx.render.gl.textures import Layout
+from vfx.render.gl.textures import TextureFormat
 from vfx.render.images import Picture, Plane
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ class Coverages:
         """The `Coverage` filter. `shift` is in the plane's own pixels."""
         return self.kernel(
             "convert.resampled",
-            Layout(plane.size, 1, "H"),
+            TextureFormat(plane.size, 1, "H"),
             {"image": plane},
             to_source=(1, 0, 0, 1, -shift[0], -shift[1]),
             clear_outside=closed,
@@ -56,11 +56,11 @@ class Coverages:
 
         plane = self._ycc(picture, edge_size(picture.layout.square_size))
         for name, channels in (("median", 4), ("smoothed", 4), ("steepness", 1)):
-            layout = Layout(plane.size, channels, "B")
+            layout = TextureFormat(plane.size, channels, "B")
             plane = self.kernel(f"edges.{name}", layout, {"image": plane})
-        lows = self.kernel("edges.lowest", Layout(plane.size, 2, "B"), {"image": plane})
+        lows = self.kernel("edges.lowest", TextureFormat(plane.size, 2, "B"), {"image": plane})
         inputs = {"image": plane, "lows": lows}
-        layout = Layout(plane.size, 1, "B")
+        layout = TextureFormat(plane.size, 1, "B")
         return self.kernel("edges.crests", layout, inputs, level=edge_level(threshold))
 
     def chroma_key(self, picture: Picture, key: filters.ChromaKey) -> Plane:
@@ -70,9 +70,9 @@ class Coverages:
         return self._keyed("keys.subject", picture, size, key.ycc, key.tolerance)
 
     def color_fill(self, picture: Picture, fill: filters.ColorFill) -> Plane:
-        from vfx.effects.imaging.canvas import Canvas
+        from vfx.effects.imaging.canvas import FrameArrays
 
-        key = Canvas(picture.layout).ycc_of(fill.color).tolist()
+        key = FrameArrays(picture.layout).ycc_of(fill.color).tolist()
         return self._keyed("keys.fill", picture, picture.layout.size, key, fill.tolerance)
 
     def _keyed(
@@ -82,7 +82,7 @@ class Coverages:
 
         return self.kernel(
             kernel,
-            Layout(size, 1, "B"),
+            TextureFormat(size, 1, "B"),
             {"image": self._ycc(picture, size)},
             key=tuple(map(float, key)),
             weights=WEIGHTS,
@@ -105,7 +105,7 @@ class Coverages:
         """
         rows = self.kernel(
             "distance.along_rows",
-            Layout(plane.size, 1, "f"),
+            TextureFormat(plane.size, 1, "f"),
             {"image": plane},
             level=level,
             limit=limit,
@@ -114,7 +114,7 @@ class Coverages:
         )
         return self.kernel(
             "distance.down_columns",
-            Layout(plane.size, 4, "f"),
+            TextureFormat(plane.size, 4, "f"),
             {"image": rows},
             limit=limit,
             metric=_METRICS.index(shape),
@@ -131,10 +131,12 @@ class Coverages:
         limit = math.ceil((how.reach + 2) * scale) + 2
         measured = self.backend.filters.resized(plane, scaled)
         distance = self.nearest(measured, how.level, limit, how.shape, how.inward, how.closed)
-        layout = Layout(plane.size, 1, "B")
+        layout = TextureFormat(plane.size, 1, "B")
         if not how.smooth:
             return self.kernel("distance.within", layout, {"image": distance}, reach=how.reach)
-        distance = self.kernel("distance.smoothed", Layout(scaled, 1, "f"), {"image": distance})
+        distance = self.kernel(
+            "distance.smoothed", TextureFormat(scaled, 1, "f"), {"image": distance}
+        )
         return self.kernel(
             "distance.covered",
             layout,
@@ -146,7 +148,7 @@ class Coverages:
 
     def _widened(self, plane: Plane, how: filters.Dilate) -> Plane:
         """A thin, smooth dilation, as the most of the pixels within reach."""
-        layout = Layout(plane.size, 1, "B")
+        layout = TextureFormat(plane.size, 1, "B")
         soft = self.kernel(
             "distance.widened",
             layout,

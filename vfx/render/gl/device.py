@@ -12,7 +12,7 @@ import numpy as np
 from vfx.core.color import Array
 from vfx.render.gl import calls as gl
 from vfx.render.gl.programs import Numbers, Program, Programs
-from vfx.render.gl.textures import Layout, Target, TexturePool
+from vfx.render.gl.textures import Target, TextureFormat, TexturePool
 from vfx.render.images import Plane
 
 _WRAPS = {"mirror": 0x8370, "wrap": 0x2901, "clamp": 0x812F, "transparent": 0x812D}
@@ -109,7 +109,7 @@ class Device:
 
     def flags_for(self, target: Target) -> Target:
         """A cleared texture in which a shader can mark each of a target's pixels."""
-        flags = self.pool.take(Layout(target.layout.size, 1, "B"))
+        flags = self.pool.take(TextureFormat(target.layout.size, 1, "B"))
         flags.clear()
         return flags
 

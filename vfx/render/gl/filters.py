@@ -15,7 +15,7 @@ from vfx.render.fusion import Call, composite_step
 from vfx.render.gl.coverages import Coverages
 from vfx.render.gl.device import Binding
 from vfx.render.gl.motion_blur import smeared
-from vfx.render.gl.textures import Layout
+from vfx.render.gl.textures import TextureFormat
 from vfx.render.images import Buffer, Drawn, Picture, Plane
 
 if TYPE_CHECKING:
@@ -152,7 +152,7 @@ class Filters:
         chroma = planes[1:3] if color.yuv else planes * 2
         return self.kernel(
             "convert.from_planes",
-            Layout(frame.size, channels, dtype),
+            TextureFormat(frame.size, channels, dtype),
             {
                 "image": planes[0],
                 "blue": Binding(chroma[0], smooth=True),
@@ -182,7 +182,7 @@ class Filters:
         """A plane of `size`. `to_source` is the 3x2 matrix from its pixels to those of `plane`."""
         return self.kernel(
             "convert.resampled",
-            Layout(size, plane.channels, plane.dtype),
+            TextureFormat(size, plane.channels, plane.dtype),
             {"image": Binding(plane, edge="clamp" if edge == "transparent" else edge)},
             to_source=tuple(to_source),
             clear_outside=edge == "transparent",
@@ -196,14 +196,14 @@ class Filters:
         for direction, size in (((1, 0), (columns, plane.size[1])), ((0, 1), (columns, rows))):
             means = self.kernel(
                 "blocks.mean",
-                Layout(size, plane.channels, "f"),
+                TextureFormat(size, plane.channels, "f"),
                 {"image": means},
                 direction=direction,
                 nearest=nearest,
                 start=start,
                 block=block,
             )
-        layout = Layout(plane.size, plane.channels, "f")
+        layout = TextureFormat(plane.size, plane.channels, "f")
         return self.kernel("blocks.enlarged", layout, {"image": means}, start=start, block=block)
 
     # The steps of a blur
@@ -217,7 +217,7 @@ class Filters:
 
     def convolved(self, plane: Plane, sigma: Pair, edge: str) -> Plane:
         """A blur at the plane's own size, whose cost grows with its width."""
-        layout = Layout(plane.size, plane.channels, "f")
+        layout = TextureFormat(plane.size, plane.channels, "f")
         for direction, spread in zip(((1, 0), (0, 1)), sigma, strict=True):
             inputs = {"image": Binding(plane, edge=edge)}
             radius = filters.kernel_radius(spread)
@@ -227,7 +227,7 @@ class Filters:
         return plane
 
     def mixed(self, first: Plane, second: Plane, amount: float) -> Plane:
-        layout = Layout(first.size, first.channels, "f")
+        layout = TextureFormat(first.size, first.channels, "f")
         return self.kernel("blur.mixed", layout, {"image": first, "other": second}, amount=amount)
 
     def blurred(self, plane: Plane, sigma: Pair, edge: str = "mirror") -> Plane:
@@ -259,11 +259,14 @@ class Filters:
         """The `Bounds` filter. With no grid the box is in the plane's own pixels."""
         grid = grid or Grid(*plane.size, (0, 0), (1, 1), False)
         rows = self.kernel(
-            "bounds.of_row", Layout((1, plane.size[1]), 2, "f"), {"image": plane}, level=level
+            "bounds.of_row",
+            TextureFormat((1, plane.size[1]), 2, "f"),
+            {"image": plane},
+            level=level,
         )
         return self.kernel(
             "bounds.of_all",
-            Layout((1, 1), 4, "f"),
+            TextureFormat((1, 1), 4, "f"),
             {"image": rows},
             size=plane.size,
             grid=(*grid.step, *grid.origin),

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from vfx.core.frame import Frame
 from vfx.core.reshape import Size
 from vfx.render.gl.filters import in_pixels
-from vfx.render.gl.textures import Layout
+from vfx.render.gl.textures import TextureFormat
 from vfx.render.images import Buffer, Drawn, Mask, Picture, Plane
 
 if TYPE_CHECKING:
@@ -46,9 +46,11 @@ class Masks:
 
     def _coverage(self, mask: Mask, frame: Frame, crisp: bool) -> Plane:
         kernel, grid = self.backend.kernel, frame.grids[0]
-        layout = Layout(frame.size, 1, "H")
+        layout = TextureFormat(frame.size, 1, "H")
         region, mattes = mask.region, self._mattes(mask, frame)
-        total = mattes.pop() if mattes else kernel("masks.nothing", Layout((1, 1), 1, "H"), {})
+        total = (
+            mattes.pop() if mattes else kernel("masks.nothing", TextureFormat((1, 1), 1, "H"), {})
+        )
         for matte in mattes:
             total = kernel("masks.united", layout, {"image": total, "other": matte})
         boxes = []
@@ -78,7 +80,9 @@ class Masks:
             )
             for plane, grid, shrink in zip(picture.planes, frame.grids, frame.shrinks, strict=True)
         ]
-        layouts = [Layout(plane.size, plane.channels, plane.dtype) for plane in picture.planes]
+        layouts = [
+            TextureFormat(plane.size, plane.channels, plane.dtype) for plane in picture.planes
+        ]
         hidden = [
             kernel("masks.hidden", layout, {"image": plane, "donors": shield.donors})
             for plane, layout, shield in zip(picture.planes, layouts, shields, strict=True)
@@ -103,11 +107,11 @@ class Masks:
         coverage = self.coverage(mask, frame, crisp=True).plane
         protected = kernel(
             "masks.protected_blocks",
-            Layout(size, 1, "H"),
+            TextureFormat(size, 1, "H"),
             {"image": coverage},
             block=shrink,
             noise=MATTE_NOISE,
         )
         nearest = self.backend.filters.coverages.nearest(protected, 0, sum(size), below=True)
         inputs = {"image": nearest, "protection": protected}
-        return _Shield(protected, kernel("masks.donor", Layout(size, 2, "f"), inputs))
+        return _Shield(protected, kernel("masks.donor", TextureFormat(size, 2, "f"), inputs))

@@ -13,7 +13,7 @@ from vfx.render.fusion import Call
 from vfx.render.images import Buffer, Picture
 
 
-class Window(NamedTuple):
+class Viewport(NamedTuple):
     """A box of pixels, with its rows counted as the shader counts them."""
 
     x: int
@@ -29,12 +29,12 @@ class Window(NamedTuple):
     def slices(self) -> tuple[slice, slice]:
         return slice(self.y, self.y + self.height), slice(self.x, self.x + self.width)
 
-    def within(self, other: "Window") -> "Window":
+    def within(self, other: "Viewport") -> "Viewport":
         """The part that is in both, which may have no size."""
         x, y = max(self.x, other.x), max(self.y, other.y)
         right = min(self.x + self.width, other.x + other.width)
         end = min(self.y + self.height, other.y + other.height)
-        return Window(x, y, max(right - x, 0), max(end - y, 0))
+        return Viewport(x, y, max(right - x, 0), max(end - y, 0))
 
 
 def holds_bytes(color: ColorSpace) -> bool:
@@ -104,11 +104,11 @@ class Run(NamedTuple):
         return program.vertex is not None or program.discards
 
     @property
-    def whole(self) -> Window:
-        return Window(0, 0, *self.size)
+    def whole(self) -> Viewport:
+        return Viewport(0, 0, *self.size)
 
     @property
-    def rect(self) -> Window | None:
+    def rect(self) -> Viewport | None:
         """The frame's pixels that it is placed on, if it has a rect. Some may lie outside."""
         area = self.call.pass_.area
         if area == EVERYWHERE:
@@ -133,7 +133,7 @@ class Run(NamedTuple):
         return self.call._replace(pass_=self.call.pass_._replace(area=area))
 
     @property
-    def box(self) -> Window:
+    def box(self) -> Viewport:
         """The pixels of its target that it takes for the whole."""
         return self.rect if self.rect and self.is_last else self.whole
 
@@ -144,7 +144,7 @@ class Run(NamedTuple):
         return across, down, across / width, down / height
 
     @property
-    def shapes_window(self) -> Window:
+    def shapes_window(self) -> Viewport:
         """The pixels that its mask may cover, as far as the mask's shapes alone can tell."""
         mask = self.call.effect.mask
         if mask is None or mask.invert or mask.pictures or mask.attached:
@@ -165,6 +165,6 @@ class Run(NamedTuple):
         across, down = columns / (right - left), rows / (bottom - top)
         return (x - left) * across, (y - top) * down, width * across, height * down
 
-    def _window(self, left: int, top: int, width: int, height: int) -> Window:
+    def _window(self, left: int, top: int, width: int, height: int) -> Viewport:
         from_bottom = shown_size(self.frame)[1] - top - height
-        return Window(left, from_bottom if self.shader.program.y_up else top, width, height)
+        return Viewport(left, from_bottom if self.shader.program.y_up else top, width, height)

@@ -16,13 +16,13 @@ from vfx.render.gl.filters import IDENTITY, rgba_matrix
 from vfx.render.gl.programs import Program
 from vfx.render.gl.shader_pass import (
     Run,
-    Window,
+    Viewport,
     holds_bytes,
     range_of,
     shown_size,
     tolerance_of,
 )
-from vfx.render.gl.textures import Layout, Target
+from vfx.render.gl.textures import Target, TextureFormat
 from vfx.render.glsl import budget_code
 from vfx.render.images import Buffer, Drawn, Picture, Plane
 from vfx.values.units import Rgba
@@ -67,7 +67,7 @@ class ShaderRunner:
         (width, height), block = frame.size, frame.color.subsampling
         blocks = kernel(
             "dialect.changed_blocks",
-            Layout((-(-width // block[0]), -(-height // block[1])), 1, "B"),
+            TextureFormat((-(-width // block[0]), -(-height // block[1])), 1, "B"),
             {"image": after, "before": self.stored_pixels(run.picture)},
             block=block,
             tolerance=tolerance_of(frame.color),
@@ -75,7 +75,7 @@ class ShaderRunner:
         )
         changed = kernel(
             "dialect.changed_pixels",
-            Layout(frame.size, 1, "B"),
+            TextureFormat(frame.size, 1, "B"),
             {"image": blocks},
             block=block,
             fills_specks=frame.color.yuv,
@@ -87,9 +87,9 @@ class ShaderRunner:
         composite = self.backend.filters.composite
         return composite("replace_changed", run.snapped_call, inputs, run.picture, mask)
 
-    def shaded(self, run: Run, window: Window) -> Plane:
+    def shaded(self, run: Run, window: Viewport) -> Plane:
         """What the pass draws in a window, as upright RGBA. Outside that is the picture."""
-        layout = Layout(run.size, 4, "B" if run.writes_bytes else "f")
+        layout = TextureFormat(run.size, 4, "B" if run.writes_bytes else "f")
         gaps_show_picture = run.leaves_gaps and run.is_overlay and run.is_last
         gaps_are_clear = run.leaves_gaps and not gaps_show_picture
         if KEPT in run.call.pass_.inputs:
@@ -104,7 +104,7 @@ class ShaderRunner:
         self.draw(run, self.switches(run), target, window, window)
         return target.plane()
 
-    def _copy(self, plane: Plane, layout: Layout) -> Target:
+    def _copy(self, plane: Plane, layout: TextureFormat) -> Target:
         inputs = {"image": plane}
         copy = self.backend.kernel(
             "convert.resampled", layout, inputs, to_source=IDENTITY, clear_outside=False
@@ -149,7 +149,12 @@ class ShaderRunner:
         return self.backend.device.programs.get((described, *switches.values()), sources)
 
     def draw(
-        self, run: Run, switches: dict[str, object], target: Target, window: Window, texels: Window
+        self,
+        run: Run,
+        switches: dict[str, object],
+        target: Target,
+        window: Viewport,
+        texels: Viewport,
     ) -> None:
         """Draw a window of the pass. `texels` is the same in the target, whose own may be wider."""
         program, frame, box = self.program(run, switches), run.frame, run.box
@@ -252,18 +257,20 @@ class ShaderRunner:
         return self.backend.filters.resampled(plane, size, matrix[:2].T.ravel().tolist())
 
     def _bled(self, plane: Plane) -> Plane:
-        layout = Layout(plane.size, 4, plane.dtype)
+        layout = TextureFormat(plane.size, 4, plane.dtype)
         return self.backend.kernel("dialect.bled", layout, {"image": plane})
 
     def _halved(self, plane: Plane) -> Plane:
         """A buffer with plain mipmaps, whose levels a Shadertoy takes for exact means."""
-        target = self._copy(plane, Layout(plane.size, 4, plane.dtype, mipmaps=True))
+        target = self._copy(plane, TextureFormat(plane.size, 4, plane.dtype, mipmaps=True))
         target.textures[0].build_mipmaps()
         return target.plane()
 
     def _with_mipmaps(self, plane: Plane) -> Plane:
         """Each level is a little blurred, as Godot's screen is. Plain halving shows its blocks."""
-        target = self.backend.device.pool.take(Layout(plane.size, 4, plane.dtype, mipmaps=True))
+        target = self.backend.device.pool.take(
+            TextureFormat(plane.size, 4, plane.dtype, mipmaps=True)
+        )
         level = 0
         self._copy_level(plane, target, level)
         while max(plane.size) > 1:
@@ -274,7 +281,7 @@ class ShaderRunner:
         return target.plane()
 
     def _softened(self, plane: Plane) -> Plane:
-        layout = Layout(plane.size, 4, plane.dtype)
+        layout = TextureFormat(plane.size, 4, plane.dtype)
         return self.backend.kernel("edges.smoothed", layout, {"image": plane})
 
     def _copy_level(self, plane: Plane, target: Target, level: int) -> None:

@@ -22,7 +22,7 @@ _TYPES = {
 _FORMATS = {1: (0x1903, 0x8D94), 2: (0x8227, 0x8228), 3: (0x1907, 0x8D98), 4: (0x1908, 0x8D99)}
 
 
-class Layout(NamedTuple):
+class TextureFormat(NamedTuple):
     size: Size
     channels: int
     dtype: str
@@ -48,7 +48,7 @@ class Target:
 
     __slots__ = ("_free", "framebuffer", "layout", "textures")
 
-    def __init__(self, layout: Layout, objects: _Objects, free: list[_Objects]) -> None:
+    def __init__(self, layout: TextureFormat, objects: _Objects, free: list[_Objects]) -> None:
         self.layout, self._free = layout, free
         self.textures, self.framebuffer = objects
 
@@ -68,16 +68,16 @@ class Target:
 class TexturePool:
     def __init__(self, context: moderngl.Context) -> None:
         self._context = context
-        self._free: defaultdict[Layout, list[_Objects]] = defaultdict(list)
-        self._recent: set[Layout] = set()  # those asked for since the last trim
+        self._free: defaultdict[TextureFormat, list[_Objects]] = defaultdict(list)
+        self._recent: set[TextureFormat] = set()  # those asked for since the last trim
 
-    def take(self, layout: Layout) -> Target:
+    def take(self, layout: TextureFormat) -> Target:
         """A target with whatever it last held."""
         self._recent.add(layout)
         free = self._free[layout]
         return Target(layout, free.pop() if free else self._made(layout), free)
 
-    def _made(self, layout: Layout) -> _Objects:
+    def _made(self, layout: TextureFormat) -> _Objects:
         context, dtype = self._context, _TYPES[layout.dtype][0]
         textures = [
             context.texture(layout.size, layout.channels, dtype=dtype)

@@ -7,7 +7,7 @@ from vfx.core.color import Array
 from vfx.core.frame import Frame, Pair
 from vfx.effects import filters
 from vfx.effects.imaging import contours, keying
-from vfx.effects.imaging.canvas import Canvas, laid_over, levels_of, matte_of, to_bytes
+from vfx.effects.imaging.canvas import FrameArrays, laid_over, levels_of, matte_of, to_bytes
 from vfx.render.gl.coverages import Coverages
 from vfx.render.images import Picture, Plane
 
@@ -44,8 +44,8 @@ class SoftwareCoverages(Coverages):
     def dilated(self, plane: Plane, how: filters.Dilate) -> Plane:
         return Plane.of(contours.dilated(as_bytes(self.backend.array_of(plane)), how))
 
-    def _canvas(self, picture: Picture) -> Canvas:
-        return Canvas(self.backend.frame_of(picture))
+    def _canvas(self, picture: Picture) -> FrameArrays:
+        return FrameArrays(self.backend.frame_of(picture))
 
 
 def as_bytes(coverage: Array) -> Array:

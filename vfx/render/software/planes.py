@@ -10,7 +10,7 @@ from vfx.core.color import Array
 from vfx.core.frame import Frame, Grid, Pair
 from vfx.core.reshape import Size, as_samples, resized
 from vfx.effects.imaging.canvas import BORDERS, to_bytes
-from vfx.effects.imaging.mixing import Window, copied, mixed
+from vfx.effects.imaging.mixing import PixelBox, copied, mixed
 from vfx.effects.passes import Affine
 from vfx.render.gl.motion_blur import in_samples
 
@@ -133,7 +133,7 @@ def faded(frame: Frame, planes: list[Array], mix: float, mask: Array | None) -> 
         return list(mixed(frame, new, mask * np.float32(gain)).planes)
     weight = to_bytes(mask, 255 * gain)
     result = copied(frame)
-    if window := Window.around(weight, frame):
+    if window := PixelBox.around(weight, frame):
         part = mixed(window.crop(frame), window.crop(new), window.of_map(weight, frame.size))
         window.paste(part, result)
     return list(result.planes)

@@ -14,7 +14,7 @@ from vfx.core.color import Array, ColorSpace
 from vfx.core.frame import Frame, Orientation
 from vfx.core.reshape import Size, as_samples, resized
 from vfx.effects.imaging.mixing import copied, mixed
-from vfx.render.gl.shader_pass import Window, holds_bytes, range_of, tolerance_of
+from vfx.render.gl.shader_pass import Viewport, holds_bytes, range_of, tolerance_of
 
 _Slices = tuple[slice, slice]  # rows and columns
 
@@ -34,7 +34,7 @@ def allows_planar_output(frame: Frame) -> bool:
     )
 
 
-def stored_slices(window: Window, size: Size, orientation: Orientation) -> _Slices:
+def stored_slices(window: Viewport, size: Size, orientation: Orientation) -> _Slices:
     """Return the stored rows and columns of a window of upright pixels, which are `size` in all."""
     if orientation.flip_x:
         window = window._replace(x=size[0] - window.x - window.width)

@@ -11,7 +11,7 @@ from vfx.core.frame import Frame
 from vfx.effects.dialects.assembly import is_light
 from vfx.effects.passes import Sampled
 from vfx.render.gl.device import Binding
-from vfx.render.gl.shader_pass import Run, Window
+from vfx.render.gl.shader_pass import Run, Viewport
 from vfx.render.gl.shader_runner import ShaderRunner
 from vfx.render.gl.textures import Target
 from vfx.render.images import Buffer, Drawn, Picture, Plane
@@ -76,11 +76,11 @@ class SoftwareShaderRunner(ShaderRunner):
             return Drawn(run.picture)
         return Drawn(run.picture.with_arrays(drawn.planes), frozenset([effect.label]))
 
-    def _covered(self, run: Run, mask: Buffer) -> Window:
+    def _covered(self, run: Run, mask: Buffer) -> Viewport:
         """The smallest window outside which a mask is 0."""
         covered = (self.backend.array_of(mask.plane) > 0).view(np.uint8)
         orientation = run.frame.geometry.orientation.with_y_up(run.shader.program.y_up)
-        return Window(*cv2.boundingRect(orientation.show(covered)))
+        return Viewport(*cv2.boundingRect(orientation.show(covered)))
 
     def _planar(self, run: Run, frame: Frame, before: Array) -> Frame:
         """Marking what changed adds a sixth, so it is done only where enough may be spared.
@@ -98,18 +98,18 @@ class SoftwareShaderRunner(ShaderRunner):
             return rgba.patched(frame, planes, changed)
         return self._planar(run, frame, before)
 
-    def shaded(self, run: Run, window: Window) -> Plane:
+    def shaded(self, run: Run, window: Viewport) -> Plane:
         """Only a buffer comes here. One of floats is not packed, and so can stay in its texture."""
         return (
             Plane.of(self._pixels(run, window)) if run.writes_bytes else super().shaded(run, window)
         )
 
-    def _pixels(self, run: Run, window: Window) -> Array:
+    def _pixels(self, run: Run, window: Viewport) -> Array:
         """What the pass draws in a window: upright RGBA or, if planar, 16 bytes for each block."""
         device, packing, (width, height) = self.backend.device, _packing(run), run.size
         texel_rows = 2 if packing.planar else 1
         first, stop = window.x // packing.run, -(-(window.x + window.width) // packing.run)
-        texels = Window(first, window.y, stop - first, window.height // texel_rows)
+        texels = Viewport(first, window.y, stop - first, window.height // texel_rows)
         size = -(-width // packing.run), height // texel_rows
         if packing.packed:
             target = self.backend.target(size, packing.run, "I")

@@ -38,7 +38,7 @@ def people_of(effect: Effect) -> Iterator[Person | BodyPoint]:
     return (part for _, part in effect.named_parts if isinstance(part, Person | BodyPoint))
 
 
-class Cast:
+class SourcePeople:
     """A source's people, by time. Nothing is imported or analysed until an effect names one."""
 
     def __init__(self, source: Source | None, on_stage: "OnStage" = lambda *_: None) -> None:
@@ -113,7 +113,7 @@ class Cast:
 class PersonMatte:
     """A clip of a person's matte, on the source's clock."""
 
-    cast: Cast
+    source_people: SourcePeople
     person: Person
     since: Fraction  # when the person is picked
     with_rim: bool = False  # it takes in the pixels in which they are blurred into the background
@@ -122,7 +122,11 @@ class PersonMatte:
         return bool(self._sightings(time))
 
     def frame(self, time: Seconds) -> Frame:
-        return self.cast.people.matte(self._sightings(time), _PROTECTED_RIM if self.with_rim else 0)
+        return self.source_people.people.matte(
+            self._sightings(time), _PROTECTED_RIM if self.with_rim else 0
+        )
 
     def _sightings(self, time: Seconds) -> "list[Sighting]":
-        return self.cast.sightings(self.person, self.since, self.cast.frame_at(time))
+        return self.source_people.sightings(
+            self.person, self.since, self.source_people.frame_at(time)
+        )
