@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from functools import lru_cache
 from io import StringIO
 from pathlib import Path
 from unittest.mock import patch
@@ -95,8 +96,14 @@ def planes_clip(name, planes, options=""):
 
 
 def probe(name, what="-show_streams -show_format -show_chapters"):
+    return json.loads(_probed(name, what, Path(name).read_bytes()))
+
+
+@lru_cache(16)
+def _probed(name, what, contents):
+    """`contents` is there so that a file is probed again once it has changed."""
     command = ["ffprobe", "-v", "error", "-of", "json", *what.split(), f"file:{name}"]
-    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
 
 
 def stream(name, kind="video"):

@@ -95,10 +95,9 @@ def to_planes(picture, width, height, site=(0, 0.5)):
 def warped(picture, *offsets, aberration=0.0):
     def result(x, y):
         dx, dy = np.sum([offset(x, y) for offset in offsets], axis=0)
-        taps = [
-            premultiplied(picture(x + k * dx, y + k * dy))
-            for k in (1 + aberration, 1, 1 - aberration)
-        ]
+        scales = 1 + aberration, 1, 1 - aberration
+        found = {k: premultiplied(picture(x + k * dx, y + k * dy)) for k in set(scales)}
+        taps = [found[k] for k in scales]
         alpha = np.max([tap[..., 3] for tap in taps], axis=0)
         return straight(np.dstack([*(tap[..., i] for i, tap in enumerate(taps)), alpha]))
 
