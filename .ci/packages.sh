@@ -2,6 +2,9 @@
 # Installs those of the named packages that are missing, on Debian or Ubuntu. Elsewhere, nothing.
 set -eu
 command -v dpkg-query >/dev/null && command -v apt-get >/dev/null || exit 0
+# `make -j` runs several of these at once, and apt allows only one.
+exec 9<"$0"
+flock 9
 missing=
 for package in "$@"; do
     # Newer releases add t64 to some names.
