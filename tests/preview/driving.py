@@ -97,7 +97,7 @@ class User:
         return self._image[..., 2::-1]
 
     def picture(self):
-        return self.view.placement.rect.crop(self.at())
+        return self.view.placement.rect.crop(self.shot())
 
     def pixel_of(self, place):
         if isinstance(place, str):
@@ -184,7 +184,7 @@ class WindowUser(User):
 
         def look():
             next(self._loop)
-            self._image = self._screen.at()[:height, :width]
+            self._image = self._screen.shot()[:height, :width]
             return np.array_equal(self._image, drawn)
 
         until(look, 20)

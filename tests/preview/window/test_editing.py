@@ -114,7 +114,7 @@ def test_typing_replaces_the_old_value_and_an_error_shows_in_place(start):
     user.type("1..0@oot")
     user.keys("enter")
     row = user.places["force/label"]
-    under_row = Rect(row.x, row.bottom, 320, 40).crop(user.at()).astype(int)
+    under_row = Rect(row.x, row.bottom, 320, 40).crop(user.shot()).astype(int)
     assert (under_row[..., 0] - under_row[..., 1] > 60).sum() > 100  # red letters
     assert user.editor.effects[0].force == "0.05"
     user.keys("backspace", "backspace", "backspace")
@@ -149,7 +149,7 @@ def test_a_colour_comes_from_the_picker_and_a_key_from_the_eyedropper(start):
     user.click(user.on_picture(0.1, 0.1))
     assert user.editor.effects[0].key == "#1ec83c"
     x, y = user.pixel_of(user.on_picture(58.5 / 160, 0.5))
-    assert tuple(user.at()[y, x]) == (255, 0, 0)
+    assert tuple(user.shot()[y, x]) == (255, 0, 0)
 
 
 def test_a_key_is_dragged_eased_and_deleted_and_the_effect_stays(start):
@@ -247,7 +247,7 @@ def test_the_strip_shows_beats_snaps_to_them_and_is_all_that_the_wheel_zooms(sta
     user = start("flash start=0.1", audio=Path(song))
     user.wait_until(lambda: not user.editor.marks.finding)
     axis, ruler = user.view.strip.axis, user.places["ruler"]
-    lane = user.at()[ruler.bottom - 30 : ruler.bottom - 8]
+    lane = user.shot()[ruler.bottom - 30 : ruler.bottom - 8]
     marked = np.flatnonzero((lane[0] == colors.bgra(colors.ACCENT)[2::-1]).all(axis=1))
     assert axis.frame_at(marked) == pytest.approx(beats * 30, abs=0.1)
     x = round(axis.x_of(42))
@@ -264,13 +264,13 @@ def test_the_strip_shows_beats_snaps_to_them_and_is_all_that_the_wheel_zooms(sta
     assert user.editor.effects[0].start == 2.4
 
     above_strip = np.s_[: ruler.y]
-    before = user.at()
+    before = user.shot()
     user.wheel(user.on_strip("ruler", 60), 4)
     assert axis.visible == pytest.approx(120 / 1.3**4)
     assert axis.frame_at(user.places["ruler"].x + user.places["ruler"].width / 2) == pytest.approx(
         60, abs=0.2
     )
-    assert np.array_equal(user.at()[above_strip], before[above_strip])
+    assert np.array_equal(user.shot()[above_strip], before[above_strip])
 
     user.keys("space")
     user.wait_until(lambda: "no sound device" in user.editor.message)

@@ -25,14 +25,14 @@ def xdotool(screen, arguments):
 
 def box_of(screen, color):
     """Where a large patch of this colour is on the screen."""
-    found = cv2.inRange(screen.at().copy(), np.subtract(color, 3), np.add(color, 3)) > 0
+    found = cv2.inRange(screen.shot().copy(), np.subtract(color, 3), np.add(color, 3)) > 0
     rows, columns = (np.flatnonzero(found.sum(axis) > 100) for axis in (1, 0))
     return len(rows) > 100 and (columns[0], rows[0], np.ptp(columns) + 1, np.ptp(rows) + 1)
 
 
 @contextmanager
 def preview(screen, *arguments, stderr=subprocess.PIPE):
-    until(lambda: not screen.at().any())  # the last test's window has gone
+    until(lambda: not screen.shot().any())  # the last test's window has gone
     with subprocess.Popen(
         [VFX, "preview", *arguments],
         stderr=stderr,
@@ -64,12 +64,12 @@ def test_a_wave_is_saved_and_rendered_where_the_click_was(screen, rotation):
         assert wave.center == pytest.approx([0.3, 0.6], abs=0.01)
 
         # On a flat picture only a dark ring can show, and this also proves the reload.
-        before = screen.at()
+        before = screen.shot()
         Path("in.toml").write_text(
             Path("in.toml").read_text() + "size = 0.15\nforce = 0\nlight = -1\n"
         )
         until(
-            lambda: (screen.at() != before)[top : top + height, left : left + width].mean() > 0.01
+            lambda: (screen.shot() != before)[top : top + height, left : left + width].mean() > 0.01
         )
         xdotool(screen, "key r")
         until(Path("in-vfx.mp4").exists)
@@ -91,9 +91,9 @@ def test_a_changed_mask_shows_and_a_stop_keeps_the_edits(screen):
         left, top, _, _ = until(lambda: box_of(screen, (255, 0, 0)))
         save("mask.png", np.zeros((4, 4), np.uint8))
         until(lambda: box_of(screen, (0, 0, 255)))
-        before = screen.at()
+        before = screen.shot()
         xdotool(screen, f"mousemove {left + 50} {top + 50} click 1")
-        until(lambda: (screen.at() != before)[top + 45 : top + 55, left + 45 : left + 55].any())
+        until(lambda: (screen.shot() != before)[top + 45 : top + 55, left + 45 : left + 55].any())
         process.terminate()
         assert process.wait(20) == 130
         assert "scene-unsaved.toml" in process.stderr.read()
@@ -113,7 +113,7 @@ def test_a_dragged_edit_is_kept_when_the_terminal_hangs_up(screen):
             xdotool(screen, f"sleep 0.2 mousemove {left + x} {top + height // 2}")
         xdotool(screen, "sleep 0.2 mouseup 1")
         grip = np.s_[top + height // 2, left + width // 4]
-        until(lambda: screen.at()[grip][0] > 200)
+        until(lambda: screen.shot()[grip][0] > 200)
         os.close(terminal)
         os.close(stderr)
         os.killpg(process.pid, signal.SIGHUP)  # as a shell does, so the window gets it too
@@ -124,9 +124,9 @@ def test_a_dragged_edit_is_kept_when_the_terminal_hangs_up(screen):
 
 def test_on_top_is_bare_and_plays(screen):
     with preview(screen, "--size", "100x200", "-e", "lava", "--on-top") as process:
-        until(lambda: screen.at().any())
-        first = screen.at()
-        until(lambda: (screen.at() != first).any())
+        until(lambda: screen.shot().any())
+        first = screen.shot()
+        until(lambda: (screen.shot() != first).any())
         assert "180x360" in xdotool(screen, "getwindowfocus getwindowgeometry")
         xdotool(screen, "key Escape")
         assert process.wait(20) == 0
