@@ -132,6 +132,8 @@ class Cluster(Pool):
             from distributed import Client
         except ImportError:
             raise UsageError("--scheduler needs Dask. Run: pip install '.[cluster]'") from None
+        # It logs a traceback, as mere information, for a message to a scheduler that has just died.
+        logging.getLogger("distributed.batched").setLevel(logging.WARNING)
         try:
             self._client = Client(address, timeout=10, set_as_default=False)
         except (OSError, ValueError) as error:
