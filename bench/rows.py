@@ -202,6 +202,10 @@ ROWS = {
     "rain-1080p": video(["rain"]),
     "crack-1080p": video(["crack"]),
     "impact-1080p": video(["impact duration=100%"]),
+    **{
+        f"rainmap-{size}": video(["distort map=rain"], [], f"{size}.mp4")
+        for size in ("480p", "1080p", "4k")
+    },
     "heat-1080p": video(["distort map=heat"]),
     **{
         f"{name}-1080p": partial(beside_ffmpeg, name)
