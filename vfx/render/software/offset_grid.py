@@ -21,6 +21,7 @@ from vfx.render.tiles import Tiling
 TILE = 16
 BATCH = 480  # tiles at a time, so that their maps stay in the processor's cache
 _BAND = 4  # rows of tiles in a box
+_GAP = 6  # untouched columns of tiles that cost less to resample than another box does
 _BLOCK = 32  # tiles in one product, which is then too small for BLAS to wake its spinning threads
 # Interpolation leaves up to this much where there should be nothing: x, y, their spread, light.
 _FLOORS = np.array([2 * TOLERANCE] * 4 + [0.004], np.float32)[:, None, None]
@@ -85,9 +86,10 @@ def _boxes(touched: Array) -> Iterator[tuple[slice, slice]]:
     """Yield the rows and columns of boxes that together hold all the touched tiles."""
     for top in range(0, len(touched), _BAND):
         band = touched[top : top + _BAND]
-        changes = np.flatnonzero(np.diff(band.any(axis=0), prepend=False, append=False))
-        for left, right in changes.reshape(-1, 2).tolist():
-            yield slice(top, top + len(band)), slice(left, right)
+        columns = np.flatnonzero(band.any(axis=0))
+        for run in np.split(columns, np.flatnonzero(np.diff(columns) > _GAP + 1) + 1):
+            if len(run):
+                yield slice(top, top + len(band)), slice(int(run[0]), int(run[-1]) + 1)
 
 
 def samples_in(tiles: slice, shrink: int) -> slice:
