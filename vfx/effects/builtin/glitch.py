@@ -11,6 +11,7 @@ from vfx.values.kinds import Number
 from vfx.values.units import Stage
 
 _CHANGES = 20  # of the pattern in a second, within a burst
+_WIDE = 1.75  # picture heights
 _LONGEST = 0.3  # seconds of a burst
 
 
@@ -105,7 +106,9 @@ class _Pattern:
         return Pass(function, area=area, values=values)
 
     def _either_way(self, least: float, most: float) -> float:
-        length = self.random.uniform(least, most) * self.strength
+        """A random shift. It is less on a narrow canvas, whose subject would else be torn apart."""
+        left, _, right, _ = self.stage.box
+        length = self.random.uniform(least, most) * self.strength * min((right - left) / _WIDE, 1)
         return self.random.choice((-1, 1)) * self._whole(length)
 
     def _whole(self, length: float) -> float:
