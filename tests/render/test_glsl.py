@@ -73,7 +73,8 @@ def sources(monkeypatch):
 
     monkeypatch.setattr(Programs, "get", recorded)
     # llvmpipe makes a shader's machine code at its first draw, which would be most of the time here.
-    monkeypatch.setattr("moderngl.VertexArray.render", lambda *_, **__: None)
+    # The target is cleared instead, since one from the pool holds what an earlier test drew.
+    monkeypatch.setattr("moderngl.VertexArray.render", lambda array, *_, **__: array.ctx.clear())
     return found
 
 
