@@ -22,29 +22,29 @@ _DARKEST_TINT = 0.75  # of the colour's own brightness, so that a dark subject s
 class Echo(NamedTuple):
     """A part of an earlier frame, and how much of each of its pixels is to show."""
 
-    window: PixelBox
-    picture: Frame  # of that window
-    coverage: Array  # of that window, from 0 to 255
+    box: PixelBox
+    picture: Frame  # of that box
+    coverage: Array  # of that box, from 0 to 255
 
     @classmethod
     def cut(cls, frame: Frame, coverage: Array) -> "Echo | None":
         """The echo of what a map of any size covers, or None if that is nothing."""
-        window = PixelBox.around(coverage, frame)
-        if window is None:
+        box = PixelBox.around(coverage, frame)
+        if box is None:
             return None
-        picture, levels = window.crop(frame), window.of_map(coverage, frame.size)
+        picture, levels = box.crop(frame), box.of_map(coverage, frame.size)
         if frame.alpha:
             levels = cv2.multiply(
                 levels, to_bytes(picture.opacity, 255 / frame.color.peak), scale=1 / 255
             )
             picture = copied(picture)
             picture.opacity[...] = frame.color.peak  # which is in the coverage now
-        return cls(window, picture, levels)
+        return cls(box, picture, levels)
 
     def detached(self, tint: Rgba) -> "Echo":
         """A tinted copy that keeps neither the whole frame alive, nor its decoder's buffer."""
         picture = replace(copied(tinted(self.picture, tint)), decoded=None)
-        return Echo(self.window, picture, self.coverage.copy())
+        return Echo(self.box, picture, self.coverage.copy())
 
     def faded(self, opacity: float) -> "Echo":
         table = np.rint(np.arange(256) * opacity).astype(np.uint8)
@@ -69,10 +69,10 @@ def with_echoes(frame: Frame, small: Frame, echoes: Sequence[Echo], subject: Arr
     They were cut from frames like `small`, which is this one reduced. They lie behind what
     `subject` covers, which is a map of that size from 0 to 255.
     """
-    union = PixelBox.union(echo.window for echo in echoes)
+    union = PixelBox.union(echo.box for echo in echoes)
     layered, covered = copied(union.crop(small)), np.zeros(union.size[::-1], np.uint8)
     for echo in echoes:
-        place = echo.window.inside(union)
+        place = echo.box.inside(union)
         place.paste(mixed(place.crop(layered), echo.picture, echo.coverage), layered)
         cv2.max(place.of(covered), echo.coverage, place.of(covered))
     scale = frame.size[0] // small.size[0]
@@ -82,9 +82,9 @@ def with_echoes(frame: Frame, small: Frame, echoes: Sequence[Echo], subject: Arr
         weight = cv2.min(weight, cv2.bitwise_not(union.of(subject)))
     if not cv2.hasNonZero(weight):
         return frame
-    window, result = PixelBox(*(scale * side for side in union)), copied(frame)
-    layered = scaled(replace(layered, interlaced=False), window.size, sharp=False)
-    window.paste(mixed(window.crop(frame), layered, weight), result)
+    box, result = PixelBox(*(scale * side for side in union)), copied(frame)
+    layered = scaled(replace(layered, interlaced=False), box.size, sharp=False)
+    box.paste(mixed(box.crop(frame), layered, weight), result)
     return result
 
 

@@ -77,7 +77,7 @@ class FramePair:
         return _mismatch(*self.greys)
 
     @cached_property
-    def windows(self) -> list[PixelBox]:
+    def boxes(self) -> list[PixelBox]:
         """The parts of the picture in which anything has changed, with a margin."""
         side = min(self.change.shape) // 16 * 2 + 1
         is_changed = (self.change > _LEAST_CHANGE).view(np.uint8)
@@ -116,13 +116,13 @@ class Transition:
             return _moved(nearer, PixelBox(0, 0, *nearer.size), offsets, cv2.INTER_NEAREST)
         result = mixed(pair.first, pair.second, share)
         # A small sprite is drawn anew for each frame, and flow would only smear it.
-        if not pair.windows or min(result.size) <= _LEAST_SIDE:
+        if not pair.boxes or min(result.size) <= _LEAST_SIDE:
             return result
         to_first, to_second, stillness = self._offsets(share)
-        for window in pair.windows:
-            moved = _moved(pair.first, window, to_first), _moved(pair.second, window, to_second)
-            weight = window.of_map(stillness, result.size)
-            window.paste(mixed(mixed(*moved, share), window.crop(result), weight), result)
+        for box in pair.boxes:
+            moved = _moved(pair.first, box, to_first), _moved(pair.second, box, to_second)
+            weight = box.of_map(stillness, result.size)
+            box.paste(mixed(mixed(*moved, share), box.crop(result), weight), result)
         return result
 
     def _offsets(self, share: float) -> tuple[Array, Array, Array]:
@@ -170,16 +170,16 @@ def _mismatch(first: Array, second: Array) -> Array:
 
 
 def _moved(
-    frame: Frame, window: PixelBox, offsets: Array, interpolation: int = cv2.INTER_LINEAR
+    frame: Frame, box: PixelBox, offsets: Array, interpolation: int = cv2.INTER_LINEAR
 ) -> Frame:
-    """A window of a frame, with each pixel read from an offset in the pixels of a small map."""
+    """A box of a frame, with each pixel read from an offset in the pixels of a small map."""
     height, width = offsets.shape[:2]
     maps: dict[tuple[int, int], Array] = {}
     planes = []
     for plane, shrink in zip(frame.planes, frame.shrinks, strict=True):
         if shrink not in maps:
-            size, own = (plane.shape[1], len(plane)), window.shrunk(shrink)
-            # They are to count the plane's samples, and from its corner and not the window's.
+            size, own = (plane.shape[1], len(plane)), box.shrunk(shrink)
+            # They are to count the plane's samples, and from its corner and not the box's.
             to_plane = np.array([[size[0] / width, 0, own.left], [0, size[1] / height, own.top]])
             maps[shrink] = own.of_map(cv2.transform(offsets, to_plane), size)
         planes.append(_read_at(plane, maps[shrink], interpolation))

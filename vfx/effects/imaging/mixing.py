@@ -45,20 +45,20 @@ class PixelBox(NamedTuple):
         """Like `around`, but with a box for each run of columns that has anything in it."""
         is_used = np.pad(levels.any(axis=0), 1)
         edges = np.flatnonzero(is_used[1:] != is_used[:-1]).reshape(-1, 2)
-        windows: list[PixelBox] = []
+        boxes: list[PixelBox] = []
         for first, stop in edges:
             run = np.zeros_like(levels)
             run[:, first:stop] = levels[:, first:stop]
-            window = cls.around(run, frame)
-            assert window
-            if windows and window.left < windows[-1].right:  # by their margins
-                window = cls.union([windows.pop(), window])
-            windows.append(window)
-        return windows
+            box = cls.around(run, frame)
+            assert box
+            if boxes and box.left < boxes[-1].right:  # by their margins
+                box = cls.union([boxes.pop(), box])
+            boxes.append(box)
+        return boxes
 
     @classmethod
-    def union(cls, windows: "Iterable[PixelBox]") -> "PixelBox":
-        lefts, tops, rights, bottoms = zip(*windows, strict=True)
+    def union(cls, boxes: "Iterable[PixelBox]") -> "PixelBox":
+        lefts, tops, rights, bottoms = zip(*boxes, strict=True)
         return cls(min(lefts), min(tops), max(rights), max(bottoms))
 
     @property
