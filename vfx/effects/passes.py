@@ -19,11 +19,6 @@ BEFORE = "the picture before"
 TOLERANCE = 0.06
 
 
-def spectrum_start(pixel: float) -> float:
-    """The split, in picture heights, from which red, green and blue would show as three bands."""
-    return max(0.014, 4 * pixel)
-
-
 class Area(NamedTuple):
     """A box or an ellipse, by its centre and half its extent."""
 

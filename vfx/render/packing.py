@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from vfx.core.color import ColorSpace
 from vfx.core.errors import RenderError
-from vfx.effects.base import Blending
 from vfx.effects.function import Function
 from vfx.effects.passes import PICTURE, Texture
 from vfx.render.fusion import MASK, Call, Step
@@ -85,7 +84,7 @@ def pack(step: Step, color: ColorSpace, fold: bool) -> Packed:
     function, calls = step.function, step.calls
     params = step.first.effect.params
     paints_picture = step.own_code and not function.warps and step.first.pass_.target == PICTURE
-    blend = params.common("blend") if paints_picture and isinstance(params, Blending) else "normal"
+    blend = step.first.blend if paints_picture else "normal"
     channelwise = paints_picture and params.channelwise and blend == "normal" and not step.measures
     rows: list[list[float]] = [[] for _ in calls]
     members, inputs = [], []

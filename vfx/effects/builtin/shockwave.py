@@ -4,7 +4,7 @@ from typing import Any
 from vfx.effects.base import Warp
 from vfx.effects.frame_info import FrameInfo
 from vfx.effects.params import param
-from vfx.effects.passes import TOLERANCE, Area, Hints, Pass, spectrum_start
+from vfx.effects.passes import TOLERANCE, Area, Hints, Pass
 from vfx.values.kinds import Color, Length, Number, Point, Switch, Time
 from vfx.values.units import Rgba
 
@@ -71,7 +71,7 @@ class Shockwave(Warp):
         return not self.hard
 
     def has_spectrum(self, info: FrameInfo) -> bool:
-        is_wide = self._widest_split(info) > spectrum_start(info.stage.pixel)
+        is_wide = self._widest_split(info) > _spectrum_start(info.stage.pixel)
         return is_wide and not self._is_pixel_art
 
     def _widest_split(self, info: FrameInfo) -> float:
@@ -116,7 +116,7 @@ class Shockwave(Warp):
         highlight = 0 if self.hard else max(self.light, 0)
         # Only a split that is wide enough to be a spectrum has a rim, and that dies with it.
         widest = self._widest_split(info)
-        start = spectrum_start(0 if self._is_pixel_art else info.stage.pixel)
+        start = _spectrum_start(0 if self._is_pixel_art else info.stage.pixel)
         left = abs(self.force * self.aberration) / widest if widest else 0
         prism = min(max(widest / start - 1, 0), 1)
         if self._is_pixel_art:
@@ -171,3 +171,8 @@ class Shockwave(Warp):
 def _dot_size(info: FrameInfo) -> float:
     """The side of one pixel of pixel art."""
     return info.stage.pixel * max(round(1 / info.stage.pixel / _PIXEL_ART_LINES), 1)
+
+
+def _spectrum_start(pixel: float) -> float:
+    """The split, in picture heights, from which red, green and blue would show as three bands."""
+    return max(0.014, 4 * pixel)

@@ -249,9 +249,15 @@ class PlanePass:
 
 def samples_of(backend: "Backend", buffer: Buffer) -> Array:
     """A buffer's samples in the order in which they are read."""
-    column, row = buffer.roll
-    samples = backend.array_of(buffer.plane)
-    return np.roll(samples, (-row, -column), (0, 1)) if column or row else samples
+    return rolled(backend.array_of(buffer.plane), buffer)
+
+
+def rolled(samples: Array, buffer: Buffer) -> Array:
+    """A buffer's samples, at any size, moved round by its roll."""
+    if not any(buffer.roll):
+        return samples
+    column, row = np.multiply(buffer.roll, samples.shape[1::-1]) // buffer.plane.size
+    return np.roll(samples, (-row, -column), (0, 1))
 
 
 @lru_cache(maxsize=64)

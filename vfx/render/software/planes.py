@@ -17,9 +17,8 @@ from vfx.render.gl.motion_blur import in_samples
 
 def transformed(image: Array, matrix: Array, size: Size, edge: str) -> Array:
     """An image of `size`. The 2x3 `matrix` takes a place in it to the place that it shows."""
-    shift = (
-        matrix[:, 2] + matrix[:, :2].sum(axis=1) / 2 - 0.5
-    )  # OpenCV counts from a pixel's centre
+    # OpenCV counts from a pixel's centre.
+    shift = matrix[:, 2] + matrix[:, :2].sum(axis=1) / 2 - 0.5
     is_near = np.abs(shift).max() < min(image.shape[:2])
     if is_near and np.array_equal(matrix[:, :2], np.eye(2)):
         return _shifted(image, shift, size, edge)
@@ -133,9 +132,9 @@ def faded(frame: Frame, planes: list[Array], mix: float, mask: Array | None) -> 
         return list(mixed(frame, new, mask * np.float32(gain)).planes)
     weight = to_bytes(mask, 255 * gain)
     result = copied(frame)
-    if window := PixelBox.around(weight, frame):
-        part = mixed(window.crop(frame), window.crop(new), window.of_map(weight, frame.size))
-        window.paste(part, result)
+    if box := PixelBox.around(weight, frame):
+        part = mixed(box.crop(frame), box.crop(new), box.of_map(weight, frame.size))
+        box.paste(part, result)
     return list(result.planes)
 
 

@@ -10,6 +10,7 @@ from vfx.core.color import Array, ColorSpace
 from vfx.core.reshape import Size, resized
 from vfx.render.fusion import Step
 from vfx.render.images import Buffer, Picture
+from vfx.render.software.plane_pass import rolled
 from vfx.render.software.table_choice import Draw
 from vfx.render.software.tables import drawn_exactly, in_bytes, paired, rounded
 
@@ -46,11 +47,7 @@ def _coverage(backend: "Backend", buffer: Buffer, size: Size) -> Array:
     def on_grid() -> Array:
         return resized(in_bytes(backend.array_of(buffer.plane), size), size)
 
-    coverage = backend.cached((buffer.plane, size), on_grid)
-    if not any(buffer.roll):
-        return coverage
-    column, row = np.multiply(buffer.roll, size) // buffer.plane.size
-    return np.roll(coverage, (-row, -column), (0, 1))
+    return rolled(backend.cached((buffer.plane, size), on_grid), buffer)
 
 
 def _tables(backend: "Backend", step: Step, color: ColorSpace, draw: Draw) -> list[Array | None]:

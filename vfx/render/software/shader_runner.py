@@ -16,7 +16,7 @@ from vfx.render.gl.shader_runner import ShaderRunner
 from vfx.render.gl.textures import Target
 from vfx.render.images import Buffer, Drawn, Picture, Plane
 from vfx.render.software import rgba
-from vfx.render.software.plane_pass import LARGE
+from vfx.render.software.plane_pass import is_large
 
 if TYPE_CHECKING:
     from vfx.effects.dialects.program import Program
@@ -34,8 +34,8 @@ class _Packing(NamedTuple):
 def _packing(run: Run) -> _Packing:
     effect, each = run.call
     has_mipmaps = any(isinstance(x, Sampled) and x.mipmaps for x in each.inputs.values())
-    is_large = run.size[0] * run.size[1] >= LARGE
-    wide = run.writes_bytes and is_large and is_light(run.shader.program) and not has_mipmaps
+    is_worth_it = is_large(run.size) and is_light(run.shader.program)
+    wide = run.writes_bytes and is_worth_it and not has_mipmaps
     is_whole = run.is_last and effect.mask is None and effect.mix == 1 and not run.rect
     return _Packing(
         run.writes_bytes,
