@@ -14,7 +14,7 @@ import numpy as np
 
 import vfx
 from vfx.demo import draw_inputs
-from vfx.effects.shader import SUFFIXES
+from vfx.effects.shader_names import SUFFIXES
 
 WORK = Path(__file__).resolve().parent / "work" / "demo"
 TIMES = (1.4, 1.45, 1.5)

@@ -18,7 +18,7 @@ def effect_names(incomplete: str) -> list[str]:
     from glob import escape, glob
 
     from vfx.effects import registry
-    from vfx.effects.shader import is_shader
+    from vfx.effects.shader_names import is_shader
 
     names = [name for name in registry.effect_names() if name.startswith(incomplete)]
     paths = []

@@ -6,9 +6,8 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+Array = np.ndarray[Any, np.dtype[Any]]
 Triple = tuple[float, float, float]
 
 # Code points of ITU-T H.273, which FFmpeg shares.

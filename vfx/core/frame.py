@@ -67,8 +67,7 @@ class Grid(NamedTuple):
     swap: bool
 
 
-@dataclass(frozen=True)
-class Geometry:
+class Geometry(NamedTuple):
     """Where a frame lies among effect positions, in which the source is `aspect` by 1."""
 
     aspect: float
@@ -234,7 +233,7 @@ class Frame:
         field_offset = parity * (self.color.subsampling[1] - 1)
         site_y = (site_y + field_offset + 0.5) / 2
         color = replace(self.color, chroma_site=(site_x, site_y))
-        geometry = replace(self.geometry, box=box)
+        geometry = self.geometry._replace(box=box)
         return replace(self, planes=planes, color=color, geometry=geometry, interlaced=False)
 
 

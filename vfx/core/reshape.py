@@ -66,7 +66,7 @@ def upright(frame: Frame) -> Frame:
         frame,
         planes=tuple(map(orientation.show, frame.planes)),
         color=replace(frame.color, subsampling=(sub_x, sub_y), chroma_site=(site_x, site_y)),
-        geometry=replace(frame.geometry, orientation=UPRIGHT),
+        geometry=frame.geometry._replace(orientation=UPRIGHT),
         interlaced=frame.interlaced and not orientation.swap,
     )
 
@@ -169,7 +169,7 @@ def padded(frame: Frame, margins: Margins, color: Triple = (0, 0, 0)) -> Frame:
     x0, y0, x1, y1 = frame.geometry.box
     step_x, step_y = frame.grids[0].step
     box = (x0 - left * step_x, y0 - top * step_y, x1 + right * step_x, y1 + bottom * step_y)
-    return replace(frame, planes=planes, geometry=replace(frame.geometry, box=box))
+    return replace(frame, planes=planes, geometry=frame.geometry._replace(box=box))
 
 
 def evened(frame: Frame) -> Frame:

@@ -18,8 +18,10 @@ MEMBER = "m_"
 Factors = tuple[frozenset[str], ...]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Function:
+    """One function of an effect's GLSL, with what the engine must know of it."""
+
     name: str
     code: str  # with no comments, and no function that this one does not call
     struct: str  # the type of `e`
@@ -83,7 +85,7 @@ def function_of(source: str, name: str) -> Function:
     code = glsl.without(code, [s for s in statements if s.function and s.function not in used])
 
     variables = set(re.findall(rf"\b{struct}\s+(\w+)", code))
-    member = rf"(?<![\w.])({'|'.join(variables)})\s*\.\s*(\w+)"
+    member = rf"(?<![\w.])({'|'.join(sorted(variables))})\s*\.\s*(\w+)"
     return Function(
         name=name,
         code=re.sub(member, rf"\1.{MEMBER}\2", code),

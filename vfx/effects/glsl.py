@@ -29,7 +29,7 @@ def shader_text(name: str) -> str:
 
 def blank(code: str) -> str:
     """Spaces in place of the code, with its line breaks kept."""
-    return re.sub(r"[^\n]", " ", code)
+    return "\n".join(" " * len(line) for line in code.split("\n"))
 
 
 def uncommented(code: str) -> str:

@@ -19,6 +19,8 @@ _PYTHON_TYPES = {float: Number, int: Integer, bool: Switch}
 
 @dataclass(eq=False)
 class Param:
+    """One parameter's declaration. On an effect, it reads as the parameter's value."""
+
     default: Any
     help: str
     bounds: Bounds = UNBOUNDED

@@ -28,21 +28,6 @@ if TYPE_CHECKING:
     from vfx.effects.dialects.parameters import Interface
     from vfx.effects.dialects.program import Program
 
-SUFFIXES = (".gdshader", ".shader", ".tres", ".fsh", ".glsl", ".frag", ".fs", ".json")
-# These are read only so that the refusal can say why.
-_REFUSED = (
-    ".vsh",
-    ".vs",
-    ".hlsl",
-    ".fx",
-    ".effect",
-    ".hook",
-    ".slang",
-    ".slangp",
-    ".glslp",
-    ".cg",
-    ".cgp",
-)
 # Timelines of format 1 may set a uniform with one of these names, so the uniform keeps it.
 _NEWER_THAN_FORMAT_1 = frozenset(["mask_clock", "blend", "step", "after", "rect", "mute", "title"])
 CODE = "<code>"  # the name of a shader that was given as text
@@ -280,14 +265,6 @@ class UserWarp(_OwnDialect, Warp):
 
 class UserPaint(_OwnDialect, Paint):
     pass
-
-
-def is_shader(name: object) -> bool:
-    return (
-        isinstance(name, str)
-        and name.strip().lower().endswith((*SUFFIXES, *_REFUSED, "/", "\\"))
-        and "\0" not in name
-    )
 
 
 def read_shader(

@@ -164,7 +164,7 @@ def _option(read: Callable[[Any], Any], default: Any = None) -> Any:
     return field(default=default, metadata={"read": read})
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Settings:
     """A job's options after they have been checked and converted."""
 

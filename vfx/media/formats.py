@@ -3,8 +3,8 @@
 import os
 import re
 import stat
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from vfx.core import files
 from vfx.core.errors import UsageError, brief, nearest
@@ -12,8 +12,7 @@ from vfx.core.errors import UsageError, brief, nearest
 _NUMBERED = re.compile(r"%(0\d)d|%d(?![^\W_])")
 
 
-@dataclass(frozen=True)
-class Format:
+class Format(NamedTuple):
     """A kind of output file."""
 
     name: str  # for a picture, Pillow's

@@ -4,7 +4,7 @@ import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -25,7 +25,7 @@ from vfx.media.pipes import OutputPipe, is_pipe
 from vfx.media.sink import OutputRequest, Sink
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Output:
     """The file, or numbered sequence of files, that a job writes."""
 
@@ -152,7 +152,7 @@ class _Piped(Output):
         with self.pipe.opened(), files.writing(self.path), TemporaryDirectory("", "vfx-") as folder:
             path = Path(folder, "output")
             if not self.format.streams:
-                request = replace(request, pipe=None)
+                request = request._replace(pipe=None)
             with self.sink(path, request, moving) as sink:
                 yield sink
             if not self.format.streams:

@@ -1,9 +1,9 @@
 """What every output has in common."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
 from vfx.core.color import Triple
@@ -25,8 +25,7 @@ class Soundtrack(NamedTuple):
     skipped: Fraction = Fraction(0)  # how much of the file's sound comes before `origin`
 
 
-@dataclass(frozen=True)
-class OutputRequest:
+class OutputRequest(NamedTuple):
     """How an output is to be written."""
 
     format: Format
@@ -51,7 +50,7 @@ class OutputRequest:
     crf: float | None = None
     preset: str | None = None
     pix_fmt: str | None = None
-    encoder_option: Mapping[str, str] = field(default_factory=dict)
+    encoder_option: Mapping[str, str] = MappingProxyType({})
 
     def opaque(self, frame: Frame) -> Frame:
         """Lay the frame over the background, for an output that has no alpha."""

@@ -1,12 +1,13 @@
 """What every input has in common."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 from vfx.core.clip import Seconds
 from vfx.core.color import Array
@@ -28,8 +29,7 @@ class NotThisKind(Exception):
     """The file is not for this reader, so another should try it."""
 
 
-@dataclass(frozen=True)
-class Extras:
+class Extras(NamedTuple):
     """What a picture's file holds beside its pixels, to be written out again."""
 
     format: str = ""
@@ -38,7 +38,7 @@ class Extras:
     icc: bytes | None = None
     palette: "Array | None" = None  # RGBA rows
     original: Any = None  # the picture in its own mode, if RGB loses something of it
-    options: dict[str, Any] = field(default_factory=dict)  # Pillow's, for the same format
+    options: Mapping[str, Any] = MappingProxyType({})  # Pillow's, for the same format
 
 
 class Source:

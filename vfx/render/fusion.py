@@ -107,7 +107,7 @@ class Step(NamedTuple):
         return self._replace(calls=calls)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Draw:
     """Passes that read the picture once and write it once.
 

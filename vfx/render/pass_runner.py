@@ -281,7 +281,7 @@ def _at_origin(picture: Picture) -> Picture:
         return picture
     # Rounded, so that the box is the very same wherever it was.
     box = 0.0, 0.0, round(right - left, 9), round(bottom - top, 9)
-    return Picture(replace(frame, geometry=replace(frame.geometry, box=box)), picture.planes)
+    return Picture(replace(frame, geometry=frame.geometry._replace(box=box)), picture.planes)
 
 
 def _measuring(step: Step) -> tuple[Opacity, Step]:

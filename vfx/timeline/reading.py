@@ -12,7 +12,7 @@ from vfx.core.errors import TimelineError, brief, located, nearest
 from vfx.effects.base import Effect
 from vfx.effects.declared import Origin
 from vfx.effects.registry import effect_class, effect_names
-from vfx.effects.shader import SUFFIXES, is_shader, read_shader
+from vfx.effects.shader_names import SUFFIXES, is_shader
 from vfx.timeline.shared import Shared
 from vfx.values import text
 
@@ -34,15 +34,20 @@ def _unique_names(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
 
 def read_effect(name: object, given: Mapping[str, Any], origin: Origin) -> Effect:
     """Make a built-in effect by its name, or a shader by its file's."""
-    if is_shader(name):
-        return read_shader(str(name), given, origin)
     plain = text.canonical(name)
     with located(origin.label):
-        kind = effect_class(plain)
+        kind = None if is_shader(name) else effect_class(plain)
     if kind:
         return kind.written(given, origin)
-    if isinstance(name, str) and plain and os.path.isdir(origin.folder / name.strip()):
-        return read_shader(name, given, origin)  # a Shadertoy's tabs
+    # A folder holds a Shadertoy's tabs.
+    if (
+        isinstance(name, str)
+        and plain
+        and (is_shader(name) or os.path.isdir(origin.folder / name.strip()))
+    ):
+        from vfx.effects.shader import read_shader
+
+        return read_shader(name, given, origin)
     if re.search(r"\.\w", plain):
         hint = f"A shader's name ends in {', '.join(SUFFIXES)}."
     else:

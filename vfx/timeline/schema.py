@@ -7,7 +7,8 @@ from typing import Any
 from vfx.effects.base import Effect
 from vfx.effects.params import Param
 from vfx.effects.registry import effect_classes
-from vfx.effects.shader import SUFFIXES, FragmentShader
+from vfx.effects.shader import FragmentShader
+from vfx.effects.shader_names import SUFFIXES
 from vfx.timeline.reading import FORMAT
 from vfx.values.eases import EASES
 from vfx.values.kinds import read_switch

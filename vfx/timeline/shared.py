@@ -1,9 +1,9 @@
 """Values for all of a timeline's effects: its `[all]` table, or the option `--all`."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 from vfx.core.errors import TimelineError, brief, located, nearest
 from vfx.effects import BUILT_IN
@@ -16,11 +16,10 @@ from vfx.values import text
 _STARTS = ("start", "every")
 
 
-@dataclass(frozen=True)
-class Shared:
+class Shared(NamedTuple):
     """Values that go to each effect that has the parameter and does not set it."""
 
-    values: Mapping[str, Any] = field(default_factory=dict)  # as they were written
+    values: Mapping[str, Any] = MappingProxyType({})  # as they were written
     label: str = ""
     folder: Path = Path()  # that its paths are relative to
 

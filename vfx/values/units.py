@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from vfx.core.errors import TimelineError, brief, nearest
@@ -20,8 +19,7 @@ class Rgba(NamedTuple):
     a: float
 
 
-@dataclass(frozen=True)
-class Stage:
+class Stage(NamedTuple):
     """The picture that effects are placed on, as a player shows it."""
 
     width: float  # of the source, in square pixels

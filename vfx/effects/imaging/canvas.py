@@ -1,7 +1,7 @@
 """A frame as plain arrays, for finding things in it with OpenCV."""
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -108,8 +108,7 @@ def _pixel_range(extent: float, origin: float, step: float) -> list[int]:
     return sorted([round(-origin / step), round((extent - origin) / step)])
 
 
-@dataclass(frozen=True)
-class FrameArrays:
+class FrameArrays(NamedTuple):
     """A frame as 8-bit arrays of square pixels. They may be turned or mirrored."""
 
     frame: Frame

@@ -18,8 +18,7 @@ from vfx.job.plan.outside import note_outside_files
 from vfx.job.plan.people import track_of
 from vfx.job.plan.plan import Plan
 from vfx.job.report import Meter, OnProgress
-from vfx.job.run.precompile import precompile
-from vfx.job.run.trial import has_users_classes, try_users_classes
+from vfx.job.run.trial import try_users_code
 from vfx.job.sheets import played
 from vfx.media import open_source
 from vfx.media.source import Source
@@ -91,10 +90,9 @@ def check(
     note_outside_files(plan, diagnostics)
     if input:
         _warn_of_idle_effects(plan, diagnostics)
-    if any(effect.source_files for effect in timeline) or has_users_classes(plan):
+    if plan.has_users_code:
         with FrameRenderer() as renderer, closing(plan.source.assets):
-            precompile(plan, layout.first[0], renderer, diagnostics)
-            try_users_classes(plan, layout.first[0], renderer)
+            try_users_code(plan, layout.first[0], renderer, diagnostics)
     if not input:
         _explain_stand_in(plan, settings, diagnostics)
     instances: list[tuple[Span, Effect]] = []

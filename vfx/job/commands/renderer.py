@@ -21,8 +21,7 @@ from vfx.job.plan.binding import AudioInputs
 from vfx.job.plan.bound import SourceInfo
 from vfx.job.plan.plan import Plan
 from vfx.job.plan.schedule import positive
-from vfx.job.run.precompile import precompile
-from vfx.job.run.trial import try_users_classes
+from vfx.job.run.trial import try_users_code
 from vfx.render.renderer import FrameRenderer, Scene
 from vfx.timeline import Effects, Timeline
 from vfx.values.bitmaps import is_image
@@ -122,8 +121,7 @@ class Renderer:
         )
         plan = Plan(self._effects, source, Diagnostics())
         if self._plan is None:
-            precompile(plan, frame, self._renderer, Diagnostics())
-            try_users_classes(plan, frame, self._renderer)
+            try_users_code(plan, frame, self._renderer, Diagnostics())
         self._plan = plan
         return plan
 

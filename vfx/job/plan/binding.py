@@ -1,10 +1,10 @@
 """Joining a timeline to its source."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -12,8 +12,8 @@ from vfx.core import limits
 from vfx.core.clip import Clip
 from vfx.core.errors import Diagnostics, UsageError
 from vfx.core.frame import Frame
+from vfx.effects import BUILT_IN
 from vfx.effects.base import Effect
-from vfx.effects.builtin.dissolve import Dissolve
 from vfx.effects.footage import FootageEffect
 from vfx.job.options import Settings
 from vfx.job.plan.assets import Assets
@@ -47,8 +47,7 @@ def blank_source(settings: Settings) -> Source:
     return Source(None, replace(frame, alpha=bool(color[3] < 255)))
 
 
-@dataclass(frozen=True)
-class AudioInputs:
+class AudioInputs(NamedTuple):
     """A job's sound: the soundtrack given in place of the source's, and all that effects follow."""
 
     soundtrack: Soundtrack | None
@@ -103,7 +102,7 @@ def bind(
             f"{masked.name} works on the whole sheet, so it takes no mask or protect for each cell. "
             "If the cells are frames in time, add --animate."
         )
-    if settings.layer and any(isinstance(effect, Dissolve) for effect in unmuted):
+    if settings.layer and any(isinstance(effect, BUILT_IN["dissolve"]) for effect in unmuted):
         diagnostics.warn("A layer cannot make holes in what is under it, so dissolve's are lost.")
     nearest = _wants_nearest(unmuted)
     alpha = _needs_alpha(unmuted, settings, format)

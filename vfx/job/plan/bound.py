@@ -24,7 +24,7 @@ from vfx.values.units import Stage
 MASKS = ("mask", "protect", "matte")  # the parameters that `mask_clock` is for
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class SourceInfo:
     """What a timeline needs to know of its source."""
 
@@ -53,8 +53,10 @@ class SourceInfo:
         return self.is_transparent()
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class BoundEffect:
+    """An effect of a timeline, with its instances on one source."""
+
     effect: Effect
     number: int  # its place in the timeline
     label: str

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property, partial
 from typing import Any, NamedTuple
@@ -190,7 +189,7 @@ class Instance:
         stage = self._source.stage
         is_panned = box is not None and box != stage.box
         if box is not None and is_panned:
-            stage = replace(stage, box=box)
+            stage = stage._replace(box=box)
         if self._source.has_focus and _is_centered(self._effect):
             left, top, right, bottom = stage.box
             values["center"] = (left + right) / 2, (top + bottom) / 2

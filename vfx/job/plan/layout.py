@@ -14,7 +14,6 @@ from vfx.core.frame import Frame, Geometry, Pair
 from vfx.core.reshape import Size
 from vfx.job.options import FocusPoint, Settings
 from vfx.job.plan.people import SourcePeople
-from vfx.job.plan.pixel_art import is_pixel_art
 from vfx.media.source import Source
 from vfx.values.kinds import both_sides
 from vfx.values.times import Clock
@@ -83,7 +82,7 @@ class Layout:
         start = geometry_of(self._inner, self._corner, self._size).box
         across, down = crop[0] - start[0], crop[1] - start[1]
         left, top, right, bottom = self.stage.box
-        return replace(self.stage, box=(left + across, top + down, right + across, bottom + down))
+        return self.stage._replace(box=(left + across, top + down, right + across, bottom + down))
 
     @cached_property
     def arrangement(self) -> tuple[Pair, list[Pair]]:
@@ -186,4 +185,8 @@ def _sizes(source: Source, settings: Settings, multiple: int) -> tuple[Size, Siz
 def _enlarges_pixel_art(source: Source, size: Size) -> bool:
     width, height = source.shown_size
     is_multiple = size[0] % width == 0 and size[1] % height == 0 and size != (width, height)
-    return is_multiple and is_pixel_art(source.first)
+    if not is_multiple:
+        return False
+    from vfx.job.plan.pixel_art import is_pixel_art
+
+    return is_pixel_art(source.first)

@@ -2,10 +2,9 @@
 
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from vfx.core.clip import Seconds
 from vfx.core.errors import TimelineError
@@ -109,8 +108,7 @@ class SourcePeople:
         self._followers.clear()
 
 
-@dataclass(frozen=True)
-class PersonMatte:
+class PersonMatte(NamedTuple):
     """A clip of a person's matte, on the source's clock."""
 
     source_people: SourcePeople

@@ -7,7 +7,6 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from vfx.core.errors import Diagnostics
-from vfx.effects.builtin.trail import Trail
 from vfx.job.plan.people import people_of
 from vfx.job.plan.plan import Plan
 from vfx.job.plan.timing import Timing
@@ -91,6 +90,8 @@ def _needs(plan: Plan, first: Fraction, last: Fraction) -> Iterator[_Need]:
                 continue
             frames = source_people.frames_between(max(span.start, first), last, end)
             if plan.has_footage_effects:
+                from vfx.effects.builtin.trail import Trail
+
                 earliest = plan.retiming.earliest(max(span.start, first))
                 if isinstance(variant, Trail):
                     earliest -= variant.parsed.length_in(span)

@@ -15,9 +15,9 @@ from vfx.core.files import require_file
 from vfx.core.frame import Box
 from vfx.effects.active import ActiveEffect
 from vfx.effects.base import Effect, Warp
-from vfx.effects.builtin.trail import Trail
 from vfx.effects.footage import FootageEffect, Retime
 from vfx.effects.frame_info import FrameInfo
+from vfx.effects.glsl_files import is_users
 from vfx.job.plan.bound import MASKS, BoundEffect, SourceInfo, pictures_of
 from vfx.job.plan.instance import Instance
 from vfx.job.plan.retiming import Retiming
@@ -58,6 +58,7 @@ class Plan:
         self._with_state = [bound for bound in live if bound.effect.stateful]
         self.stateful = bool(self._with_state)
         self.has_footage_effects = any(isinstance(bound.effect, FootageEffect) for bound in live)
+        self.has_users_code = any(each.source_files or is_users(type(each)) for each in effects)
         self._timetable = Timetable(live)
         with located("the timeline"):
             busiest = self._timetable.most_at_once()
@@ -180,6 +181,8 @@ class Plan:
 
     def trails_at(self, time: Fraction) -> list[Instance]:
         """The instances of `trail` that are live at a time."""
+        from vfx.effects.builtin.trail import Trail
+
         known = self._trails
         places = (each for each in self._timetable.at(time) if isinstance(each[0].effect, Trail))
         self._trails = {place: known.get(place) or self._instance(*place) for place in places}
@@ -247,7 +250,7 @@ class Plan:
             return "the source is a still picture, in which nothing moves."
         if isinstance(bound.effect, Retime):
             return "it shows the frames that would show anyway. Give it a longer duration."
-        if isinstance(bound.effect, Trail):
+        if isinstance(bound.effect, FootageEffect):
             return "nothing moves then, or not where echoes may show."
         if bound.effect.source_files:
             return "with these values it leaves the picture as it is."

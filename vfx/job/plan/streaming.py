@@ -24,7 +24,7 @@ from vfx.values.times import Clock
 _FIRST_HORIZON = Fraction(60)  # seconds
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class StreamTiming(Timing):
     """The frames of a stream. Unless there is `--to`, `count` is only the most there could be."""
 

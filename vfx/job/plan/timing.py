@@ -69,7 +69,7 @@ class SourceFrame(NamedTuple):
     layers: list[Frame] | None = None  # of that change, for each cell, under `--layer`
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Timing:
     """The stretch of a source that a job writes, and at what frame rate."""
 

@@ -15,11 +15,8 @@ from vfx.job.plan.people_counts import PeopleCounts, find_people
 from vfx.job.plan.timing import Timing, ping_pong, time_of_option
 from vfx.job.report import Meter, Report
 from vfx.job.run.pipeline import queue_depth, write_behind
-from vfx.job.run.precompile import precompile
 from vfx.job.run.sources import as_layers, source_frames
-from vfx.job.run.trial import has_users_classes, try_users_classes
 from vfx.job.sheets import played, sheet_output
-from vfx.job.sheets.drawing import stream_by_size
 from vfx.media.formats import Y4M
 from vfx.media.output import Output
 from vfx.media.sink import OutputRequest, Sink
@@ -215,6 +212,8 @@ class Job:
             tagged = ((source.cells, source.time, source) for source in sources)
             stages, check = self.layout.stages, meter.check_cancelled
             if len(set(stages)) > 1:
+                from vfx.job.sheets.drawing import stream_by_size
+
                 results = stream_by_size(renderer, self.plan, stages, scene, tagged, check)
             else:
                 results = renderer.stream(scene, tagged, timing.count, check)
@@ -245,10 +244,10 @@ class Job:
             )
             self.renderer = renderer.name
             stack.callback(self.plan.source.assets.close)
-            if any(bound.effect.source_files for bound in self.plan.effects):
-                precompile(self.plan, self._prepared(first)[0], renderer, self.diagnostics)
-            if has_users_classes(self.plan):
-                try_users_classes(self.plan, self._prepared(first)[0], renderer)
+            if self.plan.has_users_code:
+                from vfx.job.run.trial import try_users_code
+
+                try_users_code(self.plan, self._prepared(first)[0], renderer, self.diagnostics)
             frames = stack.enter_context(closing(self._frames(renderer, timing, depth, meter)))
             if settings.ping_pong:
                 frames = stack.enter_context(closing(ping_pong(frames, sink.path.parent)))

@@ -69,8 +69,8 @@ class SplitJob:
         start = job.timing.clock.frame_time(Fraction(piece.frames.start))
         end = job.timing.clock.frame_time(Fraction(piece.frames.stop))
         timing = replace(job.timing, start=start, end=end, count=len(piece.frames))
-        request = replace(
-            self._request, start=start, end=end, with_tracks=False, audio=None, is_piece=True
+        request = self._request._replace(
+            start=start, end=end, with_tracks=False, audio=None, is_piece=True
         )
         try:
             with job.output.sink(piece.path, request, moving=True) as sink:

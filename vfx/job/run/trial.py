@@ -1,16 +1,17 @@
-"""Trying users' own effect classes before any frame is written, so that their faults show first."""
+"""Trying users' own shaders and classes before any frame is written, so that their faults show first."""
 
 import traceback
 from fractions import Fraction
 from typing import NamedTuple
 
 from vfx.core.clip import Still
-from vfx.core.errors import RenderError, TimelineError, VfxError, located
+from vfx.core.errors import Diagnostics, RenderError, TimelineError, VfxError, located
 from vfx.core.frame import Box, Frame
 from vfx.effects.active import ActiveEffect
 from vfx.effects.glsl_files import explain, is_users
 from vfx.job.plan.bound import BoundEffect
 from vfx.job.plan.plan import Plan
+from vfx.job.run.precompile import precompile
 from vfx.render.renderer import FrameRenderer, Scene
 
 
@@ -27,11 +28,15 @@ class _Alone(NamedTuple):
         return time
 
 
-def has_users_classes(plan: Plan) -> bool:
-    return any(is_users(type(bound.effect)) for bound in plan.effects)
+def try_users_code(
+    plan: Plan, frame: Frame, renderer: FrameRenderer, diagnostics: Diagnostics
+) -> None:
+    """Raise for any fault in it. `frame` has the layout of those that will be drawn."""
+    precompile(plan, frame, renderer, diagnostics)
+    _try_classes(plan, frame, renderer)
 
 
-def try_users_classes(plan: Plan, frame: Frame, renderer: FrameRenderer) -> None:
+def _try_classes(plan: Plan, frame: Frame, renderer: FrameRenderer) -> None:
     """Draw one effect of each such class on a frame that is like those to come."""
     by_class = {type(bound.effect): bound for bound in reversed(plan.effects) if bound.spans}
     for kind, bound in by_class.items():

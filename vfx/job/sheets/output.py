@@ -92,7 +92,7 @@ class SheetOutput:
         staging = files.replacing(path, self._may_replace_json(path)) if path else nullcontext()
         with staging as partial:
             if self.holds_frames:
-                square = replace(request, pixel_aspect=Fraction(1))
+                square = request._replace(pixel_aspect=Fraction(1))
                 with output.open(square, moving=False) as sink:
                     collector = _Collector(sink.path, request, self._settings)
                     yield collector
@@ -161,7 +161,7 @@ class _Collector(Sink):
         """Return a frame upright, in planes that can be cut anywhere."""
         frame = self.request.shown(frame)
         if frame.color.yuv and self.request.format.name != "EXR":
-            square = replace(self.request, pixel_aspect=Fraction(1))
+            square = self.request._replace(pixel_aspect=Fraction(1))
             frame = as_picture(frame, square, self._converter)
         return replace(reshape.full_chroma(frame), decoded=None)
 

@@ -62,7 +62,7 @@ class SheetAnimation(PictureSource):
         clock = _clock_of(delays)
         first = timed(self.sheet.cells[0].cut(self.picture), clock, 0)
         blocks = [*source.color_blocks, *source.blocks] if isinstance(source, PictureSource) else []
-        super().__init__(source.path, first, replace(source.extras, original=None), blocks)
+        super().__init__(source.path, first, source.extras._replace(original=None), blocks)
         self.clock = clock
 
     def _delays(self, settings: Settings, diagnostics: Diagnostics) -> list[Fraction]:

@@ -78,7 +78,7 @@ def open_animation(
         return PictureSource(path, frame, extras, contents.blocks)
     clock = clock_of_delays([delay / 1000 for delay in delays])
     frame = timed(replace(frame, alpha=is_transparent), clock, 0)
-    return Animation(path, frame, replace(extras, original=None), contents, clock, player, stamp)
+    return Animation(path, frame, extras._replace(original=None), contents, clock, player, stamp)
 
 
 def _is_transparent(decoded: Decoded) -> bool:

@@ -59,7 +59,7 @@ class Subframe(NamedTuple):
     as_still: Callable[[bytes], bytes]  # makes a file of the extents' bytes
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Contents:
     """The result of scanning one file."""
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from vfx.media import private_text
-from vfx.media.image import exif, iptc, xmp
+from vfx.media.image import exif, iptc
 from vfx.media.image.contents import COMMENT, EXIF, IPTC, PHOTOSHOP, XMP, Block
 
 POSITION, SERIALS, MAKER_NOTES = "GPS position", "serial numbers", "maker notes"
@@ -58,6 +58,8 @@ class _Filter:
         if block.name == EXIF:
             return self._public_exif(block)
         if block.name == XMP:
+            from vfx.media.image import xmp
+
             text = xmp.as_text(block.data)
             if not any(each.search(text) for each in (*_NAMES.values(), *_TEXTS.values())):
                 return block  # parsing it would cost more than drawing a sprite

@@ -59,7 +59,7 @@ class SequenceSource(PictureSource):
 
         first = self._read(0)
         has_alpha, depth = self._widest_layout(first)
-        extras = replace(first.extras, depth=depth, original=None)
+        extras = first.extras._replace(depth=depth, original=None)
         super().__init__(pattern, first.first, extras, [*first.color_blocks, *first.blocks])
         sample_bits = next((bits for bits in (8, 16) if depth <= bits), 32)
         color = replace(first.first.color, depth=max(sample_bits, first.first.color.depth))

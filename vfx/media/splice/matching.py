@@ -1,6 +1,5 @@
 """Encoder settings for newly encoded frames that must pass for the source's own stream."""
 
-from dataclasses import replace
 from io import BytesIO
 
 import av
@@ -53,8 +52,8 @@ def matched(request: OutputRequest) -> OutputRequest:
         if name.endswith("-params") and name in options:
             value = f"{value}:{options[name]}"
         options[name] = value
-    return replace(
-        request, codec=encoder, pix_fmt=pix_fmt, encoder_option=options, keeps_margins=True
+    return request._replace(
+        codec=encoder, pix_fmt=pix_fmt, encoder_option=options, keeps_margins=True
     )
 
 

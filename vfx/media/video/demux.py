@@ -59,7 +59,7 @@ def opened_file(
     if rate:
         container_options["framerate"] = str(rate)
     options = {"max_pixels": str(limits.PIXELS)}
-    if muxer.startswith(("mov", "matroska")):
+    if muxer.startswith(("mov", "mp4", "matroska")):
         options["skip_frame"] = "all"
     try:
         container = av.open(

@@ -4,8 +4,9 @@ import math
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
+from typing import NamedTuple
 
 import av
 
@@ -56,8 +57,7 @@ _ENCODERS = {
 }
 
 
-@dataclass(frozen=True)
-class Encoding:
+class Encoding(NamedTuple):
     """An encoder, with the frames that it takes and its options."""
 
     codec: str

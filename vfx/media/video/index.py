@@ -34,7 +34,7 @@ _CAPTIONS = re.compile(rb"GA94(?:(?<=\xb5\x00\x31GA94)|(?<=\x00\x01\xb2GA94))\x0
 _PACKET_HEAD = 4096  # bytes, within which all that precedes the picture's own data lies
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Index:
     """The timing of a stream's packets, in the stream's own ticks."""
 

@@ -1,8 +1,7 @@
 """Moving packets and chapters from an input's clock to the output's."""
 
-from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from vfx.media.sink import OutputRequest, Soundtrack
 from vfx.media.video.demux import Packet, edited_end
@@ -33,8 +32,7 @@ def first_frame_at(request: OutputRequest) -> Fraction:
     return round(time / request.tick) * request.tick
 
 
-@dataclass(frozen=True)
-class Retiming:
+class Retiming(NamedTuple):
     """The part of an input to keep, on the input's clock, and the offset to the output's clock."""
 
     start: Fraction | None

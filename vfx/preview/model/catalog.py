@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vfx.effects.registry import effect_classes
-from vfx.effects.shader import SUFFIXES
+from vfx.effects.shader_names import SUFFIXES
 
 
 class Entry(NamedTuple):
