@@ -1,16 +1,31 @@
 // Sampling the frame. Colours here are native: R, G, B or Y, Cb, Cr, with black at 0.
 // A pass draws only some channels, and the compiler drops the reads that feed the others.
 
-uniform sampler2D plane0, plane1, plane2, plane3;
+// In a stack, each picture is a layer of its textures, and is drawn below the one before.
+#if IS_STACKED
+#define VFX_IMAGE sampler2DArray
+uniform float stack_rows;  // of one picture
+float vfx_layer() { return floor(gl_FragCoord.y / stack_rows); }
+vec2 vfx_fragment() { return gl_FragCoord.xy - vec2(0.0, vfx_layer() * stack_rows); }
+#define VFX_SAMPLE(image, uv) textureLod(image, vec3(uv, vfx_layer()), 0.0)
+#define VFX_FETCH(image) texelFetch(image, ivec3(vfx_fragment(), min(int(vfx_layer()), textureSize(image, 0).z - 1)), 0)
+#else
+#define VFX_IMAGE sampler2D
+vec2 vfx_fragment() { return gl_FragCoord.xy; }
+#define VFX_SAMPLE(image, uv) textureLod(image, uv, 0.0)
+#define VFX_FETCH(image) texelFetch(image, ivec2(gl_FragCoord.xy), 0)
+#endif
+
+uniform VFX_IMAGE plane0, plane1, plane2, plane3;
 uniform vec4 to_full, to_chroma;  // scale and shift from a position to texture coordinates
 
 vec2 stored(vec2 p) { return SWAP ? p.yx : p; }
 vec2 uv_of(vec4 plane, vec2 p) { return stored(p) * plane.xy + plane.zw; }
 
 vec4 read(bool chroma, vec2 uv) {
-    vec4 texel = textureLod(plane0, uv, 0.0);
-    if (YUV) texel = vec4(texel.r, 0.0, 0.0, textureLod(plane3, uv, 0.0).r);
-    if (chroma) texel.yz = vec2(textureLod(plane1, uv, 0.0).r, textureLod(plane2, uv, 0.0).r);
+    vec4 texel = VFX_SAMPLE(plane0, uv);
+    if (YUV) texel = vec4(texel.r, 0.0, 0.0, VFX_SAMPLE(plane3, uv).r);
+    if (chroma) texel.yz = vec2(VFX_SAMPLE(plane1, uv).r, VFX_SAMPLE(plane2, uv).r);
     return texel;
 }
 
@@ -25,7 +40,7 @@ vec4 filtered(bool chroma, vec2 p) {
     vec2 uv = uv_of(plane, p);
     if (!BY_HAND || NEAREST) return vec4(read(chroma, uv).rgb, opacity(uv));
 
-    vec2 size = vec2(chroma ? textureSize(plane1, 0) : textureSize(plane0, 0));
+    vec2 size = vec2(chroma ? textureSize(plane1, 0).xy : textureSize(plane0, 0).xy);
     vec2 at = floor((uv * size - 0.5) * 512.0 + 0.5) / 512.0;
     vec2 corner = floor(at);
     vec4 sum = vec4(0.0);

@@ -4,7 +4,7 @@ uniform vec4 grid;  // the step and origin of the samples being drawn
 uniform vec2 to_block_center;  // from a chroma sample to the middle of the pixels that it colours
 
 vec2 position(float i) {
-    vec2 at = vec2(floor(gl_FragCoord.x) * float(RUN) + i + 0.5, gl_FragCoord.y);
+    vec2 at = vec2(floor(gl_FragCoord.x) * float(RUN) + i + 0.5, vfx_fragment().y);
     return stored(at * grid.xy + grid.zw);
 }
 
@@ -25,7 +25,7 @@ vec4 as_color(vec4 value) { return value; }
 float rounding(int i) {
     if (BITS == 32) return 0.0;
     if (!DITHER) return 0.5;
-    ivec2 at = ivec2(RUN < 4 ? int(gl_FragCoord.x) * RUN + i : i % 4, gl_FragCoord.y);
+    ivec2 at = ivec2(RUN < 4 ? int(gl_FragCoord.x) * RUN + i : i % 4, vfx_fragment().y);
     return 0.125 + float(bayer_rank(at)) * 0.05;
 }
 

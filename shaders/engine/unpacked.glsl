@@ -25,11 +25,10 @@ vec4 applied(vec4 under, vec4 result, float amount) {
 void load_words() {}
 
 vec4 own_color(int i) {
-    ivec2 at = ivec2(gl_FragCoord.xy);
     vec4 texel;
-    if (CHROMA) texel = vec4(0.0, texelFetch(plane1, at, 0).r, texelFetch(plane2, at, 0).r, 0.0);
-    else if (YUV) texel = vec4(texelFetch(plane0, at, 0).rrr, ALPHA ? texelFetch(plane3, at, 0).r : 0.0);
-    else texel = texelFetch(plane0, at, 0);
+    if (CHROMA) texel = vec4(0.0, VFX_FETCH(plane1).r, VFX_FETCH(plane2).r, 0.0);
+    else if (YUV) texel = vec4(VFX_FETCH(plane0).rrr, ALPHA ? VFX_FETCH(plane3).r : 0.0);
+    else texel = VFX_FETCH(plane0);
     return color_of(i, BITS == 32 ? texel : floor(texel * TEXEL_PEAK + 0.5));
 }
 

@@ -87,6 +87,7 @@ def test_all_generated_glsl_is_valid_without_extensions(path, sources):
     early = [f"{line} delay=-0.1" for line in EFFECTS]
     vfx.apply(save("in.png", texture(24, 16, 4)), "out.png", early, time=0, duration=1)
     vfx.apply("in.png", "layer.png", early[:12], time=0, duration=1, layer=True)
+    vfx.apply("in.png", "cells.png", early[:8], time=0, duration=1, cells="2x2")
     large = early if path == "software" else early[:4]  # only the short cuts depend on the size
     vfx.apply("in.mkv", "out.mkv", large)
 

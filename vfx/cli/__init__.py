@@ -82,8 +82,13 @@ def main() -> None:
 
 def _run() -> None:
     gc.set_threshold(150_000)  # collecting while modules load costs as much again
-    from vfx.cli.app import run
     from vfx.core.process import tune
 
     tune()
+    if sys.argv[1:2] == ["batch"]:
+        from vfx.job.batch import fork_server
+
+        fork_server.start()
+    from vfx.cli.app import run
+
     run()

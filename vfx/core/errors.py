@@ -90,6 +90,12 @@ class Diagnostics:
         if text not in self.notes:
             self.notes.append(text)
 
+    def extend(self, notes: Iterable[str], warnings: Iterable[str]) -> None:
+        for note in notes:
+            self.note(note)
+        for warning in warnings:
+            self.warn(warning)
+
     def warn(self, text: str) -> None:
         if self.strict:
             raise VfxError(f"{text} (--strict makes this a failure.)")

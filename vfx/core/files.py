@@ -51,20 +51,20 @@ def reading(path: Path) -> Iterator[None]:
         raise MediaError(f"{path} cannot be read: {error.strerror or error}.") from error
 
 
-def require_file(path: Path) -> None:
-    """Refuse a path that is not a plain file."""
+def require_file(path: Path) -> os.stat_result:
+    """Return a plain file's status, and refuse any other path."""
     status = status_of(path)
     if status and stat.S_ISDIR(status.st_mode):
         raise UsageError(f"{path} is a folder. Name a file, or pictures such as {path}/%04d.png.")
     if not status or not stat.S_ISREG(status.st_mode):
         raise UsageError(f"{path} does not exist, or is not a plain file. Check the path.")
+    return status
 
 
 def read_text(path: Path, limit: int = limits.TIMELINE_BYTES, errors: str = "strict") -> str:
-    require_file(path)
+    if require_file(path).st_size > limit:
+        raise TimelineError(f"{path} is larger than the limit of {limit // 10**6} MB.")
     try:
-        if path.stat().st_size > limit:
-            raise TimelineError(f"{path} is larger than the limit of {limit // 10**6} MB.")
         data = path.read_bytes()
         encoding = json.detect_encoding(data)  # UTF-8 or 16, with or without a byte order mark
         return data.decode(encoding, errors)

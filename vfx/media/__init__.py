@@ -3,12 +3,15 @@
 import os
 from fractions import Fraction
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from vfx.core.errors import Diagnostics, MediaError, UsageError
-from vfx.core.files import reading, require_file
+from vfx.core.files import require_file
 from vfx.media.formats import FORMATS, is_sequence
 from vfx.media.pipes import is_pipe
-from vfx.media.source import NotThisKind, Source
+
+if TYPE_CHECKING:
+    from vfx.media.source import Source
 
 
 def open_source(
@@ -18,19 +21,21 @@ def open_source(
     salvage: bool = False,
     as_data: bool = False,
     rate: Fraction | None = None,
-) -> Source:
+) -> "Source":
     """Open a video, a picture, an animation or a numbered sequence, whatever its extension claims.
 
     `as_data` is for maps, whose numbers are not colours. `rate` is a sequence's, which has none.
     """
+    from vfx.media.source import NotThisKind
+
     diagnostics = diagnostics or Diagnostics()
 
-    def picture() -> Source:
+    def picture() -> "Source":
         from vfx.media.image.reading import open_picture
 
         return open_picture(path, diagnostics, salvage, as_data)
 
-    def video() -> Source:
+    def video() -> "Source":
         from vfx.media.video.reading import VideoSource
 
         return VideoSource(path, diagnostics, salvage)
@@ -39,12 +44,9 @@ def open_source(
         from vfx.media.image.sequence import SequenceSource
 
         return SequenceSource(path, diagnostics, salvage, as_data, rate)
-    if is_pipe(path) and not os.path.isfile(path):
+    if not os.path.isfile(path) and is_pipe(path):
         raise UsageError(f"{path} is a pipe, which only vfx apply can read. Save it as a file.")
-    require_file(path)
-    with reading(path), path.open("rb") as file:
-        is_empty = not file.read(1)
-    if is_empty:
+    if require_file(path).st_size == 0:
         raise MediaError(f"{path} is empty. Copy or export it again.")
     claimed = FORMATS.get(path.suffix.lower())
     named_as_picture = claimed is not None and not claimed.muxer

@@ -63,7 +63,7 @@ class Output:
 
     @property
     def sequence(self) -> bool:
-        return is_sequence(self.path) and not self.staged
+        return not self.staged and is_sequence(self.path)
 
     @property
     def folder(self) -> Path:

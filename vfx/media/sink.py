@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from fractions import Fraction
 from pathlib import Path
-from types import MappingProxyType
 from typing import NamedTuple
 
 from vfx.core.color import Triple
@@ -50,7 +49,7 @@ class OutputRequest(NamedTuple):
     crf: float | None = None
     preset: str | None = None
     pix_fmt: str | None = None
-    encoder_option: Mapping[str, str] = MappingProxyType({})
+    encoder_option: Mapping[str, str] = {}
 
     def opaque(self, frame: Frame) -> Frame:
         """Lay the frame over the background, for an output that has no alpha."""

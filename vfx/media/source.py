@@ -6,7 +6,6 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
-from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from vfx.core.clip import Seconds
@@ -38,7 +37,7 @@ class Extras(NamedTuple):
     icc: bytes | None = None
     palette: "Array | None" = None  # RGBA rows
     original: Any = None  # the picture in its own mode, if RGB loses something of it
-    options: Mapping[str, Any] = MappingProxyType({})  # Pillow's, for the same format
+    options: Mapping[str, Any] = {}  # Pillow's, for the same format
 
 
 class Source:

@@ -14,9 +14,9 @@ from vfx.core import files
 from vfx.core.errors import Diagnostics, UsageError, VfxError
 from vfx.core.reshape import fitted, transparent
 from vfx.effects.base import Effect
+from vfx.effects.named import people_of
 from vfx.job.options import Settings
 from vfx.job.plan.binding import blank_source
-from vfx.job.plan.people import people_of
 from vfx.job.report import Meter, OnProgress
 from vfx.job.sheets import played
 from vfx.media import open_source

@@ -1,9 +1,10 @@
 """Running the passes of a frame's effects, on one context and with one backend."""
 
 from collections import deque
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, groupby
+from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 import moderngl
@@ -16,7 +17,7 @@ from vfx.effects.active import ActiveEffect
 from vfx.effects.passes import DialectShader
 from vfx.render.fusion import Call, Draw, Opacity, plan_draws
 from vfx.render.images import Plane
-from vfx.render.pass_runner import Buffers, PassRunner
+from vfx.render.pass_runner import Buffers, PassRunner, run_draws
 
 if TYPE_CHECKING:
     from vfx.render.gl.backend import Backend
@@ -38,12 +39,28 @@ class Rendered(NamedTuple):
     warnings: Sequence[str] = ()
 
 
-class _Field(NamedTuple):
-    """A picture that was drawn on: a cell, or one field of an interlaced one."""
+class _Place(NamedTuple):
+    """A picture to draw on: a cell, or one field of an interlaced one."""
 
+    cell: int
+    parity: int
+    field: Frame
+
+    @property
+    def key(self) -> Hashable:
+        """The same on every frame, for as long as state can be carried on."""
+        return self.cell, self.parity, self.field.size
+
+
+class _Field(NamedTuple):
+    """Such a picture once it is drawn, until its samples are fetched."""
+
+    cell: int
     source: Frame
     is_new: bool
+    shown: frozenset[str]
     opacities: Sequence[Opacity]  # the kinds of the mattes that are fetched after its planes
+    checks: Sequence[Callable[..., str | None]]  # of the pixels that are fetched after those
 
 
 class _State(NamedTuple):
@@ -65,7 +82,7 @@ class Executor:
     def __init__(self, backend: "Backend") -> None:
         self._backend = backend
         self._states: dict[Hashable, dict[Hashable, _State]] = {}  # by instance, then by picture
-        self._in_flight: deque[Callable[[], Rendered | None]] = deque()
+        self._in_flight: deque[Callable[[], list[Rendered]]] = deque()
 
     def start(self, request: Request) -> list[Rendered]:
         """Start on a frame, and give those that are finished. A GPU's come a few frames late."""
@@ -80,6 +97,10 @@ class Executor:
     def draw(self, request: Request) -> Rendered:
         """Draw one frame, and wait for it."""
         return [*self.start(request), *self.flush()][-1]
+
+    def draw_each(self, request: Request) -> list[Rendered]:
+        """Like `draw`, with a result for each cell. No other frame may be under way."""
+        return self._started(request)()
 
     def forget(self) -> None:
         self._states = {}
@@ -106,41 +127,64 @@ class Executor:
     def _finished(self, leaving: int) -> list[Rendered]:
         results = []
         while len(self._in_flight) > leaving:
-            if (rendered := self._in_flight.popleft()()) is not None:
-                results.append(rendered)
+            if by_cell := self._in_flight.popleft()():
+                results.append(_merged(by_cell))
         return results
 
-    def _started(self, request: Request) -> Callable[[], Rendered | None]:
+    def _started(self, request: Request) -> Callable[[], list[Rendered]]:
+        """Start on a frame. The result gives each cell, or none if the frame is not wanted."""
         backend, draws = self._backend, plan_draws(request.effects)
         stateful = [effect for effect in request.effects if effect.params.stateful]
         self._states = {each.identity: self._states.get(each.identity, {}) for each in stateful}
         backend.begin_frame(chain(request.cells, *request.clips.values()))
-        shown: set[str] = set()
-        fields: list[list[_Field]] = []  # for each cell
-        planes: list[Plane] = []
-        for number, cell in enumerate(request.cells):
-            clips = {key: frames[number] for key, frames in request.clips.items()}
-            fields.append([])
-            for parity, field in enumerate(cell.fields()):
-                place = number, parity, field.size
-                kept = {each.identity: self._kept(each, place) for each in stateful}
-                runner = PassRunner(backend, field, request.effects, clips, kept)
-                picture = runner.run(draws)
-                for each in stateful:
-                    state = _State(each.info.t, kept[each.identity], runner.to_keep(each))
-                    self._states[each.identity][place] = state
-                shown |= runner.shown
-                is_new = request.is_wanted and picture is not runner.source
+        places = [
+            _Place(number, parity, field)
+            for number, cell in enumerate(request.cells)
+            for parity, field in enumerate(cell.fields())
+        ]
+        fields: list[_Field] = []
+        planes: list[Plane] = []  # all that is to be fetched
+        is_on_gpu = False
+        for start in range(0, len(places), backend.pictures_at_once):
+            group = places[start : start + backend.pictures_at_once]
+            for place, runner in zip(
+                group, self._run(request, draws, group, stateful), strict=True
+            ):
+                is_new = request.is_wanted and runner.picture is not runner.source
                 mattes = runner.opacities() if is_new and request.as_layer else {}
-                fields[-1].append(_Field(field, is_new, list(mattes)))
-                if is_new:
-                    planes += [*picture.planes, *mattes.values()]
-
+                results = [*runner.picture.planes, *mattes.values()] if is_new else []
+                is_on_gpu |= any(plane.array is None for plane in results)
+                planes += [*results, *(each.plane for each in runner.inspections)]
+                checks = [each.warning for each in runner.inspections]
+                shown = frozenset(runner.shown)
+                fields.append(_Field(place.cell, place.field, is_new, shown, list(mattes), checks))
         # Where pixels are decided on a GPU, only the result can show that none has changed.
-        compare = any(plane.array is None for plane in planes) and _may_change_nothing(draws)
-        fetch = backend.end_frame([*planes, *(each.plane for each in backend.inspections)])
-        checks = [each.warning for each in backend.inspections]
-        return partial(_finish, request, fields, fetch, checks, frozenset(shown), compare)
+        compare = is_on_gpu and _may_change_nothing(draws)
+        fetch = backend.end_frame([*(each.plane for each in backend.inspections), *planes])
+        budgets = [each.warning for each in backend.inspections]
+        return partial(_finish, request, fields, fetch, budgets, compare)
+
+    def _run(
+        self,
+        request: Request,
+        draws: Sequence[Draw],
+        places: Sequence[_Place],
+        stateful: Sequence[ActiveEffect],
+    ) -> list[PassRunner]:
+        """Run the draws on some pictures, and keep their state."""
+        runners = []
+        kept = [
+            {each.identity: self._kept(each, place.key) for each in stateful} for place in places
+        ]
+        for place, buffers in zip(places, kept, strict=True):
+            clips = {key: frames[place.cell] for key, frames in request.clips.items()}
+            runners.append(PassRunner(self._backend, place.field, request.effects, clips, buffers))
+        run_draws(self._backend, runners, draws)
+        for each in stateful:
+            for place, buffers, runner in zip(places, kept, runners, strict=True):
+                state = _State(each.info.t, buffers[each.identity], runner.to_keep(each))
+                self._states[each.identity][place.key] = state
+        return runners
 
     def _kept(self, effect: ActiveEffect, place: Hashable) -> Buffers:
         state = self._states[effect.identity].get(place)
@@ -157,35 +201,53 @@ def _may_change_nothing(draws: Sequence[Draw]) -> bool:
 
 def _finish(
     request: Request,
-    fields: Sequence[Sequence[_Field]],
+    fields: Sequence[_Field],
     fetch: Callable[[], list[Array]],
-    checks: Sequence[Callable[..., str | None]],
-    shown: frozenset[str],
+    budgets: Sequence[Callable[..., object]],
     compare: bool,
-) -> Rendered | None:
-    arrays, cells = iter(fetch()), []
-    for cell, own_fields in zip(request.cells, fields, strict=True):
-        results = []
-        for source, is_new, opacities in own_fields:
-            new = source.with_planes([next(arrays) for _ in source.planes]) if is_new else source
-            mattes = {kind: next(arrays) for kind in opacities}
-            results.append(
-                (source, source if compare and _same_pixels(source, new) else new, mattes)
-            )
-        if all(new is source for source, new, _ in results):
-            cells.append(cell)
-        elif request.as_layer:
-            from vfx.render.layer import layer_of
-
-            cells.append(cell.with_alpha().with_fields([layer_of(*each) for each in results]))
-        else:
-            cells.append(cell.with_fields([new for _, new, _ in results]))
-    found = (check(*next(arrays).ravel().tolist()) for check in checks)
-    warnings = [warning for warning in found if warning]
+) -> list[Rendered]:
+    arrays = iter(fetch())
+    for refuse_if_spent in budgets:
+        refuse_if_spent(*next(arrays).ravel().tolist())
     if not request.is_wanted:
-        return None
-    is_changed = any(new is not old for new, old in zip(cells, request.cells, strict=True))
-    return Rendered(cells, shown if is_changed else frozenset(), warnings)
+        return []
+    return [
+        _finished_cell(request.cells[number], list(own), arrays, compare, request.as_layer)
+        for number, own in groupby(fields, attrgetter("cell"))
+    ]
+
+
+def _finished_cell(
+    cell: Frame, fields: Sequence[_Field], arrays: Iterator[Array], compare: bool, as_layer: bool
+) -> Rendered:
+    """A cell's result, from the next of the fetched arrays."""
+    results, warnings = [], []
+    for field in fields:
+        new = source = field.source
+        if field.is_new:
+            new = source.with_planes([next(arrays) for _ in source.planes])
+        mattes = {kind: next(arrays) for kind in field.opacities}
+        results.append((source, source if compare and _same_pixels(source, new) else new, mattes))
+        for check in field.checks:
+            if warning := check(*next(arrays).ravel().tolist()):
+                warnings.append(warning)
+    if all(new is source for source, new, _ in results):
+        return Rendered([cell], warnings=warnings)
+    if as_layer:
+        from vfx.render.layer import layer_of
+
+        cell = cell.with_alpha().with_fields([layer_of(*each) for each in results])
+    else:
+        cell = cell.with_fields([new for _, new, _ in results])
+    return Rendered([cell], frozenset().union(*(field.shown for field in fields)), warnings)
+
+
+def _merged(by_cell: Sequence[Rendered]) -> Rendered:
+    return Rendered(
+        [cell for each in by_cell for cell in each.cells],
+        frozenset().union(*(each.shown for each in by_cell)),
+        [warning for each in by_cell for warning in each.warnings],
+    )
 
 
 def _same_pixels(first: Frame, second: Frame) -> bool:

@@ -38,6 +38,7 @@ class Features(NamedTuple):
     budget: bool  # it says where a user's loops ran past their budget
     packs_others: bool = False  # it is given the planes that it does not draw as integers too
     reduced: bool = False  # it reads a shrunk RGBA copy of the picture
+    stacked: bool = False  # it draws many pictures, which are the layers of array textures
 
 
 def features_of(frame: Frame, steps: Sequence[Step]) -> Features:

@@ -88,9 +88,10 @@ def _constants(features: Features, color: ColorSpace) -> list[str]:
     spans, zeros = (*color.spans, color.peak), (*color.zeros, 0)
     texel_peak = 1 if features.bits == 32 else 2**features.bits - 1
     switches = features._asdict()
-    del switches["output"]
+    del switches["output"], switches["stacked"]
     values = {name.upper(): _literal(value) for name, value in switches.items()} | {
         "OFFSETS_ONLY": str(int(features.output == "offsets")),
+        "IS_STACKED": str(int(features.stacked)),
         "HAS_BUDGET": str(int(features.budget)),
         "PEAK": str(int(color.peak)),
         "TEXEL_PEAK": repr(float(texel_peak)),
@@ -179,9 +180,9 @@ def _input_declarations(each: InputShape, tag: str, is_called: bool) -> list[str
     texture, mapping = f"{tag}in_{each.name}", f"{tag}to_{each.name}"
     if each.packed_bits:
         return [f"uniform usampler2D {texture};"]
-    lines = [f"uniform sampler2D {texture}; uniform mat3x2 {mapping};"]
+    lines = [f"uniform VFX_IMAGE {texture}; uniform mat3x2 {mapping};"]
     if is_called:
-        sample = f"textureLod({texture}, {mapping} * vec3(p, 1.0), 0.0)"
+        sample = f"VFX_SAMPLE({texture}, {mapping} * vec3(p, 1.0))"
         lines.append(f"vec4 {tag}_{each.name}(vec2 p) {{ return {sample}; }}")
     return lines
 
@@ -192,7 +193,7 @@ def _own_pixel(each: InputShape, tag: str) -> str:
         value = f"coverage_in(words_{each.name}, i, {each.packed_bits})"
     else:
         uv = f"{tag}to_{each.name} * vec3(block_center(p[i]), 1.0)"
-        value = f"textureLod({tag}in_{each.name}, {uv}, 0.0)"
+        value = f"VFX_SAMPLE({tag}in_{each.name}, {uv})"
         value += ".r" if each.channels == 1 else ""
     return f"e.{MEMBER}{each.name} = {value};"
 

@@ -59,18 +59,23 @@ class PassRunner:
         self._history: list[tuple[Mask | None, list[Step]]] = []  # of each draw, with its protect
         self._mattes: dict[Frame, tuple[int, Plane]] = {}  # each as it was after so many draws
         self._before: dict[Hashable, Picture] = {}  # each instance's first draw's input
-        self.source = backend.picture_of(frame)
+        self.source = self.picture = backend.picture_of(frame)
+        self.inspections: list[Inspection] = []
         self.shown: set[str] = set()
 
-    def run(self, draws: Sequence[Draw]) -> Picture:
-        picture = self.source
-        for draw in draws:
-            region = draw.steps[0][0].effect.protect
-            protect = region and self._placed(region)
-            drawn = self._protecting(protect, picture, partial(self._drawn, draw, protect))
-            picture = drawn.picture
-            self.shown |= drawn.shown
-        return picture
+    def run(self, draw: Draw) -> None:
+        region = draw.steps[0][0].effect.protect
+        protect = region and self._placed(region)
+        self.accept(self._protecting(protect, self.picture, partial(self._drawn, draw, protect)))
+
+    def steps_of(self, draw: Draw) -> list[Step]:
+        """Prepare a draw of functions with no `protect`. The caller draws them for `accept`."""
+        self._draw_buffers(draw, self.picture)
+        return self._steps(draw, None, self.picture)
+
+    def accept(self, drawn: Drawn) -> None:
+        self.picture = drawn.picture
+        self.shown |= drawn.shown
 
     def to_keep(self, effect: ActiveEffect) -> Buffers:
         """The buffers that an effect's next frame will read."""
@@ -115,17 +120,23 @@ class PassRunner:
         self._mattes[matte] = len(self._history), picture.planes[0]
         return picture.planes[0]
 
-    def _drawn(self, draw: Draw, protect: Mask | None, picture: Picture) -> Drawn:
-        backend = self._backend
+    def _draw_buffers(self, draw: Draw, picture: Picture) -> None:
         first = draw.steps[0][0]
         if any(BEFORE in each.inputs.values() for each in first.effect.passes):
             self._before.setdefault(first.effect.identity, picture)
         for call in draw.buffer_passes:
             self._draw_buffer(call, picture)
+
+    def _steps(self, draw: Draw, protect: Mask | None, picture: Picture) -> list[Step]:
+        steps = [self._step(calls, picture) for calls in draw.steps]
+        self._history.append((protect, steps))
+        return steps
+
+    def _drawn(self, draw: Draw, protect: Mask | None, picture: Picture) -> Drawn:
+        backend, first = self._backend, draw.steps[0][0]
+        self._draw_buffers(draw, picture)
         if isinstance(first.pass_.shader, str):
-            steps = [self._step(calls, picture) for calls in draw.steps]
-            self._history.append((protect, steps))
-            return backend.steps.draw(steps, picture)
+            return backend.steps.draw(self._steps(draw, protect, picture), picture)
         # The rest are drawn alone. Their steps in the history serve only to measure a layer.
         mask = self._mask(first.effect)
         if isinstance(first.pass_.shader, DialectShader):
@@ -155,7 +166,7 @@ class PassRunner:
             if not isinstance(image, Buffer) or image.plane.shape != (1, 1, 4):
                 raise call.misused("reads only a buffer of one pixel")
             warning = partial(_labelled, call.effect.label, shader)
-            backend.inspections.append(Inspection(image.plane, warning))
+            self.inspections.append(Inspection(image.plane, warning))
             return
         if isinstance(shader, DialectShader):
             buffer = backend.shader_runner.to_buffer(self.dialect_run(call, picture))
@@ -271,6 +282,20 @@ class PassRunner:
             if not any(effect.may_write_alpha for effect in earlier):
                 return False
         return transparent(self._backend.frame_of(picture))
+
+
+def run_draws(backend: Backend, runners: Sequence[PassRunner], draws: Sequence[Draw]) -> None:
+    """Take several pictures through each draw together, so that the backend may draw them as one."""
+    for draw in draws:
+        first = draw.steps[0][0]
+        if isinstance(first.pass_.shader, str) and not first.effect.protect:
+            steps = [runner.steps_of(draw) for runner in runners]
+            results = backend.steps.draw_each(steps, [runner.picture for runner in runners])
+            for runner, drawn in zip(runners, results, strict=True):
+                runner.accept(drawn)
+        else:
+            for runner in runners:
+                runner.run(draw)
 
 
 def _at_origin(picture: Picture) -> Picture:

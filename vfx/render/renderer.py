@@ -135,6 +135,12 @@ class FrameRenderer:
         request = self._request(scene, time, cells)
         return self._draw(request) if request.effects else Rendered(list(cells))
 
+    def draw_each(self, scene: Scene, time: Fraction, cells: Sequence[Frame]) -> list[Rendered]:
+        """Like `draw`, for separate pictures that each need a result of their own."""
+        self.catch_up(scene, time, stop=lambda: False)
+        request = self._request(scene, time, cells)
+        return self._first.thread.submit(self._first.executor.draw_each, request).result()
+
     def stream(
         self,
         scene: Scene,

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from vfx.core.errors import TimelineError, brief, located, nearest
@@ -19,7 +18,7 @@ _STARTS = ("start", "every")
 class Shared(NamedTuple):
     """Values that go to each effect that has the parameter and does not set it."""
 
-    values: Mapping[str, Any] = MappingProxyType({})  # as they were written
+    values: Mapping[str, Any] = {}  # as they were written
     label: str = ""
     folder: Path = Path()  # that its paths are relative to
 

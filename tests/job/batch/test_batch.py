@@ -145,12 +145,16 @@ def start_batch(*more):
     return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
 
 
-def worker_of(batch):
+def fork_server_of(batch):
     def found():
         children = psutil.Process(batch.pid).children()
-        return next((c for c in children if "popen_loky" in " ".join(c.cmdline())), None)
+        return next((c for c in children if "forkserver" in " ".join(c.cmdline())), None)
 
     return until(found)
+
+
+def worker_of(batch):
+    return until(fork_server_of(batch).children)[0]
 
 
 def test_a_worker_that_dies_or_hangs_is_replaced():
@@ -182,14 +186,31 @@ def test_after_a_kill_it_takes_up_where_it_stopped_and_leaves_nothing_behind(how
 )
 def test_a_signal_from_the_terminal_to_every_process_gives_one_line_and_leaves_nothing(how, moment):
     with start_batch() as batch:
-        worker = worker_of(batch)
+        server = fork_server_of(batch)
         if moment == "writing":
             until(lambda: list(Path("out").glob(".*.part/.*.part")))
         else:
-            until(lambda: worker.cpu_times().user > 0.02)  # Python is up, and importing
+            until(lambda: server.cpu_times().user > 0.02)  # Python is up, and importing
         os.killpg(batch.pid, how)
         assert batch.stderr.read() == "Error: Interrupted. Nothing unfinished was kept.\n"
-    assert (batch.returncode, os.listdir("out")) == (130, [".vfx-batch.jsonl"])
+    assert batch.returncode == 130
+    assert {path.name for path in Path("out").glob("*")} <= {".vfx-batch.jsonl"}
+
+
+def test_workers_import_nothing_from_the_working_folder():
+    save_pictures("in/a.png")
+    for name in ("numpy", "random", "vfx"):
+        written(f"{name}.py", "open('imported', 'w')")
+    assert run("batch", "in", "--out-dir", "out").stderr == "1 written, 0 up to date, 0 failed\n"
+    assert not Path("imported").exists()
+
+
+def test_workers_start_though_the_temporary_folder_is_too_deep_for_a_socket(monkeypatch):
+    save_pictures("in/a.png")
+    deep = Path("x" * 120).absolute()
+    deep.mkdir()
+    monkeypatch.setenv("TMPDIR", str(deep))
+    assert run("batch", "in", "--out-dir", "out").stderr == "1 written, 0 up to date, 0 failed\n"
 
 
 def test_300_folders_need_fewer_than_256_open_files():
@@ -214,6 +235,6 @@ def test_a_live_batchs_staging_folders_are_left_alone_and_a_dead_ones_removed():
 def test_workers_start_without_the_signal_masks_and_sighup_that_windows_lacks(monkeypatch):
     with LocalPool(1) as pool:  # starts loky's helpers, which on this system do need them
         pool.submit(abs, -1).result()
-    monkeypatch.setattr("vfx.job.batch.pools.signal", SimpleNamespace(SIGINT=signal.SIGINT))
+    monkeypatch.setattr("vfx.job.batch.fork_server.signal", SimpleNamespace())
     with LocalPool(1) as pool:
         assert pool.submit(abs, -2).result() == 2

@@ -4,7 +4,6 @@ import json
 import ntpath
 import os
 import shutil
-from concurrent.futures import Future
 from pathlib import Path, PureWindowsPath
 from types import SimpleNamespace
 
@@ -16,23 +15,9 @@ import vfx
 from vfx.core import files
 from vfx.core.errors import Diagnostics
 from vfx.job.batch import paths, search
-from vfx.job.batch.pools import Pool
 
 PICTURE = texture(16, 12)
-
-
-class InlinePool(Pool):
-    """Runs each task at once, which saves starting a process for every batch."""
-
-    def submit(self, call):
-        future = Future()
-        future.set_result(call())
-        return future
-
-
-@pytest.fixture(autouse=True)
-def no_worker_processes(monkeypatch):
-    monkeypatch.setattr("vfx.job.batch.run.LocalPool", lambda size: InlinePool())
+pytestmark = pytest.mark.usefixtures("no_worker_processes")
 
 
 def save_pictures(*names, pixels=PICTURE):

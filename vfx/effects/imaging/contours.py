@@ -25,6 +25,8 @@ _NORMS = {"round": 2, "square": np.inf, "diamond": 1}
 
 def is_soft(matte: Array) -> bool:
     """Whether most of the subject's border is partly covered."""
+    if not cv2.hasNonZero(cv2.inRange(matte, np.array(5), np.array(249))):
+        return False
     present = (matte > 4).astype(np.uint8)
     border = matte[present > cv2.erode(present, np.ones((3, 3), np.uint8))]
     return bool(border.size and (border < 250).mean() > 0.5)

@@ -2,23 +2,27 @@
 
 import math
 import time
+from bisect import bisect_right
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
 from functools import partial
+from itertools import accumulate
 from typing import Any
 
 from vfx.core.files import stamp_of
 from vfx.job.batch import tasks
+from vfx.job.batch.opening import Failure, FileJob
 from vfx.job.batch.pools import Pool
-from vfx.job.batch.tasks import Failure, FileJob, PieceResult
+from vfx.job.batch.tasks import PieceResult
 from vfx.job.report import Report
 from vfx.media.formats import FORMATS
 
-# Small pictures go to a worker in bundles, since sending one costs about as much as drawing it.
+# Small pictures go to a worker in bundles, in which those that are alike are drawn together.
 _SMALL_BYTES = 100_000
-_BUNDLE_FILES = 32
+_BUNDLE_BYTES = 500_000  # so that progress shows, and little is lost to Ctrl-C
+_FEWEST_IN_A_BUNDLE, _MOST_IN_A_BUNDLE = 16, 128
 _POLL_SECONDS = 0.1
 
 
@@ -40,6 +44,18 @@ def is_video(job: FileJob) -> bool:
 def _input_size(job: FileJob) -> int:
     _, size = stamp_of(job.input) or (0, 0)
     return size
+
+
+def _bundles(sizes: Sequence[int], workers: int) -> Iterator[slice]:
+    """Divide files of these sizes. Bundles shrink toward the end, so that workers finish together."""
+    fewest = min(_FEWEST_IN_A_BUNDLE, math.ceil(len(sizes) / (4 * workers)))
+    start = 0
+    while start < len(sizes):
+        count = min(max((len(sizes) - start) // (2 * workers), fewest), _MOST_IN_A_BUNDLE)
+        totals = list(accumulate(sizes[start : start + count]))
+        stop = start + bisect_right(totals, _BUNDLE_BYTES)
+        yield slice(start, stop)
+        start = stop
 
 
 class Dispatcher:
@@ -118,12 +134,9 @@ class Dispatcher:
                 small.append(job)
             else:
                 self._queue_whole([job])
-        while small:
-            # Bundles shrink toward the end, so that the workers finish together.
-            even_count = len(small) // (2 * self._pool.size)
-            count = min(max(even_count, 1), _BUNDLE_FILES)
-            self._queue_whole(small[:count])
-            del small[:count]
+        small.sort(key=lambda job: str(job.input))  # since neighbours tend to be alike
+        for bundle in _bundles([sizes[job.staged] for job in small], self._pool.size):
+            self._queue_whole(small[bundle])
 
     def _queue_whole(self, jobs: Sequence[FileJob]) -> None:
         def on_result(results: list[Report | Failure] | Failure) -> None:

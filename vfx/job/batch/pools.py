@@ -1,6 +1,7 @@
 """The two kinds of workers, behind one `concurrent.futures` interface."""
 
 import logging
+import multiprocessing
 import os
 import signal
 import threading
@@ -12,6 +13,7 @@ from typing import Any
 
 from vfx.core.errors import UsageError, VfxError, brief
 from vfx.core.process import cores, tune
+from vfx.job.batch import fork_server
 
 # How long a cluster may have no workers at the start, and later no workers or no answer.
 _STARTUP_SECONDS = 60.0
@@ -34,27 +36,18 @@ class Pool(Executor):
         """Raise if no more tasks can finish."""
 
 
-def _block_terminal_signals() -> None:
-    """Keep Ctrl-C and SIGHUP from the processes that this thread starts, even while they load.
-
-    A terminal sends those to every process of a command, but the batch ends its workers itself.
-    """
-    if not hasattr(signal, "pthread_sigmask"):  # Windows
-        return
-    from multiprocessing import resource_tracker
-
-    numbers = {signal.SIGINT, signal.SIGHUP}
-    signal.pthread_sigmask(signal.SIG_BLOCK, numbers)
-    # loky would start this helper just before a worker, and doing so unblocks SIGINT.
-    resource_tracker.ensure_running()
-    signal.pthread_sigmask(signal.SIG_BLOCK, numbers)
-
-
-def _initialize_worker(parent_pid: int) -> None:
+def _initialize_worker(parent_pid: int, env: dict[str, str]) -> None:
+    os.environ.update(env)
     tune()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # for Windows, which cannot block it
 
     def exit_with_parent() -> None:
+        if (
+            os.getppid() != parent_pid
+            and (batch := multiprocessing.parent_process())
+            and batch.sentinel
+        ):
+            batch.join()  # this is a child of the fork server, which outlives the batch
         while os.getppid() == parent_pid:
             time.sleep(0.2)
         os._exit(1)
@@ -89,7 +82,7 @@ class LocalPool(Pool):
             except RuntimeError:  # its worker has died
                 self._kill_worker(slot)
         if future is None:
-            self._starter.submit(_block_terminal_signals).result()
+            self._starter.submit(fork_server.block_terminal_signals).result()
             future = self._starter.submit(self._start_worker, slot, call).result()
         self._running[slot] = future
         return future
@@ -102,7 +95,10 @@ class LocalPool(Pool):
             threads = 0  # llvmpipe then draws on the calling thread
         env = {"VFX_WORKER": str(slot), "LP_NUM_THREADS": str(threads)}
         self._executors[slot] = ProcessPoolExecutor(
-            1, initializer=_initialize_worker, initargs=(os.getpid(),), env=env
+            1,
+            initializer=_initialize_worker,
+            initargs=(os.getpid(), env),
+            context=fork_server.context,
         )
         future: Future[Any] = self._executors[slot].submit(first_task)
         return future

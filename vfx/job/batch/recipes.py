@@ -12,9 +12,8 @@ from vfx.core.errors import TimelineError, VfxError
 from vfx.core.files import stamp_of
 from vfx.effects.base import Effect
 from vfx.effects.glsl_files import is_users
+from vfx.effects.named import files_of, people_of
 from vfx.job.options import Settings
-from vfx.job.plan.bound import files_of
-from vfx.job.plan.people import people_of
 from vfx.timeline import Timeline
 from vfx.values import text
 from vfx.values.tracks import Track, table_named

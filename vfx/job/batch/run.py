@@ -15,11 +15,11 @@ from vfx.job.batch import manifest
 from vfx.job.batch.dispatch import Dispatcher, is_video
 from vfx.job.batch.items import Item, check_outputs, default_output
 from vfx.job.batch.journal import ResumeJournal
+from vfx.job.batch.opening import Failure, FileJob
 from vfx.job.batch.pools import Cluster, LocalPool, Pool
 from vfx.job.batch.recipes import Recipe, make_recipe
 from vfx.job.batch.search import find_inputs
 from vfx.job.batch.staging import Staging
-from vfx.job.batch.tasks import Failure, FileJob
 from vfx.job.options import Options, Settings
 from vfx.job.plan.schedule import positive
 from vfx.job.report import Cancel, Meter, OnProgress, Report
@@ -124,6 +124,7 @@ class _Run:
         self._staging = staging
         self._meter = meter
         self._on_file = on_file
+        self._working_folder = Path.cwd()
         self._pending: dict[Path, tuple[Item, str]] = {}  # with its fingerprint, by staged path
 
     def add(
@@ -148,7 +149,7 @@ class _Run:
             self._report(item, "skipped")
             return
         self._pending[staged] = item, fingerprint
-        paths = item.input.absolute(), item.output.absolute(), staged
+        paths = self._working_folder / item.input, self._working_folder / item.output, staged
         self.jobs.append(FileJob(*paths, recipe.pickled_effects, options, timeout))
 
     def finish(self, job: FileJob, result: Report | Failure) -> None:

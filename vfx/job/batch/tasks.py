@@ -4,17 +4,13 @@ The heavy modules are imported inside them, since the batch's own process needs 
 """
 
 import math
-import os
-import pickle
 import time
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
-from functools import lru_cache
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from vfx.core import files
-from vfx.core.errors import Cancelled, Diagnostics, UnsafeSplice, VfxError, explaining_system_errors
+from vfx.core.errors import Cancelled, VfxError
+from vfx.job.batch.opening import Failure, FileJob, attempt, open_file, read_settings
 from vfx.job.report import Meter, Report
 
 if TYPE_CHECKING:
@@ -25,17 +21,6 @@ if TYPE_CHECKING:
 _T = TypeVar("_T")
 
 
-class FileJob(NamedTuple):
-    """One file's job. Its paths are absolute, since a worker may be in any folder."""
-
-    input: Path
-    output: Path
-    staged: Path  # where the worker leaves the finished file
-    effects: bytes  # pickled once for the whole batch
-    options: Mapping[str, Any]
-    timeout: float | None
-
-
 class PieceResult(NamedTuple):
     """What a worker found while it rendered one piece of a video."""
 
@@ -44,63 +29,32 @@ class PieceResult(NamedTuple):
     people_counts: "PeopleCounts"
 
 
-class Failure(NamedTuple):
-    """The result of a task that failed."""
-
-    reason: str
-    retry_whole: bool = False  # only the splitting failed, so the video can be rendered whole
-
-
 def timed_out(timeout: float | None) -> Failure:
     return Failure(f"It ran past the --timeout of {timeout:g} s.")
 
 
-@lru_cache(maxsize=8)
-def _load_effects(pickled: bytes, staging_folder: Path) -> Any:
-    """The folder is in the cache's key so that each new batch reads the shaders again."""
-    return pickle.loads(pickled)  # from the batch that this worker already takes its code from
-
-
-def _open_job(file_job: FileJob, meter: Meter) -> "Job":
-    from vfx.job.options import Settings
-    from vfx.job.run.job import Job
-    from vfx.media import open_source
-    from vfx.media.output import Output
-    from vfx.render.gl.context import gpu_for_worker
-
-    options = dict(file_job.options)
-    if options.get("device") is None:
-        options["device"] = gpu_for_worker(int(os.environ.get("VFX_WORKER", os.getpid())))
-    settings = Settings.read(options)
-    diagnostics = Diagnostics(settings.strict)
-    output = replace(Output.at(file_job.output, overwrite=True), staged=file_job.staged)
-    source = open_source(file_job.input, diagnostics, salvage=settings.salvage, rate=settings.fps)
-    effects = _load_effects(file_job.effects, file_job.staged.parent)
-    return Job(source, output, effects, settings, diagnostics, meter)
-
-
 def _with_job(file_job: FileJob, work: Callable[["Job", Meter], _T]) -> _T | Failure:
     """Open the job and call `work` on it. Any error is returned as a `Failure`."""
+    from vfx.job.run.job import Job
+
     deadline = time.monotonic() + (file_job.timeout or math.inf)
     meter = Meter(None, lambda: time.monotonic() > deadline)
-    try:
-        with explaining_system_errors():
-            return work(_open_job(file_job, meter), meter)
-    except Cancelled:
-        return timed_out(file_job.timeout)
-    except VfxError as error:
-        return Failure(str(error))
-    except UnsafeSplice as error:
-        return Failure(str(error), retry_whole=True)
-    except Exception as error:  # one file's unexpected error must not stop the others
-        return Failure(repr(error))
+
+    def open_and_work() -> _T | Failure:
+        try:
+            return work(Job(*open_file(file_job, read_settings(file_job)), meter), meter)
+        except Cancelled:
+            return timed_out(file_job.timeout)
+
+    return attempt(open_and_work)
 
 
 def render(file_jobs: Sequence[FileJob]) -> list[Report | Failure]:
-    """Render each file whole."""
+    """Render each file whole. If there are several, they are small pictures with no timeout."""
+    from vfx.job.batch.bundles import render_bundle
     from vfx.job.commands.apply import run
 
-    results = [_with_job(file_job, run) for file_job in file_jobs]
+    results = render_bundle(file_jobs) if len(file_jobs) > 1 else [_with_job(file_jobs[0], run)]
     # A disk takes many small files far sooner together than each before the next is written.
     return list(map(_synced, file_jobs, results))
 
@@ -159,10 +113,7 @@ def join(
             job.renderer = report.renderer
             job.drawn |= drawn
             job.people_counts.add(people_counts)
-            for note in report.notes:
-                job.diagnostics.note(note)
-            for warning in report.warnings:
-                job.diagnostics.warn(warning)
+            job.diagnostics.extend(report.notes, report.warnings)
         job.diagnostics.note(f"It was rendered in {len(pieces)} pieces.")
         SplitJob(job, job.settings.smart).join([_piece(file_job, each) for each in pieces], meter)
         return job.report(meter.seconds + sum(result.report.seconds for result in results))

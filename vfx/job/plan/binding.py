@@ -15,11 +15,12 @@ from vfx.core.frame import Frame
 from vfx.effects import BUILT_IN
 from vfx.effects.base import Effect
 from vfx.effects.footage import FootageEffect
+from vfx.effects.named import people_of
 from vfx.job.options import Settings
 from vfx.job.plan.assets import Assets
 from vfx.job.plan.bound import SourceInfo
 from vfx.job.plan.layout import Layout
-from vfx.job.plan.people import SourcePeople, people_of
+from vfx.job.plan.people import SourcePeople
 from vfx.job.plan.plan import Plan
 from vfx.job.plan.signals import Signals
 from vfx.job.plan.soundtrack import soundtrack_of

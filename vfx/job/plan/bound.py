@@ -1,24 +1,22 @@
-"""An effect bound to a source: its instances, and the files that it reads."""
+"""An effect bound to a source, and its instances."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from vfx.core.files import shipped
 from vfx.effects.base import Effect
 from vfx.effects.frame_info import Samples
-from vfx.effects.params import Param
+from vfx.effects.named import people_of
 from vfx.job.plan.assets import Assets
 from vfx.job.plan.moments import Moments
-from vfx.job.plan.people import people_of, track_of
+from vfx.job.plan.people import track_of
 from vfx.job.plan.signals import Signals
 from vfx.values.curves import Span
 from vfx.values.people import BodyPoint, Person
 from vfx.values.times import Clock
-from vfx.values.tracks import File
 from vfx.values.units import Stage
 
 MASKS = ("mask", "protect", "matte")  # the parameters that `mask_clock` is for
@@ -82,33 +80,3 @@ class BoundEffect:
         # By a later instance, the person may have left the point.
         keeps_first = person.point is not None and named in self._own_people
         return Fraction(moments.moment(self.spans[0 if keeps_first else index].start).nearest)
-
-
-def path_of(effect: Effect, value: File | str) -> Path:
-    """A file that an effect names, or the file of a built-in map."""
-    if isinstance(value, File):
-        return effect.origin.folder / value.name
-    return shipped("normalmaps", f"{value}.png")
-
-
-def is_picture(param: Param, value: object) -> bool:
-    """Whether a parameter's value names a picture, a video or a built-in map."""
-    if isinstance(value, File):
-        return not value.table
-    return isinstance(value, str) and param.names_files
-
-
-def pictures_of(effect: Effect) -> Iterator[tuple[str, Path]]:
-    """The pictures and videos that an effect reads, each with its parameter's name."""
-    for name, part in effect.named_parts:
-        if isinstance(part, File | str) and is_picture(effect.params[name], part):
-            yield name, path_of(effect, part)
-
-
-def files_of(effect: Effect) -> Iterator[Path]:
-    """Every file that an effect reads: shaders, pictures, tracks, cue lists and materials."""
-    yield from effect.source_files
-    yield from (path for _, path in pictures_of(effect))
-    for _, part in effect.named_parts:
-        if isinstance(part, File) and part.table:
-            yield path_of(effect, part)

@@ -12,7 +12,8 @@ from vfx.core.frame import Box
 from vfx.effects.active import ActiveEffect, Region
 from vfx.effects.base import Effect, Warp
 from vfx.effects.frame_info import FrameInfo
-from vfx.job.plan.bound import MASKS, BoundEffect, SourceInfo, is_picture, path_of
+from vfx.effects.named import is_picture, path_of
+from vfx.job.plan.bound import MASKS, BoundEffect, SourceInfo
 from vfx.job.plan.moments import AttachedClip, Moment, Moments
 from vfx.job.plan.moving import moved_by
 from vfx.job.plan.people import PersonMatte, track_of

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from vfx.core.errors import Diagnostics
 from vfx.core.files import shipped
-from vfx.job.plan.bound import files_of
+from vfx.effects.named import files_of
 from vfx.job.plan.plan import Plan
 
 

@@ -1,7 +1,7 @@
 """The people that a timeline's effects name, joined to those who are in the source."""
 
 from collections import OrderedDict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
@@ -30,11 +30,6 @@ def track_of(effect: Effect) -> File | Track | BodyPoint | None:
     """What an effect follows: its `track`, or else the track that is its `center`."""
     center = effect.parsed_values.get("center")
     return effect.parsed.track or (center.track if isinstance(center, Animated) else None)
-
-
-def people_of(effect: Effect) -> Iterator[Person | BodyPoint]:
-    """Each person and body point that an effect names."""
-    return (part for _, part in effect.named_parts if isinstance(part, Person | BodyPoint))
 
 
 class SourcePeople:

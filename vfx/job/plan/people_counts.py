@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from vfx.core.errors import Diagnostics
-from vfx.job.plan.people import people_of
+from vfx.effects.named import people_of
 from vfx.job.plan.plan import Plan
 from vfx.job.plan.timing import Timing
 from vfx.values.people import BodyPoint, Person

@@ -3,7 +3,6 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from copy import copy
-from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -18,7 +17,8 @@ from vfx.effects.base import Effect, Warp
 from vfx.effects.footage import FootageEffect, Retime
 from vfx.effects.frame_info import FrameInfo
 from vfx.effects.glsl_files import is_users
-from vfx.job.plan.bound import MASKS, BoundEffect, SourceInfo, pictures_of
+from vfx.effects.named import pictures_of
+from vfx.job.plan.bound import MASKS, BoundEffect, SourceInfo
 from vfx.job.plan.instance import Instance
 from vfx.job.plan.retiming import Retiming
 from vfx.job.plan.schedule import snapped, spans_of
@@ -26,7 +26,6 @@ from vfx.job.plan.signals import NEARLY_AN_HOUR
 from vfx.job.plan.timetable import Place, Timetable
 from vfx.values.curves import Animated
 from vfx.values.expressions import SOUND
-from vfx.values.units import Stage
 
 
 class Plan:
@@ -154,10 +153,10 @@ class Plan:
                     "start."
                 )
 
-    def on_stage(self, stage: Stage) -> "Plan":
-        """The same effects, for a picture of another size."""
+    def for_source(self, source: SourceInfo) -> "Plan":
+        """The same effects, for a source with the same clock, such as one of another size."""
         plan = copy(self)
-        plan.source = replace(self.source, stage=stage)
+        plan.source = source
         plan._instances = {}
         return plan
 

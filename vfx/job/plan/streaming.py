@@ -10,9 +10,10 @@ from vfx.core.errors import Diagnostics, located
 from vfx.core.frame import Box, Frame
 from vfx.effects.active import ActiveEffect
 from vfx.effects.builtin.dissolve import Dissolve
+from vfx.effects.named import pictures_of
 from vfx.effects.passes import ClipAt
 from vfx.job.options import Settings
-from vfx.job.plan.bound import MASKS, BoundEffect, pictures_of
+from vfx.job.plan.bound import MASKS, BoundEffect
 from vfx.job.plan.plan import Plan
 from vfx.job.plan.timing import SourceFrame, Timing, time_of_option
 from vfx.media.sink import OutputRequest

@@ -1,18 +1,20 @@
 """Running one job, from its checks to its last frame."""
 
-from contextlib import ExitStack, closing
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from copy import copy
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from vfx.core.errors import Diagnostics, MediaError, UsageError
 from vfx.core.frame import Frame
+from vfx.effects.named import files_of
 from vfx.job.options import Settings
 from vfx.job.plan.assets import Assets
 from vfx.job.plan.binding import AudioInputs, bind, scene_of
-from vfx.job.plan.bound import files_of
 from vfx.job.plan.outside import note_outside_files
 from vfx.job.plan.people_counts import PeopleCounts, find_people
-from vfx.job.plan.timing import Timing, ping_pong, time_of_option
+from vfx.job.plan.timing import SourceFrame, Timing, ping_pong, time_of_option
 from vfx.job.report import Meter, Report
 from vfx.job.run.pipeline import queue_depth, write_behind
 from vfx.job.run.sources import as_layers, source_frames
@@ -21,6 +23,7 @@ from vfx.media.formats import Y4M
 from vfx.media.output import Output
 from vfx.media.sink import OutputRequest, Sink
 from vfx.media.source import Frames, Source
+from vfx.render.executor import Rendered
 from vfx.render.renderer import FrameRenderer
 from vfx.timeline import Timeline
 from vfx.values.times import Clock
@@ -58,7 +61,8 @@ class Job:
         self.timing = self._timing()
         named = {path for bound in self.plan.effects for path in files_of(bound.effect)}
         named.update(path for bound in self.plan.effects for path in bound.pictures)
-        inputs = [*source.files, *named, *settings.files.values(), *filter(None, [timeline.path])]
+        self._other_inputs = [*named, *settings.files.values(), *filter(None, [timeline.path])]
+        inputs = [*source.files, *self._other_inputs]
         output.check(inputs)
         if self._sheet:
             self._sheet.prepare(inputs, self.layout, self.timing, self.moving)
@@ -69,6 +73,15 @@ class Job:
         self.drawn: set[str] = set()  # the labels of the effects that have shown
         self.people_counts = PeopleCounts()
         self.renderer = ""
+
+    def copy_for(self, source: Source, output: Output, diagnostics: Diagnostics) -> "Job":
+        """The same job for a picture that needs no plan of its own, and that is already drawn."""
+        output.check([*source.files, *self._other_inputs])
+        diagnostics.extend(self.diagnostics.notes, self.diagnostics.warnings)
+        job = copy(self)
+        job.source, job.output, job.diagnostics, job.drawn = source, output, diagnostics, set()
+        job.request = self.request._replace(source=source, diagnostics=diagnostics)
+        return job
 
     def _is_moving(self) -> bool:
         format, settings = self.output.format, self.settings
@@ -218,18 +231,41 @@ class Job:
             else:
                 results = renderer.stream(scene, tagged, timing.count, check)
             for rendered, source in results:
-                self.read += 1
                 if self._stream_plan:
                     self._stream_plan.advance(source.time)
-                self.changed += bool(source.shown) or rendered.cells != source.cells
-                self.drawn |= source.shown | rendered.shown
-                for warning in rendered.warnings:
-                    self.diagnostics.warn(warning)
-                cells = rendered.cells
-                if self.settings.layer:
-                    cells = as_layers(source, cells)
-                time = source.time - timing.start
-                yield replace(self.layout.joined(cells), time=time, duration=source.duration)
+                yield self._finished(source, rendered, timing)
+
+    def _finished(self, source: SourceFrame, rendered: Rendered, timing: Timing) -> Frame:
+        """Count a frame that has been drawn, and return it as it is to be written."""
+        self.read += 1
+        self.changed += bool(source.shown) or rendered.cells != source.cells
+        self.drawn |= source.shown | rendered.shown
+        self.diagnostics.extend((), rendered.warnings)
+        cells = as_layers(source, rendered.cells) if self.settings.layer else rendered.cells
+        time = source.time - timing.start
+        return replace(self.layout.joined(cells), time=time, duration=source.duration)
+
+    @contextmanager
+    def open_renderer(self) -> Iterator[FrameRenderer]:
+        """Yield a renderer, once any code of the user's own has been tried on it."""
+        settings, plan = self.settings, self.plan
+        with (
+            FrameRenderer(settings.device, settings.require_gpu, settings.layer) as renderer,
+            closing(plan.source.assets),
+        ):
+            self.renderer = renderer.name
+            if plan.has_users_code:
+                from vfx.job.run.trial import try_users_code
+
+                first = self._prepared(self.source.first)[0]
+                try_users_code(plan, first, renderer, self.diagnostics)
+            yield renderer
+
+    def write_drawn(self, source: SourceFrame, rendered: Rendered) -> None:
+        """Write an output of one picture, which has been drawn already."""
+        with self.output.open(self.request, moving=False) as sink:
+            sink.write(self._finished(source, rendered, self.timing))
+            self.warn_of_idle()
 
     def write(self, sink: Sink, timing: Timing, meter: Meter) -> None:
         """Draw these frames into a sink."""
@@ -239,15 +275,7 @@ class Job:
             self.layout.camera.prepare(timing.start, timing.last, self.diagnostics)
         depth = queue_depth(sum(plane.nbytes for plane in first.planes), timing.count)
         with ExitStack() as stack:
-            renderer = stack.enter_context(
-                FrameRenderer(settings.device, settings.require_gpu, settings.layer)
-            )
-            self.renderer = renderer.name
-            stack.callback(self.plan.source.assets.close)
-            if self.plan.has_users_code:
-                from vfx.job.run.trial import try_users_code
-
-                try_users_code(self.plan, self._prepared(first)[0], renderer, self.diagnostics)
+            renderer = stack.enter_context(self.open_renderer())
             frames = stack.enter_context(closing(self._frames(renderer, timing, depth, meter)))
             if settings.ping_pong:
                 frames = stack.enter_context(closing(ping_pong(frames, sink.path.parent)))

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from typing import TypeVar
@@ -28,7 +29,10 @@ def stream_by_size(
     for number, stage in enumerate(stages):
         groups[stage].append(number)
     scenes = [
-        scene._replace(schedule=plan.on_stage(stage), cells=partial(_picked, scene, numbers))
+        scene._replace(
+            schedule=plan.for_source(replace(plan.source, stage=stage)),
+            cells=partial(_picked, scene, numbers),
+        )
         for stage, numbers in groups.items()
     ]
     for cells, time, tag in frames:

@@ -104,7 +104,8 @@ def rgba_of(image: Image.Image, icc: bytes = b"") -> Array:
     # `tobytes` holds its result twice over, so it is given a few rows at a time.
     rows = max(_STRIP_PIXELS // image.width, 1)
     for top in range(0, image.height, rows):
-        strip = image.crop((0, top, image.width, min(top + rows, image.height)))
+        box = 0, top, image.width, min(top + rows, image.height)
+        strip = image if rows >= image.height else image.crop(box)
         raw = np.frombuffer(strip.tobytes("raw", raw_mode), np.uint8)
         pixels[top : top + rows] = raw.reshape(strip.height, strip.width, 4)
     return pixels

@@ -13,10 +13,11 @@ from vfx.core.errors import Diagnostics, TimelineError, VfxError
 from vfx.core.frame import Frame
 from vfx.effects.base import Effect
 from vfx.effects.glsl_files import glsl_file, is_users
+from vfx.effects.named import files_of
 from vfx.job.options import Settings
 from vfx.job.plan.assets import Assets
 from vfx.job.plan.binding import AudioInputs, bind
-from vfx.job.plan.bound import BoundEffect, files_of
+from vfx.job.plan.bound import BoundEffect
 from vfx.job.plan.plan import Plan
 from vfx.job.report import Meter
 from vfx.media.source import Source

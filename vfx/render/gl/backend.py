@@ -50,12 +50,13 @@ class Backend:
     """The drawing for one renderer on one context. It must be used on that context's thread."""
 
     frames_in_flight = 3  # that are started before the oldest is finished
+    pictures_at_once = 1  # of a frame's cells, which go through each draw together
     spare_bytes = _SPARE_BYTES_IN_A_JOB
 
     def __init__(self, device: Device, stopping: Event) -> None:
         """Once `stopping` is set, work that would take long may raise `Cancelled`."""
         self.device, self.stopping = device, stopping
-        self.inspections: list[Inspection] = []
+        self.inspections: list[Inspection] = []  # of this frame's loop budgets
         self.packer = Packer()
         self._pixel_buffers = PixelBuffers(device.calls)
         self._cache: OrderedDict[Hashable, Any] = OrderedDict()

@@ -26,6 +26,7 @@ class Binding(NamedTuple):
     smooth: bool = False
     edge: str = "clamp"
     mipmaps: bool = False
+    layers: moderngl.TextureArray | None = None  # which is read in place of the plane
 
 
 class Device:
@@ -78,10 +79,13 @@ class Device:
     ) -> list[Binding]:
         """Give a program its inputs. The result must be kept until the draw has been issued."""
         bindings = [binding_of(name) for name in program.samplers]
-        upload(binding.plane for binding in bindings)
-        for unit, (plane, smooth, edge, mipmaps) in enumerate(bindings):
-            assert plane.target
-            plane.target.textures[plane.attachment].use(unit)
+        upload(binding.plane for binding in bindings if not binding.layers)
+        for unit, (plane, smooth, edge, mipmaps, layers) in enumerate(bindings):
+            if layers:
+                layers.use(unit)
+            else:
+                assert plane.target
+                plane.target.textures[plane.attachment].use(unit)
             self.calls.BindSampler(unit, self._sampler(smooth, edge, mipmaps))
         for name in program.uniforms:
             if name in uniforms:

@@ -6,7 +6,8 @@ from collections.abc import Callable, Hashable, Sequence
 
 import moderngl
 
-_SAMPLERS = (0x8B5E, 0x8DCA, 0x8DD2)  # sampler2D, isampler2D and usampler2D
+# sampler2D, isampler2D, usampler2D and sampler2DArray
+_SAMPLERS = (0x8B5E, 0x8DCA, 0x8DD2, 0x8DC1)
 _MOST_PROGRAMS = 200
 
 Numbers = Sequence[float] | float

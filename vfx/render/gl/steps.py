@@ -5,12 +5,13 @@ from collections.abc import Hashable, Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+import moderngl
 import numpy as np
 
 from vfx.core.color import Array, ColorSpace
 from vfx.core.frame import Box, Frame, Geometry, Grid
 from vfx.core.reshape import Size
-from vfx.effects.passes import Area, Texture
+from vfx.effects.passes import NOTHING, Area, Texture
 from vfx.render.features import Features, features_of
 from vfx.render.fusion import MOST_STEPS, Step
 from vfx.render.gl.device import Binding
@@ -18,7 +19,6 @@ from vfx.render.gl.programs import Numbers
 from vfx.render.gl.textures import Target
 from vfx.render.glsl import fragment_shader, quad_shader
 from vfx.render.images import Buffer, Drawn, Picture, Plane
-from vfx.render.packing import Packed
 from vfx.render.tiles import Tiling
 
 if TYPE_CHECKING:
@@ -34,25 +34,25 @@ class Steps:
     def draw(self, steps: Sequence[Step], picture: Picture) -> Drawn:
         """The picture with one draw's warps and paints on it."""
         frame = picture.layout
-        shown = frozenset(
-            call.effect.label
-            for step in steps
-            for call in step.calls
-            if _overlaps(call.pass_.area, frame.geometry.box)
-        )
+        shown = labels_within(steps, frame)
         if not shown:
             return Drawn(picture)
         features = features_of(frame, steps)
-        packed = [self.backend.packer.pack(step, frame.color, fold=False) for step in steps]
         planes = list(picture.planes)
         for indexes in plane_groups(frame):
             first = planes[indexes[0]]
             target = self.backend.target(first.size, first.channels, first.dtype, len(indexes))
             variant = features._replace(chroma=True) if indexes[0] == 1 else features
-            self._run(steps, packed, picture, variant, frame.grids[indexes[0]], target)
+            self.run(steps, picture, variant, frame.grids[indexes[0]], target)
             for attachment, index in enumerate(indexes):
                 planes[index] = target.plane(attachment)
         return Drawn(Picture(frame, planes), shown)
+
+    def draw_each(
+        self, steps_of_each: Sequence[Sequence[Step]], pictures: Sequence[Picture]
+    ) -> list[Drawn]:
+        """Run one draw on several pictures, whose steps each have their own inputs."""
+        return list(map(self.draw, steps_of_each, pictures))
 
     def draw_buffer(self, step: Step, picture: Picture, size: Size) -> Plane:
         """A function's result at each pixel. One that reads no image is kept while it holds still."""
@@ -85,13 +85,12 @@ class Steps:
             output="buffer", see_through=True, reduced=reduced is not None
         )
         target = self.backend.target(size, function.channels, "f")
-        packed = [self.backend.packer.pack(step, frame.color, fold=False)]
         grid = frame.geometry.grid(*size)
         if box := self._needed_box(step, size):
             target.clear()
             target.framebuffer.viewport = box
         try:
-            self._run([step], packed, picture, features, grid, target, reduced)
+            self.run([step], picture, features, grid, target, reduced)
         finally:
             target.framebuffer.viewport = 0, 0, *size
         return target.plane()
@@ -100,17 +99,19 @@ class Steps:
         """The left, top, width and height outside which a buffer is 0, if that is worth finding."""
         return None
 
-    def _run(
+    def run(
         self,
         steps: Sequence[Step],
-        packed: Sequence[Packed],
         picture: Picture,
         features: Features,
         grid: Grid,
         target: Target,
         reduced: Buffer | None = None,
+        arrays: Mapping[str, moderngl.TextureArray] = NOTHING,
     ) -> None:
+        """Draw the samples of a grid. A stack has `arrays` for its samplers, by their names."""
         color = picture.layout.color
+        packed = [self.backend.packer.pack(step, color, fold=False) for step in steps]
         shapes = tuple(each.shape for each in packed)
 
         def sources() -> tuple[str, str]:
@@ -128,6 +129,8 @@ class Steps:
         if reduced:
             inputs.uniforms["to_reduced"] = mapping(reduced.geometry, reduced.plane.size)
             inputs.bindings["reduced"] = Binding(reduced.plane, True, inputs.edge)
+        if arrays:
+            inputs.stack(arrays)
         with_budget = (step.first.effect.label for step in steps if step.function.has_budget)
         label = " or ".join(dict.fromkeys(with_budget))
         self.backend.draw(program, target, inputs.uniforms, inputs.binding_of, label)
@@ -179,6 +182,12 @@ class DrawInputs:
         padded[: len(lists)] = lists
         self.bindings[f"{tag}lists"] = Binding(Plane.of(padded))
 
+    def stack(self, arrays: Mapping[str, moderngl.TextureArray]) -> None:
+        """Have some samplers read array textures."""
+        self.uniforms["stack_rows"] = self._tiling.grid.height
+        for name, layers in arrays.items():
+            self.bindings[name] = self.binding_of(name)._replace(layers=layers)
+
     def binding_of(self, name: str) -> Binding:
         if name in self.bindings:
             return self.bindings[name]
@@ -186,6 +195,13 @@ class DrawInputs:
         planes = self._picture.planes
         index = int(name[-1]) if name.startswith("plane") else 0
         return Binding(planes[index if index < len(planes) else 0], self._smooth, self.edge)
+
+
+def labels_within(steps: Sequence[Step], frame: Frame) -> frozenset[str]:
+    """The labels of the steps' effects whose areas reach into a frame."""
+    calls = (call for step in steps for call in step.calls)
+    box = frame.geometry.box
+    return frozenset(call.effect.label for call in calls if _overlaps(call.pass_.area, box))
 
 
 def plane_groups(frame: Frame) -> list[list[int]]:

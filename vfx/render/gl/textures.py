@@ -6,6 +6,7 @@ from typing import NamedTuple
 import moderngl
 import numpy as np
 
+from vfx.core.color import Array
 from vfx.core.errors import RenderError
 from vfx.core.reshape import Size
 from vfx.render.images import Plane
@@ -76,6 +77,12 @@ class TexturePool:
         self._recent.add(layout)
         free = self._free[layout]
         return Target(layout, free.pop() if free else self._made(layout), free)
+
+    def array_of(self, layers: Array) -> moderngl.TextureArray:
+        """A new array texture of some images, which the caller must release."""
+        count, height, width = layers.shape[:3]
+        channels, dtype = layers[0, 0, 0].size, _TYPES[layers.dtype.char][0]
+        return self._context.texture_array((width, height, count), channels, layers, dtype=dtype)
 
     def _made(self, layout: TextureFormat) -> _Objects:
         context, dtype = self._context, _TYPES[layout.dtype][0]

@@ -26,6 +26,7 @@ _BAND = 128  # rows
 
 class SoftwareBackend(Backend):
     frames_in_flight = 0
+    pictures_at_once = 256  # the layers that OpenGL promises an array texture
     spare_bytes = 16_000_000
 
     @cached_property

@@ -11,7 +11,7 @@ from vfx.core.frame import Frame
 from vfx.core.reshape import Size, bounding_box, scaled
 from vfx.effects.passes import EVERYWHERE, Area
 from vfx.render.fusion import Step
-from vfx.render.gl.steps import Steps, plane_groups
+from vfx.render.gl.steps import Steps, labels_within, plane_groups
 from vfx.render.images import Buffer, Drawn, Picture, Plane
 from vfx.render.software.division import Division, divide
 from vfx.render.software.plane_pass import PlanePass
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from vfx.render.software.remap import Remapper
 
 _TINY = 64 * 64  # pixels, up to which finding the tiles takes longer than drawing them all
+_FEWEST_STACKED = 4
 
 
 class SoftwareSteps(Steps):
@@ -40,6 +41,24 @@ class SoftwareSteps(Steps):
         first, rest = self._first_part(steps, picture)
         last = self.draw(rest, first.picture)
         return Drawn(last.picture, first.shown | last.shown)
+
+    def draw_each(
+        self, steps_of_each: Sequence[Sequence[Step]], pictures: Sequence[Picture]
+    ) -> list[Drawn]:
+        """Tiny pictures are drawn in stacks, since setting up a draw takes longer than it does."""
+        frame = pictures[0].layout
+        if len(pictures) < _FEWEST_STACKED or math.prod(frame.size) > _TINY:
+            return super().draw_each(steps_of_each, pictures)
+        from vfx.render.software import stack
+
+        shown = labels_within(steps_of_each[0], frame)
+        if not (shown and stack.can_stack(steps_of_each, pictures)):
+            return super().draw_each(steps_of_each, pictures)
+        count, results = stack.MOST_ROWS // frame.size[1], []
+        for start in range(0, len(pictures), count):
+            part = slice(start, start + count)
+            results += stack.draw_stack(self.backend, steps_of_each[part], pictures[part])
+        return [Drawn(result, shown) for result in results]
 
     def _first_part(self, steps: Sequence[Step], picture: Picture) -> tuple[Drawn, Sequence[Step]]:
         """Draw as many of the first steps as suit one way of drawing. Return the others too."""
