@@ -1,18 +1,26 @@
 // The steps that find a picture's edges, on luma and two colour differences of eight bits.
 
-// Of 5x5 pixels for luma and of 3x3 for colour. It is found a bit at a time, from the top one.
+vec3 median3(vec3 a, vec3 b, vec3 c) { return max(min(a, b), min(max(a, b), c)); }
+
+// Of four values, neither the lowest nor the highest can be the median of five.
+vec3 median5(vec3 v[5]) {
+    return median3(max(min(v[0], v[1]), min(v[2], v[3])), min(max(v[0], v[1]), max(v[2], v[3])), v[4]);
+}
+
+// For luma, the median of five rows' medians of five. For colour, that of 3x3 pixels.
 vec4 median(ivec2 at) {
-    vec3 found = vec3(0.0);
-    for (float bit = 128.0; bit >= 1.0; bit *= 0.5) {
-        vec3 at_least = vec3(0.0);
-        AROUND(2) {
-            float near = float(max(abs(x), abs(y)) <= 1);
-            vec3 codes = fetch(image, at + ivec2(x, y)).rgb * 255.0;
-            at_least += step(found + bit - 0.5, codes) * vec3(1.0, near, near);
-        }
-        found += bit * step(vec3(12.5, 4.5, 4.5), at_least);
+    vec3 rows[5], middles[5], highest_low = vec3(0.0), lowest_high = vec3(1.0);
+    for (int y = 0; y < 5; y++) {
+        vec3 v[5];
+        for (int x = 0; x < 5; x++) v[x] = fetch(image, at + ivec2(x, y) - 2).rgb;
+        rows[y] = median5(v);
+        middles[y] = median3(v[1], v[2], v[3]);
+        if (y == 0 || y == 4) continue;
+        highest_low = max(highest_low, min(min(v[1], v[2]), v[3]));
+        lowest_high = min(lowest_high, max(max(v[1], v[2]), v[3]));
     }
-    return vec4(found / 255.0, 1.0);
+    vec3 color = median3(highest_low, median3(middles[1], middles[2], middles[3]), lowest_high);
+    return vec4(median5(rows).x, color.yz, 1.0);
 }
 
 // The 3x3 binomial filter. The small shift rounds a half upward, as OpenCV does.

@@ -110,8 +110,8 @@ def test_each_picture_keeps_its_own_metadata_and_failures(groups):
 
 def test_under_strict_a_warning_about_the_plan_fails_every_picture(groups):
     save_all(map(sprite, range(3)))
-    reports = vfx.batch("in", "out", vfx.Flash(strength=vfx.keys((0, 1), (9, 0))), strict=True)
-    assert all("never reached" in each.error for each in reports)
+    reports = vfx.batch("in", "out", "dissolve amount=0.5", layer=True, strict=True)
+    assert all("cannot make holes" in each.error for each in reports)
 
 
 @given(st.lists(st.integers(0, 99_999), max_size=400), st.integers(1, 16))

@@ -1,6 +1,7 @@
 """A frame as plain arrays, for finding things in it with OpenCV."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import cv2
@@ -134,7 +135,9 @@ class FrameArrays(NamedTuple):
             planes, color.zeros, color.spans, YCC.zeros, strict=False
         ):
             shift = new_zero - zero * 255 / span
-            channels.append(to_bytes(resized(plane, size), 255 / span, shift))
+            # The range is changed at whichever size has fewer samples.
+            smaller = plane if plane.size < size[0] * size[1] else resized(plane, size)
+            channels.append(resized(to_bytes(smaller, 255 / span, shift), size))
         return channels
 
     def ycc_of(self, color: Rgba) -> Array:
@@ -149,9 +152,13 @@ def to_bytes(samples: Array, scale: float, shift: float = 0) -> Array:
     if samples.dtype == np.uint8 and (scale, shift) == (1, 0):
         return np.ascontiguousarray(samples)
     if samples.dtype == np.uint8:
-        table = np.rint(np.arange(256) * scale + shift).clip(0, 255).astype(np.uint8)
-        return cv2.LUT(samples, table)
+        return cv2.LUT(samples, _ramp(scale, shift))
     return cv2.addWeighted(samples, scale, samples, 0, shift, dtype=cv2.CV_8U)
+
+
+@lru_cache(maxsize=16)
+def _ramp(scale: float, shift: float) -> Array:
+    return np.asarray(np.rint(np.arange(256) * scale + shift).clip(0, 255), np.uint8)
 
 
 @per_frame

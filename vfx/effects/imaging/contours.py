@@ -159,6 +159,27 @@ def edge_level(threshold: float) -> float:
     return 4 + 34 * threshold
 
 
+def _without_specks(image: Array) -> Array:
+    """The median of five pixels across, and then of five down. It is like a 5x5 median, and quicker."""
+    framed = cv2.copyMakeBorder(image, 2, 2, 2, 2, cv2.BORDER_REPLICATE)
+    return _median_of_five(_median_of_five(framed, axis=1), axis=0)
+
+
+def _median_of_five(image: Array, axis: int) -> Array:
+    """The median of each five neighbours along an axis, which becomes four pixels shorter."""
+
+    def part(whole: Array, start: int, stop: int | None) -> Array:
+        return whole[:, start:stop] if axis else whole[start:stop]
+
+    pairs = part(image, 0, -2), part(image, 1, -1)
+    lows, highs = cv2.min(*pairs), cv2.max(*pairs)
+    # Of four pixels, neither the lowest nor the highest can be the median of five.
+    one = cv2.max(part(lows, 0, -2), part(lows, 2, None))
+    other = cv2.min(part(highs, 0, -2), part(highs, 2, None))
+    fifth = part(image, 4, None)
+    return cv2.max(cv2.min(one, other), cv2.min(cv2.max(one, other), fifth))
+
+
 def edges(canvas: FrameArrays, threshold: float) -> Array:
     """Ink where brightness or colour changes fast: about three pixels wide, with soft sides."""
     size = edge_size(canvas.size)
@@ -168,13 +189,11 @@ def edges(canvas: FrameArrays, threshold: float) -> Array:
         colors = [cv2.medianBlur(channel, 3) for channel in colors]
     luma, blue, red = (
         cv2.morphologyEx(cv2.GaussianBlur(channel, (3, 3), 0), cv2.MORPH_GRADIENT, _CROSS)
-        for channel in (cv2.medianBlur(luma, 5), *colors)
+        for channel in (_without_specks(luma), *colors)
     )
     color = cv2.max(blue, red)
     steepness = cv2.max(luma, cv2.add(color, color))
     # Only the crest of a slope is inked, which keeps lines thin and busy texture clear.
     crest = cv2.morphologyEx(steepness, cv2.MORPH_TOPHAT, np.ones((3, 3), np.uint8))
     crest = cv2.add(crest, cv2.morphologyEx(steepness, cv2.MORPH_TOPHAT, np.ones((5, 5), np.uint8)))
-    level = edge_level(threshold)
-    ramp = np.clip((np.arange(256) - level) / level + 0.5, 0, 1)
-    return cv2.LUT(crest, np.rint(ramp * 255).astype(np.uint8))
+    return to_bytes(crest, 255 / edge_level(threshold), -255 / 2)

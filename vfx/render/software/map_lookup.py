@@ -15,10 +15,14 @@ from vfx.core.color import Array
 from vfx.core.frame import Frame, Grid
 from vfx.effects.passes import MapLookup, Texture
 from vfx.render.fusion import Step
-from vfx.render.software.offset_grid import BATCH, TILE, Maps
+from vfx.render.software.offset_grid import Maps
 
 if TYPE_CHECKING:
     from vfx.render.gl.backend import Backend
+
+
+_TILE = 8  # pixels, which fit around small drops more closely than the usual 16
+_BATCH = 1920  # tiles at a time
 
 
 def looked_up_maps(backend: "Backend", step: Step, frame: Frame) -> Iterator[Maps]:
@@ -28,7 +32,7 @@ def looked_up_maps(backend: "Backend", step: Step, frame: Frame) -> Iterator[Map
     # The texture is held, so that its id is not given to another.
     key = "channels", id(texture.data)
     channels, _ = backend.cached(key, lambda: (cv2.split(texture.data), texture))
-    tile_counts = [math.ceil(side / TILE) for side in frame.size]
+    tile_counts = [math.ceil(side / _TILE) for side in frame.size]
     planes = [
         _PlaneLookup(lookup, texture, grid, tile_counts, shrink)
         for grid, shrink in zip(frame.grids[:2], frame.shrinks, strict=False)
@@ -38,8 +42,8 @@ def looked_up_maps(backend: "Backend", step: Step, frame: Frame) -> Iterator[Map
     near_key = "near a push", id(texture.data), texture.repeat, reach
     near_a_push = backend.cached(near_key, partial(_near_a_push, texture, reach))[0]
     rows, columns = np.nonzero(planes[0].at_tile_centers(near_a_push))
-    for start in range(0, len(rows), BATCH):
-        places = rows[start : start + BATCH], columns[start : start + BATCH]
+    for start in range(0, len(rows), _BATCH):
+        places = rows[start : start + _BATCH], columns[start : start + _BATCH]
         mix = step.first.effect.mix
         yield Maps(*places, [plane.strip(channels, *places, mix) for plane in planes])
 
@@ -73,21 +77,21 @@ class _PlaneLookup:
         self._samples, self._texels, self._gains, reach = [], [], [], [0, 0]
         for stored, axis in enumerate(self._axes):
             side, step = texture.data.shape[1 - axis], grid.step[stored]
-            samples = np.arange(tile_counts[stored] * TILE // shrink[stored])
+            samples = np.arange(tile_counts[stored] * _TILE // shrink[stored])
             places = grid.origin[stored] + (samples + 0.5) * step
             texels = (lookup.scale[axis] * places + lookup.shift[axis]) * side - 0.5
             texels = texels % side if texture.repeat else texels.clip(0, side - 1)
             self._samples.append(samples.astype(np.float32).reshape(tile_counts[stored], -1))
             self._texels.append(texels.astype(np.float32).reshape(tile_counts[stored], -1))
             self._gains.append(lookup.gain[axis] / step)
-            half_tile = abs(lookup.scale[axis] * side * step) * TILE / 2
+            half_tile = abs(lookup.scale[axis] * side * step) * _TILE / 2
             reach[axis] = min(math.ceil(half_tile + 0.5), side)
         self.reach = reach[0], reach[1]  # the texels from a tile's centre that its samples read
 
     def at_tile_centers(self, image: Array) -> Array:
         """Return an image of the texture's size, read at the centre of each tile."""
         by_stored_axes = image if self._axes[0] == 0 else image.T
-        columns, rows = (np.rint(each[:, TILE // 2]).astype(int) for each in self._texels)
+        columns, rows = (np.rint(each[:, _TILE // 2]).astype(int) for each in self._texels)
         return np.asarray(by_stored_axes.take(rows, 0, mode="wrap").take(columns, 1, mode="wrap"))
 
     def strip(self, channels: Sequence[Array], rows: Array, columns: Array, mix: float) -> Array:

@@ -4,7 +4,8 @@ Such a paint keeps a share of the picture and adds a colour to that. The tables 
 mix of its coverages.
 """
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -31,6 +32,22 @@ class Tables(NamedTuple):
     kept: Array
     gained: list[Array]
     lost: list[Array]
+    # With one coverage, each plane's result for every pair of an index and a sample.
+    results: Sequence[Array] = ()
+
+    def applied(self, indexes: Array, samples: Mapping[int, Array]) -> Iterator[Array]:
+        """Yield the result for some planes' samples, which are given by the planes' numbers."""
+        if self.results:
+            for number, part in samples.items():
+                yield cv2.LUT(paired(indexes, part), self.results[number])
+            return
+        kept = cv2.LUT(indexes, self.kept)
+        for number, part in samples.items():
+            part = cv2.multiply(part, kept, scale=1 / 255)
+            part = cv2.add(part, cv2.LUT(indexes, self.gained[number]))
+            if self.lost[number].any():
+                part = cv2.subtract(part, cv2.LUT(indexes, self.lost[number]))
+            yield part
 
 
 def by_inputs(backend: "Backend", step: Step, picture: Picture, draw: Draw) -> Picture:
@@ -42,43 +59,42 @@ def by_inputs(backend: "Backend", step: Step, picture: Picture, draw: Draw) -> P
         if isinstance(each, Buffer)
     }
     needed = [coverages[name] for name in step.first.pass_.hints.only_where]
-    whole = np.array([0, 0, *(side + _BLOCK - 1 for side in frame.size)])
+    whole = 0, 0, frame.size[0] + _BLOCK - 1, frame.size[1] + _BLOCK - 1
     box = _box_of(needed, frame.size) if needed else whole
     if box is None:
         return picture
     key = "inputs", backend.steps.key_of(step, frame.color)
     tables = backend.cached(key, partial(_tables, backend, step, frame.color, draw))
 
+    left, top, right, bottom = box
     results = [plane.copy() for plane in frame.planes]
     for numbers in ([0], [1, 2]):
-        left, top, right, bottom = box // np.tile(frame.shrinks[numbers[0]], 2)
-        area = np.s_[top:bottom, left:right]
+        across, down = frame.shrinks[numbers[0]]
+        area = np.s_[top // down : bottom // down, left // across : right // across]
         size = frame.grids[numbers[0]][:2]
         indexes = _indexes([resized(each, size)[area] for each in coverages.values()])
-        kept = cv2.LUT(indexes, tables.kept)
-        for number in numbers:
-            part = cv2.multiply(frame.planes[number][area], kept, scale=1 / 255)
-            part = cv2.add(part, cv2.LUT(indexes, tables.gained[number]))
-            if tables.lost[number].any():
-                part = cv2.subtract(part, cv2.LUT(indexes, tables.lost[number]))
+        parts = tables.applied(indexes, {n: frame.planes[n][area] for n in numbers})
+        for number, part in zip(numbers, parts, strict=True):
             results[number][area] = part
     return picture.with_arrays(results)
 
 
-def _box_of(coverages: Sequence[Array], size: Size) -> Array | None:
+def _box_of(coverages: Sequence[Array], size: Size) -> tuple[int, int, int, int] | None:
     """The left, top, right and bottom of where any coverage is above 0, in whole blocks."""
-    corners = []
+    columns: list[float] = []
+    rows: list[float] = []
     for coverage in coverages:
         left, top, width, height = cv2.boundingRect(coverage)
         if width:
             # Enlarging carries each of its pixels as far as its neighbours.
-            ends = np.array([[left - 1, top - 1], [left + width + 1, top + height + 1]])
-            corners += list(ends * size / coverage.shape[::-1])
-    if not corners:
+            across, down = size[0] / coverage.shape[1], size[1] / len(coverage)
+            columns += (left - 1) * across, (left + width + 1) * across
+            rows += (top - 1) * down, (top + height + 1) * down
+    if not rows:
         return None
-    starts = np.min(corners, axis=0).clip(0) // _BLOCK
-    ends = np.ceil(np.max(corners, axis=0) / _BLOCK)
-    return np.asarray(_BLOCK * np.concatenate([starts, ends]), int)
+    left, top = (max(math.floor(min(each) / _BLOCK), 0) * _BLOCK for each in (columns, rows))
+    right, bottom = (math.ceil(max(each) / _BLOCK) * _BLOCK for each in (columns, rows))
+    return left, top, right, bottom
 
 
 def _indexes(coverages: Sequence[Array]) -> Array:
@@ -108,4 +124,9 @@ def _tables(backend: "Backend", step: Step, color: ColorSpace, draw: Draw) -> Ta
         plane[: len(low)].ravel() - zero * kept / 255
         for plane, zero in zip(drawn, color.zeros, strict=True)
     ]
-    return Tables(kept, [rounded(each) for each in changes], [rounded(-each) for each in changes])
+    tables = Tables(kept, [rounded(each) for each in changes], [rounded(-each) for each in changes])
+    if count > 1:
+        return tables
+    indexes, samples = np.mgrid[:256, :256].astype(np.uint8)
+    results = tables.applied(indexes, dict.fromkeys(range(3), samples))
+    return tables._replace(results=[each.ravel() for each in results])

@@ -148,7 +148,8 @@ def _put_tiles(plane: Array, image: Array, maps: Maps, shrink: Size) -> None:
         box[:] = image.reshape(box.shape)
         return
     # One item for a tile's whole line copies far faster.
-    line = f"V{image[0, 0].nbytes * TILE // shrink[0]}"
+    tile_width = len(image) * shrink[1] // shrink[0]
+    line = f"V{image[0, 0].nbytes * tile_width}"
     lines = plane.reshape(-1, len(image), plane[0].size).view(line)
     lines[maps.rows, :, maps.columns] = image.reshape(len(image), -1).view(line).T
 
