@@ -1,13 +1,18 @@
-vec3 nearest(Palette e, vec3 color) {
-    vec3 best = e.colors[0];
-    float closest = -1e30;
-    for (int i = 0; i < e.colors.length(); i++) {
+// The nearest colour so far, with its closeness in w, once 32 more have been tried.
+// llvmpipe unrolls a loop of no more turns than that, and runs it three times as fast.
+vec4 nearer(Palette e, vec3 color, int first, vec4 best) {
+    for (int i = first; i < min(first + 32, e.colors.length()); i++) {
         vec3 each = e.colors[i];
         float closeness = dot(color, each) - 0.5 * dot(each, each);
-        best = closeness > closest ? each : best;
-        closest = max(closeness, closest);
+        best = closeness > best.w ? vec4(each, closeness) : best;
     }
     return best;
+}
+
+vec3 nearest(Palette e, vec3 color) {
+    vec4 best = nearer(e, color, 32, nearer(e, color, 0, vec4(e.colors[0], -1e30)));
+    for (int first = 64; first < e.colors.length(); first += 32) best = nearer(e, color, first, best);
+    return best.rgb;
 }
 
 vec4 plain(Palette e, vec2 p, vec4 under) { return vec4(nearest(e, under.rgb), under.a); }

@@ -124,3 +124,10 @@ def test_a_large_video_s_blocks_are_looked_up_as_its_pixels_are():
     for name, more in (("blocks", ""), ("pixels", "mask=rect(-1,-1,3,3)")):
         vfx.apply("in.mkv", f"{name}.mkv", f"palette size=4px {more}", quality="lossless")
     assert raw("blocks.mkv") == raw("pixels.mkv") != raw("in.mkv")
+
+
+@pytest.mark.parametrize("count", [33, 70])
+def test_every_colour_of_a_long_palette_can_be_the_nearest(count):
+    colors = np.random.default_rng(count).integers(0, 256, (1, count, 3), np.uint8)
+    names = [f"#{bytes(color).hex()}" for color in colors[0]]
+    assert np.array_equal(render(vfx.Palette(colors=names), colors), colors)

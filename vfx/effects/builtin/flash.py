@@ -3,7 +3,7 @@ from typing import Any
 from vfx.effects.base import Paint
 from vfx.effects.frame_info import FrameInfo
 from vfx.effects.params import param
-from vfx.effects.passes import EVERYWHERE, Area
+from vfx.effects.passes import EVERYWHERE, Area, Hints
 from vfx.values.kinds import Color, Number, Time
 
 _GAMMA = 2.2
@@ -23,6 +23,9 @@ class Flash(Paint):
 
     def area(self, info: FrameInfo) -> Area | None:
         return EVERYWHERE if self.strength and self.color.a else None
+
+    def hints(self, info: FrameInfo) -> Hints:
+        return Hints(by_luma=True)
 
     def uniforms(self, info: FrameInfo) -> dict[str, Any]:
         amount = self.strength * self.color.a

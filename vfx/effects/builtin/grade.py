@@ -46,7 +46,8 @@ class Grade(Blending):
         changes_light = bool(self.exposure or self.temperature)
         corrects = changes_light or bool(self.look) or (self.contrast, self.saturation) != (1, 1)
         values: dict[str, Any] = {"changes_light": changes_light, "corrects": corrects}
-        hints, lut = Hints(by_color_alone=True), self._table()
+        lut = self._table()
+        hints = Hints(by_color_alone=True, never_jumps=lut is None)  # a LUT may posterise
         if lut is None:
             return [Pass("graded", values=values, hints=hints)] if corrects else []
         for name, table in (("curve", lut.curve), ("cube", lut.cube)):

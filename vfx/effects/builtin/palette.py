@@ -57,10 +57,8 @@ class Palette(Blending):
         side = max(pixels, 1) * pixel
         blocks = [Pass(Mosaic(side, self.filter == "nearest"))] if pixels > 1 else []
         if self.dither == "none":
-            return [
-                *blocks,
-                Pass("plain", values={"colors": colors}, hints=Hints(by_color_alone=True)),
-            ]
+            hints = Hints(by_color_alone=True, block=side)
+            return [*blocks, Pass("plain", values={"colors": colors}, hints=hints)]
         # A palette of one hue has no warm and cool colours to mix, so only vfx's own gets this.
         warmth = (0.0, 0.0, 0.0) if "colors" in self.given else _ORANGE
         values = {

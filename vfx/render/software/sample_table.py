@@ -1,5 +1,6 @@
-"""Looking up a paint that depends only on one sample and on one coverage."""
+"""Looking up a paint that depends only on one sample, and on one coverage or on luma."""
 
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -7,6 +8,7 @@ import cv2
 import numpy as np
 
 from vfx.core.color import Array, ColorSpace
+from vfx.core.frame import Frame, Geometry
 from vfx.core.reshape import Size, resized
 from vfx.render.fusion import Step
 from vfx.render.images import Buffer, Picture
@@ -41,6 +43,24 @@ def by_sample(backend: "Backend", step: Step, picture: Picture, draw: Draw) -> P
     return picture.with_arrays(planes)
 
 
+def by_luma(backend: "Backend", step: Step, picture: Picture, draw: Draw) -> Picture:
+    """Like `by_sample`, for a step with no input, in which luma stands for the coverage."""
+    frame = backend.frame_of(picture)
+
+    def tables() -> list[Array]:
+        lumas, chromas = np.mgrid[:256, :256].astype(np.uint8)
+        every = Frame((lumas, chromas, chromas), color, Geometry.of(1))
+        luma, blue, red = backend.frame_of(draw([step], Picture.of(every)).picture).planes
+        return [luma[:, 0].copy(), blue.ravel(), red.ravel()]
+
+    color = replace(frame.color, subsampling=(1, 1), chroma_site=(0.5, 0.5))
+    for_luma, *for_chromas = backend.cached(("lumas", backend.steps.key_of(step, color)), tables)
+    luma, *chromas = frame.planes
+    coarse_luma = resized(luma, frame.grids[1][:2])
+    pairs = (paired(coarse_luma, chroma) for chroma in chromas)
+    return picture.with_arrays([cv2.LUT(luma, for_luma), *map(cv2.LUT, pairs, for_chromas)])
+
+
 def _coverage(backend: "Backend", buffer: Buffer, size: Size) -> Array:
     """A buffer as a byte for each sample of a plane. Its dither keeps bands out of the result too."""
 
@@ -53,8 +73,8 @@ def _coverage(backend: "Backend", buffer: Buffer, size: Size) -> Array:
 def _tables(backend: "Backend", step: Step, color: ColorSpace, draw: Draw) -> list[Array | None]:
     """For each plane, the result at every coverage and sample, or None if that is the sample."""
     coverage, samples = np.mgrid[:256, :256].astype(np.uint8)
-    by_luma = step.first.pass_.hints.by_sample == "luma"
-    chroma = np.full_like(samples, _GREY) if by_luma else samples
+    is_on_grey = step.first.pass_.hints.by_sample == "luma"
+    chroma = np.full_like(samples, _GREY) if is_on_grey else samples
     drawn = drawn_exactly(backend, step, draw, color, [samples, chroma, chroma], [coverage])
     tables = [rounded(plane.ravel()) for plane in drawn]
     return [None if np.array_equal(table, samples.ravel()) else table for table in tables]

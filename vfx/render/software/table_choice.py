@@ -7,12 +7,11 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from vfx.core.frame import Frame
-from vfx.effects.base import Effect
 from vfx.effects.passes import EVERYWHERE
 from vfx.render.fusion import MASK, Step
 from vfx.render.images import Buffer, Drawn, Picture
+from vfx.render.software.blocks import block_side, by_block
 from vfx.render.software.plane_pass import is_large
-from vfx.values.curves import Animated
 
 if TYPE_CHECKING:
     from vfx.render.gl.backend import Backend
@@ -29,17 +28,23 @@ _FEW_COVERAGES = (*_ONE_COVERAGE, "BB", "BH", "BBB", "BBH")
 
 
 def look_up_for(step: Step, frame: Frame) -> LookUp | None:
-    """How a step is drawn from a table, if it can be. Each way imports OpenCV."""
+    """How a step is drawn without running its shader on every pixel, if it can be."""
     effect, each = step.first
     is_opaque_8_bit_yuv = frame.color.yuv and frame.color.depth == 8 and len(frame.planes) == 3
-    if not (is_opaque_8_bit_yuv and is_large(frame.size) and each.area == EVERYWHERE):
+    if step.measures or not (is_large(frame.size) and each.area == EVERYWHERE):
         return None
-    if each.hints.by_color_alone and _holds_still(effect.params):
+    if not is_opaque_8_bit_yuv:
+        return by_block if each.hints.by_color_alone and block_side(step, frame) > 1 else None
+    if each.hints.by_color_alone:
         from vfx.render.software.color_table import by_color
 
         return by_color
     if MASK in step.inputs or step.first.blend != "normal":
         return None
+    if each.hints.by_luma and not step.inputs:
+        from vfx.render.software.sample_table import by_luma
+
+        return by_luma
     if each.hints.by_sample and _input_types(step) in _ONE_COVERAGE:
         from vfx.render.software.sample_table import by_sample
 
@@ -50,11 +55,6 @@ def look_up_for(step: Step, frame: Frame) -> LookUp | None:
 
         return by_inputs
     return None
-
-
-def _holds_still(effect: Effect) -> bool:
-    values = (value for name, value in effect.parsed_values.items() if name != "mix")
-    return all(value.constant for value in values if isinstance(value, Animated))
 
 
 def _input_types(step: Step) -> str:
