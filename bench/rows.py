@@ -149,11 +149,11 @@ def sprite(made):
     ]
 
 
-def sprites(side, _):
-    dice, folder = np.random.default_rng(0), WORK / f"sprites-{side}"
+def sprites(side, count, _):
+    dice, folder = np.random.default_rng(0), WORK / f"sprites-{side}-{count}"
     for each in (folder, WORK / "mogrified"):
         each.mkdir(exist_ok=True)
-    for number in range(1000):
+    for number in range(count):
         shape = cv2.GaussianBlur(dice.normal(size=(side - 4,) * 2), (0, 0), side / 10) > 0
         blocks = dice.integers(0, 256, (8, 3))[dice.integers(0, 8, (16, 16))].astype(np.uint8)
         colors = cv2.resize(blocks, (side, side), interpolation=cv2.INTER_NEAREST)
@@ -236,8 +236,9 @@ ROWS = {
     "sprite": sprite,
     "photo-1080p": partial(photo, "1080p.jpg"),
     "photo-24mp": partial(photo, "24mp.jpg"),
-    "batch-32px": partial(sprites, 32),
-    "batch-256px": partial(sprites, 256),
+    "batch-32px": partial(sprites, 32, 1000),
+    "batch-32px-10k": partial(sprites, 32, 10_000),
+    "batch-256px": partial(sprites, 256, 1000),
     "smart-minute": partial(smart, "minute.mp4", ["two-waves"]),
     "smart-ten-minutes": partial(smart, "ten-minutes.mp4", []),
     "track": track,

@@ -99,6 +99,8 @@ class Effect(Declared):
     lays_over: ClassVar[bool] = False
     # Whether the gradients that it draws are dithered.
     dithers: ClassVar[bool] = False
+    # If it plays out once even with no end, the seconds that takes. A still shows it halfway.
+    plays_for: ClassVar[float] = 0
 
     def passes(self, info: FrameInfo) -> Sequence[Pass]:
         """What to draw on this frame, in order. With no passes the frame is not touched."""
@@ -166,13 +168,15 @@ class Effect(Declared):
         """A block in which errors about its parameters gain any advice that it has."""
         return nullcontext()
 
-    def _implied(self, given: Mapping[str, Any], parsed: Mapping[str, Any]) -> dict[str, Any]:
+    def _refuse_conflicts(self, given: Mapping[str, Any], parsed: Mapping[str, Any]) -> None:
         if {"duration", "end"} <= given.keys() and not _is_series(parsed):
             raise TimelineError("with one start, duration and end say the same thing. Keep one.")
         if "count" in given and "every" not in given:
             raise TimelineError("count needs every, the time between repeats.")
         if given.keys() & {"band", "sensitivity", "min_gap"} and parsed["start"] != "onsets":
             raise TimelineError("band, sensitivity and min_gap are for start=onsets.")
+
+    def _implied(self, given: Mapping[str, Any], parsed: Mapping[str, Any]) -> dict[str, Any]:
         if "track" in given and "center" in parsed and "center" not in given:
             return {"center": self.params["center"].read(given["track"])}
         return {}

@@ -104,11 +104,15 @@ class Declared:
                 with located(name):
                     given[name] = self.params[name].snapshot(raw)
                     parsed[name] = self.params[name].read(given[name])
+        self._refuse_conflicts(given, parsed)
         parsed |= self._implied(given, parsed)
         vars(self).update(given=MappingProxyType(given), parsed_values=parsed, origin=origin)
 
+    def _refuse_conflicts(self, given: Mapping[str, Any], parsed: Mapping[str, Any]) -> None:
+        """Raise if some of the parameters make no sense together."""
+
     def _implied(self, given: Mapping[str, Any], parsed: Mapping[str, Any]) -> dict[str, Any]:
-        """The parsed values that follow from other parameters. It raises if some conflict."""
+        """The parsed values that follow from other parameters."""
         return {}
 
     def known(self, spelling: str) -> str:
@@ -181,14 +185,19 @@ class Declared:
 
         Unlike `replace` it parses only `values`, since a list may have thousands of rows.
         """
-        parsed = dict(self.parsed_values)
+        parsed, given = dict(self.parsed_values), {**self.given, **values}
+        for name in self._implied(self.given, parsed):  # which the row may no longer imply
+            parsed[name] = self.params[name].read_default
+        rooted = dict(given)
         for name, raw in values.items():
             with located(name):
                 value = self.params[name].read(raw)
             if isinstance(value, File):
                 value = value._replace(name=str(folder.absolute() / value.name))
+                rooted[name] = value.name
             parsed[name] = value
-        return self._copy(given={**self.given, **values}, parsed_values=parsed)
+        parsed |= self._implied(rooted, parsed)
+        return self._copy(given=given, parsed_values=parsed)
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"An effect cannot be changed. Use effect.replace({name}=...).")

@@ -167,3 +167,11 @@ def test_a_changed_cube_is_read_again():
     assert np.array_equal(render("grade lut=a.cube", PICTURE), PICTURE)
     written("a.cube", f"LUT_3D_SIZE 2\n\n{rows(1 - nodes(2))}")
     assert np.array_equal(render("grade lut=a.cube", PICTURE), 255 - PICTURE)
+
+
+def test_a_cue_lists_row_that_corrects_the_picture_has_no_film_look_either():
+    written("cues.csv", "time,exposure\n0,0.5\n1,\n")
+    assert np.array_equal(
+        render("grade start=cues.csv", PICTURE), render("grade exposure=0.5", PICTURE)
+    )
+    assert np.array_equal(render("grade start=cues.csv", PICTURE, 1), render("grade", PICTURE))

@@ -5,7 +5,7 @@ import pytest
 import reference as ref
 from hypothesis import given
 from hypothesis import strategies as st
-from kit import ffmpeg, planes_clip, render, save, shown, texture
+from kit import ffmpeg, load, planes_clip, render, save, shown, texture
 
 import vfx
 from vfx.render import executor
@@ -192,3 +192,11 @@ def test_effects_that_read_only_their_own_pixel_share_one_draw(monkeypatch):
     lines = ["grade", "vignette", "grain", "palette", "dissolve amount=0.1"]
     render(lines, PICTURE)
     assert [len(draw.steps) for draw in planned[-1]] == [len(lines)]
+
+
+def test_a_still_shows_a_dissolve_with_no_end_halfway():
+    save("in.png", texture(48, 32))
+    report = vfx.apply("in.png", "out.png", "dissolve")
+    vfx.apply("in.png", "halfway.png", "dissolve", time=0.75)
+    assert np.array_equal(load("out.png"), load("halfway.png")) and not report.warnings
+    assert 0.1 < (load("out.png")[..., 3] == 0).mean() < 0.9

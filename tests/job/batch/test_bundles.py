@@ -94,6 +94,17 @@ def test_an_effect_that_looks_at_its_source_sees_each_picture_and_not_the_first(
     assert groups == []
 
 
+def test_pixel_art_is_enlarged_apart_from_other_pictures_and_large_results_one_at_a_time(groups):
+    save_all(
+        [*(sprite(seed) & 0x80 for seed in (0, 1)), *(texture(*SIZE, 4, seed=n) for n in (0, 1))]
+    )
+    reports = assert_as_alone("vignette", size="28x")
+    assert [bool(each.report.notes) for each in reports] == [True, True, False, False]
+    assert groups == [2, 2]
+    vfx.batch("in", "large", "vignette", pad=130)
+    assert groups == [2, 2]
+
+
 def test_each_picture_keeps_its_own_metadata_and_failures(groups):
     save_all([sprite(0), sprite(1, margin=0), sprite(2), sprite(3)])
     text = PngImagePlugin.PngInfo()

@@ -5,7 +5,7 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
-from kit import clip, ffmpeg, raw, render, split_420, written
+from kit import clip, ffmpeg, raw, render, split_420, texture, written
 
 import vfx
 from vfx.job.commands.check import check
@@ -116,3 +116,16 @@ def test_a_muted_effect_is_left_out_with_a_note():
     report = vfx.apply(clip("in.mp4", seconds=0.3), "out.mp4", "flash mute=true mask=gone.png")
     assert (report.frames_changed, report.warnings) == (0, ())
     assert "effect 1 (flash) is muted." in report.notes
+
+
+def test_a_column_that_means_nothing_beside_the_other_values_does_no_harm():
+    written("rows.csv", "time,count\n1,3\n")
+    assert spans("zoom start=rows.csv duration=1") == [(1, "2.000")]
+
+
+def test_a_row_that_names_a_track_is_centred_on_it():
+    Path("cues").mkdir()
+    written("cues/ball.csv", "time,x,y\n0,0.2,0.7\n1,0.2,0.7\n")
+    written("cues/hits.csv", "time,track\n0,ball.csv\n")
+    by_row = render("shockwave start=cues/hits.csv", texture(), 0.2)
+    assert np.array_equal(by_row, render("shockwave center=0.2,0.7", texture(), 0.2))

@@ -8,7 +8,6 @@ from vfx.effects.passes import Hints, Pass, Texture
 from vfx.values.kinds import Color, Length, Number, OptionalNumber, OptionalPicture
 from vfx.values.units import Rgba
 
-_SECONDS = 1.5  # that it takes where it has no end
 _LINES = 500  # at which the order of burning is worked out
 
 
@@ -16,6 +15,7 @@ class Dissolve(Blending):
     """Burns the picture away to transparency."""
 
     channelwise = lays_over = True
+    plays_for = 1.5
 
     amount: OptionalNumber = param(
         None,
@@ -83,7 +83,7 @@ class Dissolve(Blending):
 
     def _progress(self, info: FrameInfo) -> float:
         """It reaches 1 on the effect's last frame."""
-        length, rate = float(info.span.length or _SECONDS), float(info.span.clock.rate or 0)
+        length, rate = float(info.span.length or self.plays_for), float(info.span.clock.rate or 0)
         last = length - 1 / rate if rate * length > 1.5 else length
         share = min(info.t / last + 1e-6, 1) if info.t else 0.0
         return share * (0.45 + 0.55 * share)  # a fire takes a while to catch

@@ -129,7 +129,7 @@ def _warn_of_idle_effects(plan: Plan, diagnostics: Diagnostics) -> None:
 
 def _explain_stand_in(plan: Plan, settings: Settings, diagnostics: Diagnostics) -> None:
     """Drop the notes that are true only of the stand-in, and say if the times depend on it."""
-    diagnostics.notes = [note for note in diagnostics.notes if "outlining" not in note]
+    diagnostics.notes = [note for note in diagnostics.notes if note not in plan.analysis_notes]
     if not _has_length(settings) and any(_needs_source(bound.effect) for bound in plan.effects):
         rate = float(plan.source.clock.need_rate())
         diagnostics.note(

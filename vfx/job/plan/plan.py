@@ -35,6 +35,7 @@ class Plan:
         self, effects: Sequence[Effect], source: SourceInfo, diagnostics: Diagnostics
     ) -> None:
         self.source = source
+        self.analysis_notes: list[str] = []  # of what effects chose by looking at the source
         self._count = 0  # of instances
         self._reach = Fraction(0)  # the most that any effect on the footage has
         self._instances: dict[Place, Instance] = {}  # those that were active last
@@ -106,8 +107,8 @@ class Plan:
             source.assets.open(path)
         masks = sorted({path for name, path in pictures if name in MASKS})
         on_source_clock, clock_notes = self._mask_clocks(masks, effect.common("mask_clock"))
-        for note in (*analysis.notes, *clock_notes):
-            diagnostics.note(f"{label}: {note}")
+        self.analysis_notes += (f"{label}: {note}" for note in analysis.notes)
+        diagnostics.extend((f"{label}: {note}" for note in (*analysis.notes, *clock_notes)), ())
         spans, paths = [span for span, _ in placed], frozenset(path for _, path in pictures)
         return BoundEffect(effect, number, label, spans, variants, chosen, paths, on_source_clock)
 
@@ -221,12 +222,14 @@ class Plan:
         return self._instance(bound, index).params_at(float(within), box=box)
 
     def still_time(self) -> Fraction:
-        """The middle of the first effect that has an end of its own, else 0."""
+        """The middle of the first effect that has an end of its own, or that plays out. Else 0."""
         for bound in self.effects:
             if bound.spans:
                 span, effect = bound.spans[0], bound.variants[0].parsed
                 if span.length and span.end is not None and (effect.duration or effect.end):
                     return (span.start + span.end) / 2
+                if effect.plays_for and self.source.is_still:
+                    return span.start + (span.length or Fraction(effect.plays_for)) / 2
         return Fraction(0)
 
     def why_idle(self, bound: BoundEffect, first: Fraction, last: Fraction) -> str:

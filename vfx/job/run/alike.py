@@ -14,6 +14,7 @@ from vfx.effects.footage import FootageEffect
 from vfx.effects.named import people_of
 from vfx.job.options import Settings
 from vfx.job.plan.binding import scene_of
+from vfx.job.plan.pixel_art import is_pixel_art
 from vfx.job.plan.timing import SourceFrame
 from vfx.job.run.job import Job
 from vfx.media.output import Output
@@ -24,14 +25,14 @@ from vfx.timeline import Timeline
 _MOST_PIXELS = 256 * 256
 
 
-class NeedsOwnPlan(Exception):
-    """An effect looks at its source, so each picture must be a job of its own."""
+class NeedsOwnJob(Exception):
+    """Each picture must be rendered alone, as when an effect looks at its source."""
 
 
 def _may_share_plans(timeline: Timeline, settings: Settings) -> bool:
     """Whether a still picture's job can be planned with no more than its `likeness`."""
     may_move = settings.duration or settings.audio or settings.flipbook
-    if may_move or settings.reads_sheet or settings.size:  # which looks for pixel art
+    if may_move or settings.reads_sheet or settings.focus:
         return False
     return not any(
         isinstance(effect, FootageEffect) or any(people_of(effect)) for effect in timeline
@@ -51,15 +52,18 @@ def likeness(
     analyses = [effect.analyze(lambda: [frame]) for effect in live]
     chosen = pickle.dumps([(dict(each.values), each.notes) for each in analyses])
     shape = frame.size, frame.geometry, source.pixel_aspect
-    return *shape, frame.color, frame.alpha, source.is_transparent(), output.format, chosen
+    is_art = settings.size is not None and is_pixel_art(frame)  # which is scaled another way
+    return *shape, is_art, frame.color, frame.alpha, source.is_transparent(), output.format, chosen
 
 
 def draw_alike(first: Job, sources: Sequence[Source]) -> list[tuple[SourceFrame, Rendered]]:
     """Draw a job's picture for each of these sources, which have the likeness of its own."""
 
     def refuse(*_: object) -> NoReturn:
-        raise NeedsOwnPlan
+        raise NeedsOwnJob
 
+    if math.prod(first.layout.first[0].size) > _MOST_PIXELS:  # once it is scaled and padded
+        refuse()
     plan = first.plan.for_source(replace(first.plan.source, samples=refuse))
     scene = scene_of(first.source, first.layout, plan)._replace(source=refuse)
     [(time, duration)] = first.timing.times()
