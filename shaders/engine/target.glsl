@@ -8,6 +8,8 @@ vec2 position(float i) {
     return stored(at * grid.xy + grid.zw);
 }
 
+float vfx_kept;  // 0 once a function has discarded its sample, which then stays as it was
+
 vec2 block_center(vec2 p) { return CHROMA ? p + to_block_center : p; }
 
 // 1 if a point is in an area, and else 0. `shape` is whether it is round, and its hole.

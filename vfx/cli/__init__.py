@@ -85,7 +85,7 @@ def _run() -> None:
     from vfx.core.process import tune
 
     tune()
-    if sys.argv[1:2] == ["batch"]:
+    if sys.argv[1:2] == ["batch"] and not {"-h", "--help", "--scheduler"} & set(sys.argv):
         from vfx.job.batch import fork_server
 
         fork_server.start()

@@ -1,7 +1,7 @@
 """What a frame's numbers mean, and how an sRGB colour is converted to them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -111,6 +111,10 @@ class ColorSpace:
     subsampling: tuple[int, int] = (1, 1)
     chroma_site: tuple[float, float] = (0.5, 0.5)  # of the first sample, in luma pixels
     from_srgb: Callable[[Triple], Triple] | None = None  # an ICC profile's own conversion
+
+    def with_full_chroma(self) -> "ColorSpace":
+        """The same colours, with a chroma sample on every pixel."""
+        return replace(self, subsampling=(1, 1), chroma_site=(0.5, 0.5))
 
     @property
     def yuv(self) -> bool:

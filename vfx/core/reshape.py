@@ -80,7 +80,7 @@ def full_chroma(frame: Frame) -> Frame:
         plane.repeat(down, axis=0).repeat(across, axis=1)[:height, :width]
         for plane, (across, down) in zip(frame.planes, frame.shrinks, strict=True)
     )
-    color = replace(frame.color, subsampling=(1, 1), chroma_site=(0.5, 0.5))
+    color = frame.color.with_full_chroma()
     return replace(frame, planes=tuple(planes), color=color)
 
 

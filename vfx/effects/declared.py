@@ -188,15 +188,15 @@ class Declared:
         parsed, given = dict(self.parsed_values), {**self.given, **values}
         for name in self._implied(self.given, parsed):  # which the row may no longer imply
             parsed[name] = self.params[name].read_default
-        rooted = dict(given)
+        with_absolute_paths = dict(given)
         for name, raw in values.items():
             with located(name):
                 value = self.params[name].read(raw)
             if isinstance(value, File):
                 value = value._replace(name=str(folder.absolute() / value.name))
-                rooted[name] = value.name
+                with_absolute_paths[name] = value.name
             parsed[name] = value
-        parsed |= self._implied(rooted, parsed)
+        parsed |= self._implied(with_absolute_paths, parsed)
         return self._copy(given=given, parsed_values=parsed)
 
     def __setattr__(self, name: str, value: object) -> None:

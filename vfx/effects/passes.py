@@ -158,17 +158,17 @@ class Hints(NamedTuple):
     only_above: float = 0.0
     # Its result depends on a pixel's colour and on nothing else, and is dearer than a look-up.
     by_color_alone: bool = False
-    # That result never jumps as the colour changes, so it may be interpolated.
-    never_jumps: bool = False
     # But it first adds each of these RGB colours, times the named coverage less 128/255.
     adds_colors: Mapping[str, tuple[float, float, float]] = MappingProxyType({})
     # The picture, where this pass shows in full, and those coverages are flat in blocks of this size.
     block: float = 0.0
+    # A result by colour alone changes at most twice as fast as the colour, so it may be interpolated.
+    is_gentle: bool = False
     # The change to each channel depends only on its one input, a coverage, and on one sample:
     # the channel's own, or the pixel's luma.
     by_sample: Literal["", "own", "luma"] = ""
     # It has no input. Its luma depends only on luma, and each chroma only on itself and on luma.
-    by_luma: bool = False
+    by_luma_alone: bool = False
     # What it lays over a pixel depends only on its inputs there, and never jumps as they change.
     by_inputs_alone: bool = False
     # The same warp as a look-up in its map, for when it is too sharp to be interpolated.

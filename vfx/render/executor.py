@@ -53,7 +53,7 @@ class _Place(NamedTuple):
 
 
 class _Field(NamedTuple):
-    """Such a picture once it is drawn, until its samples are fetched."""
+    """A drawn cell or field, whose samples are still to be fetched."""
 
     cell: int
     source: Frame
@@ -144,7 +144,6 @@ class Executor:
         ]
         fields: list[_Field] = []
         planes: list[Plane] = []  # all that is to be fetched
-        is_on_gpu = False
         for start in range(0, len(places), backend.pictures_at_once):
             group = places[start : start + backend.pictures_at_once]
             for place, runner in zip(
@@ -153,16 +152,15 @@ class Executor:
                 is_new = request.is_wanted and runner.picture is not runner.source
                 mattes = runner.opacities() if is_new and request.as_layer else {}
                 results = [*runner.picture.planes, *mattes.values()] if is_new else []
-                is_on_gpu |= any(plane.array is None for plane in results)
                 planes += [*results, *(each.plane for each in runner.inspections)]
                 checks = [each.warning for each in runner.inspections]
                 shown = frozenset(runner.shown)
                 fields.append(_Field(place.cell, place.field, is_new, shown, list(mattes), checks))
-        # Where pixels are decided on a GPU, only the result can show that none has changed.
-        compare = is_on_gpu and _may_change_nothing(draws)
+        # Where a shader decides which pixels change, only the result can show that none has.
+        compare = _may_change_nothing(draws)
         fetch = backend.end_frame([*(each.plane for each in backend.inspections), *planes])
-        budgets = [each.warning for each in backend.inspections]
-        return partial(_finish, request, fields, fetch, budgets, compare)
+        budget_checks = [each.warning for each in backend.inspections]
+        return partial(_finish, request, fields, fetch, budget_checks, compare)
 
     def _run(
         self,
@@ -203,11 +201,11 @@ def _finish(
     request: Request,
     fields: Sequence[_Field],
     fetch: Callable[[], list[Array]],
-    budgets: Sequence[Callable[..., object]],
+    budget_checks: Sequence[Callable[..., object]],
     compare: bool,
 ) -> list[Rendered]:
     arrays = iter(fetch())
-    for refuse_if_spent in budgets:
+    for refuse_if_spent in budget_checks:
         refuse_if_spent(*next(arrays).ravel().tolist())
     if not request.is_wanted:
         return []

@@ -157,6 +157,7 @@ def _declarations(shape: StepShape, tag: str, features: Features) -> list[str]:
                 own_names.add(word.upper())
 
     renamed = {name: f"{tag}_{name}" for name in own_names}
+    renamed["discard"] = "vfx_kept = 0.0"  # a real one would show what the target last held
     renamed.setdefault("source", _source_function(shape, features))
     if shape.channelwise:
         renamed = {"luma": "native_luma", "neutral": "native_neutral"} | renamed
@@ -201,7 +202,7 @@ def _own_pixel(each: InputShape, tag: str) -> str:
 def _block(shape: StepShape, tag: str, features: Features) -> list[str]:
     """The block of main() that applies a step to the fragment's samples."""
     function, names = shape.function, {member.name for member in shape.members}
-    amount = f"e.{MEMBER}{AMOUNT}"
+    amount = f"e.{MEMBER}{AMOUNT} * vfx_kept"
     if MASK in names:
         amount += f" * e.{MEMBER}{MASK}"
     if AREA in names:
@@ -217,7 +218,7 @@ def _block(shape: StepShape, tag: str, features: Features) -> list[str]:
             nodes, field = _field(tag, shape.stride, features.run)
             body += nodes
         work = _paint(shape, tag, features, field, amount)
-    body.append(f"EACH({load} {work})")
+    body.append(f"EACH(vfx_kept = 1.0; {load} {work})")
 
     if shape.many:
         body = [

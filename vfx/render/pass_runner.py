@@ -68,8 +68,8 @@ class PassRunner:
         protect = region and self._placed(region)
         self.accept(self._protecting(protect, self.picture, partial(self._drawn, draw, protect)))
 
-    def steps_of(self, draw: Draw) -> list[Step]:
-        """Prepare a draw of functions with no `protect`. The caller draws them for `accept`."""
+    def prepare(self, draw: Draw) -> list[Step]:
+        """Draw the buffers of a draw with no `protect`, and return its steps for the caller to draw."""
         self._draw_buffers(draw, self.picture)
         return self._steps(draw, None, self.picture)
 
@@ -289,7 +289,7 @@ def run_draws(backend: Backend, runners: Sequence[PassRunner], draws: Sequence[D
     for draw in draws:
         first = draw.steps[0][0]
         if isinstance(first.pass_.shader, str) and not first.effect.protect:
-            steps = [runner.steps_of(draw) for runner in runners]
+            steps = [runner.prepare(draw) for runner in runners]
             results = backend.steps.draw_each(steps, [runner.picture for runner in runners])
             for runner, drawn in zip(runners, results, strict=True):
                 runner.accept(drawn)

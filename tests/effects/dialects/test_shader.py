@@ -245,3 +245,15 @@ def test_a_shader_may_be_given_as_code():
         vfx.Timeline([effect]).save("s.toml")
     assert (shade("a.gdshader", GREY.replace("seed", "code"), PICTURE) == 51).all()
     assert (render(vfx.Shader("a.gdshader", code=0.2), PICTURE) == 102).all()
+
+
+@pytest.mark.parametrize("side", [24, 90])  # which llvmpipe draws by sample, and in packed runs
+def test_a_pixel_that_a_paint_discards_stays_as_it_was(path, side):
+    code = """vec4 paint(Own e, vec2 p, vec4 under) {
+        if (under.r > 0.5) discard;
+        return vec4(0.0, 0.0, 1.0, 1.0);
+    }"""
+    for seed in (0, 1):  # the second is drawn on a target that holds the first
+        pixels = np.random.default_rng(seed).integers(0, 256, (side, side, 3), np.uint8)
+        wanted = np.where(pixels[..., :1] > 127, pixels, (0, 0, 255))
+        assert np.array_equal(shade("own.glsl", code, pixels), wanted)

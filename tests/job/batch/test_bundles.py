@@ -122,7 +122,13 @@ def test_each_picture_keeps_its_own_metadata_and_failures(groups):
 def test_under_strict_a_warning_about_the_plan_fails_every_picture(groups):
     save_all(map(sprite, range(3)))
     reports = vfx.batch("in", "out", "dissolve amount=0.5", layer=True, strict=True)
-    assert all("cannot make holes" in each.error for each in reports)
+    assert all("cannot make holes" in each.error for each in reports) and groups == [3]
+
+
+def test_each_picture_that_nothing_changed_is_warned_of(groups):
+    save_all([np.full((8, 8, 3), 40 * number, np.uint8) for number in range(4)] + [texture(8, 8)])
+    reports = assert_as_alone("outline")
+    assert [each.report.frames_changed for each in reports] == [0, 0, 0, 0, 1] and groups == [5]
 
 
 @given(st.lists(st.integers(0, 99_999), max_size=400), st.integers(1, 16))

@@ -5,7 +5,7 @@ from unittest.mock import patch
 import numpy as np
 import pytest
 import reference as ref
-from kit import planes_clip, raw, render, taking_path, texture
+from kit import ffmpeg, planes_clip, raw, render, taking_path, texture
 
 import vfx
 from vfx.render.software import color_table, sample_table, table_choice
@@ -36,6 +36,23 @@ def test_a_paint_whose_values_change_is_looked_up_in_a_table_of_its_own(line, ow
     source = np.frombuffer(raw("in.mkv"), np.uint8)
     assert used.called and ref.psnr(got, wanted) > least > 30 > ref.psnr(source, wanted)
     assert np.abs(got - wanted).max() <= 4
+
+
+def test_a_steep_grade_draws_every_luma_of_its_table():
+    pale = MUTED // 2 + 64
+    assert np.array_equal(drawn("grade exposure=3..4", pale), drawn("grade exposure=3", pale))
+
+
+def test_blocks_of_deep_video_keep_their_own_colours():
+    ffmpeg(
+        f"-f lavfi -i testsrc2=s={WIDTH}x{HEIGHT} -frames:v 1 -pix_fmt yuv420p10le -c:v ffv1 in.mkv"
+    )
+    with taking_path("software"):
+        vfx.apply(
+            "in.mkv", "out.mkv", "palette size=16px colors=#000,#f00,#0f0,#00f", quality="lossless"
+        )
+    chroma = np.frombuffer(raw("out.mkv"), np.uint16)[WIDTH * HEIGHT :].reshape(2, -1)
+    assert np.unique(chroma, axis=1).shape == (2, 4)
 
 
 def test_a_frame_of_too_many_colours_for_such_a_table_is_drawn_by_the_shader():

@@ -25,7 +25,7 @@ class Flash(Paint):
         return EVERYWHERE if self.strength and self.color.a else None
 
     def hints(self, info: FrameInfo) -> Hints:
-        return Hints(by_luma=True)
+        return Hints(by_luma_alone=True)
 
     def uniforms(self, info: FrameInfo) -> dict[str, Any]:
         amount = self.strength * self.color.a

@@ -11,6 +11,7 @@ from vfx.values.kinds import Number
 if TYPE_CHECKING:
     from vfx.effects.imaging.cube import Lut
 
+_GAMMA = 2.2
 _CONTROLS = {"lut", "exposure", "contrast", "saturation", "temperature", "look"}
 
 
@@ -47,7 +48,7 @@ class Grade(Blending):
         corrects = changes_light or bool(self.look) or (self.contrast, self.saturation) != (1, 1)
         values: dict[str, Any] = {"changes_light": changes_light, "corrects": corrects}
         lut = self._table()
-        hints = Hints(by_color_alone=True, never_jumps=lut is None)  # a LUT may posterise
+        hints = Hints(by_color_alone=True, is_gentle=lut is None and self._steepest_slope() <= 2)
         if lut is None:
             return [Pass("graded", values=values, hints=hints)] if corrects else []
         for name, table in (("curve", lut.curve), ("cube", lut.cube)):
@@ -55,6 +56,11 @@ class Grade(Blending):
             values |= {f"{name}_low": table.low, f"{name}_high": table.high}
         values["cube_start"] = float(lut.curve.size)
         return [Pass("through_lut", {"entries": Texture(lut.entries)}, values=values, hints=hints)]
+
+    def _steepest_slope(self) -> float:
+        """Roughly the most by which it multiplies a small difference of colour."""
+        gain = 2 ** (max(self.exposure, 0) / _GAMMA)
+        return float(gain * max(self.contrast, 1) * max(self.saturation, 1))
 
     def _table(self) -> "Lut | None":
         if self.lut is None:

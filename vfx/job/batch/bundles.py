@@ -10,7 +10,7 @@ from vfx.job.batch.opening import Failure, FileJob, OpenFile, attempt, open_file
 from vfx.job.commands.apply import run
 from vfx.job.plan.timing import SourceFrame
 from vfx.job.report import Meter, Report
-from vfx.job.run.alike import draw_alike, likeness
+from vfx.job.run.alike import draw_alike, plan_key
 from vfx.job.run.job import Job
 from vfx.render.executor import Rendered
 
@@ -27,7 +27,7 @@ def render_bundle(file_jobs: Sequence[FileJob]) -> list[Report | Failure]:
         if isinstance(file, Failure):
             results[number] = file
             continue
-        key = attempt(partial(likeness, file.source, file.output, file.effects, settings))
+        key = attempt(partial(plan_key, file.source, file.output, file.effects, settings))
         if key is None or isinstance(key, Failure):
             results[number] = _render_alone(file)  # now, since it may be large once decoded
         else:

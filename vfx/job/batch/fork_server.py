@@ -46,7 +46,7 @@ def start() -> None:
         return
     from multiprocessing import forkserver
 
-    # The server would else import from the working folder, which may hold anyone's files.
+    # The server would otherwise import from the working folder, which may hold anyone's files.
     os.environ.update(PYTHONSAFEPATH="1", PYTHONPATH=os.pathsep.join(sys.path))
     forkserver.set_forkserver_preload(_PRELOADED)
     blocked = signal.pthread_sigmask(signal.SIG_BLOCK, ())

@@ -86,6 +86,7 @@ def bind(
     """Join a timeline to its source, for an output of `format`. Every mistake in it shows here.
 
     `camera` is that of an earlier layout of the same source, which need not be planned again.
+    Whatever this reads from a still's pixels must be in `plan_key` too, in job/run/alike.py.
     """
     if timeline.path and not timeline:
         diagnostics.warn(f"{timeline.path} has no effects in it.")

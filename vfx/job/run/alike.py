@@ -30,7 +30,7 @@ class NeedsOwnJob(Exception):
 
 
 def _may_share_plans(timeline: Timeline, settings: Settings) -> bool:
-    """Whether a still picture's job can be planned with no more than its `likeness`."""
+    """Whether a still picture's job can be planned with no more than its `plan_key`."""
     may_move = settings.duration or settings.audio or settings.flipbook
     if may_move or settings.reads_sheet or settings.focus:
         return False
@@ -39,10 +39,13 @@ def _may_share_plans(timeline: Timeline, settings: Settings) -> bool:
     )
 
 
-def likeness(
+def plan_key(
     source: Source, output: Output, timeline: Timeline, settings: Settings
 ) -> Hashable | None:
-    """A key that is equal for small pictures whose jobs have the same plan. Others have None."""
+    """A key that is equal for small pictures whose jobs have the same plan. Others have None.
+
+    It must hold all that `bind` reads from a still's pixels.
+    """
     frame = source.first
     if not source.still or output.format.muxer or math.prod(frame.size) > _MOST_PIXELS:
         return None
@@ -57,7 +60,7 @@ def likeness(
 
 
 def draw_alike(first: Job, sources: Sequence[Source]) -> list[tuple[SourceFrame, Rendered]]:
-    """Draw a job's picture for each of these sources, which have the likeness of its own."""
+    """Draw a job's picture for each of these sources, whose `plan_key` is that of its own."""
 
     def refuse(*_: object) -> NoReturn:
         raise NeedsOwnJob

@@ -1,5 +1,6 @@
 """Encoding pixels and metadata as a file, with each format's settings for each quality."""
 
+import math
 from collections.abc import Sequence
 from io import BytesIO
 from typing import Any
@@ -22,6 +23,7 @@ _QUALITIES = {
     "draft": {"JPEG": 70, "WEBP": 70, "AVIF": 70, "HEIF": 70},
 }
 _PNG_LEVELS = {"draft": 1, "small": 9}
+_LARGE_PNG = 50_000  # pixels, from which OpenCV's encoder is used
 _SMALL_JPEG_TABLE = 1858  # the sum of the luma table at quality 75
 _JPEG_444, _JPEG_420 = 0, 2
 # For a lossless WebP, quality is effort: the default's takes five times as long.
@@ -88,7 +90,8 @@ def _png(picture: Picture, request: OutputRequest, blocks: Sequence[Block]) -> b
 
     level = _PNG_LEVELS.get(request.quality, 3)
     if isinstance(picture, Image.Image):
-        if picture.mode in ("RGB", "RGBA") and request.quality != "small":
+        is_large = picture.mode in ("RGB", "RGBA") and math.prod(picture.size) >= _LARGE_PNG
+        if is_large and request.quality != "small":
             data = _png_with_one_filter(picture, level)
         else:
             data = _saved(picture, "PNG", {"compress_level": level})

@@ -28,7 +28,7 @@ def cropped(frame: Frame, crop: Crop) -> Frame:
     planes = list(_shown_part(frame, crop).planes)
     for chroma in (1, 2):
         planes[chroma] = frame.planes[chroma][chroma_rows].take(columns // across, axis=1)
-    color = replace(frame.color, subsampling=(1, 1), chroma_site=(0.5, 0.5))
+    color = frame.color.with_full_chroma()
     return replace(frame, planes=tuple(planes), color=color)
 
 

@@ -38,7 +38,7 @@ def one_pixel_each(frame: Frame, side: int) -> Frame:
         np.ascontiguousarray(plane[:: side // down, :: side // across])
         for plane, (across, down) in zip(frame.planes, frame.shrinks, strict=True)
     )
-    return replace(frame, planes=planes, color=replace(frame.color, subsampling=(1, 1)))
+    return replace(frame, planes=planes, color=frame.color.with_full_chroma())
 
 
 def in_blocks(planes: Sequence[Array], frame: Frame, side: int) -> list[Array]:

@@ -1,7 +1,6 @@
 """Looking up a paint that depends only on colour, in a table that its own shader fills."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -47,7 +46,7 @@ def by_color(backend: "Backend", step: Step, picture: Picture, draw: Draw) -> Pi
         painted,
         chroma_step=4 if added else 1,
         is_kept=is_kept,
-        never_jumps=hints.never_jumps,
+        is_gentle=hints.is_gentle,
     )
     table = backend.cached(key, new_table) if is_kept else new_table()
     mask = step.inputs.get(MASK)
@@ -95,7 +94,7 @@ def _pairs_of(frame: Frame) -> Array:
 
 
 @per_frame
-def _marked(frame: Frame) -> Array:
+def _chromas_present(frame: Frame) -> Array:
     """For each of the 256 by 256 pairs of chromas, 1 if a frame has it and else 0."""
     counts = cv2.calcHist([_pairs_of(frame)], [0], None, [65536], [0, 65536])
     return np.asarray(counts.reshape(256, 256) > 0, np.uint8)
@@ -109,15 +108,15 @@ class ColorTable:
     """
 
     def __init__(
-        self, painted: Callable[[Frame], Frame], chroma_step: int, is_kept: bool, never_jumps: bool
+        self, painted: Callable[[Frame], Frame], chroma_step: int, is_kept: bool, is_gentle: bool
     ) -> None:
         """Chromas are rounded to multiples of `chroma_step`, and those that meet share a row.
 
         A table that `is_kept` for later frames also draws the rows beside those that it needs.
-        One for a single frame draws only some lumas, if the paint `never_jumps` between them.
+        One for a single frame draws only some lumas, if the paint `is_gentle`.
         """
         self._painted, self._is_kept = painted, is_kept
-        self._luma_step = _COARSE_STEP if never_jumps and not is_kept else 1
+        self._luma_step = _COARSE_STEP if is_gentle and not is_kept else 1
         self._drawn_lumas = np.arange(0, 256, self._luma_step, dtype=np.uint8)
         codes = np.minimum((np.arange(256) + chroma_step // 2) // chroma_step * chroma_step, 255)
         self._rounded = (256 * codes[:, None] + codes).ravel()  # for each pair
@@ -127,7 +126,7 @@ class ColorTable:
 
     def cost_of(self, frame: Frame) -> int:
         """How many pixels an empty table must draw for a frame."""
-        return int(np.count_nonzero(_marked(frame))) * len(self._drawn_lumas)
+        return int(np.count_nonzero(_chromas_present(frame))) * len(self._drawn_lumas)
 
     def applied(self, frame: Frame) -> list[Array]:
         """The frame's planes, with each pixel taking the chroma of its block."""
@@ -150,7 +149,7 @@ class ColorTable:
 
     def _fill(self, frame: Frame) -> None:
         """Draw the rows that a frame lacks."""
-        marks = _marked(frame) * (self._starts < 0).reshape(256, 256)
+        marks = _chromas_present(frame) * (self._starts < 0).reshape(256, 256)
         if self._is_kept:
             marks = cv2.dilate(marks, np.ones((5, 5), np.uint8))
         is_wanted = marks.ravel() > 0
@@ -159,7 +158,7 @@ class ColorTable:
         new_starts[pairs] = len(self._lumas) + 256 * np.arange(len(pairs))
         self._starts = np.maximum(self._starts, new_starts[self._rounded])
 
-        color = replace(frame.color, subsampling=(1, 1), chroma_site=(0.5, 0.5))
+        color = frame.color.with_full_chroma()
         count = _PIXELS_AT_ONCE // len(self._drawn_lumas)
         ramps = np.tile(self._drawn_lumas, (count, 1))
         lumas, chromas = [self._lumas], [self._chromas]

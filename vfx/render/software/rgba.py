@@ -82,7 +82,7 @@ def as_floats(pixels: Array) -> Array:
 def with_every_plane_at(frame: Frame, size: Size) -> Frame:
     """Return an opaque frame at another size, with a chroma sample for each pixel."""
     planes = tuple(resized(plane, size) for plane in frame.planes)
-    return replace(frame, planes=planes, color=replace(frame.color, subsampling=(1, 1)))
+    return replace(frame, planes=planes, color=frame.color.with_full_chroma())
 
 
 def bled(pixels: Array) -> Array:

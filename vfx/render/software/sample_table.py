@@ -1,6 +1,5 @@
 """Looking up a paint that depends only on one sample, and on one coverage or on luma."""
 
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -53,7 +52,7 @@ def by_luma(backend: "Backend", step: Step, picture: Picture, draw: Draw) -> Pic
         luma, blue, red = backend.frame_of(draw([step], Picture.of(every)).picture).planes
         return [luma[:, 0].copy(), blue.ravel(), red.ravel()]
 
-    color = replace(frame.color, subsampling=(1, 1), chroma_site=(0.5, 0.5))
+    color = frame.color.with_full_chroma()
     for_luma, *for_chromas = backend.cached(("lumas", backend.steps.key_of(step, color)), tables)
     luma, *chromas = frame.planes
     coarse_luma = resized(luma, frame.grids[1][:2])

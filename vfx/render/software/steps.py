@@ -45,7 +45,7 @@ class SoftwareSteps(Steps):
     def draw_each(
         self, steps_of_each: Sequence[Sequence[Step]], pictures: Sequence[Picture]
     ) -> list[Drawn]:
-        """Tiny pictures are drawn in stacks, since setting up a draw takes longer than it does."""
+        """Tiny pictures are drawn in stacks, since setting up a draw takes longer than the drawing."""
         frame = pictures[0].layout
         if len(pictures) < _FEWEST_STACKED or math.prod(frame.size) > _TINY:
             return super().draw_each(steps_of_each, pictures)

@@ -41,7 +41,7 @@ def look_up_for(step: Step, frame: Frame) -> LookUp | None:
         return by_color
     if MASK in step.inputs or step.first.blend != "normal":
         return None
-    if each.hints.by_luma and not step.inputs:
+    if each.hints.by_luma_alone and not step.inputs:
         from vfx.render.software.sample_table import by_luma
 
         return by_luma

@@ -59,7 +59,7 @@ def drawn_exactly(
 
     It is drawn in 16 bits, so that the shader's own dither does not get into a table.
     """
-    deep = replace(color, depth=16, subsampling=(1, 1), chroma_site=(0.5, 0.5))
+    deep = replace(color.with_full_chroma(), depth=16)
     gains = np.divide(deep.spans, color.spans)
     shifts = deep.zeros - gains * color.zeros
     planes = (
