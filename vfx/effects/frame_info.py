@@ -78,8 +78,9 @@ class FrameInfo(NamedTuple):
         return random.Random(self.seed)
 
     def scale_for(self, lines: int) -> float:
-        """The smallest of the scales 1, 1/2, 1/4... at which the canvas still has so many lines."""
+        """The smallest of the scales 1, 1/2, 1/3, 1/4, 1/6, 1/8... that leaves so many lines."""
         left, top, right, bottom = self.stage.box
         shorter_side = min(right - left, bottom - top) / self.stage.pixel
-        halvings = math.floor(math.log2(max(shorter_side / lines, 1)) + 1e-6)
-        return 0.5**halvings
+        most = max(shorter_side / lines, 1) + 1e-6
+        power = 2.0 ** math.floor(math.log2(most))
+        return 1 / (1.5 * power if 3 <= 1.5 * power <= most else power)
