@@ -39,8 +39,8 @@ def by_color(backend: "Backend", step: Step, picture: Picture, draw: Draw) -> Pi
     key = "colors", backend.steps.key_of(whole, frame.color)
     hints = step.first.pass_.hints
     added = hints.adds_colors
-    # Beside the colours that a dither adds, an error of two codes does not show.
     is_kept = _holds_still(step.first.effect.params)
+    # Beside the colours that a dither adds, an error of two codes does not show.
     new_table = partial(
         ColorTable,
         painted,
