@@ -12,7 +12,6 @@ from vfx.core import files
 from vfx.core.errors import MediaError, TimelineError, UnsafeSplice, UsageError
 from vfx.job.report import Meter
 from vfx.job.run.job import Job
-from vfx.media.splice.checking import JoinCheck
 from vfx.media.splice.cuts import Cuts
 from vfx.media.splice.joining import Piece, Splice
 from vfx.media.splice.matching import matched, require_joinable
@@ -84,6 +83,8 @@ class SplitJob:
 
     def join(self, pieces: Sequence[Piece], meter: Meter) -> None:
         """Write the output from the rendered pieces, and check it."""
+        from vfx.media.splice.checking import JoinCheck
+
         job = self._job
         with (
             job.output.staging() as partial,
