@@ -30,16 +30,32 @@ vec4 smoothed(ivec2 at) {
     return sum / 16.0 + 1e-6;
 }
 
-// The range among a pixel and its four neighbours. Colour counts double.
-vec4 steepness(ivec2 at) {
+// The range among a pixel and its four neighbours.
+vec3 range_at(sampler2D from, ivec2 at) {
     vec3 low = vec3(1.0), high = vec3(0.0);
     AROUND(1) if (x * y == 0) {
-        vec3 value = fetch(image, at + ivec2(x, y)).rgb;
+        vec3 value = fetch(from, at + ivec2(x, y)).rgb;
         low = min(low, value);
         high = max(high, value);
     }
-    vec3 range = high - low;
+    return high - low;
+}
+
+// Colour counts double.
+vec4 steepness(ivec2 at) {
+    vec3 range = range_at(image, at);
     return vec4(max(range.x, 2.0 * max(range.y, range.z)));
+}
+
+uniform sampler2D red, color;
+uniform float gain;
+
+// The steepness of colour at the size of its own two planes, `image` and `red`.
+vec4 coarse_color(ivec2 at) { return vec4(gain * max(range_at(image, at).x, range_at(red, at).x)); }
+
+// The same as steepness(), where that of colour is given.
+vec4 steepness_with_color(ivec2 at) {
+    return vec4(max(range_at(image, at).x, 2.0 * fetch(color, at).r));
 }
 
 // The least of 3x3 pixels, and of 5x5.

@@ -130,15 +130,14 @@ class FrameArrays(NamedTuple):
             matrix = np.insert(YCC.rgb_to_samples(color.spans[0]), 3, 0, axis=1)  # alpha adds 0
             converted = cv2.transform(resized(planes[0], size), matrix)
             return list(cv2.split(to_bytes(converted, 1)))
-        channels = []
-        for plane, zero, span, new_zero in zip(
-            planes, color.zeros, color.spans, YCC.zeros, strict=False
-        ):
-            shift = new_zero - zero * 255 / span
-            # The range is changed at whichever size has fewer samples.
-            smaller = plane if plane.size < size[0] * size[1] else resized(plane, size)
-            channels.append(resized(to_bytes(smaller, 255 / span, shift), size))
-        return channels
+        return [self.channel(number, size) for number in range(3)]
+
+    def channel(self, number: int, size: tuple[int, int]) -> Array:
+        """Return one of the planes of `ycc`, for a YUV frame."""
+        color = self.frame.color
+        scale = 255 / color.spans[number]
+        shift = YCC.zeros[number] - color.zeros[number] * scale
+        return to_bytes(resized(self.frame.planes[number], size), scale, shift)
 
     def ycc_of(self, color: Rgba) -> Array:
         """Return the luma and colour differences that `ycc` gives for pixels of one colour."""

@@ -17,6 +17,8 @@ from vfx.values.units import Stage
 _METRICS = {"round": cv2.DIST_L2, "square": cv2.DIST_C, "diamond": cv2.DIST_L1}
 # Edges are found at no more than this many lines, so that any footage gives like strokes.
 _EDGE_LINES = 540
+# How much of a step in 4:2:0 colour would lie across two pixels, once enlarged and smoothed.
+COARSE_COLOR_GAIN = 5 / 8
 _THIN = 5  # pixels of reach
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 _SMALL = 200_000  # pixels in a picture
@@ -154,6 +156,11 @@ def edge_size(size: Size) -> Size:
     return size[0] // shrink, size[1] // shrink
 
 
+def has_coarse_color(frame: Frame) -> bool:
+    """Whether a frame's colour has half the resolution at which its edges are found."""
+    return frame.color.subsampling == (2, 2) and edge_size(frame.square_size) == frame.square_size
+
+
 def edge_level(threshold: float) -> float:
     """The height of a crest, in 8-bit codes, that is half inked."""
     return 4 + 34 * threshold
@@ -180,19 +187,30 @@ def _median_of_five(image: Array, axis: int) -> Array:
     return cv2.max(cv2.min(one, other), cv2.min(cv2.max(one, other), fifth))
 
 
+def _steepness(channel: Array) -> Array:
+    """The range among each pixel and its four neighbours, once they are smoothed."""
+    return cv2.morphologyEx(cv2.GaussianBlur(channel, (3, 3), 0), cv2.MORPH_GRADIENT, _CROSS)
+
+
+def _steepness_of_coarse_color(canvas: FrameArrays) -> Array:
+    """About the `_steepness` that 4:2:0 colour would have if it were enlarged first."""
+    coarse_size = canvas.frame.grids[1][:2]
+    blue, red = (
+        cv2.morphologyEx(canvas.channel(number, coarse_size), cv2.MORPH_GRADIENT, _CROSS)
+        for number in (1, 2)
+    )
+    return resized(to_bytes(cv2.max(blue, red), COARSE_COLOR_GAIN), canvas.size)
+
+
 def edges(canvas: FrameArrays, threshold: float) -> Array:
     """Ink where brightness or colour changes fast: about three pixels wide, with soft sides."""
     size = edge_size(canvas.size)
-    luma, *colors = canvas.ycc(size)
-    # Colour that had to be enlarged has no specks to take out.
-    if size != canvas.size or canvas.frame.color.subsampling != (2, 2):
-        colors = [cv2.medianBlur(channel, 3) for channel in colors]
-    luma, blue, red = (
-        cv2.morphologyEx(cv2.GaussianBlur(channel, (3, 3), 0), cv2.MORPH_GRADIENT, _CROSS)
-        for channel in (_without_specks(luma), *colors)
-    )
-    color = cv2.max(blue, red)
-    steepness = cv2.max(luma, cv2.add(color, color))
+    if has_coarse_color(canvas.frame):
+        luma, color = canvas.channel(0, size), _steepness_of_coarse_color(canvas)
+    else:
+        luma, *colors = canvas.ycc(size)
+        color = cv2.max(*(_steepness(cv2.medianBlur(channel, 3)) for channel in colors))
+    steepness = cv2.max(_steepness(_without_specks(luma)), cv2.add(color, color))
     # Only the crest of a slope is inked, which keeps lines thin and busy texture clear.
     crest = cv2.morphologyEx(steepness, cv2.MORPH_TOPHAT, np.ones((3, 3), np.uint8))
     crest = cv2.add(crest, cv2.morphologyEx(steepness, cv2.MORPH_TOPHAT, np.ones((5, 5), np.uint8)))

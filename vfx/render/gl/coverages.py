@@ -52,16 +52,32 @@ class Coverages:
         return self.backend.cached(("matte", matte, grid), stretch)
 
     def edges(self, picture: Picture, threshold: float) -> Plane:
-        from vfx.effects.imaging.contours import edge_level, edge_size
+        from vfx.effects.imaging.contours import edge_level, edge_size, has_coarse_color
 
-        plane = self._ycc(picture, edge_size(picture.layout.square_size))
-        for name, channels in (("median", 4), ("smoothed", 4), ("steepness", 1)):
-            layout = TextureFormat(plane.size, channels, "B")
-            plane = self.kernel(f"edges.{name}", layout, {"image": plane})
-        lows = self.kernel("edges.lowest", TextureFormat(plane.size, 2, "B"), {"image": plane})
+        size = edge_size(picture.layout.square_size)
+        plane, layout = self._ycc(picture, size), TextureFormat(size, 1, "B")
+        for name in ("median", "smoothed"):
+            plane = self.kernel(f"edges.{name}", TextureFormat(size, 4, "B"), {"image": plane})
+        if has_coarse_color(picture.layout):
+            color = self.backend.filters.resized(self._steepness_of_coarse_color(picture), size)
+            inputs = {"image": plane, "color": color}
+            plane = self.kernel("edges.steepness_with_color", layout, inputs)
+        else:
+            plane = self.kernel("edges.steepness", layout, {"image": plane})
+        lows = self.kernel("edges.lowest", TextureFormat(size, 2, "B"), {"image": plane})
         inputs = {"image": plane, "lows": lows}
-        layout = TextureFormat(plane.size, 1, "B")
         return self.kernel("edges.crests", layout, inputs, level=edge_level(threshold))
+
+    def _steepness_of_coarse_color(self, picture: Picture) -> Plane:
+        from vfx.effects.imaging.contours import COARSE_COLOR_GAIN
+
+        blue, red = picture.planes[1:3]
+        return self.kernel(
+            "edges.coarse_color",
+            TextureFormat(blue.size, 1, "B"),
+            {"image": blue, "red": red},
+            gain=COARSE_COLOR_GAIN * np.iinfo(blue.dtype).max / picture.layout.color.spans[1],
+        )
 
     def chroma_key(self, picture: Picture, key: filters.ChromaKey) -> Plane:
         from vfx.effects.imaging.keying import key_size
