@@ -70,6 +70,7 @@ class LocalPool(Pool):
         self._running: list[Future[Any] | None] = [None] * size
         # Workers start on another thread, where no signal's exception can leave one half started.
         self._starter = ThreadPoolExecutor(1)
+        self._older_threads = set(threading.enumerate())
 
     def submit(self, fn: Any, /, *args: Any, **kwargs: Any) -> Future[Any]:
         """Give a task to a free worker. At most `size` tasks may be unfinished."""
@@ -115,6 +116,11 @@ class LocalPool(Pool):
         self._starter.shutdown()
         for slot in range(self.size):
             self._kill_worker(slot)
+        # loky does not wait for these threads, which free its semaphores as they end. If Python
+        # exits in the middle of that, it warns of a leak.
+        for thread in set(threading.enumerate()) - self._older_threads:
+            if thread.name == "QueueFeederThread":
+                thread.join(_CHECK_SECONDS)
 
 
 class Cluster(Pool):
