@@ -80,7 +80,7 @@ class UprightFrame(NamedTuple):
         canvas = FrameArrays(frame)
         small = within(canvas.size, _COLOR_LINES)
         rgb = cv2.transform(cv2.merge(canvas.ycc(small)), YCC.samples_to_rgb(255))
-        luma = _luma(canvas, within(canvas.size, _LUMA_LINES))
+        luma = canvas.channel(0, within(canvas.size, _LUMA_LINES))
         if frame.alpha:  # what is stored in transparent pixels does not show
             rgb, luma = _over_grey(rgb, canvas.alpha()), _over_grey(luma, canvas.alpha())
         show = frame.geometry.orientation.show
@@ -106,12 +106,6 @@ def within(size: Size, lines: int) -> Size:
     """A size, shrunk if need be to so many pixels on its shorter side."""
     shrink = max(min(size) / lines, max(size) / (4 * lines), 1)
     return max(round(size[0] / shrink), 1), max(round(size[1] / shrink), 1)
-
-
-def _luma(canvas: FrameArrays, size: Size) -> Array:
-    """The first of `FrameArrays.ycc`'s planes, without the cost of enlarging the other two."""
-    frame = canvas.frame
-    return FrameArrays(frame.with_planes(frame.planes[:1])).ycc(size)[0]
 
 
 def _over_grey(image: Array, alpha: Array) -> Array:

@@ -133,11 +133,16 @@ class FrameArrays(NamedTuple):
         return [self.channel(number, size) for number in range(3)]
 
     def channel(self, number: int, size: tuple[int, int]) -> Array:
-        """Return one of the planes of `ycc`, for a YUV frame."""
+        """Return one of the planes of `ycc`."""
         color = self.frame.color
+        if not color.yuv:
+            return self.ycc(size)[number]
         scale = 255 / color.spans[number]
         shift = YCC.zeros[number] - color.zeros[number] * scale
-        return to_bytes(resized(self.frame.planes[number], size), scale, shift)
+        plane = self.frame.planes[number]
+        # The range is changed at whichever size has fewer samples.
+        smaller = plane if plane.size < size[0] * size[1] else resized(plane, size)
+        return resized(to_bytes(smaller, scale, shift), size)
 
     def ycc_of(self, color: Rgba) -> Array:
         """Return the luma and colour differences that `ycc` gives for pixels of one colour."""

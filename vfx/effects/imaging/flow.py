@@ -34,7 +34,7 @@ def _grey(frame: Frame) -> Array:
     if frame.color.yuv:
         grey = to_bytes(resized(frame.planes[0], size), 255 / frame.color.peak)
     else:
-        grey = FrameArrays(frame).ycc(size)[0]
+        grey = FrameArrays(frame).channel(0, size)
     if not frame.alpha:
         return grey.copy()  # which may be the frame's own plane, and would keep that alive
     # Black must still differ from nothing.
