@@ -1,12 +1,13 @@
-"""CPU milliseconds that each effect adds to a frame, through the Python API: effects.py FOOTAGE
+"""CPU milliseconds for a frame of each effect, through the Python API: effects.py FOOTAGE
 
-Video goes through `vfx.apply` to bare frames, less the same job with no effect. Arrays go through
-`Renderer.render`. Each is run once beforehand, so that its shaders are compiled.
+Video goes through `vfx.apply` to bare frames, decoding included. Arrays go through
+`Renderer.render`. A figure is the least of three runs, the first of which compiles the shaders.
 """
 
 import subprocess
 import sys
 import time
+import timeit
 from functools import partial
 
 import cv2
@@ -38,10 +39,7 @@ LENGTH = FRAMES / RATE
 
 
 def cpu_seconds(work):
-    work()
-    began = time.process_time()
-    work()
-    return time.process_time() - began
+    return min(timeit.repeat(work, timer=time.process_time, number=1, repeat=3))
 
 
 def on_video(name, effects):
@@ -59,6 +57,12 @@ def on_arrays(picture, effect):
         return cpu_seconds(work)
 
 
+def print_row(label, seconds):
+    cells = [f"{1000 * each / FRAMES:.{int(each < 0.24)}f}" for each in seconds]
+    cells += [""] * (len(VIDEOS) + len(ARRAYS) - len(cells))
+    print(f"| {label} | {' | '.join(cells)} |", flush=True)
+
+
 def main(footage):
     WORK.mkdir(exist_ok=True)
     for name, (size, format) in VIDEOS.items():
@@ -66,18 +70,16 @@ def main(footage):
         frames = ["-frames:v", str(FRAMES), *encoding(X264), WORK / f"{name}.mkv"]
         subprocess.run([*FFMPEG, "-i", footage, *shape, *frames], check=True)
     first = cv2.cvtColor(cv2.VideoCapture(footage).read()[1], cv2.COLOR_BGR2RGB)
-    plain = {name: on_video(name, []) for name in VIDEOS}
     print(f"| effect | {' | '.join([*VIDEOS, *ARRAYS])} |\n" + "|---" * 7 + "|")
     for name, kind in BUILT_IN.items():
         for values in VALUES.get(name, [""]):
             label = f"{name} {values}".strip()
             effect = f"{label} duration={LENGTH}"
-            seconds = [on_video(each, effect) - plain[each] for each in VIDEOS]
+            seconds = [on_video(each, effect) for each in VIDEOS]
             if not issubclass(kind, FootageEffect):  # which a Renderer refuses
                 seconds += [on_arrays(cv2.resize(first, size), effect) for size in ARRAYS.values()]
-            cells = [f"{max(1000 * each / FRAMES, 0):.{int(each < 0.24)}f}" for each in seconds]
-            cells += [""] * (len(VIDEOS) + len(ARRAYS) - len(cells))
-            print(f"| `{label}` | {' | '.join(cells)} |", flush=True)
+            print_row(f"`{label}`", seconds)
+    print_row("no effect", [on_video(each, []) for each in VIDEOS])
 
 
 if __name__ == "__main__":
