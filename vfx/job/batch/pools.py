@@ -19,6 +19,7 @@ from vfx.job.batch import fork_server
 _STARTUP_SECONDS = 60.0
 _OUTAGE_SECONDS = 30.0
 _CHECK_SECONDS = 1.0
+_FEEDER_SECONDS = 1.0  # to wait for the thread that sent a local worker its tasks
 
 
 class Pool(Executor):
@@ -120,7 +121,7 @@ class LocalPool(Pool):
         # exits in the middle of that, it warns of a leak.
         for thread in set(threading.enumerate()) - self._older_threads:
             if thread.name == "QueueFeederThread":
-                thread.join(_CHECK_SECONDS)
+                thread.join(_FEEDER_SECONDS)
 
 
 class Cluster(Pool):
