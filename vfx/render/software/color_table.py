@@ -17,6 +17,7 @@ from vfx.render.images import Buffer, Picture
 from vfx.render.software.blocks import block_side, in_blocks, one_pixel_each
 from vfx.render.software.planes import faded
 from vfx.render.software.table_choice import Draw
+from vfx.render.software.tables import paired
 from vfx.values.curves import Animated
 
 if TYPE_CHECKING:
@@ -90,7 +91,8 @@ def _with_color(frame: Frame, amount: Array, rgb: Triple) -> Frame:
 
 def _pairs_of(frame: Frame) -> Array:
     """Each pair of chroma samples as one number."""
-    return np.asarray(cv2.merge(frame.planes[1:]).view(np.uint16)[..., 0])
+    _, blue, red = frame.planes
+    return paired(red, blue)
 
 
 @per_frame

@@ -18,7 +18,14 @@ from vfx.render.fusion import Step
 from vfx.render.images import Buffer, Picture
 from vfx.render.software.plane_pass import samples_of
 from vfx.render.software.table_choice import Draw
-from vfx.render.software.tables import dither_pattern, drawn_exactly, in_bytes, paired, rounded
+from vfx.render.software.tables import (
+    dither_pattern,
+    drawn_exactly,
+    every_pair,
+    in_bytes,
+    paired,
+    rounded,
+)
 
 if TYPE_CHECKING:
     from vfx.render.gl.backend import Backend
@@ -127,6 +134,6 @@ def _tables(backend: "Backend", step: Step, color: ColorSpace, draw: Draw) -> Ta
     tables = Tables(kept, [rounded(each) for each in changes], [rounded(-each) for each in changes])
     if count > 1:
         return tables
-    indexes, samples = np.mgrid[:256, :256].astype(np.uint8)
+    indexes, samples = every_pair()
     results = tables.applied(indexes, dict.fromkeys(range(3), samples))
     return tables._replace(results=[each.ravel() for each in results])

@@ -13,7 +13,7 @@ from vfx.render.fusion import Step
 from vfx.render.images import Buffer, Picture
 from vfx.render.software.plane_pass import rolled
 from vfx.render.software.table_choice import Draw
-from vfx.render.software.tables import drawn_exactly, in_bytes, paired, rounded
+from vfx.render.software.tables import drawn_exactly, every_pair, in_bytes, paired, rounded
 
 if TYPE_CHECKING:
     from vfx.render.gl.backend import Backend
@@ -45,14 +45,14 @@ def by_sample(backend: "Backend", step: Step, picture: Picture, draw: Draw) -> P
 def by_luma(backend: "Backend", step: Step, picture: Picture, draw: Draw) -> Picture:
     """Like `by_sample`, for a step with no input, in which luma stands for the coverage."""
     frame = backend.frame_of(picture)
+    color = frame.color.with_full_chroma()
 
     def tables() -> list[Array]:
-        lumas, chromas = np.mgrid[:256, :256].astype(np.uint8)
+        lumas, chromas = every_pair()
         every = Frame((lumas, chromas, chromas), color, Geometry.of(1))
         luma, blue, red = backend.frame_of(draw([step], Picture.of(every)).picture).planes
         return [luma[:, 0].copy(), blue.ravel(), red.ravel()]
 
-    color = frame.color.with_full_chroma()
     for_luma, *for_chromas = backend.cached(("lumas", backend.steps.key_of(step, color)), tables)
     luma, *chromas = frame.planes
     coarse_luma = resized(luma, frame.grids[1][:2])
@@ -71,7 +71,7 @@ def _coverage(backend: "Backend", buffer: Buffer, size: Size) -> Array:
 
 def _tables(backend: "Backend", step: Step, color: ColorSpace, draw: Draw) -> list[Array | None]:
     """For each plane, the result at every coverage and sample, or None if that is the sample."""
-    coverage, samples = np.mgrid[:256, :256].astype(np.uint8)
+    coverage, samples = every_pair()
     is_on_grey = step.first.pass_.hints.by_sample == "luma"
     chroma = np.full_like(samples, _GREY) if is_on_grey else samples
     drawn = drawn_exactly(backend, step, draw, color, [samples, chroma, chroma], [coverage])

@@ -42,6 +42,12 @@ def paired(high: Array, low: Array) -> Array:
     return np.asarray(cv2.merge([low, high]).view("<u2")[..., 0])
 
 
+def every_pair() -> tuple[Array, Array]:
+    """Two 256x256 arrays of bytes, which `paired` makes into each index in turn."""
+    high, low = np.mgrid[:256, :256].astype(np.uint8)
+    return high, low
+
+
 def rounded(values: Array) -> Array:
     """Floats as the nearest bytes."""
     return np.asarray(np.rint(values).clip(0, 255), np.uint8)
