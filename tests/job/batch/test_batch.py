@@ -194,7 +194,9 @@ def test_a_signal_from_the_terminal_to_every_process_gives_one_line_and_leaves_n
         os.killpg(batch.pid, how)
         assert batch.stderr.read() == "Error: Interrupted. Nothing unfinished was kept.\n"
     assert batch.returncode == 130
-    assert {path.name for path in Path("out").glob("*")} <= {".vfx-batch.jsonl"}
+    left = [path.name for path in Path("out").glob("*")]
+    # The fork server starts before the journal is made.
+    assert left == [".vfx-batch.jsonl"] or (moment == "starting" and not left)
 
 
 def test_workers_import_nothing_from_the_working_folder():
